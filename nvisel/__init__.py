@@ -1,0 +1,1 @@
+"""A simulator of LLVM's NVPTX instruction selection."""

@@ -1,0 +1,5 @@
+"""`python -m nvisel`."""
+
+from nvisel.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,77 @@
+"""The command line. Each command is a module with `main(arguments) -> int`, imported only when called."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from importlib import import_module
+
+from nvisel.cli.terminal import report
+from nvisel.diagnostics import NviselError
+
+COMMANDS = {
+    "llc": "compile LLVM IR to PTX, with llc's flags",
+    "explain": "say which pattern each node got, and why the others lost",
+    "dag": "show the DAG at each stage, as text, DOT or HTML",
+    "matrix": "tabulate an intrinsic's flags against opcodes and PTX",
+    "tblgen": "print the records of a TableGen file",
+    "lint": "find faults in a description",
+    "verify": "assemble a witness for each pattern",
+    "diff": "list what two descriptions select differently",
+    "lit": "run regression tests with nvisel as llc",
+    "update-checks": "write a test's CHECK lines",
+    "run": "launch a kernel on a GPU and check its results",
+}
+
+
+def _usage() -> str:
+    rows = "".join(f"  {name:<15}{summary}\n" for name, summary in COMMANDS.items())
+    return f"usage: nvisel COMMAND [OPTIONS]\n\n{rows}\n`nvisel COMMAND --help` lists a command's options.\n"
+
+
+def _dispatch(arguments: list[str]) -> int:
+    command = arguments[0] if arguments else "--help"
+    if command in ("-h", "--help"):
+        sys.stdout.write(_usage())
+        return 0
+    if command == "--version":
+        from importlib.metadata import version
+
+        print("nvisel", version("nvisel"))
+        return 0
+    if command not in COMMANDS:
+        sys.stderr.write(f"nvisel: error: no command '{command}'\n{_usage()}")
+        return 1
+    status: int = import_module(f"nvisel.cli.{command.replace('-', '_')}").main(arguments[1:])
+    return status
+
+
+def main(arguments: list[str] | None = None) -> int:
+    # A compilation allocates much and frees little, so frequent collections only cost time.
+    gc.set_threshold(500_000, 50, 100)
+    try:
+        status = _dispatch(sys.argv[1:] if arguments is None else arguments)
+        sys.stdout.flush()
+    except NviselError as problem:
+        report(problem.diagnostic)
+        return 1
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again at exit.
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    except Exception:
+        import traceback
+
+        traceback.print_exc()
+        sys.stderr.write(
+            "nvisel: internal error: this is a fault in nvisel, not in your input.\n"
+            "Please report it to the maintainers with the command, its input files and the text above.\n"
+        )
+        return 70
+    return status
+
+
+def llc_main() -> int:
+    return main(["llc", *sys.argv[1:]])

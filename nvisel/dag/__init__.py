@@ -1,0 +1,1 @@
+"""The SelectionDAG: nodes, construction from IR, legalisation and combines."""

@@ -1,0 +1,209 @@
+"""The SelectionDAG of one basic block: creation with CSE, replacement and ordering.
+
+Equal nodes are one node, before and after any replacement, unless they produce glue. Nothing here
+recurses, so a block may be as deep as it likes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from nvisel.dag.node import NO_FLAGS, Node, Value
+from nvisel.diagnostics import Span
+from nvisel.target.model import Instruction
+from nvisel.target.valuetypes import CHAIN, GLUE, bits, signed
+
+
+class SelectionDAG:
+    def __init__(self) -> None:
+        self.nodes: dict[Node, None] = {}
+        """The live nodes, in order of creation or of the last `sort`."""
+        self.order = 0
+        self.span: Span | None = None
+        """New nodes take `order` and `span` from here."""
+        self.on_create: Callable[[Node], None] | None = None
+        self._by_key: dict[object, Node] = {}
+        self._next_id = 0
+        self.entry = self.node("EntryToken", (CHAIN,), ())
+        self._handle = Node(-1, "handle", (CHAIN,), [self.entry], None, NO_FLAGS, 0, None)
+        self.entry.users[self._handle] = 1
+
+    @property
+    def root(self) -> Value:
+        """The last chain. What it does not reach is dead."""
+        return self._handle.operands[0]
+
+    @root.setter
+    def root(self, value: Value) -> None:
+        self._set_operands(self._handle, (value,))
+
+    def locate(self, node: Node) -> None:
+        """Let the nodes made from now on stand for the same IR instruction as `node`."""
+        self.order = node.order
+        self.span = node.span
+
+    def node(
+        self,
+        opcode: str,
+        types: tuple[str, ...],
+        operands: Sequence[Value],
+        payload: Any = None,
+        flags: frozenset[str] = NO_FLAGS,
+    ) -> Node:
+        """The node with exactly these parts. Nothing is folded."""
+        key = (opcode, types, payload, *operands)
+        found = self._by_key.get(key)
+        if found is None:
+            return self._create(key, opcode, types, operands, payload, flags)
+        if found.flags is not flags:
+            found.flags &= flags
+        if 0 < self.order < found.order:
+            found.order, found.span = self.order, self.span
+        return found
+
+    def leaf(self, opcode: str, vt: str, payload: Any = None) -> Node:
+        """A node with no operands. Once two instructions share it, it belongs to neither."""
+        key = (opcode, (vt,), payload)
+        found = self._by_key.get(key)
+        if found is None:
+            found = self._create(key, opcode, (vt,), (), payload, NO_FLAGS)
+            if opcode != "GlobalAddress":
+                found.order = 0
+        return found
+
+    def constant(self, value: int, vt: str) -> Node:
+        return self.leaf("Constant", vt, signed(value, bits(vt)))
+
+    def target_constant(self, value: int, vt: str = "i32") -> Node:
+        return self.leaf("TargetConstant", vt, signed(value, bits(vt)))
+
+    def undef(self, vt: str) -> Node:
+        return self.leaf("undef", vt)
+
+    def machine_node(self, instruction: Instruction, types: tuple[str, ...], operands: Sequence[Value]) -> Node:
+        """Operands are flat, in the order of `ins`; then come the chain and the glue, if any."""
+        key = (instruction.name, types, True, *operands)
+        node = self._by_key.get(key)
+        if node is None:
+            node = self._create(key, instruction.name, types, operands, instruction, NO_FLAGS)
+            node.is_machine = True
+        elif self.order < node.order:
+            node.order = self.order
+        return node
+
+    def _create(
+        self,
+        key: object,
+        opcode: str,
+        types: tuple[str, ...],
+        operands: Sequence[Value],
+        payload: Any,
+        flags: frozenset[str],
+    ) -> Node:
+        node = Node(self._next_id, opcode, types, list(operands), payload, flags, self.order, self.span)
+        self._next_id += 1
+        for operand in operands:
+            users = operand.users
+            users[node] = users.get(node, 0) + 1
+        if types[-1] != GLUE:
+            node.key = key
+            self._by_key[key] = node
+        self.nodes[node] = None
+        if self.on_create:
+            self.on_create(node)
+        return node
+
+    def _set_operands(self, node: Node, operands: Sequence[Value]) -> None:
+        for operand in node.operands:
+            operand.users.pop(node, None)
+        node.operands[:] = operands
+        for operand in operands:
+            operand.users[node] = operand.users.get(node, 0) + 1
+
+    def replace(self, old: Value, new: Value) -> None:
+        """Point every user of `old` at `new`. A user that becomes equal to another node merges with it."""
+        pending = [(old, new)]
+        merged: dict[Value, Value] = {}
+        while pending:
+            old, new = pending.pop()
+            while new in merged:
+                new = merged[new]
+            if old is new:
+                continue
+            users, old.users = old.users, {}
+            for user in reversed(users):
+                operands = user.operands
+                if len(operands) > 8 and users[user] == 1:
+                    operands[operands.index(old)] = new
+                else:
+                    operands[:] = [new if operand is old else operand for operand in operands]
+                new.users[user] = new.users.get(user, 0) + users[user]
+                twin = self._rekey(user)
+                if twin is not user:
+                    twin.flags &= user.flags
+                    merged.update(zip(user.results, twin.results, strict=True))
+                    pending += zip(user.results, twin.results, strict=True)
+        for value in merged:
+            if value.index == 0:
+                self._delete(value.node)
+
+    def _rekey(self, node: Node) -> Node:
+        """File a node under its new operands; or find the equal node that is there already."""
+        key: Any = node.key
+        if key is None:
+            return node
+        del self._by_key[key]
+        key = (*key[:3], *node.operands)
+        twin = self._by_key.setdefault(key, node)
+        node.key = key if twin is node else None
+        return twin
+
+    def replace_node(self, old: Node, new: Iterable[Value]) -> None:
+        """Replace each result in turn, then drop the node and whatever only it used."""
+        for result, value in zip(old.results, new, strict=False):
+            if result.users:
+                self.replace(result, value)
+        self.remove_if_dead(old)
+
+    def _delete(self, node: Node) -> None:
+        node.is_dead = True
+        del self.nodes[node]
+        if node.key is not None:
+            del self._by_key[node.key]
+            node.key = None
+        for operand in node.operands:
+            operand.users.pop(node, None)
+
+    def remove_if_dead(self, node: Node) -> list[Node]:
+        """Drop an unused node and whatever only it used. Return the nodes that lost a user and live on."""
+        pending, survivors = [node], []
+        while pending:
+            node = pending.pop()
+            if node.is_dead:
+                continue
+            if node.users or node is self.entry or (len(node.results) > 1 and node.is_used):
+                survivors.append(node)
+            else:
+                self._delete(node)
+                pending += [operand.node for operand in node.operands]
+        return survivors
+
+    def remove_dead_nodes(self) -> None:
+        for node in [node for node in self.nodes if not node.users]:
+            self.remove_if_dead(node)
+
+    def sort(self) -> list[Node]:
+        """Order the nodes so that operands precede their users, breadth first as LLVM does."""
+        ordered = [node for node in self.nodes if not node.operands]
+        waiting = {node: len(node.operands) for node in self.nodes}
+        waiting[self._handle] = -1
+        for node in ordered:
+            for result in node.results:
+                for user, count in reversed(result.users.items()):
+                    left = waiting[user] = waiting[user] - count
+                    if not left:
+                        ordered.append(user)
+        assert len(ordered) == len(self.nodes), "the DAG has a cycle"
+        self.nodes = dict.fromkeys(ordered)
+        return ordered

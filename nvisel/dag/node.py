@@ -1,0 +1,123 @@
+"""The nodes of a SelectionDAG and the values that they produce.
+
+A node is its own first result, so the common single-result case costs one object. A chain, if there
+is one, is the first operand and follows the ordinary results; glue comes last on both sides.
+
+What `payload` holds, by opcode:
+
+    Constant, TargetConstant              the value, sign-extended (a true i1 is -1)
+    ConstantFP, TargetConstantFP          the bits
+    IntrinsicID                           the intrinsic's name, without overload suffixes
+    GlobalAddress, TargetGlobalAddress    the IR global
+    ExternalSymbol, TargetExternalSymbol  the text to print
+    FrameIndex, TargetFrameIndex          an index into the function's frame
+    BasicBlock, Register                  the machine block, the virtual register
+    CondCode, ValueType                   `SETEQ`, `i8`
+    loads, stores and atomics             a Memory
+    addrspacecast                         the source and destination address spaces
+    inlineasm                             an InlineAsm
+    a machine node                        its Instruction; the opcode is the instruction's name
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from nvisel.diagnostics import Span
+
+NO_FLAGS: frozenset[str] = frozenset()
+
+
+class Memory(NamedTuple):
+    """How a node touches memory."""
+
+    type: str
+    address_space: int
+    align: int
+    extension: str = ""
+    """For a load that widens: `any`, `sign` or `zero`."""
+    volatile: bool = False
+    invariant: bool = False
+    ordering: str = ""
+    """As IR spells it; empty when not atomic."""
+    scope: str = ""
+
+    @property
+    def is_simple(self) -> bool:
+        return not self.volatile and not self.ordering
+
+
+class InlineAsm(NamedTuple):
+    """The node's results are the outputs and its operands the inputs, so `$n` counts through both."""
+
+    text: str
+    has_side_effects: bool
+
+
+class Value:
+    """One result of a node. It shares the node's opcode, operand list and payload."""
+
+    __slots__ = ("index", "node", "opcode", "operands", "payload", "type", "users")
+
+    node: Node
+    index: int
+    type: str
+    opcode: str
+    operands: list[Value]
+    payload: Any
+    users: dict[Node, int]
+    """Each node that uses this value, oldest first, and how many times it does."""
+
+    @property
+    def has_one_use(self) -> bool:
+        return len(self.users) == 1 and 1 in self.users.values()
+
+    def __repr__(self) -> str:
+        return f"t{self.node.id}:{self.index}" if self.index else f"t{self.node.id}"
+
+
+class Node(Value):
+    __slots__ = ("flags", "id", "is_dead", "is_machine", "key", "order", "results", "span")
+
+    def __init__(
+        self,
+        id: int,
+        opcode: str,
+        types: tuple[str, ...],
+        operands: list[Value],
+        payload: Any,
+        flags: frozenset[str],
+        order: int,
+        span: Span | None,
+    ) -> None:
+        self.id = id
+        self.node = self
+        self.index = 0
+        self.type = types[0]
+        self.opcode = opcode
+        self.operands = operands
+        self.payload = payload
+        self.users = {}
+        self.flags = flags
+        """IR's flags, as IR spells them: `nsw`, `disjoint`, `contract`."""
+        self.order = order
+        """The position in its function of the IR instruction that it came from; 0 for none."""
+        self.span = span
+        self.key: object = None
+        self.is_dead = False
+        self.is_machine = False
+        self.results: list[Value] = [self]
+        for index in range(1, len(types)):
+            value = Value()
+            value.node, value.index, value.type, value.users = self, index, types[index], {}
+            value.opcode, value.operands, value.payload = opcode, operands, payload
+            self.results.append(value)
+
+    @property
+    def types(self) -> tuple[str, ...]:
+        results = self.results
+        return (self.type,) if len(results) == 1 else tuple([result.type for result in results])
+
+    @property
+    def is_used(self) -> bool:
+        return bool(self.users) or any(result.users for result in self.results)

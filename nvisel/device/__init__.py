@@ -1,0 +1,1 @@
+"""Tensor maps and kernel launches on a GPU."""

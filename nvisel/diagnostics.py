@@ -1,0 +1,129 @@
+"""Places in source text, and the one kind of message that nvisel reports.
+
+A span is two offsets. It becomes a line and a column only when it is printed.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "warning", "note"]
+
+_EXCERPT_WIDTH = 160
+
+
+class Source:
+    """A named text."""
+
+    __slots__ = ("name", "text")
+
+    def __init__(self, name: str, text: str) -> None:
+        self.name = name
+        self.text = text
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> Source:
+        """Read a file, or standard input for `-`. Bytes that are not UTF-8 survive as surrogates."""
+        name = os.fspath(path)
+        file = 0 if name == "-" else name
+        try:
+            with open(file, encoding="utf-8-sig", errors="surrogateescape", closefd=file != 0) as stream:
+                return cls("<stdin>" if file == 0 else name, stream.read())
+        except OSError as problem:
+            raise error(f"cannot read '{name}': {problem.strerror}") from None
+
+
+class Span(NamedTuple):
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def line(self) -> int:
+        return self.source.text.count("\n", 0, self.start) + 1
+
+    @property
+    def column(self) -> int:
+        return self.start - self.source.text.rfind("\n", 0, self.start)
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def line_text(self) -> str:
+        """The whole line on which the span starts."""
+        text = self.source.text
+        end = text.find("\n", self.start)
+        return text[self.start - self.column + 1 : end if end >= 0 else len(text)]
+
+    def __str__(self) -> str:
+        return f"{self.source.name}:{self.line}:{self.column}"
+
+    def excerpt(self) -> tuple[str, str]:
+        """The source line, cut to a readable width, and the caret line that goes under it."""
+        line, at = self.line_text, self.column - 1
+        if at > _EXCERPT_WIDTH - 20:
+            line, at = "..." + line[at - 40 :], 43
+        if len(line) > _EXCERPT_WIDTH:
+            line = line[:_EXCERPT_WIDTH] + "..."
+        indent = "".join("\t" if character == "\t" else " " for character in line[:at])
+        shown = "".join(c if c.isprintable() or c == "\t" else "?" for c in line)
+        return shown, indent + "^" + "~" * (min(self.end - self.start, len(line) - at) - 1)
+
+
+class Diagnostic(NamedTuple):
+    severity: Severity
+    message: str
+    span: Span | None = None
+    notes: tuple[Diagnostic, ...] = ()
+
+    def __str__(self) -> str:
+        lines = [f"{self.span or 'nvisel'}: {self.severity}: {self.message}"]
+        if self.span:
+            lines += self.span.excerpt()
+        return "\n".join([*lines, *map(str, self.notes)])
+
+    def as_json(self) -> dict[str, object]:
+        span = self.span
+        return {
+            "severity": self.severity,
+            "message": self.message,
+            "file": span.source.name if span else None,
+            "line": span.line if span else None,
+            "column": span.column if span else None,
+            "notes": [each.as_json() for each in self.notes],
+        }
+
+
+class NviselError(Exception):
+    """The input is wrong, or needs something that is not modelled. Any other exception is our fault."""
+
+    def __init__(self, diagnostic: Diagnostic) -> None:
+        super().__init__(diagnostic)
+        self.diagnostic = diagnostic
+
+    def __str__(self) -> str:
+        return str(self.diagnostic)
+
+
+class NotModelledError(NviselError):
+    """The input may well be valid, but nvisel does not simulate what it needs."""
+
+
+def note(message: str, span: Span | None = None) -> Diagnostic:
+    return Diagnostic("note", message, span)
+
+
+def warning(message: str, span: Span | None = None, notes: Iterable[Diagnostic] = ()) -> Diagnostic:
+    return Diagnostic("warning", message, span, tuple(notes))
+
+
+def error(message: str, span: Span | None = None, notes: Iterable[Diagnostic] = ()) -> NviselError:
+    return NviselError(Diagnostic("error", message, span, tuple(notes)))
+
+
+def not_modelled(what: str, span: Span | None = None, notes: Iterable[Diagnostic] = ()) -> NotModelledError:
+    return NotModelledError(Diagnostic("error", f"not modelled: {what}", span, tuple(notes)))

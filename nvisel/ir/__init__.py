@@ -1,0 +1,1 @@
+"""LLVM IR: the reader, its data model and its checks."""

@@ -1,0 +1,1 @@
+"""All that LLVM writes in C++ for this target: lowering, stand-ins for selection, printing."""

@@ -1,0 +1,33 @@
+"""What a compilation is asked for: the meaning of llc's flags."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Options(NamedTuple):
+    """Each field is named after its llc flag."""
+
+    mtriple: str = ""
+    """Empty means the module's triple, or else nvptx64."""
+    march: str = ""
+    mcpu: str = ""
+    mattr: str = ""
+    opt_level: int = 2
+    nvptx_short_ptr: bool = False
+    fp_contract: str = "on"
+    enable_unsafe_fp_math: bool = False
+    enable_no_nans_fp_math: bool = False
+    enable_no_infs_fp_math: bool = False
+    enable_no_signed_zeros_fp_math: bool = False
+    denormal_fp_math_f32: str = ""
+    nvptx_fma_level: int | None = None
+    nvptx_prec_divf32: int | None = None
+    nvptx_prec_sqrtf32: bool | None = None
+    nvptx_approx_log2f32: bool = False
+    nvptx_rsqrt_approx_opt: bool = True
+    nvptx_no_f16_math: bool = False
+    nvptx_force_min_byval_param_align: bool = False
+    trap_unreachable: bool = False
+    no_trap_after_noreturn: bool = True
+    asm_verbose: bool = True

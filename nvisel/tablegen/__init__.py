@@ -1,0 +1,1 @@
+"""The TableGen language: source files in, records out."""

@@ -1,0 +1,1 @@
+"""From TableGen records to a description: instructions, intrinsics, typed patterns, predicates."""

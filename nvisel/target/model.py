@@ -1,0 +1,112 @@
+"""What a description holds, as plain data: instructions, intrinsics and flattened patterns.
+
+A node's opcode is its name in LLVM's DAG dumps: `ISD::SIGN_EXTEND` is `sign_extend`, names in mixed case
+keep it (`Constant`, `TargetConstant`), and a target's nodes keep their namespace (`NVPTXISD::CALL`).
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from nvisel.diagnostics import Diagnostic, Span
+
+Path = tuple[int, ...]
+"""Operand numbers from a pattern's root. A chain is not counted; an intrinsic's id is operand 0."""
+
+INTRINSIC_OPCODES = frozenset({"intrinsic_void", "intrinsic_w_chain", "intrinsic_wo_chain"})
+
+
+class Snippet(NamedTuple):
+    """C++ text in a record: a Predicate's condition, a fragment's predicate or a node transform."""
+
+    name: str
+    code: str
+    span: Span
+    kind: str
+    """`predicate`, `node` (sees `N`), `transform`, or what `Imm` is: `int64`, `APInt` or `APFloat`."""
+
+
+class RegisterClass(NamedTuple):
+    name: str
+    types: tuple[str, ...]
+    size: int
+
+
+class Operand(NamedTuple):
+    """One entry of an instruction's `outs` or `ins`."""
+
+    name: str
+    kind: str
+    """The record that types it: `B32`, `i32imm`, `ADDR`."""
+    register_class: RegisterClass | None
+    types: tuple[str, ...]
+    printer: str
+    width: int
+    """The machine operands that it stands for: two for a base and an offset."""
+    default: tuple[Result, ...] | None
+
+
+class Instruction(NamedTuple):
+    name: str
+    outs: tuple[Operand, ...]
+    ins: tuple[Operand, ...]
+    asm: str
+    requires: tuple[Snippet, ...]
+    properties: frozenset[str]
+    """The record's true bits (`mayLoad`, `isCall`...), with those that its pattern implies."""
+    span: Span
+
+
+class Position(NamedTuple):
+    """Everything that a pattern asks of one node."""
+
+    path: Path
+    name: str
+    """The `$name` that it binds, if any."""
+    opcode: str
+    """Empty for a leaf that takes any value."""
+    arity: int | None
+    """The number of operands written under it; None for a leaf."""
+    types: tuple[str, ...]
+    """The type of each result, chain and glue aside. An empty string leaves one open."""
+    value: int | str | None
+    """A literal: an integer, a condition code (`SETEQ`), a value type or an intrinsic's name."""
+    predicates: tuple[Snippet, ...]
+    memory: tuple[tuple[str, object], ...]
+    """A fragment's declarative checks on a memory node, by field name: `("MemoryVT", "i32")`."""
+    complex_pattern: str
+    """The `SelectFunc` that must accept the node."""
+    same_as: Path | None
+    """The earlier position that bound the same name."""
+    has_chain: bool
+    text: str
+    """How the source spells this operand, for messages: `i32:$size`."""
+
+
+class Result(NamedTuple):
+    """A tree to emit for a match. Operands with defaults are filled in."""
+
+    kind: str
+    """`instruction`, `transform`, `bound` (a `$name` of the source), `integer` or `register`."""
+    value: str | int | Snippet
+    types: tuple[str, ...]
+    operands: tuple[Result, ...] = ()
+
+
+class Pattern(NamedTuple):
+    """One way to select a node: fragments are expanded, operands commuted, and all types concrete."""
+
+    name: str
+    """The Instruction or Pattern record that it came from."""
+    positions: tuple[Position, ...]
+    """The source tree in preorder."""
+    result: Result
+    requires: tuple[Snippet, ...]
+    complexity: int
+    rank: tuple[int, ...]
+    """The lowest is tried first; only the last element, source order, tells ties apart."""
+    source_text: str
+    result_text: str
+    span: Span
+    trail: tuple[Diagnostic, ...]
+    """The `defm` and `foreach` statements that made it, innermost first."""

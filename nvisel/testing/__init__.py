@@ -1,0 +1,1 @@
+"""Regression runs: lit set-up, check generation, pattern coverage."""

@@ -1,0 +1,1 @@
+"""What a contributor asks of a description: explain, matrix, lint, verify, diff, views of the DAG."""
