@@ -1,0 +1,46 @@
+"""The observer of a compilation: what the real stages and the real matcher tell whoever listens.
+
+`context.observer` is None unless someone does. Nodes change and die as selection goes on, so an observer
+copies what it wants to keep. Every method here does nothing; a subclass overrides those that it needs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from nvisel import ir
+    from nvisel.dag.context import Context
+    from nvisel.dag.graph import SelectionDAG
+    from nvisel.dag.node import Node, Value
+    from nvisel.diagnostics import Span
+    from nvisel.select.matcher import Miss
+    from nvisel.select.stand_in import StandIn
+    from nvisel.target.model import Pattern
+
+
+class Observer:
+    wants_candidates = False
+    """Whether to hear of every pattern that loses. The matcher then tries them all, without its index."""
+
+    def step(self, kind: str, rule: str, detail: str, span: Span | None) -> None:
+        """A named rule changed the program. `kind` is `upgrade`, `pass`, `combine` or `legalise`."""
+
+    def stage(self, function: ir.Function, block: ir.Block, stage_name: str, dag: SelectionDAG) -> None:
+        """A block's DAG has been through a stage."""
+
+    def selecting(self, node: Node, context: Context) -> None:
+        """The matcher takes up a node. One of `matched` and `stood_in` follows, unless selection fails."""
+
+    def rejected(self, node: Node, pattern: Pattern, misses: Sequence[Miss]) -> None:
+        """A candidate failed these checks. Candidates come in priority order, the winner's place left out."""
+
+    def outranked(self, node: Node, pattern: Pattern) -> None:
+        """A candidate fits too, but comes after the winner."""
+
+    def matched(self, node: Node, pattern: Pattern, results: Sequence[Value]) -> None:
+        """A pattern won, and `results` are about to replace the node's."""
+
+    def stood_in(self, node: Node, stand_in: StandIn, results: Sequence[Value]) -> None:
+        """A stand-in for LLVM's C++ selected the node, and `results` are about to replace the node's."""
