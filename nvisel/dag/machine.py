@@ -1,6 +1,9 @@
 """Machine code: what selection fills in and the printer reads.
 
 The DAG builder creates the blocks, the frame, the phis and the registers that live across blocks.
+
+An instruction's input is a Register, an integer, a FloatImmediate, a string (a symbol, printed as it
+is), an IR global, a MachineBlock, a FrameSlot or a SpecialRegister.
 """
 
 from __future__ import annotations
@@ -25,27 +28,46 @@ class Register:
         return f"%{self.number}"
 
 
+class SpecialRegister(NamedTuple):
+    """A register that PTX or the function's prologue defines, by its name without the `%`."""
+
+    name: str
+
+
+class FloatImmediate(NamedTuple):
+    type: str
+    bits: int
+
+
+class FrameSlot(NamedTuple):
+    """The address of a function's FrameObject, until the frame is laid out."""
+
+    number: int
+
+
 class FrameObject(NamedTuple):
     size: int
+    """Negative for a dynamic allocation, which only asks the frame for its alignment."""
     align: int
 
 
 class MachineInstruction:
     """`opcode` names `instruction`, or is one of PHI, COPY, IMPLICIT_DEF and INLINEASM, which have none.
 
-    The inputs of a PHI are a register and a block in turn.
+    The inputs of a PHI are a register and a block in turn. Those of an INLINEASM follow its InlineAsm.
     """
 
-    __slots__ = ("inputs", "instruction", "node_id", "opcode", "outputs", "span")
+    __slots__ = ("inputs", "instruction", "is_chained", "node_id", "opcode", "outputs", "span")
 
     def __init__(
         self,
         opcode: str,
         instruction: Instruction | None,
-        outputs: list[Register],
+        outputs: list[Any],
         inputs: list[Any],
         span: Span | None = None,
         node_id: int = -1,
+        is_chained: bool = False,
     ) -> None:
         self.opcode = opcode
         self.instruction = instruction
@@ -53,16 +75,24 @@ class MachineInstruction:
         self.inputs = inputs
         self.span = span
         self.node_id = node_id
+        self.is_chained = is_chained
+        """Whether its node had a chain: then more than its inputs decides where it may stand."""
+
+    def has(self, name: str) -> bool:
+        """Whether the description gives the instruction a property, such as `isTerminator`."""
+        return self.instruction is not None and name in self.instruction.properties
 
 
 class MachineBlock:
-    __slots__ = ("instructions", "number", "source", "successors")
+    __slots__ = ("instructions", "number", "source", "successors", "weights")
 
     def __init__(self, number: int, source: ir.Block) -> None:
         self.number = number
         self.source = source
         self.instructions: list[MachineInstruction] = []
         self.successors: list[MachineBlock] = []
+        self.weights: dict[MachineBlock, float] = {}
+        """How likely each successor is, relative to the others. Empty leaves it to heuristics."""
 
     def __repr__(self) -> str:
         return f"%bb.{self.number}"
@@ -74,6 +104,10 @@ class MachineFunction:
         self.blocks: list[MachineBlock] = []
         self.registers: list[Register] = []
         self.frame: list[FrameObject] = []
+        self.depot = FrameObject(0, 1)
+        """The whole frame, once it is laid out."""
+        self.image_handles: set[str] = set()
+        """The parameters that texture and surface instructions name directly."""
 
     def new_register(self, register_class: RegisterClass) -> Register:
         register = Register(len(self.registers), register_class)

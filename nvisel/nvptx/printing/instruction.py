@@ -1,0 +1,187 @@
+"""Machine instructions in, their PTX out: register names, operands and each AsmString filled in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from nvisel import ir
+from nvisel.dag.context import Context
+from nvisel.dag.machine import (
+    FloatImmediate,
+    FrameSlot,
+    MachineBlock,
+    MachineInstruction,
+    Register,
+    SpecialRegister,
+)
+from nvisel.diagnostics import error, not_modelled, note
+from nvisel.nvptx import abi
+from nvisel.nvptx.printing.asmstring import Slot, parse_asm_string
+from nvisel.nvptx.printing.modifiers import MODIFIER_PRINTERS
+from nvisel.select.mir import instruction_text
+from nvisel.target.model import Instruction
+
+_REGISTER_KINDS = {
+    "i1": (".pred", "%p"),
+    "i16": (".b16", "%rs"),
+    "i32": (".b32", "%r"),
+    "f32": (".f32", "%f"),
+    "i64": (".b64", "%rd"),
+    "f64": (".f64", "%fd"),
+    "i128": (".b128", "%rq"),
+}
+"""The PTX type and name of a register class, by the first type that it holds, in order of declaration."""
+
+_FLOAT_FORMATS = {"f16": "0x{:04X}", "bf16": "0x{:04X}", "f32": "0f{:08X}", "f64": "0d{:016X}"}
+
+_Spell = Callable[[Any], str]
+_SlotPrinter = Callable[[_Spell, list[Any], int], str]
+
+
+def float_text(value: FloatImmediate) -> str:
+    return _FLOAT_FORMATS[value.type].format(value.bits)
+
+
+def _plain(spell: _Spell, operands: list[Any], at: int) -> str:
+    return spell(operands[at])
+
+
+def _address(spell: _Spell, operands: list[Any], at: int) -> str:
+    base, offset = spell(operands[at]), operands[at + 1]
+    return base if offset == 0 else f"{base}+{spell(offset)}"
+
+
+def _summands(spell: _Spell, operands: list[Any], at: int) -> str:
+    return f"{spell(operands[at])}, {spell(operands[at + 1])}"
+
+
+_OPERAND_PRINTERS: dict[tuple[str, str], _SlotPrinter] = {
+    ("printOperand", ""): _plain,
+    ("printProtoIdent", ""): _plain,
+    ("printMemOperand", ""): _address,
+    ("printMemOperand", "add"): _summands,
+}
+
+
+def _slot_printer(slot: Slot, instruction: Instruction) -> _SlotPrinter:
+    method, name = slot.operand.printer or "printOperand", slot.operand.name
+    key = method, slot.modifier
+    if key in _OPERAND_PRINTERS:
+        if method == "printMemOperand" and slot.operand.width != 2:
+            raise error(f"'${name}' of {instruction.name} is not a base and an offset", instruction.span)
+        return _OPERAND_PRINTERS[key]
+    if key not in MODIFIER_PRINTERS:
+        modifier = f" with the modifier '{slot.modifier}'" if slot.modifier else ""
+        what = f"the operand printer '{method}'{modifier}, which prints '${name}' of {instruction.name}"
+        raise not_modelled(what, instruction.span)
+    printer = MODIFIER_PRINTERS[key]
+
+    def print_modifier(spell: _Spell, operands: list[Any], at: int) -> str:
+        try:
+            return printer(operands[at])
+        except (KeyError, TypeError):
+            what = f"{spell(operands[at])} as '${name}' of {instruction.name}, which '{method}' prints"
+            raise not_modelled(what, instruction.span) from None
+
+    return print_modifier
+
+
+class _Template(NamedTuple):
+    text: str
+    """With `%s` for each slot."""
+    slots: tuple[Slot, ...]
+    printers: tuple[tuple[_SlotPrinter, int], ...]
+    operand_count: int
+
+
+@lru_cache(maxsize=4096)
+def _template(instruction: Instruction) -> _Template:
+    parts = parse_asm_string(instruction)
+    slots = tuple(part for part in parts if isinstance(part, Slot))
+    return _Template(
+        "".join(part.replace("%", "%%") if isinstance(part, str) else "%s" for part in parts),
+        slots,
+        tuple((_slot_printer(slot, instruction), slot.position) for slot in slots),
+        sum(operand.width for operand in (*instruction.outs, *instruction.ins)),
+    )
+
+
+class InstructionPrinter:
+    """Prints the instructions of one function. Make it once the function has all its registers."""
+
+    def __init__(self, context: Context) -> None:
+        self._function_number = context.function_number
+        self._templates: dict[str, _Template] = {}
+        self._inline_asm_numbers: dict[MachineInstruction, int] = {}
+        self._counts = dict.fromkeys(_REGISTER_KINDS, 0)
+        self._names: list[str] = []
+        for register in context.machine.registers:
+            kind = register.register_class.types[0]
+            if kind not in _REGISTER_KINDS:
+                what = f"registers of the class {register.register_class.name}, which holds {kind}"
+                raise not_modelled(what, context.function.span)
+            count = self._counts[kind] = self._counts[kind] + 1
+            self._names.append(f"{_REGISTER_KINDS[kind][1]}{count}")
+
+    def register_declarations(self) -> list[str]:
+        return [
+            f"\t.reg {type} \t{prefix}<{self._counts[kind] + 1}>;"
+            for kind, (type, prefix) in _REGISTER_KINDS.items()
+            if self._counts[kind]
+        ]
+
+    def label(self, block: MachineBlock) -> str:
+        return f"$L__BB{self._function_number}_{block.number}"
+
+    def operand(self, operand: Any) -> str:
+        kind = type(operand)
+        if kind is Register:
+            return self._names[operand.number]  # type: ignore[no-any-return]
+        if kind is int or kind is str:
+            return str(operand)
+        if kind is MachineBlock:
+            return self.label(operand)
+        if kind is FloatImmediate:
+            return float_text(operand)
+        if kind is SpecialRegister:
+            return f"%{operand.name}"
+        if kind is FrameSlot:
+            return f"%stack.{operand.number}"
+        return abi.symbol(operand) if isinstance(operand, ir.GlobalValue) else str(int(operand))
+
+    def text(self, instruction: MachineInstruction) -> str:
+        """The PTX, not indented. It may take several lines; a PHI or a COPY is shown as a comment."""
+        if instruction.instruction is None:
+            return self._pseudo_text(instruction)
+        template = self._templates.get(instruction.opcode)
+        if template is None:
+            template = self._templates[instruction.opcode] = _template(instruction.instruction)
+        operands, spell = instruction.outputs + instruction.inputs, self.operand
+        if len(operands) < template.operand_count:
+            message = f"{instruction.opcode} takes {template.operand_count} operands, but has {len(operands)}"
+            raise error(message, instruction.instruction.span, [note("selected here", instruction.span)])
+        return template.text % tuple([printer(spell, operands, at) for printer, at in template.printers])
+
+    def slots(self, instruction: MachineInstruction) -> list[tuple[Slot, str]]:
+        """Each `$operand` of the asm string, in order, with the text that fills it."""
+        if instruction.instruction is None:
+            return []
+        template, operands = _template(instruction.instruction), instruction.outputs + instruction.inputs
+        texts = [printer(self.operand, operands, at) for printer, at in template.printers]
+        return list(zip(template.slots, texts, strict=True))
+
+    def _pseudo_text(self, instruction: MachineInstruction) -> str:
+        if instruction.opcode == "IMPLICIT_DEF":
+            return f"// implicit-def: {self.operand(instruction.outputs[0])}"
+        if instruction.opcode != "INLINEASM":
+            return f"// {instruction_text(instruction)}"
+        from nvisel.nvptx.printing.inlineasm import expand_inline_asm
+
+        numbers = self._inline_asm_numbers
+
+        def unique_number() -> int:
+            return self._function_number << 20 | numbers.setdefault(instruction, len(numbers))
+
+        return expand_inline_asm(instruction, self.operand, unique_number)

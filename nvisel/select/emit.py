@@ -1,0 +1,166 @@
+"""Emission: scheduled nodes in, machine instructions on virtual registers out.
+
+Registers are created in the order in which LLVM creates them, since their numbers show in the PTX.
+A value that is copied out of the block is computed straight into the register that it is copied to.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from nvisel.dag.context import Context
+from nvisel.dag.machine import (
+    FloatImmediate,
+    FrameSlot,
+    MachineBlock,
+    MachineInstruction,
+    Register,
+    SpecialRegister,
+)
+from nvisel.dag.node import Node, Value
+from nvisel.diagnostics import error, not_modelled, note
+from nvisel.target.model import RegisterClass
+from nvisel.target.valuetypes import CHAIN, GLUE
+
+
+def _payload(leaf: Value) -> Any:
+    return leaf.payload
+
+
+def _float(leaf: Value) -> FloatImmediate:
+    return FloatImmediate(leaf.type, leaf.payload)
+
+
+def _frame_slot(leaf: Value) -> FrameSlot:
+    return FrameSlot(leaf.payload)
+
+
+def _register(leaf: Value) -> Register | SpecialRegister:
+    register: Register | str = leaf.payload
+    return SpecialRegister(register.lower()) if isinstance(register, str) else register
+
+
+_LEAVES: dict[str, Callable[[Value], Any]] = {
+    "BasicBlock": _payload,
+    "Constant": _payload,
+    "ConstantFP": _float,
+    "ExternalSymbol": _payload,
+    "FrameIndex": _frame_slot,
+    "GlobalAddress": _payload,
+    "Register": _register,
+    "TargetConstant": _payload,
+    "TargetConstantFP": _float,
+    "TargetExternalSymbol": _payload,
+    "TargetFrameIndex": _frame_slot,
+    "TargetGlobalAddress": _payload,
+}
+
+
+def emit_block(nodes: Iterable[Node], block: MachineBlock, context: Context) -> None:
+    """Append the instructions for `nodes`, which are in scheduled order, to `block`."""
+    emitter = _Emitter(block, context)
+    for node in nodes:
+        if node.is_machine:
+            emitter.machine_node(node)
+        elif node.opcode in _SPECIAL_NODES:
+            _SPECIAL_NODES[node.opcode](emitter, node)
+        elif node.opcode not in ("TokenFactor", "undef"):
+            raise not_modelled(f"the unselected node '{node.opcode}' in machine code", node.span)
+
+
+class _Emitter:
+    def __init__(self, block: MachineBlock, context: Context) -> None:
+        self.append = block.instructions.append
+        self.new_register = context.machine.new_register
+        self.description = context.description
+        self.operands: dict[Value, Any] = {}
+        """The machine operand for each value seen so far."""
+
+    def operand(self, value: Value, user: Node) -> Any:
+        found = self.operands.get(value)
+        if found is not None:
+            return found
+        if value.opcode == "undef":
+            register_class = self.description.register_class(value.type)
+            if register_class is None:
+                raise not_modelled(f"an undefined {value.type}, which no register class holds", user.span)
+            register = self.new_register(register_class)
+            self.append(MachineInstruction("IMPLICIT_DEF", None, [register], [], user.span, user.id))
+            return register
+        if value.opcode not in _LEAVES:
+            raise not_modelled(f"a '{value.opcode}' node as an operand of {user.opcode}", user.span)
+        found = self.operands[value] = _LEAVES[value.opcode](value)
+        return found
+
+    def machine_node(self, node: Node) -> None:
+        instruction, known = node.payload, self.operands
+        results = node.results
+        outputs = []
+        for index, out in enumerate(instruction.outs):
+            if out.register_class is None:
+                message = f"the result '${out.name}' of {instruction.name} is not a register"
+                raise error(message, instruction.span, [note("selected here", node.span)])
+            if index < len(results):
+                result = results[index]
+                register = _destination(result, out.register_class) or self.new_register(out.register_class)
+                known[result] = register
+            else:
+                register = self.new_register(out.register_class)
+            outputs.append(register)
+        inputs = []
+        is_chained = False
+        for value in node.operands:
+            found = known.get(value)
+            if found is not None:
+                inputs.append(found)
+            elif value.type == GLUE or (value.type == CHAIN and value.opcode != "BasicBlock"):
+                is_chained = True
+            else:
+                inputs.append(self.operand(value, node))
+        self.append(
+            MachineInstruction(node.opcode, instruction, outputs, inputs, node.span, node.id, is_chained)
+        )
+
+    def copy(self, register: Register, value: Value, node: Node) -> None:
+        if value.opcode == "undef":
+            self.append(MachineInstruction("IMPLICIT_DEF", None, [register], [], node.span, node.id))
+        elif (source := self.operand(value, node)) is not register:
+            self.append(MachineInstruction("COPY", None, [register], [source], node.span, node.id))
+
+    def copy_to_register(self, node: Node) -> None:
+        self.copy(node.operands[1].payload, node.operands[2], node)
+
+    def copy_from_register(self, node: Node) -> None:
+        self.operands[node] = node.operands[1].payload
+
+    def inline_asm(self, node: Node) -> None:
+        asm = node.payload
+        outputs = list(asm.registers[: len(asm.registers) - len(node.operands) + 1])
+        inputs = [asm]
+        for register, value in zip(asm.registers[len(outputs) :], node.operands[1:], strict=True):
+            if register:
+                self.copy(register, value, node)
+            inputs.append(register or self.operand(value, node))
+        self.operands.update(zip(node.results, outputs, strict=False))
+        self.append(MachineInstruction("INLINEASM", None, outputs, inputs, node.span, node.id, True))
+
+
+_SPECIAL_NODES: dict[str, Callable[[_Emitter, Node], None]] = {
+    "CopyFromReg": _Emitter.copy_from_register,
+    "CopyToReg": _Emitter.copy_to_register,
+    "inlineasm": _Emitter.inline_asm,
+}
+
+
+def _destination(value: Value, register_class: RegisterClass) -> Register | None:
+    """The register that the newest copy of `value` is bound for."""
+    for user in reversed(value.users):
+        register: Register | None = None
+        if user.opcode == "CopyToReg":
+            register = user.operands[1].payload
+        elif user.opcode == "inlineasm":
+            register = user.payload.registers[-1 - user.operands[::-1].index(value)]
+        if register and register.register_class == register_class:
+            return register
+    return None

@@ -1,0 +1,164 @@
+"""The shape of a machine function's control flow: predecessors, dominators and natural loops.
+
+It is a snapshot: a pass that changes edges makes a new one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from nvisel.dag.machine import MachineBlock
+
+Vertex = TypeVar("Vertex")
+
+
+def postorder(root: Vertex, successors: Callable[[Vertex], Sequence[Vertex]]) -> list[Vertex]:
+    order, seen, stack = [], {root}, [(root, iter(successors(root)))]
+    while stack:
+        for successor in stack[-1][1]:
+            if successor not in seen:
+                seen.add(successor)
+                stack.append((successor, iter(successors(successor))))
+                break
+        else:
+            order.append(stack.pop()[0])
+    return order
+
+
+class DominatorTree(Generic[Vertex]):
+    """Over the vertices that `root` reaches."""
+
+    def __init__(
+        self,
+        root: Vertex,
+        successors: Callable[[Vertex], Sequence[Vertex]],
+        predecessors: Callable[[Vertex], Sequence[Vertex]],
+    ) -> None:
+        order = postorder(root, successors)
+        rank = {vertex: at for at, vertex in enumerate(order)}
+        parent = {root: root}
+        changed = True
+        while changed:
+            changed = False
+            for vertex in order[-2::-1]:
+                # Deepest first, so that the climbs to a join of many edges add up to one climb.
+                best, *others = sorted(
+                    (each for each in predecessors(vertex) if each in parent), key=rank.__getitem__
+                )
+                for other in others:
+                    while other is not best:
+                        if rank[other] < rank[best]:
+                            other = parent[other]
+                        else:
+                            best = parent[best]
+                changed |= parent.get(vertex) is not best
+                parent[vertex] = best
+        self.parent = parent
+        self.children: dict[Vertex, list[Vertex]] = {vertex: [] for vertex in order}
+        for vertex in order[-2::-1]:
+            self.children[parent[vertex]].append(vertex)
+        self.postorder = postorder(root, self.children.__getitem__)
+        self._range: dict[Vertex, tuple[int, int]] = {}
+        for at, vertex in enumerate(self.postorder):
+            below = self.children[vertex]
+            self._range[vertex] = self._range[below[0]][0] if below else at, at
+
+    def dominates(self, above: Vertex, below: Vertex) -> bool:
+        if above not in self._range or below not in self._range:
+            return False
+        first, last = self._range[above]
+        return first <= self._range[below][1] <= last
+
+
+class Loop:
+    __slots__ = ("blocks", "children", "depth", "header", "parent")
+
+    def __init__(self, header: MachineBlock) -> None:
+        self.header = header
+        self.parent: Loop | None = None
+        self.children: list[Loop] = []
+        self.depth = 1
+        self.blocks: dict[MachineBlock, None] = {}
+        """In reverse postorder, with those of inner loops."""
+
+    def outwards(self) -> Iterator[Loop]:
+        """This loop and those around it."""
+        loop: Loop | None = self
+        while loop:
+            yield loop
+            loop = loop.parent
+
+
+class Flow:
+    def __init__(self, blocks: Sequence[MachineBlock]) -> None:
+        self.blocks = blocks
+        self.predecessors: dict[MachineBlock, list[MachineBlock]] = {block: [] for block in blocks}
+        for block in blocks:
+            for successor in block.successors:
+                self.predecessors[successor].append(block)
+
+    @cached_property
+    def order(self) -> list[MachineBlock]:
+        """The reachable blocks in reverse postorder."""
+        return postorder(self.blocks[0], _successors)[::-1]
+
+    @cached_property
+    def dominators(self) -> DominatorTree[MachineBlock]:
+        return DominatorTree(self.blocks[0], _successors, self.predecessors.__getitem__)
+
+    @cached_property
+    def post_dominators(self) -> DominatorTree[MachineBlock | None]:
+        """Its root, None, stands for leaving the function."""
+        exits = [block for block in self.blocks if not block.successors]
+        return DominatorTree(
+            None,
+            lambda block: self.predecessors[block] if block else exits,
+            lambda block: (block and block.successors) or [None],
+        )
+
+    def depth(self, block: MachineBlock) -> int:
+        loop = self.loop_of.get(block)
+        return loop.depth if loop else 0
+
+    @cached_property
+    def loops(self) -> list[Loop]:
+        """Each before the loops inside it."""
+        return [loop for block in self.order if (loop := self.loop_of.get(block)) and loop.header is block]
+
+    @cached_property
+    def loop_of(self) -> dict[MachineBlock, Loop]:
+        """The innermost loop around each block that is in one."""
+        loop_of: dict[MachineBlock, Loop] = {}
+        position = {block: at for at, block in enumerate(self.blocks)}
+        if all(position[block] < position[each] for block in self.blocks for each in block.successors):
+            return loop_of
+        dominators = self.dominators
+        for header in dominators.postorder:
+            pending = [latch for latch in self.predecessors[header] if dominators.dominates(header, latch)]
+            if not pending:
+                continue
+            loop = loop_of[header] = Loop(header)
+            while pending:
+                block = pending.pop()
+                if block in loop_of:
+                    *_, outermost = loop_of[block].outwards()
+                    if outermost is not loop:
+                        outermost.parent = loop
+                        pending += self.predecessors[outermost.header]
+                elif block in dominators.parent:
+                    loop_of[block] = loop
+                    pending += self.predecessors[block]
+        for block in self.order:
+            if innermost := loop_of.get(block):
+                if innermost.header is block and innermost.parent:
+                    innermost.depth = innermost.parent.depth + 1
+                    innermost.parent.children.append(innermost)
+                for around in innermost.outwards():
+                    around.blocks[block] = None
+        return loop_of
+
+
+def _successors(block: MachineBlock) -> list[MachineBlock]:
+    return block.successors
