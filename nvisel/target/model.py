@@ -68,9 +68,11 @@ class Position(NamedTuple):
     arity: int | None
     """The number of operands written under it; None for a leaf."""
     types: tuple[str, ...]
-    """The type of each result, chain and glue aside. An empty string leaves one open."""
+    """The type to check on each result, chain and glue aside. An empty string leaves one open: like
+    LLVM's matcher, ours does not check what follows from the operators and from the checks before."""
     value: int | str | None
-    """A literal: an integer, a condition code (`SETEQ`), a value type or an intrinsic's name."""
+    """A literal: an integer, a condition code (`SETEQ`), a value type or an intrinsic's name.
+    An integer below the root has no opcode, as it matches both Constant and TargetConstant."""
     predicates: tuple[Snippet, ...]
     memory: tuple[tuple[str, object], ...]
     """A fragment's declarative checks on a memory node, by field name: `("MemoryVT", "i32")`."""
@@ -81,6 +83,8 @@ class Position(NamedTuple):
     has_chain: bool
     text: str
     """How the source spells this operand, for messages: `i32:$size`."""
+    inferred: tuple[str, ...] = ()
+    """The type of each result, whether it is checked or not. Empty only where any type will do."""
 
 
 class Result(NamedTuple):
@@ -91,6 +95,8 @@ class Result(NamedTuple):
     value: str | int | Snippet
     types: tuple[str, ...]
     operands: tuple[Result, ...] = ()
+    as_target: bool = False
+    """A bound constant, written `imm:$name`, becomes a target constant. As `$name` it is selected itself."""
 
 
 class Pattern(NamedTuple):
