@@ -1,0 +1,215 @@
+"""Whether a pattern fits a node, and if not, which of its checks fail.
+
+A `Rule` is a pattern compiled to a list of checks. `Rule.match` is the only code that runs them: it stops at
+the first failure when selecting, and goes on to collect them all when someone wants to know why.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from nvisel.dag.node import Value
+from nvisel.diagnostics import NotModelledError, not_modelled
+from nvisel.select.vocabulary import CONSTANTS, SelectorScope
+from nvisel.target.model import Path, Pattern, Position, Snippet
+from nvisel.target.subtarget import Subtarget
+from nvisel.target.valuetypes import POINTER, bits, unsigned
+
+Test = Callable[[Value, list[Any], SelectorScope], object]
+"""Takes the value at a position, the values at the positions before it, and the scope for C++."""
+
+
+class Miss(NamedTuple):
+    """A check that failed."""
+
+    kind: str
+    """`opcode`, `value`, `arity`, `type`, `same`, `memory`, `predicate`, `requires`, `fold` or `complex`."""
+    position: Position
+    wanted: Any
+    found: Value
+
+
+def _has_types(value: Value, types: tuple[str, ...], pointer_type: str) -> bool:
+    found = value.node.types if len(types) > 1 else (value.type,)
+    wanted = [pointer_type if vt == POINTER else vt for vt in types]
+    return len(found) >= len(types) and all(vt in ("", own) for vt, own in zip(wanted, found, strict=False))
+
+
+def _is_same_mask(parent: Value, value: Value, literal: int) -> bool:
+    """Combining clears the bits of an `and` or `or` mask that change nothing; such a mask still matches."""
+    from nvisel.dag.knownbits import known_bits
+
+    missing = unsigned(literal & ~value.payload, bits(value.type))
+    zeros, ones = known_bits(parent.operands[0])
+    return not value.payload & ~literal and not missing & ~(zeros if parent.opcode == "and" else ones)
+
+
+def _checks(position: Position, parent: Position, slots: dict[Path, int]) -> Iterator[tuple[str, Any, Test]]:
+    """The kind, the wanted value and the test of each check, in an order that makes the later ones safe."""
+    opcode, literal = position.opcode, position.value
+    needed = position.arity + position.has_chain if position.arity else 0
+    is_mask = parent.opcode in ("and", "or") and position.path[-1:] == (1,) and not parent.predicates
+    if isinstance(literal, int) and is_mask and unsigned(literal, 32).bit_count() != 1:
+        above = slots[parent.path]
+
+        def is_mask_like(value: Value, values: list[Any], _: SelectorScope) -> bool:
+            return value.opcode in CONSTANTS and _is_same_mask(values[above], value, literal)
+
+        yield "value", literal, is_mask_like
+    elif isinstance(literal, int):
+        yield "value", literal, lambda value, _, __: value.payload == literal and value.opcode in CONSTANTS
+    elif literal is not None:
+        yield "value", literal, lambda value, _, __: value.payload == literal
+    elif opcode:
+        yield "opcode", opcode, lambda value, _, __: value.opcode == opcode
+    if needed:
+        yield "arity", position.arity, lambda value, _, __: len(value.operands) >= needed
+    if any(types := position.types) and (len(types) > 1 or POINTER in types):
+        yield "type", types, lambda value, _, scope: _has_types(value, types, scope.context.pointer_type)
+    elif any(types):
+        yield "type", types, lambda value, _, __: value.type == types[0]
+    if position.same_as is not None:
+        twin = slots[position.same_as]
+        yield "same", position.name, lambda value, values, _: values[twin] in (value, None)
+    if position.memory:
+        from nvisel.select.memory_checks import memory_test
+
+        for field, setting in position.memory:
+            yield "memory", (field, setting), memory_test(field, setting)
+    for predicate in position.predicates:
+        yield "predicate", predicate, _predicate_test(predicate)
+
+
+def _predicate_test(predicate: Snippet) -> Test:
+    return lambda value, _, scope: scope.accepts(predicate, value)
+
+
+class Rule:
+    __slots__ = ("build", "chained", "complex", "pattern", "steps")
+
+    def __init__(self, pattern: Pattern) -> None:
+        self.pattern = pattern
+        positions = pattern.positions
+        slots = {position.path: slot for slot, position in enumerate(positions)}
+        self.steps: list[tuple[int, int, Position, list[tuple[str, Any, Test]]]] = []
+        """For each position: the slot of its parent, which operand of that it is, and its checks."""
+        for position in positions:
+            parent = slots[position.path[:-1]]
+            index = position.path[-1] + positions[parent].has_chain if position.path else -1
+            self.steps.append((parent, index, position, list(_checks(position, positions[parent], slots))))
+        self.complex = [slot for slot, position in enumerate(positions) if position.complex_pattern]
+        self.chained = [slot for slot, position in enumerate(positions) if position.has_chain]
+        self.build: Any = None
+        """The compiled result, once the rule has won."""
+
+    def match(self, node: Value, scope: SelectorScope, misses: list[Miss] | None = None) -> list[Any] | None:
+        """The value at each position, or None. A complex pattern's value is the tuple that it selects."""
+        values: list[Any] = []
+        for parent, index, position, checks in self.steps:
+            if index < 0:
+                value = node
+            elif values[parent] is None:
+                values.append(None)
+                continue
+            else:
+                value = values[parent].operands[index]
+            for kind, wanted, test in checks:
+                if misses:
+                    if _passes_or_is_unknown(test, value, values, scope):
+                        continue
+                elif test(value, values, scope):
+                    continue
+                if misses is None:
+                    return None
+                misses.append(Miss(kind, position, wanted, value))
+                if kind in ("opcode", "arity"):
+                    value = None  # type: ignore[assignment]
+                break
+            values.append(value)
+        for predicate in self.pattern.requires:
+            if not (scope.holds(predicate) if not misses else _may_hold(predicate, scope)):
+                if misses is None:
+                    return None
+                misses.append(Miss("requires", self.pattern.positions[0], predicate, node))
+        if misses:
+            return None
+        miss = (self.complex or self.chained) and self._last_checks(values, scope)
+        if miss and misses is not None:
+            misses.append(miss)
+        return None if miss else values
+
+    def _last_checks(self, values: list[Any], scope: SelectorScope) -> Miss | None:
+        """Those that are costly or make nodes, and so wait until all else fits."""
+        positions = self.pattern.positions
+        if self.chained and self.chained[-1]:
+            from nvisel.select.chains import unfoldable
+
+            if slot := unfoldable(self.pattern, values, scope.context.options.opt_level):
+                return Miss("fold", positions[slot], None, values[slot])
+        for slot in self.complex:
+            name = positions[slot].complex_pattern
+            select = scope.context.hooks.get(name)
+            if not callable(select):
+                raise not_modelled(
+                    f"the complex pattern's function '{name}'", self.pattern.span, self.pattern.trail
+                )
+            selected = select(scope.dag, values[slot])
+            if selected is None:
+                return Miss("complex", positions[slot], name, values[slot])
+            values[slot] = selected
+        return None
+
+
+def _passes_or_is_unknown(test: Test, value: Value, values: list[Any], scope: SelectorScope) -> object:
+    """Selection would have stopped before this test, so what it cannot interpret is no error."""
+    try:
+        return test(value, values, scope)
+    except NotModelledError:
+        return True
+
+
+def _may_hold(predicate: Snippet, scope: SelectorScope) -> bool:
+    try:
+        return scope.holds(predicate)
+    except NotModelledError:
+        return True
+
+
+class Index:
+    """A description's patterns, narrowed to those that one subtarget allows for each root and type."""
+
+    def __init__(self, subtarget: Subtarget) -> None:
+        self._subtarget = subtarget
+        self._rules: dict[int, Rule] = {}
+        self._candidates: dict[tuple[str, str], list[Rule]] = {}
+
+    def _rule(self, pattern: Pattern) -> Rule:
+        rule = self._rules.get(id(pattern))
+        if rule is None:
+            rule = self._rules[id(pattern)] = Rule(pattern)
+        return rule
+
+    def everything(self, root: str) -> list[Rule]:
+        return [self._rule(pattern) for pattern in self._subtarget.description.patterns(root)]
+
+    def candidates(self, root: str, vt: str) -> list[Rule]:
+        found = self._candidates.get((root, vt))
+        if found is None:
+            patterns = self._subtarget.description.patterns(root)
+            found = self._candidates[root, vt] = [
+                self._rule(each) for each in patterns if self._may_fit(each, vt)
+            ]
+        return found
+
+    def _may_fit(self, pattern: Pattern, vt: str) -> bool:
+        types = pattern.positions[0].types
+        if types and types[0] not in (vt, "", POINTER):
+            return False
+        return all(self._subtarget.decides(predicate) is not False for predicate in pattern.requires)
+
+
+@lru_cache(maxsize=8)
+def index_for(subtarget: Subtarget) -> Index:
+    return Index(subtarget)

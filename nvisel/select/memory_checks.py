@@ -1,0 +1,54 @@
+"""The checks that a PatFrag states as fields, such as `MemoryVT` or `IsSignExtLoad`, rather than in C++."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from nvisel.dag.node import Memory, Value
+from nvisel.target.valuetypes import scalar
+
+
+def _is_truncating(node: Value) -> bool:
+    return bool(node.payload.type != node.operands[1].type)
+
+
+_PROPERTIES: dict[str, Callable[[Value], bool]] = {
+    "IsUnindexed": lambda n: True,
+    "IsNonExtLoad": lambda n: not n.payload.extension,
+    "IsAnyExtLoad": lambda n: n.payload.extension == "any",
+    "IsSignExtLoad": lambda n: n.payload.extension == "sign",
+    "IsZeroExtLoad": lambda n: n.payload.extension == "zero",
+    "IsTruncStore": _is_truncating,
+    "IsAtomicOrderingMonotonic": lambda n: n.payload.ordering == "monotonic",
+    "IsAtomicOrderingAcquire": lambda n: n.payload.ordering == "acquire",
+    "IsAtomicOrderingRelease": lambda n: n.payload.ordering == "release",
+    "IsAtomicOrderingAcquireRelease": lambda n: n.payload.ordering == "acq_rel",
+    "IsAtomicOrderingSequentiallyConsistent": lambda n: n.payload.ordering == "seq_cst",
+    "IsAtomicOrderingAcquireOrStronger": lambda n: n.payload.ordering in ("acquire", "acq_rel", "seq_cst"),
+    "IsAtomicOrderingReleaseOrStronger": lambda n: n.payload.ordering in ("release", "acq_rel", "seq_cst"),
+}
+"""Bits that ask for a property when set, and for its absence when clear."""
+_SETTINGS: dict[str, Callable[[Memory, Any], bool]] = {
+    "MemoryVT": lambda memory, vt: memory.type == vt,
+    "ScalarMemoryVT": lambda memory, vt: scalar(memory.type) == vt,
+    "AddressSpaces": lambda memory, spaces: memory.address_space in spaces,
+    "MinAlignment": lambda memory, least: memory.align >= least,
+}
+_OF_ANY_NODE: dict[str, Callable[[Value], bool]] = {
+    "HasOneUse": lambda n: n.node.has_one_use,
+    "HasNoUse": lambda n: not n.node.users,
+}
+
+
+def memory_test(field: str, setting: object) -> Callable[..., bool]:
+    def test(value: Value, *_: object) -> bool:
+        if field in _OF_ANY_NODE:
+            return _OF_ANY_NODE[field](value)
+        if not isinstance(value.payload, Memory):
+            return False
+        if field in _SETTINGS:
+            return _SETTINGS[field](value.payload, setting)
+        return _PROPERTIES[field](value) == bool(setting)
+
+    return test

@@ -1,0 +1,203 @@
+"""A legal DAG in, the same DAG with machine nodes out.
+
+Nodes are taken users first, so that a pattern sees its operands as they were and may swallow them. Each gets
+the first pattern that fits, in the description's priority order; failing that, a stand-in; failing that, an
+error that says why.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from nvisel.dag.context import Context
+from nvisel.dag.graph import SelectionDAG
+from nvisel.dag.node import Node, Value
+from nvisel.diagnostics import Diagnostic, NotModelledError, not_modelled, note
+from nvisel.select.matcher import Miss, Rule, index_for
+from nvisel.select.results import ResultBuilder
+from nvisel.select.stand_in import Operands, StandIn, StandIns
+from nvisel.select.vocabulary import SelectorScope
+from nvisel.target.model import INTRINSIC_OPCODES, Instruction
+from nvisel.target.valuetypes import CHAIN, GLUE
+
+KEPT = frozenset(
+    {
+        *(
+            "EntryToken",
+            "TokenFactor",
+            "CopyToReg",
+            "CopyFromReg",
+            "Register",
+            "BasicBlock",
+            "undef",
+            "inlineasm",
+        ),
+        *(
+            "TargetConstant",
+            "TargetConstantFP",
+            "TargetGlobalAddress",
+            "TargetExternalSymbol",
+            "TargetFrameIndex",
+        ),
+        *("TargetJumpTable", "CondCode", "ValueType", "IntrinsicID"),
+    }
+)
+"""The nodes that the scheduler and the emitter take as they are."""
+FORWARDED = frozenset({"assertsext", "assertzext", "assertalign", "AssertSext", "AssertZext", "freeze"})
+
+
+def root_of(node: Value) -> str:
+    """What a node's patterns are filed under: its opcode, or its intrinsic's name."""
+    if node.opcode not in INTRINSIC_OPCODES:
+        return node.opcode
+    name: str = node.operands[node.opcode != "intrinsic_wo_chain"].payload
+    return name
+
+
+def select_dag(dag: SelectionDAG, context: Context, stand_ins: StandIns) -> None:
+    selector = Selector(dag, context, stand_ins)
+    dag.remove_dead_nodes()
+    pending = dag.sort()
+    while pending:
+        for node in reversed(pending):
+            if not (node.is_dead or node.is_machine or node.opcode in KEPT):
+                selector.select(node)
+        # A stand-in or a transform may have made ordinary nodes, or left some unused.
+        dag.remove_dead_nodes()
+        pending = [node for node in dag.nodes if not node.is_machine and node.opcode not in KEPT]
+
+
+class Selector:
+    def __init__(self, dag: SelectionDAG, context: Context, stand_ins: StandIns) -> None:
+        self.dag = dag
+        self.context = context
+        self.scope = SelectorScope(dag, context)
+        self.index = index_for(context.subtarget)
+        self._stand_ins = stand_ins
+        self._usable_stand_ins: dict[str, StandIn | None] = {}
+        self._allowed: set[str] = set()
+        self._standing_in: tuple[Node, StandIn]
+
+    def select(self, node: Node) -> None:
+        dag, observer = self.dag, self.context.observer
+        if node.opcode in FORWARDED:
+            dag.replace_node(node, node.operands[:1])
+            return
+        dag.order, dag.span = node.order, node.span
+        root = root_of(node) if node.opcode in INTRINSIC_OPCODES else node.opcode
+        if root not in self._usable_stand_ins:
+            has_patterns = root != node.opcode and self.context.description.patterns(root)
+            self._usable_stand_ins[root] = None if has_patterns else self._stand_ins(root)
+        stand_in = self._usable_stand_ins[root]
+        if observer:
+            observer.selecting(node, self.context)
+        results = self._stand_in(node, stand_in) if stand_in and stand_in.before_patterns else None
+        if results is None:
+            results = self._by_pattern(node, root)
+        if results is None and stand_in and not stand_in.before_patterns:
+            results = self._stand_in(node, stand_in)
+        if results is None:
+            from nvisel.select.failure import cannot_select
+
+            raise cannot_select(node, root, self.index.everything(root), self.scope, stand_in)
+        dag.replace_node(node, results)
+
+    def _by_pattern(self, node: Node, root: str) -> Sequence[Value] | None:
+        observer, scope = self.context.observer, self.scope
+        if observer and observer.wants_candidates:
+            rule, values = self._scan(node, root)
+        else:
+            values = None
+            for rule in self.index.candidates(root, node.type):
+                if values := rule.match(node, scope):
+                    break
+        if not values or not rule:
+            return None
+        if rule.build is None:
+            rule.build = ResultBuilder(rule.pattern, self.context.description)
+        results: list[Value] = rule.build(node, values, scope)
+        if observer:
+            observer.matched(node, rule.pattern, results)
+        return results
+
+    def _scan(self, node: Node, root: str) -> tuple[Rule | None, list[object] | None]:
+        """Try every pattern of the root, and tell the observer about all but the winner."""
+        observer, winner, bound = self.context.observer, None, None
+        possible = self.index.candidates(root, node.type)
+        for rule in self.index.everything(root):
+            misses: list[Miss] = []
+            try:
+                values = rule.match(node, self.scope, misses)
+            except NotModelledError:
+                if not winner and rule in possible:
+                    raise
+                continue
+            if not values:
+                observer.rejected(node, rule.pattern, misses)
+            elif winner:
+                observer.outranked(node, rule.pattern)
+            else:
+                winner, bound = rule, values
+        return winner, bound
+
+    def _stand_in(self, node: Node, stand_in: StandIn) -> Sequence[Value] | None:
+        self._standing_in = node, stand_in
+        results = stand_in.select(self, node)
+        if results is not None and self.context.observer:
+            self.context.observer.stood_in(node, stand_in, results)
+        return results
+
+    def emit(self, name: str, types: tuple[str, ...], operands: Operands, *trailing: Value) -> Node:
+        instruction = self.context.description.instruction(name)
+        if instruction is None:
+            node, stand_in = self._standing_in
+            reason = note(f"nvisel's stand-in for {stand_in.label} selects that instruction")
+            raise not_modelled(f"'{root_of(node)}' in a description without {name}", node.span, [reason])
+        if name not in self._allowed:
+            self._check_requirements(instruction)
+        flat = self._by_name(instruction, operands) if isinstance(operands, Mapping) else [*operands]
+        if len(flat) != sum([operand.width for operand in instruction.ins]):
+            raise self._unexpected(instruction, f"it gives {len(flat)} operands")
+        results = len(types) - types.count(CHAIN) - types.count(GLUE)
+        if results != len(instruction.outs):
+            raise self._unexpected(instruction, f"it expects {results} results")
+        flat += trailing
+        return self.dag.machine_node(instruction, types, flat)
+
+    def _check_requirements(self, instruction: Instruction) -> None:
+        if not all(map(self.scope.holds, instruction.requires)):
+            from nvisel.select.failure import unguarded
+
+            raise unguarded(*self._standing_in, instruction, self.scope)
+        self._allowed.add(instruction.name)
+
+    def _by_name(
+        self, instruction: Instruction, operands: Mapping[str, Value | Sequence[Value]]
+    ) -> list[Value]:
+        flat: list[Value] = []
+        named = 0
+        for operand in instruction.ins:
+            given = operands.get(operand.name)
+            named += given is not None
+            if isinstance(given, Value):
+                flat.append(given)
+            elif given is not None:
+                flat += given
+            elif operand.default and all(each.kind == "integer" for each in operand.default):
+                flat += [
+                    self.dag.target_constant(int(str(each.value)), each.types[0]) for each in operand.default
+                ]
+            else:
+                raise self._unexpected(instruction, f"it has no value for ${operand.name}")
+        if named != len(operands):
+            extra = sorted(set(operands) - {operand.name for operand in instruction.ins})
+            raise self._unexpected(instruction, f"it also gives ${', $'.join(extra)}")
+        return flat
+
+    def _unexpected(self, instruction: Instruction, problem: str) -> NotModelledError:
+        node, stand_in = self._standing_in
+        notes: list[Diagnostic] = [
+            note(f"nvisel's stand-in for {stand_in.label} knows another form of it: {problem}"),
+            note("needed here", node.span),
+        ]
+        return not_modelled(f"the operands of {instruction.name}", instruction.span, notes)

@@ -1,0 +1,316 @@
+"""What C++ snippets may say about nodes and the selector: SDNode's methods, `CurDAG`, `TM` and the hooks.
+
+An SDNode and an SDValue are both a `Value`. Where their methods differ, `->` reaches the node's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from nvisel.dag.context import Context
+from nvisel.dag.graph import SelectionDAG
+from nvisel.dag.node import Memory, Node, Value
+from nvisel.diagnostics import not_modelled
+from nvisel.target.model import INTRINSIC_OPCODES, Snippet
+from nvisel.target.snippets.arithmetic import Int64, Symbol, Unsigned, Unsigned64, integer
+from nvisel.target.snippets.compiler import UNKNOWN, Methods, Scope, compile_snippet
+from nvisel.target.snippets.library import Library
+from nvisel.target.snippets.numbers import APFloat, APInt, ValueType
+from nvisel.target.valuetypes import bits, is_integer, unsigned
+
+CONSTANTS = ("Constant", "TargetConstant")
+FP_CONSTANTS = ("ConstantFP", "TargetConstantFP")
+_ORDERINGS = {
+    "": "NotAtomic",
+    "unordered": "Unordered",
+    "monotonic": "Monotonic",
+    "acquire": "Acquire",
+    "release": "Release",
+    "acq_rel": "AcquireRelease",
+    "seq_cst": "SequentiallyConsistent",
+}
+_FLAGS = {
+    "hasNoUnsignedWrap": "nuw",
+    "hasNoSignedWrap": "nsw",
+    "hasExact": "exact",
+    "hasDisjoint": "disjoint",
+    "hasNonNeg": "nneg",
+    "hasSameSign": "samesign",
+    "hasNoNaNs": "nnan",
+    "hasNoInfs": "ninf",
+    "hasNoSignedZeros": "nsz",
+    "hasAllowReciprocal": "arcp",
+    "hasAllowContract": "contract",
+    "hasApproximateFuncs": "afn",
+    "hasAllowReassociation": "reassoc",
+}
+_CLASSES: dict[str, Callable[[Value], bool]] = {
+    "SDNode": lambda n: True,
+    "ConstantSDNode": lambda n: n.opcode in CONSTANTS,
+    "ConstantFPSDNode": lambda n: n.opcode in FP_CONSTANTS,
+    "CondCodeSDNode": lambda n: n.opcode == "CondCode",
+    "VTSDNode": lambda n: n.opcode == "ValueType",
+    "GlobalAddressSDNode": lambda n: n.opcode.endswith("GlobalAddress"),
+    "ExternalSymbolSDNode": lambda n: n.opcode.endswith("ExternalSymbol"),
+    "FrameIndexSDNode": lambda n: n.opcode.endswith("FrameIndex"),
+    "AddrSpaceCastSDNode": lambda n: n.opcode == "addrspacecast",
+    "BuildVectorSDNode": lambda n: n.opcode == "build_vector",
+    "LoadSDNode": lambda n: n.opcode == "load",
+    "StoreSDNode": lambda n: n.opcode == "store",
+    "AtomicSDNode": lambda n: n.opcode.startswith("atomic_") and isinstance(n.payload, Memory),
+    "MemSDNode": lambda n: isinstance(n.payload, Memory),
+    "MemIntrinsicSDNode": lambda n: n.opcode in INTRINSIC_OPCODES and isinstance(n.payload, Memory),
+}
+
+
+def _payload(node: Value, *opcodes: str) -> Any:
+    if node.opcode not in opcodes:
+        raise TypeError
+    return node.payload
+
+
+def _integer(node: Value) -> APInt:
+    return APInt(bits(node.type), _payload(node, *CONSTANTS))
+
+
+def _real(node: Value) -> APFloat:
+    return APFloat(node.type, unsigned(_payload(node, *FP_CONSTANTS), bits(node.type)))
+
+
+def _memory(node: Value) -> Memory:
+    if not isinstance(node.payload, Memory):
+        raise TypeError
+    return node.payload
+
+
+def _opcode(node: Value) -> Symbol:
+    name = node.opcode
+    return Symbol(name if "::" in name else f"ISD::{name.upper() if name.islower() else name}")
+
+
+def _operand(node: Value, index: int) -> Value:
+    if integer(index) < 0:
+        raise IndexError
+    return node.operands[index]
+
+
+def _uses(node: Value) -> int:
+    return sum([sum(result.users.values()) for result in node.node.results])
+
+
+def _is_constant(wanted: int) -> Callable[[Value], bool]:
+    return lambda n: n.opcode in CONSTANTS and _integer(n).bits == unsigned(wanted, bits(n.type))
+
+
+def _of_number(name: str) -> Callable[..., object]:
+    def call(node: Value, *arguments: object) -> object:
+        number = _integer(node) if node.opcode in CONSTANTS else _real(node)
+        return number.METHODS[name](number, *arguments)
+
+    return call
+
+
+def _has_flag(flag: str) -> Callable[[frozenset[str]], bool]:
+    if flag in ("nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"):
+        return lambda flags: flag in flags or "fast" in flags
+    return lambda flags: flag in flags
+
+
+def _cast(name: str, node: Value) -> Value:
+    if not _CLASSES[name](node):
+        raise TypeError
+    return node
+
+
+_FLAG_METHODS: Methods = {method: _has_flag(flag) for method, flag in _FLAGS.items()}
+_NODE_METHODS: Methods = {
+    "getNode": lambda n: n.node,
+    "getOpcode": _opcode,
+    "getFlags": lambda n: n.node.flags,
+    "getResNo": lambda n: Unsigned(n.index),
+    "getValue": lambda n, index: n.node.results[index],
+    "getNumValues": lambda n: Unsigned(len(n.node.results)),
+    "getValueType": lambda n, index=None: ValueType((n if index is None else n.node.results[index]).type),
+    "getSimpleValueType": lambda n, index=None: ValueType(
+        (n if index is None else n.node.results[index]).type
+    ),
+    "getValueSizeInBits": lambda n, index=None: Unsigned64(
+        bits((n if index is None else n.node.results[index]).type)
+    ),
+    "getNumOperands": lambda n: Unsigned(len(n.operands)),
+    "getOperand": _operand,
+    "getConstantOperandVal": lambda n, index: Unsigned64(_integer(_operand(n, index)).bits),
+    "getConstantOperandAPInt": lambda n, index: _integer(_operand(n, index)),
+    "isUndef": lambda n: n.opcode == "undef",
+    "hasOneUse": lambda n: n.has_one_use,
+    "->hasOneUse": lambda n: _uses(n) == 1,
+    "use_empty": lambda n: not n.users,
+    "->use_empty": lambda n: not n.node.is_used,
+    "use_size": lambda n: Unsigned64(_uses(n)),
+    "hasAnyUseOfValue": lambda n, index: bool(n.node.results[index].users),
+    "hasNUsesOfValue": lambda n, count, index: sum(n.node.results[index].users.values()) == integer(count),
+    "getAPIntValue": _integer,
+    "getAsAPIntVal": _integer,
+    "getAsZExtVal": lambda n: Unsigned64(_integer(n).bits),
+    "getValueAPF": _real,
+    **{
+        name: _of_number(name)
+        for name in (
+            *("getZExtValue", "getSExtValue", "getLimitedValue", "isZero", "isOne", "isAllOnes"),
+            *("isNaN", "isInfinity", "isNegative", "isExactlyValue"),
+        )
+    },
+    "get": lambda n: Symbol(f"ISD::{_payload(n, 'CondCode')}"),
+    "getVT": lambda n: ValueType(_payload(n, "ValueType")),
+    "getGlobal": lambda n: _payload(n, "GlobalAddress", "TargetGlobalAddress"),
+    "getSymbol": lambda n: _payload(n, "ExternalSymbol", "TargetExternalSymbol"),
+    "getIndex": lambda n: _payload(n, "FrameIndex", "TargetFrameIndex"),
+    "getOffset": lambda n: Int64(_cast("GlobalAddressSDNode", n) and 0),  # An offset is a node of its own.
+    "getTargetFlags": lambda n: Unsigned(0),
+    "getSrcAddressSpace": lambda n: Unsigned(_payload(n, "addrspacecast")[0]),
+    "getDestAddressSpace": lambda n: Unsigned(_payload(n, "addrspacecast")[1]),
+    "getAddressSpace": lambda n: Unsigned(_memory(n).address_space),
+    "getMemoryVT": lambda n: ValueType(_memory(n).type),
+    "getAlign": lambda n: Unsigned64(_memory(n).align),
+    "isVolatile": lambda n: _memory(n).volatile,
+    "isInvariant": lambda n: _memory(n).invariant,
+    "isSimple": lambda n: _memory(n).is_simple,
+    "isAtomic": lambda n: bool(_memory(n).ordering),
+    "getMergedOrdering": lambda n: Symbol(f"AtomicOrdering::{_ORDERINGS[_memory(n).ordering]}"),
+    "getSuccessOrdering": lambda n: Symbol(f"AtomicOrdering::{_ORDERINGS[_memory(n).ordering]}"),
+}
+_METHODS: dict[type, Methods] = {
+    Node: _NODE_METHODS,
+    Value: _NODE_METHODS,
+    frozenset: _FLAG_METHODS,
+    Unsigned64: {"value": lambda align: align},
+}
+_FUNCTIONS: dict[str, object] = {
+    "SDLoc": lambda node=None: None,
+    "SDValue": lambda node, index=0: node.node.results[index],
+    "cast": _cast,
+    "dyn_cast": lambda name, node: node if _CLASSES[name](node) else None,
+    "isa": lambda name, node: _CLASSES[name](node),
+    "isNullConstant": _is_constant(0),
+    "isOneConstant": _is_constant(1),
+    "isAllOnesConstant": _is_constant(-1),
+    "ChkMemSDNodeAddressSpace": lambda n, space: (
+        isinstance(n.payload, Memory) and n.payload.address_space == integer(space)
+    ),
+}
+
+
+def _constant(opcode: str, dag: SelectionDAG, value: object, place: object, vt: ValueType) -> Node:
+    if not is_integer(vt.name):
+        raise TypeError
+    number = value.bits if isinstance(value, APInt) else integer(value)
+    return dag.leaf(opcode, vt.name, APInt(bits(vt.name), number).signed)
+
+
+def _real_constant(
+    opcode: str, dag: SelectionDAG, value: APFloat | float, place: object, vt: ValueType
+) -> Node:
+    number = value if isinstance(value, APFloat) else APFloat.nearest(vt.name, value)
+    return dag.leaf(opcode, vt.name, number.bits)
+
+
+def _global_address(
+    dag: SelectionDAG, value: object, place: object, vt: ValueType, offset: int = 0, flags: int = 0
+) -> Node:
+    if offset:
+        raise ValueError
+    return dag.leaf("TargetGlobalAddress", vt.name, value)
+
+
+_DAG_METHODS: Methods = {
+    "getConstant": partial(_constant, "Constant"),
+    "getSignedConstant": partial(_constant, "Constant"),
+    "getTargetConstant": partial(_constant, "TargetConstant"),
+    "getSignedTargetConstant": partial(_constant, "TargetConstant"),
+    "getConstantFP": partial(_real_constant, "ConstantFP"),
+    "getTargetConstantFP": partial(_real_constant, "TargetConstantFP"),
+    "getTargetGlobalAddress": _global_address,
+    "getTargetExternalSymbol": lambda dag, name, vt, flags=0: dag.leaf("TargetExternalSymbol", vt.name, name),
+    "getTargetFrameIndex": lambda dag, index, vt: dag.leaf("TargetFrameIndex", vt.name, integer(index)),
+}
+_METHODS[SelectionDAG] = _DAG_METHODS
+
+
+def _target_machine(context: Context) -> Scope:
+    relaxations = {
+        "UnsafeFPMath": "unsafe",
+        "NoNaNsFPMath": "no-nans",
+        "NoInfsFPMath": "no-infs",
+        "NoSignedZerosFPMath": "no-signed-zeros",
+    }
+    return Scope(
+        {
+            "Options": Scope({field: context.allows(name) for field, name in relaxations.items()}),
+            "getOptLevel": lambda: context.options.opt_level,
+            "is64Bit": lambda: context.pointer_type == "i64",
+            "getPointerSizeInBits": lambda space: Unsigned(context.layout.pointer_bits(integer(space))),
+        }
+    )
+
+
+_OF_SELECTOR: dict[str, Callable[[SelectorScope], object]] = {
+    "Subtarget": lambda scope: scope.context.subtarget,
+    "CurDAG": lambda scope: scope.dag,
+    "TM": lambda scope: _target_machine(scope.context),
+    "OptLevel": lambda scope: scope.context.options.opt_level,
+    "getI32Imm": lambda scope: lambda value, place: scope.dag.target_constant(integer(value)),
+}
+
+
+class SelectorScope(Library):
+    """Runs snippets for one block of one function."""
+
+    def __init__(self, dag: SelectionDAG, context: Context) -> None:
+        self._found: dict[str, object] = {}
+        super().__init__(_FUNCTIONS)
+        self.dag = dag
+        self.context = context
+        self._verdicts: dict[str, bool] = {}
+
+    def lookup(self, name: str) -> object:
+        found = self._found.get(name, UNKNOWN)
+        if found is UNKNOWN:
+            found = self.context.hooks.get(name, UNKNOWN)
+            if callable(found):
+                found = partial(found, self.dag)
+            elif found is UNKNOWN:
+                found = _OF_SELECTOR[name](self) if name in _OF_SELECTOR else super().lookup(name)
+            self._found[name] = found
+        return found
+
+    def methods(self, receiver: object) -> Methods:
+        return _METHODS.get(type(receiver)) or super().methods(receiver)
+
+    def holds(self, predicate: Snippet) -> bool:
+        """The value of a Predicate, which is the same throughout a function."""
+        verdict = self._verdicts.get(predicate.code)
+        if verdict is None:
+            verdict = self.context.subtarget.decides(predicate)
+            if verdict is None:
+                verdict = compile_snippet(predicate)(self)
+            self._verdicts[predicate.code] = verdict
+        return verdict
+
+    def accepts(self, predicate: Snippet, value: Value) -> Any:
+        """The value of a fragment's predicate on a node."""
+        function, kind = compile_snippet(predicate), predicate.kind
+        if kind == "node":
+            return function(self, value.node, value)
+        if value.opcode not in (FP_CONSTANTS if kind == "APFloat" else CONSTANTS):
+            return False
+        if kind == "int64":
+            return function(self, Int64(value.payload))
+        return function(self, _real(value) if kind == "APFloat" else _integer(value))
+
+    def transform(self, snippet: Snippet, value: Value) -> Value:
+        result = compile_snippet(snippet)(self, value.node, value)
+        if not isinstance(result, Value):
+            raise not_modelled(f"a transform that returns no node, '{snippet.name}'", snippet.span)
+        return result

@@ -1,0 +1,217 @@
+"""The processor being compiled for: `-mcpu` and `-mattr` in, versions and the header's methods out.
+
+Processors and features come from the description. A method's text is looked for in `NVPTXSubtarget.h`, then in
+the `.cpp` beside it, and is parsed only when it is first called.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
+
+from nvisel.diagnostics import Diagnostic, NotModelledError, Source, Span, error, not_modelled, note, warning
+from nvisel.options import Options
+from nvisel.target.model import Snippet
+from nvisel.target.snippets.arithmetic import Unsigned
+from nvisel.target.snippets.compiler import UNKNOWN, Function, compile_snippet
+from nvisel.target.snippets.library import Library
+from nvisel.target.snippets.parser import Fault, Parser, Tree
+
+if TYPE_CHECKING:
+    from nvisel.target.description import Description
+
+_DEFAULT_PTX = 60
+_BASICS = Source(
+    "<nvisel>",
+    """
+    unsigned getFullSmVersion() { return FullSmVersion; }
+    unsigned getSmVersion() { return SmVersion; }
+    unsigned getPTXVersion() { return PTXVersion; }
+    StringRef getTargetName() { return hasTargetName() ? TargetName : "sm_30"; }
+    bool hasTargetName() { return TargetName.size() > 0; }
+    bool hasArchAccelFeatures() { return PTXVersion >= 80 && FullSmVersion % 2 == 1; }
+    bool hasFamilySpecificFeatures() { return hasArchAccelFeatures() || (PTXVersion >= 88 && FullSmVersion % 10); }
+    bool hasFP16Math() { return SmVersion >= 53; }
+    bool allowFP16Math() { return !NoF16Math && hasFP16Math(); }
+    """,
+)
+"""What every subtarget can answer, whether or not its description has a header."""
+
+
+@lru_cache(maxsize=16)
+def _without_comments(source: Source) -> str:
+    return re.sub(r"//[^\n]*|/\*(?s:.*?)\*/", lambda comment: " " * len(comment[0]), source.text)
+
+
+@lru_cache(maxsize=16)
+def _implementation(header: Source) -> Source | None:
+    path = os.path.splitext(header.name)[0] + ".cpp"
+    return Source.read(path) if os.path.isfile(path) else None
+
+
+def _at_body(text: str, offset: int) -> tuple[Parser, list[tuple[str, str]]] | None:
+    """Read a parameter list that a body follows, which tells a definition from a declaration or a call."""
+    parser = Parser(text, offset)
+    try:
+        parameters = parser.parameters()
+    except Fault:
+        return None
+    while parser.token in ("const", "override", "noexcept"):
+        parser.advance()
+    return (parser, parameters) if parser.token == "{" else None
+
+
+@lru_cache(maxsize=1024)
+def _definition(source: Source, name: str) -> Function | None:
+    text, at = _without_comments(source), 0
+    while (at := text.find(name, at + 1)) > 0:
+        if not f"_{text[at - 1]}".isidentifier() and (head := _at_body(text, at + len(name))):
+            break
+    else:
+        return None
+    parser, parameters = head
+    before = text[text.rfind("\n", 0, at) + 1 : at].split()
+    result = "bool" if "bool" in before else "uint32_t" if "unsigned" in before else "auto"
+
+    def parse() -> Tree:
+        return Tree("lambda", at, at + len(name), parameters, result, parser.block())
+
+    return Function(
+        f"the subtarget's {name}()", parse, lambda start, end: Span(source, start or at, end or at)
+    )
+
+
+def ptx_version_text(version: int) -> str:
+    return f"{version // 10}.{version % 10}"
+
+
+class Subtarget(Library):
+    def __init__(
+        self, description: Description, options: Options, warn: Callable[[Diagnostic], None]
+    ) -> None:
+        self.description = description
+        self.options = options
+        self._members: dict[str, Any] = {"TargetName": options.mcpu, "NoF16Math": options.nvptx_no_f16_math}
+        super().__init__(self._members)
+        self._answers: dict[tuple[object, ...], Any] = {}
+        self._verdicts: dict[str, bool | None] = {}
+        self.name: str = options.mcpu or self._method("getTargetName")()
+        implied = self._implied_by(self._processor_features())
+        enabled, asked = self._apply_attributes(set(implied), warn)
+        self._members |= self._fields(enabled)
+        self.full_sm = int(
+            self._members.get("FullSmVersion") or self._members.get("SmVersion", 0) * 10 or 300
+        )
+        self.sm = self.full_sm // 10
+        least = self._fields(implied).get("PTXVersion", 0)
+        self.ptx = int(self._members.get("PTXVersion") or self._default_ptx())
+        self._members |= {
+            "FullSmVersion": Unsigned(self.full_sm),
+            "SmVersion": Unsigned(self.sm),
+            "PTXVersion": Unsigned(self.ptx),
+        }
+        wanted = self._fields(asked).get("PTXVersion", 0)
+        if 0 < wanted < least:
+            needed, given, used = map(ptx_version_text, (least, wanted, self.ptx))
+            message = f"{self.name} needs PTX {needed} or later, but -mattr asks for {given}"
+            warn(warning(message, notes=[note(f"the output has .version {used}, as llc's does")]))
+
+    def _processor_features(self) -> tuple[str, ...]:
+        processors = self.description.processors
+        if self.name in processors:
+            return processors[self.name].features
+        if not self.options.mcpu:
+            return ()
+        known = ", ".join(sorted(processors, key=lambda name: (len(name.rstrip("af")), name))) or "none"
+        raise error(
+            f"unknown processor '{self.name}'",
+            notes=[
+                note(f"the description's processors are {known}"),
+                note("llc would ignore it, select for its oldest processor, and blame whatever that lacks"),
+            ],
+        )
+
+    def _default_ptx(self) -> int:
+        """Trees after LLVM 21 keep each processor's first PTX version in C++."""
+        method = self._method("getMinPTXVersionForSM")
+        return _DEFAULT_PTX if method is UNKNOWN else int(method(self.full_sm))
+
+    def _implied_by(self, names: Iterable[str]) -> set[str]:
+        found, pending = set(), list(names)
+        while pending:
+            if (name := pending.pop()) not in found:
+                found.add(name)
+                pending += self.description.features[name].implies
+        return found
+
+    def _apply_attributes(
+        self, enabled: set[str], warn: Callable[[Diagnostic], None]
+    ) -> tuple[set[str], set[str]]:
+        """The features that are on after `-mattr`, and those that it turns on."""
+        asked = set()
+        for item in filter(None, self.options.mattr.lower().split(",")):
+            name = item[1:] if item[0] in "+-" else item
+            if name not in self.description.features:
+                from difflib import get_close_matches
+
+                near = get_close_matches(name, self.description.features)
+                notes = [note(f"the nearest are {', '.join(sorted(near))}")] if near else []
+                warn(warning(f"unknown feature '{item}' is ignored, as llc ignores it", notes=notes))
+            elif item[0] == "-":
+                enabled = {each for each in enabled if name not in self._implied_by([each])}
+            else:
+                asked.add(name)
+                enabled |= self._implied_by([name])
+        return enabled, asked & enabled
+
+    def _fields(self, enabled: set[str]) -> dict[str, Any]:
+        """Each field that a feature can set. Of several numbers, the greatest wins."""
+        fields: dict[str, Any] = {}
+        for name, feature in self.description.features.items():
+            field, text, is_on = feature.field, feature.value, name in enabled
+            if text.isdecimal():
+                fields[field] = max(fields.get(field, 0), Unsigned(text) if is_on else 0)
+            elif text in ("true", "false") and (is_on or field not in fields):
+                fields[field] = is_on == (text == "true")
+        return fields
+
+    def _method(self, name: str) -> Any:
+        header = self.description.subtarget_header
+        found = header and _definition(header, name)
+        if not found and header and (implementation := _implementation(header)):
+            found = _definition(implementation, name)
+        found = found or _definition(_BASICS, name)
+        return partial(found, self) if found else UNKNOWN
+
+    def lookup(self, name: str) -> object:
+        found = super().lookup(name)
+        if found is UNKNOWN and "::" not in name:
+            found = self._members[name] = self._method(name)
+        return found
+
+    def has(self, method: str, *arguments: object) -> Any:
+        """Call a method of the header. An enumerator is its name: `"ISD::FADD"`."""
+        key = (method, *arguments)
+        if key not in self._answers:
+            function = self.lookup(method)
+            header = self.description.subtarget_header
+            if not callable(function):
+                raise not_modelled(f"a subtarget without {method}()", header and Span(header, 0, 0))
+            try:
+                self._answers[key] = function(*arguments)
+            except (TypeError, ValueError):
+                raise not_modelled(f"the parameters of {method}()", header and Span(header, 0, 0)) from None
+        return self._answers[key]
+
+    def decides(self, predicate: Snippet) -> bool | None:
+        """A Predicate's value, or None if it takes more than the subtarget to tell."""
+        if predicate.code not in self._verdicts:
+            try:
+                verdict = compile_snippet(predicate)(Library({"Subtarget": self}))
+            except NotModelledError:
+                verdict = None
+            self._verdicts[predicate.code] = verdict
+        return self._verdicts[predicate.code]
