@@ -1,12 +1,20 @@
-"""A target description: what the rest of nvisel may ask about a set of TableGen records."""
+"""A target description: what the rest of nvisel may ask about a set of TableGen records.
+
+Each answer is worked out on first use and kept. A faulty record is an error only for those who need it.
+"""
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from nvisel.diagnostics import Source, Span
+from nvisel.target.catalog import Catalog, Memo
+from nvisel.target.frozen import KINDS, Entry, Frozen, Tables
+from nvisel.target.instructions import build_instruction
 from nvisel.target.intrinsics import Intrinsic
 from nvisel.target.model import Instruction, Pattern, RegisterClass
+from nvisel.target.patterns import RootPatterns, build_patterns
 
 
 class Feature(NamedTuple):
@@ -26,7 +34,7 @@ class Processor(NamedTuple):
 
 
 class KeptRecord(NamedTuple):
-    """A field holds an int, a str, a tuple, an Intrinsic, another KeptRecord or None."""
+    """A field holds an int, a str, a tuple, an Intrinsic or another KeptRecord."""
 
     name: str
     span: Span
@@ -34,26 +42,110 @@ class KeptRecord(NamedTuple):
 
 
 class Description:
-    inputs: tuple[str, ...]
-    subtarget_header: Source | None
-    roots: tuple[str, ...]
-    instruction_names: tuple[str, ...]
-    intrinsic_names: tuple[str, ...]
-    register_classes: tuple[RegisterClass, ...]
-    processors: dict[str, Processor]
-    features: dict[str, Feature]
+    def __init__(self, tables: Tables, sources: tuple[Source, ...], subtarget_header: Source | None) -> None:
+        self.subtarget_header = subtarget_header
+        self.inputs = tuple(dict.fromkeys(each.name for each in (*sources, subtarget_header) if each))
+        """The path of every file that it was made from, the main one first."""
+        self.instruction_names = tables.listed["Instruction"]
+        self._tables = tables
+        self._records = records = Frozen(tables, sources)
+        self._catalog = catalog = Catalog(records)
+        self._patterns = Memo(lambda root: build_patterns(catalog, root))
+        self._instructions = Memo(self._find_instruction)
+        self._intrinsics = Memo(self._find_intrinsic)
+
+    @cached_property
+    def roots(self) -> tuple[str, ...]:
+        """The opcodes and intrinsics that some pattern starts from."""
+        return tuple(filter(None, self._tables.roots))
 
     def patterns(self, root: str) -> tuple[Pattern, ...]:
-        raise NotImplementedError
+        """The patterns for an opcode or an intrinsic's name, in the order in which they are tried."""
+        found = self._patterns[root]
+        if found.errors:
+            raise type(found.errors[0])(found.errors[0].diagnostic)
+        return found.patterns
+
+    def examine(self, root: str) -> RootPatterns:
+        """A root's sound patterns beside the faults of the others. Rules with no root at all are under ''."""
+        return self._patterns[root]
 
     def instruction(self, name: str) -> Instruction | None:
-        raise NotImplementedError
+        return self._instructions[name]
+
+    def _find_instruction(self, name: str) -> Instruction | None:
+        if name not in self._tables.records or self._records[name].kind != "Instruction":
+            return None
+        return build_instruction(self._catalog, self._records[name])
+
+    @cached_property
+    def intrinsic_names(self) -> tuple[str, ...]:
+        return tuple(self._tables.intrinsics)
 
     def intrinsic(self, called_name: str) -> Intrinsic | None:
-        raise NotImplementedError
+        """The intrinsic with this name, or the overloaded one whose name it starts with."""
+        return self._intrinsics[called_name]
+
+    def _find_intrinsic(self, called_name: str) -> Intrinsic | None:
+        name = called_name
+        while name and name not in self._tables.intrinsics:
+            name = name.rpartition(".")[0]
+        if not name:
+            return None
+        intrinsic = self._catalog.intrinsics[self._tables.intrinsics[name]]
+        return intrinsic if name == called_name or intrinsic.is_overloaded else None
+
+    @cached_property
+    def register_classes(self) -> tuple[RegisterClass, ...]:
+        return tuple([self._catalog.register_classes[name] for name in self._tables.listed["RegisterClass"]])
+
+    @cached_property
+    def _classes_by_type(self) -> dict[str, RegisterClass]:
+        return {vt: each for each in reversed(self.register_classes) for vt in each.types}
 
     def register_class(self, vt: str) -> RegisterClass | None:
-        raise NotImplementedError
+        """The first class that holds a type."""
+        return self._classes_by_type.get(vt)
+
+    @cached_property
+    def features(self) -> dict[str, Feature]:
+        return {
+            each["Name"]: Feature(
+                each["Name"],
+                each["FieldName"],
+                each["Value"],
+                self._feature_names(each["Implies"]),
+                each.span,
+            )
+            for each in self._listed("SubtargetFeature")
+        }
+
+    @cached_property
+    def processors(self) -> dict[str, Processor]:
+        return {
+            each["Name"]: Processor(each["Name"], self._feature_names(each["Features"]), each.span)
+            for each in self._listed("Processor")
+        }
+
+    def _feature_names(self, records: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple([self._records.of_kind(name, "SubtargetFeature")["Name"] for name in records])
+
+    def _listed(self, kind: str) -> list[Entry]:
+        return [self._records[name] for name in self._tables.listed[kind]]
 
     def records(self, class_name: str) -> tuple[KeptRecord, ...]:
-        raise NotImplementedError
+        """The records of one of `frozen.LISTED_KINDS`, such as FlagWord."""
+        return tuple(map(self._kept, self._listed(class_name)))
+
+    def _kept(self, entry: Entry) -> KeptRecord:
+        fields = {}
+        for field, shape in KINDS[entry.kind].items():
+            value = entry[field]
+            if shape == "record":
+                value = self._follow(value)
+            fields[field] = tuple(map(self._follow, value)) if shape == "list of record" else value
+        return KeptRecord(entry.name, entry.span, fields)
+
+    def _follow(self, name: str) -> Intrinsic | KeptRecord:
+        entry = self._records[name]
+        return self._catalog.intrinsics[name] if entry.kind == "Intrinsic" else self._kept(entry)

@@ -47,6 +47,10 @@ class Intrinsic(NamedTuple):
         return any(each.kind == "any" for each in self.results + self.parameters)
 
     @property
+    def result_range(self) -> tuple[int, int] | None:
+        return next(((low, high) for index, low, high in self.ranges if index < 0), None)
+
+    @property
     def has_chain(self) -> bool:
         return "IntrNoMem" not in self.properties or "IntrHasSideEffects" in self.properties
 

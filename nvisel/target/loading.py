@@ -1,13 +1,90 @@
-"""From the command line's choice of files to a description."""
+"""From the command line's choice of files to a description.
+
+The same description is handed out again for as long as its inputs read the same. A new one comes from
+the cache if it can, and only otherwise is the TableGen parser imported.
+"""
 
 from __future__ import annotations
 
+import gc
+import os
 from collections.abc import Sequence
 
+from nvisel.diagnostics import Source, error
+from nvisel.target.cache import Snapshot, cached
 from nvisel.target.description import Description
+
+_CHECKOUT_MAIN = os.path.join("lib", "Target", "NVPTX", "NVPTX.td")
+_LIVE_LIMIT = 4
+_live: dict[tuple[str, ...], tuple[Snapshot, Description]] = {}
+
+StrPath = str | os.PathLike[str]
+
+
+def builtin_target() -> str:
+    """The path of our own NVPTX.td: inside the package once installed, and beside it in a clone."""
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    installed = os.path.join(package, "td", "NVPTX.td")
+    return (
+        installed if os.path.isfile(installed) else os.path.join(os.path.dirname(package), "td", "NVPTX.td")
+    )
+
+
+def locate(td: StrPath | None, include_dirs: Sequence[StrPath], llvm: StrPath | None) -> tuple[str, ...]:
+    """The main file, followed by the folders in which to look for includes."""
+    if td and llvm:
+        raise error("--td and --llvm each name a description; give only one")
+    folders = tuple(map(os.fspath, include_dirs))
+    if td:
+        return os.fspath(td), *folders
+    checkout = os.fspath(llvm or os.environ.get("NVISEL_LLVM", ""))
+    if not checkout:
+        return builtin_target(), *folders
+    for top in (os.path.join(checkout, "llvm"), checkout):
+        main = os.path.join(top, _CHECKOUT_MAIN)
+        if os.path.isfile(main):
+            return main, *folders, os.path.dirname(main), os.path.join(top, "include")
+    origin = "" if llvm else " (from NVISEL_LLVM)"
+    raise error(
+        f"'{checkout}'{origin} is not an LLVM checkout: it has no {os.path.join('llvm', _CHECKOUT_MAIN)}"
+    )
 
 
 def load_description(
-    td: str | None = None, include_dirs: Sequence[str] = (), llvm: str | None = None
+    td: StrPath | None = None, include_dirs: Sequence[StrPath] = (), llvm: StrPath | None = None
 ) -> Description:
-    raise NotImplementedError
+    main, *folders = paths = locate(td, include_dirs, llvm)
+    header_path = os.path.splitext(main)[0] + "Subtarget.h"
+    header = Source.read(header_path) if os.path.isfile(header_path) else None
+    if not os.path.isfile(main):  # A pipe can be read only once, so there is nothing to compare it with.
+        snapshot = _build(main, folders)
+        return Description(snapshot.tables, snapshot.sources, header)
+    key = (*paths, *map(os.path.abspath, paths))
+    known = _live.pop(key, None)
+    if known and known[0].is_current():
+        snapshot, description = known
+        old_header = description.subtarget_header
+        if (old_header and old_header.text) != (header and header.text):
+            description = Description(snapshot.tables, snapshot.sources, header)
+    else:
+        snapshot = cached(key, lambda: _build(main, folders))
+        description = Description(snapshot.tables, snapshot.sources, header)
+    _live[key] = snapshot, description
+    if len(_live) > _LIVE_LIMIT:
+        del _live[next(iter(_live))]
+    return description
+
+
+def _build(main: str, folders: Sequence[str]) -> Snapshot:
+    from nvisel import tablegen
+    from nvisel.target.freeze import freeze
+
+    # Nearly all of the millions of objects made here live to the end, so looking for garbage is wasted.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        records = tablegen.load(main, folders)
+        return Snapshot(freeze(records), records.sources, records.absent)
+    finally:
+        if was_collecting:
+            gc.enable()

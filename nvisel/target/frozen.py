@@ -1,0 +1,237 @@
+"""Frozen records: the few fields that instruction selection reads, as data that `marshal` can store.
+
+`KINDS` says which records are kept and which of their fields. In a frozen value a record is its name, a
+list is a tuple and a dag is `(operator, name, args, names)`. Each record is decoded on first use.
+Descriptions are always built from this form, so one from the cache cannot differ from a fresh one.
+"""
+
+from __future__ import annotations
+
+import marshal
+from typing import Any, NamedTuple
+
+from nvisel.diagnostics import Diagnostic, Source, Span, error, note
+
+Place = tuple[int, int, int]
+"""A source's number, and two offsets into it."""
+
+FrozenDag = tuple[Any, str, tuple[Any, ...], tuple[str, ...]]
+"""An argument is a record's name, an int, None for `?`, a dag, or a list; anything else is `False`."""
+
+INSTRUCTION_BITS = (
+    "isAsCheapAsAMove",
+    "isBarrier",
+    "isBranch",
+    "isCall",
+    "isCommutable",
+    "isConvergent",
+    "isMoveImm",
+    "isReMaterializable",
+    "isReturn",
+    "isTerminator",
+    "usesCustomInserter",
+    "IsSurfTexQuery",
+    "IsSust",
+    "IsTex",
+    "IsTexModeUnified",
+)
+INFERRED_BITS = ("mayLoad", "mayStore", "hasSideEffects")
+FRAGMENT_BITS = (
+    "HasNoUse",
+    "HasOneUse",
+    "IsUnindexed",
+    "IsNonExtLoad",
+    "IsAnyExtLoad",
+    "IsSignExtLoad",
+    "IsZeroExtLoad",
+    "IsAtomicOrderingMonotonic",
+    "IsAtomicOrderingAcquire",
+    "IsAtomicOrderingRelease",
+    "IsAtomicOrderingAcquireRelease",
+    "IsAtomicOrderingSequentiallyConsistent",
+)
+FRAGMENT_CHOICES = ("IsTruncStore", "IsAtomicOrderingAcquireOrStronger", "IsAtomicOrderingReleaseOrStronger")
+"""Bits that also ask for something when they are false."""
+
+_OPERAND = {"Type": "record", "PrintMethod": "string", "MIOperandInfo": "dag"}
+_ONE = {"OperandNum": "int"}
+_TWO = {"OperandNum": "int", "OtherOperandNum": "int"}
+
+KINDS: dict[str, dict[str, str]] = {
+    "Instruction": {
+        "OutOperandList": "dag",
+        "InOperandList": "dag",
+        "AsmString": "string",
+        "Pattern": "list of dag",
+        "Predicates": "list of record",
+        "AddedComplexity": "int",
+        "CodeSize": "int",
+        **dict.fromkeys(INSTRUCTION_BITS, "int"),
+        **dict.fromkeys(INFERRED_BITS, "optional int"),
+    },
+    "Pattern": {
+        "PatternToMatch": "dag",
+        "ResultInstrs": "list of dag",
+        "Predicates": "list of record",
+        "AddedComplexity": "int",
+    },
+    "Intrinsic": {
+        "LLVMName": "string",
+        "RetTypes": "list of record",
+        "ParamTypes": "list of record",
+        "IntrProperties": "list of record",
+    },
+    "PatFrags": {
+        "Operands": "dag",
+        "Fragments": "list of dag",
+        "PredicateCode": "string",
+        "ImmediateCode": "string",
+        "OperandTransform": "optional record",
+        "IsAPInt": "int",
+        "IsAPFloat": "int",
+        "MemoryVT": "optional record",
+        "ScalarMemoryVT": "optional record",
+        "AddressSpaces": "list of int",
+        "MinAlignment": "int",
+        **dict.fromkeys(FRAGMENT_BITS, "int"),
+        **dict.fromkeys(FRAGMENT_CHOICES, "optional int"),
+    },
+    "SDNode": {"Opcode": "string", "TypeProfile": "record", "Properties": "list of record"},
+    "SDNodeXForm": {"XFormFunction": "string"},
+    "ComplexPattern": {
+        "Ty": "record",
+        "NumOperands": "int",
+        "SelectFunc": "string",
+        "RootNodes": "list of record",
+        "Properties": "list of record",
+        "Complexity": "optional int",
+    },
+    "SDTypeProfile": {"NumResults": "int", "NumOperands": "int", "Constraints": "list of record"},
+    "SDTCisVT": {**_ONE, "VT": "record"},
+    "SDTCVecEltisVT": {**_ONE, "VT": "record"},
+    "SDTCisPtrTy": _ONE,
+    "SDTCisInt": _ONE,
+    "SDTCisFP": _ONE,
+    "SDTCisVec": _ONE,
+    "SDTCisSameAs": _TWO,
+    "SDTCisVTSmallerThanOp": _TWO,
+    "SDTCisSameNumEltsAs": _TWO,
+    "SDTCisSameSizeAs": _TWO,
+    "SDTCisOpSmallerThanOp": {**_ONE, "BigOperandNum": "int"},
+    "SDTCisEltOfVec": {**_ONE, "OtherOpNum": "int"},
+    "SDTCisSubVecOfVec": {**_ONE, "OtherOpNum": "int"},
+    "ValueType": {"LLVMName": "string"},
+    "CondCode": {},
+    "Register": {"AsmName": "string"},
+    "RegisterClass": {"RegTypes": "list of record", "Size": "int"},
+    "RegisterOperand": {"RegClass": "record", "PrintMethod": "string"},
+    "PointerLikeRegClass": {},
+    "OperandWithDefaultOps": {**_OPERAND, "DefaultOps": "dag"},
+    "Operand": _OPERAND,
+    "Predicate": {"CondString": "string"},
+    "SubtargetFeature": {
+        "Name": "string",
+        "FieldName": "string",
+        "Value": "string",
+        "Implies": "list of record",
+    },
+    "Processor": {"Name": "string", "Features": "list of record"},
+    "LLVMQualPointerType": {"Sig": "list of int", "AddressSpace": "int"},
+    "LLVMMatchType": {"Number": "int"},
+    "LLVMType": {"VT": "record"},
+    "ImmArg": {"ArgNo": "int"},
+    "Range": {"ArgNo": "int", "Lower": "int", "Upper": "int"},
+    "FlagWord": {"Op": "record", "Argument": "int", "Fields": "list of record"},
+    "FlagField": {"Name": "string", "Low": "int", "Width": "int", "Values": "list of string"},
+    "": {},
+}
+"""A record's kind is the first of these classes that it derives from; each field has a shape."""
+
+LISTED_KINDS = ("Instruction", "RegisterClass", "SubtargetFeature", "Processor", "FlagWord")
+"""Records of these kinds are all kept, like patterns and intrinsics; others only if something names them."""
+
+DEFAULTS: dict[str, Any] = {"int": 0, "string": "", "dag": ("", "", (), ())}
+DEFAULTS |= {f"list of {shape}": () for shape in ("int", "string", "record", "dag")}
+"""What a field of each shape holds when it is unset or absent; other shapes hold None."""
+
+_VALUE_TYPE_NAMES = {"OtherVT": "ch", "Other": "ch", "FlagVT": "glue", "Glue": "glue"}
+
+
+class Tables(NamedTuple):
+    """All that is kept of a TableGen file, but for the text of its sources."""
+
+    records: dict[str, bytes]
+    """Each record's kind, last class, id, place, trail, and the fields that differ from their defaults."""
+    listed: dict[str, tuple[str, ...]]
+    intrinsics: dict[str, str]
+    """The record for each name in IR."""
+    rules: tuple[str, ...]
+    """The records that hold a pattern, in the order in which LLVM reads them."""
+    roots: dict[str, tuple[int, ...]]
+    """The rules whose source may have each root."""
+    inferred_from: dict[str, str]
+    """For an instruction, the first rule that emits it and no other."""
+    notes: tuple[tuple[str, Place | None], ...]
+
+
+class Entry:
+    """One decoded record. `entry[field]` is a frozen value."""
+
+    __slots__ = ("fields", "id", "kind", "last_class", "name", "span", "trail")
+
+    kind: str
+    last_class: str
+    id: int
+    trail: tuple[int, ...]
+    fields: dict[str, Any]
+    name: str
+    span: Span
+
+    def __getitem__(self, field: str) -> Any:
+        fields = self.fields
+        return fields[field] if field in fields else DEFAULTS.get(KINDS[self.kind][field])
+
+
+class Frozen(dict[str, Entry]):
+    """Records by name."""
+
+    def __init__(self, tables: Tables, sources: tuple[Source, ...]) -> None:
+        self.tables = tables
+        self.sources = sources
+
+    def __missing__(self, name: str) -> Entry:
+        entry = self[name] = Entry()
+        entry.kind, entry.last_class, entry.id, place, entry.trail, entry.fields = marshal.loads(
+            self.tables.records[name]
+        )
+        entry.name, entry.span = name, self._span(place)
+        return entry
+
+    def _span(self, place: Place) -> Span:
+        return Span(self.sources[place[0]], place[1], place[2])
+
+    def trail(self, entry: Entry) -> tuple[Diagnostic, ...]:
+        notes = [self.tables.notes[index] for index in entry.trail]
+        return tuple([note(message, place and self._span(place)) for message, place in notes])
+
+    def of_kind(self, name: str, kind: str) -> Entry:
+        entry = self[name]
+        if entry.kind != kind:
+            raise error(f"'{name}' is used as a {kind}, but is not one", entry.span)
+        return entry
+
+    def value_type(self, name: str) -> str:
+        name = self.of_kind(name, "ValueType")["LLVMName"] or name
+        return _VALUE_TYPE_NAMES.get(name, name)
+
+
+def intrinsic_name(record: str, explicit_name: str) -> str:
+    return explicit_name or "llvm." + record.removeprefix("int_").replace("_", ".")
+
+
+def node_opcode(enumerator: str) -> str:
+    """The DAG's name for `ISD::SIGN_EXTEND`, `ISD::Constant` or `NVPTXISD::CALL`."""
+    name = enumerator.removeprefix("ISD::")
+    if name == enumerator or not name.isupper():
+        return name
+    return {"CONDCODE": "CondCode", "VALUETYPE": "ValueType"}.get(name) or name.lower()
