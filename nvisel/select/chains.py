@@ -1,4 +1,4 @@
-"""Patterns that swallow a node with a chain, such as a load under an add: when that is legal, and the new chain."""
+"""Patterns that swallow a node with a chain, such as a load: when that is legal, and the new chain."""
 
 from __future__ import annotations
 

@@ -10,6 +10,9 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from nvisel.dag.factory import DAG
+from nvisel.dag.graph import SelectionDAG
+from nvisel.dag.knownbits import known_bits
 from nvisel.dag.node import Value
 from nvisel.diagnostics import NotModelledError, not_modelled
 from nvisel.select.vocabulary import CONSTANTS, SelectorScope
@@ -37,12 +40,10 @@ def _has_types(value: Value, types: tuple[str, ...], pointer_type: str) -> bool:
     return len(found) >= len(types) and all(vt in ("", own) for vt, own in zip(wanted, found, strict=False))
 
 
-def _is_same_mask(parent: Value, value: Value, literal: int) -> bool:
+def _is_same_mask(dag: SelectionDAG, parent: Value, value: Value, literal: int) -> bool:
     """Combining clears the bits of an `and` or `or` mask that change nothing; such a mask still matches."""
-    from nvisel.dag.knownbits import known_bits
-
     missing = unsigned(literal & ~value.payload, bits(value.type))
-    zeros, ones = known_bits(parent.operands[0])
+    zeros, ones = known_bits(dag, parent.operands[0]) if isinstance(dag, DAG) else (0, 0)
     return not value.payload & ~literal and not missing & ~(zeros if parent.opcode == "and" else ones)
 
 
@@ -54,8 +55,8 @@ def _checks(position: Position, parent: Position, slots: dict[Path, int]) -> Ite
     if isinstance(literal, int) and is_mask and unsigned(literal, 32).bit_count() != 1:
         above = slots[parent.path]
 
-        def is_mask_like(value: Value, values: list[Any], _: SelectorScope) -> bool:
-            return value.opcode in CONSTANTS and _is_same_mask(values[above], value, literal)
+        def is_mask_like(value: Value, values: list[Any], scope: SelectorScope) -> bool:
+            return value.opcode in CONSTANTS and _is_same_mask(scope.dag, values[above], value, literal)
 
         yield "value", literal, is_mask_like
     elif isinstance(literal, int):

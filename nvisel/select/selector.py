@@ -13,12 +13,14 @@ from nvisel.dag.context import Context
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import Diagnostic, NotModelledError, not_modelled, note
+from nvisel.select.intrinsics import arguments_of, root_of
 from nvisel.select.matcher import Miss, Rule, index_for
 from nvisel.select.results import ResultBuilder
 from nvisel.select.stand_in import Operands, StandIn, StandIns
-from nvisel.select.vocabulary import SelectorScope
+from nvisel.select.vocabulary import CONSTANTS, SelectorScope
+from nvisel.target.flagwords import flag_words
 from nvisel.target.model import INTRINSIC_OPCODES, Instruction
-from nvisel.target.valuetypes import CHAIN, GLUE
+from nvisel.target.valuetypes import CHAIN, GLUE, bits, unsigned
 
 KEPT = frozenset(
     {
@@ -43,15 +45,7 @@ KEPT = frozenset(
     }
 )
 """The nodes that the scheduler and the emitter take as they are."""
-FORWARDED = frozenset({"assertsext", "assertzext", "assertalign", "AssertSext", "AssertZext", "freeze"})
-
-
-def root_of(node: Value) -> str:
-    """What a node's patterns are filed under: its opcode, or its intrinsic's name."""
-    if node.opcode not in INTRINSIC_OPCODES:
-        return node.opcode
-    name: str = node.operands[node.opcode != "intrinsic_wo_chain"].payload
-    return name
+FORWARDED = frozenset({"assertsext", "assertzext", "freeze"})
 
 
 def select_dag(dag: SelectionDAG, context: Context, stand_ins: StandIns) -> None:
@@ -85,6 +79,8 @@ class Selector:
             return
         dag.order, dag.span = node.order, node.span
         root = root_of(node) if node.opcode in INTRINSIC_OPCODES else node.opcode
+        if root != node.opcode:
+            self._check_flags(node, root)
         if root not in self._usable_stand_ins:
             has_patterns = root != node.opcode and self.context.description.patterns(root)
             self._usable_stand_ins[root] = None if has_patterns else self._stand_ins(root)
@@ -101,6 +97,14 @@ class Selector:
 
             raise cannot_select(node, root, self.index.everything(root), self.scope, stand_in)
         dag.replace_node(node, results)
+
+    def _check_flags(self, node: Node, intrinsic: str) -> None:
+        """A flag word's layout holds even where a pattern would take any value."""
+        for word in flag_words(self.context.description, intrinsic):
+            argument = arguments_of(node)[word.argument]
+            if argument.opcode not in CONSTANTS:
+                raise word.not_constant(node.span)
+            word.check(unsigned(argument.payload, bits(argument.type)), node.span)
 
     def _by_pattern(self, node: Node, root: str) -> Sequence[Value] | None:
         observer, scope = self.context.observer, self.scope

@@ -6,7 +6,7 @@ copies what it wants to keep. Every method here does nothing; a subclass overrid
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -27,6 +27,9 @@ class Observer:
     def step(self, kind: str, rule: str, detail: str, span: Span | None) -> None:
         """A named rule changed the program. `kind` is `upgrade`, `pass`, `combine` or `legalise`."""
 
+    def built(self, dag: SelectionDAG, values: Mapping[ir.Value, Value | list[Value]]) -> None:
+        """A block's DAG is built, and these nodes stand for these IR values."""
+
     def stage(self, function: ir.Function, block: ir.Block, stage_name: str, dag: SelectionDAG) -> None:
         """A block's DAG has been through a stage."""
 
@@ -44,3 +47,6 @@ class Observer:
 
     def stood_in(self, node: Node, stand_in: StandIn, results: Sequence[Value]) -> None:
         """A stand-in for LLVM's C++ selected the node, and `results` are about to replace the node's."""
+
+    def finished(self, context: Context) -> None:
+        """A function's machine code is final."""

@@ -18,7 +18,7 @@ from nvisel.target.snippets.arithmetic import Int64, Symbol, Unsigned, Unsigned6
 from nvisel.target.snippets.compiler import UNKNOWN, Methods, Scope, compile_snippet
 from nvisel.target.snippets.library import Library
 from nvisel.target.snippets.numbers import APFloat, APInt, ValueType
-from nvisel.target.valuetypes import bits, is_integer, unsigned
+from nvisel.target.valuetypes import bits, is_integer, scalar_bits, unsigned
 
 CONSTANTS = ("Constant", "TargetConstant")
 FP_CONSTANTS = ("ConstantFP", "TargetConstantFP")
@@ -104,6 +104,20 @@ def _is_constant(wanted: int) -> Callable[[Value], bool]:
     return lambda n: n.opcode in CONSTANTS and _integer(n).bits == unsigned(wanted, bits(n.type))
 
 
+def _is_splat(wanted: int) -> Callable[[Value], bool]:
+    def test(node: Value) -> bool:
+        while node.opcode == "bitcast":
+            node = node.operands[0]
+        width = scalar_bits(node.type)
+        lanes = [each for each in node.operands if each.opcode != "undef" and node.opcode == "build_vector"]
+        return bool(lanes) and all(
+            each.opcode in CONSTANTS + FP_CONSTANTS and not unsigned(each.payload ^ wanted, width)
+            for each in lanes
+        )
+
+    return test
+
+
 def _of_number(name: str) -> Callable[..., object]:
     def call(node: Value, *arguments: object) -> object:
         number = _integer(node) if node.opcode in CONSTANTS else _real(node)
@@ -113,8 +127,6 @@ def _of_number(name: str) -> Callable[..., object]:
 
 
 def _has_flag(flag: str) -> Callable[[frozenset[str]], bool]:
-    if flag in ("nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"):
-        return lambda flags: flag in flags or "fast" in flags
     return lambda flags: flag in flags
 
 
@@ -167,7 +179,7 @@ _NODE_METHODS: Methods = {
     "getGlobal": lambda n: _payload(n, "GlobalAddress", "TargetGlobalAddress"),
     "getSymbol": lambda n: _payload(n, "ExternalSymbol", "TargetExternalSymbol"),
     "getIndex": lambda n: _payload(n, "FrameIndex", "TargetFrameIndex"),
-    "getOffset": lambda n: Int64(_cast("GlobalAddressSDNode", n) and 0),  # An offset is a node of its own.
+    "getOffset": lambda n: Int64(0),  # An offset is a node of its own.
     "getTargetFlags": lambda n: Unsigned(0),
     "getSrcAddressSpace": lambda n: Unsigned(_payload(n, "addrspacecast")[0]),
     "getDestAddressSpace": lambda n: Unsigned(_payload(n, "addrspacecast")[1]),
@@ -196,6 +208,8 @@ _FUNCTIONS: dict[str, object] = {
     "isNullConstant": _is_constant(0),
     "isOneConstant": _is_constant(1),
     "isAllOnesConstant": _is_constant(-1),
+    "ISD::isConstantSplatVectorAllOnes": _is_splat(-1),
+    "ISD::isConstantSplatVectorAllZeros": _is_splat(0),
     "ChkMemSDNodeAddressSpace": lambda n, space: (
         isinstance(n.payload, Memory) and n.payload.address_space == integer(space)
     ),
@@ -266,6 +280,9 @@ _OF_SELECTOR: dict[str, Callable[[SelectorScope], object]] = {
 
 class SelectorScope(Library):
     """Runs snippets for one block of one function."""
+
+    dag: SelectionDAG
+    context: Context
 
     def __init__(self, dag: SelectionDAG, context: Context) -> None:
         self._found: dict[str, object] = {}

@@ -1,7 +1,7 @@
 """The processor being compiled for: `-mcpu` and `-mattr` in, versions and the header's methods out.
 
-Processors and features come from the description. A method's text is looked for in `NVPTXSubtarget.h`, then in
-the `.cpp` beside it, and is parsed only when it is first called.
+Processors and features come from the description. A method's text is looked for in `NVPTXSubtarget.h`,
+then in the `.cpp` beside it, and is parsed only when it is first called.
 """
 
 from __future__ import annotations
@@ -33,7 +33,9 @@ _BASICS = Source(
     StringRef getTargetName() { return hasTargetName() ? TargetName : "sm_30"; }
     bool hasTargetName() { return TargetName.size() > 0; }
     bool hasArchAccelFeatures() { return PTXVersion >= 80 && FullSmVersion % 2 == 1; }
-    bool hasFamilySpecificFeatures() { return hasArchAccelFeatures() || (PTXVersion >= 88 && FullSmVersion % 10); }
+    bool hasFamilySpecificFeatures() {
+      return FullSmVersion % 10 && PTXVersion >= 88 || hasArchAccelFeatures();
+    }
     bool hasFP16Math() { return SmVersion >= 53; }
     bool allowFP16Math() { return !NoF16Math && hasFP16Math(); }
     """,
@@ -80,7 +82,9 @@ def _definition(source: Source, name: str) -> Function | None:
         return Tree("lambda", at, at + len(name), parameters, result, parser.block())
 
     return Function(
-        f"the subtarget's {name}()", parse, lambda start, end: Span(source, start or at, end or at)
+        f"the subtarget's {name}()",
+        parse,
+        lambda start, end: Span(source, start or at, end or at + len(name)),
     )
 
 
@@ -192,18 +196,23 @@ class Subtarget(Library):
             found = self._members[name] = self._method(name)
         return found
 
+    def place_of(self, method: str) -> Span | None:
+        """Where the description's own C++ defines a method."""
+        found = self.lookup(method)
+        span: Span | None = found.func.span if isinstance(found, partial) else None  # type: ignore[attr-defined]
+        return span if span and span.source is not _BASICS else None
+
     def has(self, method: str, *arguments: object) -> Any:
         """Call a method of the header. An enumerator is its name: `"ISD::FADD"`."""
         key = (method, *arguments)
         if key not in self._answers:
             function = self.lookup(method)
-            header = self.description.subtarget_header
             if not callable(function):
-                raise not_modelled(f"a subtarget without {method}()", header and Span(header, 0, 0))
+                raise not_modelled(f"a subtarget whose header has no {method}()")
             try:
                 self._answers[key] = function(*arguments)
             except (TypeError, ValueError):
-                raise not_modelled(f"the parameters of {method}()", header and Span(header, 0, 0)) from None
+                raise not_modelled(f"the parameters of {method}()", self.place_of(method)) from None
         return self._answers[key]
 
     def decides(self, predicate: Snippet) -> bool | None:

@@ -358,10 +358,14 @@ class Function:
             raise self._refusal(problem) from None
         self._locals = [UNKNOWN] * (compiler.size - 1)
 
+    @property
+    def span(self) -> Span:
+        return self._locate(0, 0)
+
     def _refusal(self, problem: Fault | RecursionError) -> NviselError:
         if isinstance(problem, Fault):
             return not_modelled(f"{problem.what}, in {self.name}", self._locate(problem.start, problem.end))
-        return not_modelled(f"C++ that nests or recurses this deeply, in {self.name}", self._locate(0, 0))
+        return not_modelled(f"C++ that nests or recurses this deeply, in {self.name}", self.span)
 
     def __call__(self, scope: Scope, *arguments: object) -> Any:
         if not scope.depth:

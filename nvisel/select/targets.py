@@ -1,0 +1,119 @@
+"""A condition on subtargets in; the processors and PTX versions that meet it out, as data and in words.
+
+The answer comes from trying each processor of the description with each PTX version that it can use.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from nvisel.diagnostics import Diagnostic, note
+from nvisel.options import Options
+from nvisel.target.description import Description
+from nvisel.target.flagwords import listed
+from nvisel.target.model import Snippet
+from nvisel.target.subtarget import Subtarget, ptx_version_text
+
+Condition = Callable[[Subtarget], object]
+
+
+@lru_cache(maxsize=4)
+def all_subtargets(description: Description) -> dict[str, list[Subtarget]]:
+    """Each processor, oldest first, with each of its PTX versions, lowest first."""
+    versions = sorted(
+        (int(feature.value), name)
+        for name, feature in description.features.items()
+        if feature.field == "PTXVersion" and feature.value.isdecimal()
+    )
+
+    def make(processor: str, mattr: str = "") -> Subtarget:
+        return Subtarget(description, Options(mcpu=processor, mattr=mattr), lambda _: None)
+
+    plain = sorted(map(make, description.processors), key=lambda each: each.full_sm)
+    return {
+        each.name: [each, *[make(each.name, f"+{name}") for version, name in versions if version > each.ptx]]
+        for each in plain
+    }
+
+
+def meets(*alternatives: Iterable[Snippet]) -> Condition:
+    """Whether some list of predicates can hold. One that depends on the function is given the benefit."""
+    lists = [tuple(each) for each in alternatives]
+    return lambda subtarget: any(all(subtarget.decides(p) is not False for p in each) for each in lists)
+
+
+def flags_for(subtarget: Subtarget) -> str:
+    mattr = subtarget.options.mattr
+    return f"-mcpu={subtarget.name}" + (f" -mattr={mattr}" if mattr else "")
+
+
+def target_text(subtarget: Subtarget) -> str:
+    return f"{subtarget.name} with PTX {ptx_version_text(subtarget.ptx)}"
+
+
+class Targets(NamedTuple):
+    """The subtargets that meet a condition, among all that there are."""
+
+    everything: dict[str, list[Subtarget]]
+    allowed: dict[str, list[Subtarget]]
+
+    @classmethod
+    def where(cls, description: Description, condition: Condition) -> Targets:
+        everything = all_subtargets(description)
+        found = {name: list(filter(condition, versions)) for name, versions in everything.items()}
+        return cls(everything, {name: versions for name, versions in found.items() if versions})
+
+    def nearest(self, current: Subtarget) -> Subtarget | None:
+        """The same processor if it will do, or else the next newer one; and no older a PTX if possible."""
+        if not self.allowed:
+            return None
+
+        def remoteness(versions: list[Subtarget]) -> tuple[bool, int]:
+            step = versions[0].full_sm - current.full_sm
+            return step < 0, abs(step)
+
+        versions = min(self.allowed.values(), key=remoteness)
+        return next((each for each in versions if each.ptx >= current.ptx), versions[-1])
+
+    def _processors_text(self, names: list[str]) -> str:
+        order = list(self.everything)
+        first, last = order.index(names[0]), order.index(names[-1])
+        if names == order:
+            return "any processor"
+        if len(names) > 2 and names == order[first : last + 1]:
+            return f"{names[0]} or later" if last == len(order) - 1 else f"{names[0]} to {names[-1]}"
+        return listed(names, "or")
+
+    def _groups(self) -> list[tuple[list[str], int, int]]:
+        """Processors that share a lowest and a highest PTX version; 0 for a bound that excludes nothing."""
+        groups: list[tuple[list[str], int, int]] = []
+        for name, versions in self.allowed.items():
+            own, low, high = self.everything[name], versions[0].ptx, versions[-1].ptx
+            high = 0 if high == own[-1].ptx else high
+            for names, bound, upper in groups:
+                if upper == high and low == max(bound, own[0].ptx):
+                    names.append(name)
+                    break
+            else:
+                groups.append(([name], 0 if low == own[0].ptx else low, high))
+        return groups
+
+    def __str__(self) -> str:
+        parts = []
+        for names, low, high in self._groups():
+            least = ptx_version_text(low or self.allowed[names[0]][0].ptx)
+            versions = f"{least} to {ptx_version_text(high)}" if high else f"{least} or later"
+            is_unbounded = not low and not high and names[0] == next(iter(self.everything))
+            parts.append(self._processors_text(names) + ("" if is_unbounded else f" with PTX {versions}"))
+        return "; or ".join(parts) or "no processor"
+
+
+def target_notes(current: Subtarget, condition: Condition) -> list[Diagnostic]:
+    """Say which targets meet a condition, and give the flags for the nearest."""
+    targets = Targets.where(current.description, condition)
+    nearest = targets.nearest(current)
+    if nearest is None:
+        return [note("no processor of this description allows it")]
+    return [note(f"it needs {targets}: try {flags_for(nearest)}")]

@@ -1,0 +1,131 @@
+"""Flag words: an intrinsic's constant argument seen as named fields, as its FlagWord record lays them out.
+
+Bits that no field covers are reserved, and must be clear.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from nvisel.diagnostics import Diagnostic, NviselError, Span, error, note
+from nvisel.target.intrinsics import Intrinsic
+from nvisel.target.valuetypes import bits, is_integer
+
+if TYPE_CHECKING:
+    from nvisel.target.description import Description, KeptRecord
+
+
+def listed(items: Iterable[object], conjunction: str = "and") -> str:
+    """`a, b and c`."""
+    *rest, last = map(str, items)
+    return f"{', '.join(rest)} {conjunction} {last}" if rest else last
+
+
+def _bit_range(low: int, width: int) -> str:
+    return f"bit {low}" if width == 1 else f"bits {low} to {low + width - 1}"
+
+
+class Field(NamedTuple):
+    name: str
+    low: int
+    width: int
+    values: tuple[str, ...]
+    """The names of the legal values, from 0 up. Empty when every value is legal."""
+
+    @property
+    def mask(self) -> int:
+        return ((1 << self.width) - 1) << self.low
+
+    def of(self, word: int) -> int:
+        return (word & self.mask) >> self.low
+
+    def text(self, word: int) -> str:
+        value = self.of(word)
+        if value < len(self.values):
+            return self.values[value]
+        return ("off", "on")[value] if self.width == 1 and not self.values else str(value)
+
+
+class FlagWord(NamedTuple):
+    intrinsic: str
+    argument: int
+    """Counted from 0. Messages count from 1."""
+    fields: tuple[Field, ...]
+    span: Span | None
+
+    def decode(self, word: int) -> dict[str, str]:
+        return {field.name: field.text(word) for field in self.fields}
+
+    def layout(self) -> Diagnostic:
+        parts = [f"{field.name} ({_bit_range(field.low, field.width)})" for field in self.fields]
+        return note(f"argument {self.argument + 1} holds {listed(parts)}", self.span)
+
+    def check(self, word: int, span: Span | None) -> None:
+        """Refuse a word that has an unknown value in a field, or a reserved bit set."""
+        reserved = word
+        for field in self.fields:
+            reserved &= ~field.mask
+            if field.values and field.of(word) >= len(field.values):
+                legal = listed([f"{value} ({name})" for value, name in enumerate(field.values)], "or")
+                message = (
+                    f"unknown {field.name} {field.of(word)} in the flags of {self.intrinsic}: it is {legal}"
+                )
+                raise error(message, span, [self.layout()])
+        if reserved:
+            numbers = [bit for bit in range(reserved.bit_length()) if reserved >> bit & 1]
+            which = listed(numbers) if len(numbers) <= 4 else f"{reserved:#x}"
+            what = f"reserved bit {which} is" if len(numbers) == 1 else f"reserved bits {which} are"
+            raise error(f"{what} set in the flags of {self.intrinsic}, {word:#x}", span, [self.layout()])
+
+    def not_constant(self, span: Span | None) -> NviselError:
+        names = listed([field.name for field in self.fields])
+        choose = "chooses" if len(self.fields) == 1 else "choose"
+        message = f"argument {self.argument + 1} of {self.intrinsic} must be a constant"
+        return error(f"{message}: its {names} {choose} the instruction", span, [self.layout()])
+
+
+def _read(record: KeptRecord) -> FlagWord:
+    intrinsic, argument = record.fields["Op"], record.fields["Argument"]
+    if not isinstance(intrinsic, Intrinsic):
+        raise error("the Op of a FlagWord must be an intrinsic", record.span)
+    if not 0 <= argument < len(intrinsic.parameters) or not is_integer(intrinsic.parameters[argument].vt):
+        raise error(f"{intrinsic.name} has no integer argument {argument}, counting from 0", record.span)
+    fields, taken, width = [], 0, bits(intrinsic.parameters[argument].vt)
+    for each in record.fields["Fields"]:
+        field = Field(*[each.fields[name] for name in ("Name", "Low", "Width", "Values")])
+        if not 0 <= field.low < field.low + field.width <= width:
+            raise error(f"the field {field.name} does not lie within the flags' {width} bits", record.span)
+        if taken & field.mask:
+            raise error(f"the field {field.name} overlaps another", record.span)
+        taken |= field.mask
+        fields.append(field)
+    if not fields:
+        raise error("a FlagWord needs at least one field", record.span)
+    return FlagWord(intrinsic.name, argument, tuple(fields), record.span)
+
+
+@lru_cache(maxsize=8)
+def _records(description: Description) -> dict[str, list[KeptRecord]]:
+    found: dict[str, list[KeptRecord]] = {}
+    for record in description.records("FlagWord"):
+        found.setdefault(record.fields["Op"].name, []).append(record)
+    return found
+
+
+@lru_cache(maxsize=4096)
+def flag_words(description: Description, intrinsic: str) -> tuple[FlagWord, ...]:
+    words = map(_read, _records(description).get(intrinsic, ()))
+    return tuple(sorted(words, key=lambda word: word.argument))
+
+
+def not_constant(
+    description: Description, intrinsic: Intrinsic, argument: int, span: Span | None
+) -> NviselError:
+    """The error for a call that passes a variable where the intrinsic wants an immediate."""
+    for word in flag_words(description, intrinsic.name):
+        if word.argument == argument:
+            return word.not_constant(span)
+    reason = note("the intrinsic marks it as an ImmArg", intrinsic.span)
+    return error(f"argument {argument + 1} of {intrinsic.name} must be a constant", span, [reason])

@@ -1,0 +1,101 @@
+"""A name that is no intrinsic in; the real names that it most likely meant out.
+
+Names are compared a dotted part at a time. Earlier parts weigh more, since they name the family and the shape,
+and a misspelt word or another form of the same shape costs less than a different one.
+"""
+
+from __future__ import annotations
+
+from difflib import SequenceMatcher
+from functools import lru_cache
+
+from nvisel.diagnostics import NviselError, Span, error, note
+from nvisel.target.description import Description
+from nvisel.target.flagwords import listed
+
+_DECAY = 0.85
+_GAP = 0.7
+_FARTHEST = 1.3
+
+
+@lru_cache(maxsize=1 << 16)
+def _change(given: str, real: str) -> float:
+    if given == real:
+        return 0
+    if given.partition("_")[0] == real.partition("_")[0]:
+        return 0.3
+    likeness = SequenceMatcher(None, given, real).ratio()
+    is_other_number = given.translate(_NO_DIGITS) == real.translate(_NO_DIGITS)
+    if is_other_number:
+        return 1.1 - 0.2 * likeness
+    return 1.2 - likeness if likeness > 0.6 else 1.2
+
+
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+
+
+def _distance(given: list[str], real: list[str]) -> float:
+    row = [_GAP * count for count in range(len(real) + 1)]
+    for index, part in enumerate(given):
+        weight = _DECAY**index
+        above, row = row, [row[0] + _GAP * weight]
+        for at, other in enumerate(real):
+            changed = above[at] + _change(part, other) * weight
+            row.append(min(changed, above[at + 1] + _GAP * weight, row[at] + _GAP * weight * _DECAY))
+    return row[-1]
+
+
+def _parts(name: str) -> list[str]:
+    return [part[:64] for part in name.removeprefix("llvm.").removeprefix("nvvm.").split(".")[:24]]
+
+
+def nearest_intrinsics(description: Description, name: str, argument_count: int | None = None) -> list[str]:
+    """The best first; only those nearly as good as the best follow it."""
+    names = description.intrinsic_names
+    if name.startswith("llvm.nvvm."):
+        names = tuple([each for each in names if each.startswith("llvm.nvvm.")])
+    given = _parts(name)
+    scored = sorted([(_distance(given, _parts(each)), each) for each in names])[:12]
+
+    def fit(item: tuple[float, str]) -> tuple[float, str]:
+        intrinsic = description.intrinsic(item[1])
+        fits = argument_count is None or (intrinsic and len(intrinsic.parameters) == argument_count)
+        return item[0] + (0 if fits else 0.15), item[1]
+
+    scored = sorted(map(fit, scored))
+    return [each for score, each in scored if score <= min(scored[0][0] + 0.1, _FARTHEST)][:6]
+
+
+def _legal_forms(description: Description, name: str, best: str) -> str:
+    """When one part has the right stem but the wrong suffix, list the suffixes that the stem does take."""
+    given, real = name.split("."), best.split(".")
+    differing = [i for i, (a, b) in enumerate(zip(given, real, strict=False)) if a != b]
+    if len(differing) != 1 or _change(given[differing[0]], real[differing[0]]) != 0.3:
+        return ""
+    at = differing[0]
+    stem, before, after = given[at].partition("_")[0], real[:at], real[at + 1 :]
+    forms = [
+        parts[at].removeprefix(stem)[1:]
+        for parts in [each.split(".") for each in description.intrinsic_names]
+        if len(parts) == len(real) and parts[:at] == before and parts[at + 1 :] == after
+        if parts[at].partition("_")[0] == stem
+    ]
+    if not any(forms):
+        return f"{stem} takes no suffix such as _{given[at].partition('_')[2]}"
+    suffixes = listed(sorted(f"_{form}" for form in forms if form), "or")
+    return f"{stem} needs the suffix {suffixes}" if all(forms) else f"{stem} takes no suffix, or {suffixes}"
+
+
+def unknown_intrinsic(
+    description: Description, name: str, span: Span | None, argument_count: int | None = None
+) -> NviselError:
+    near = nearest_intrinsics(description, name, argument_count)
+    legal = _legal_forms(description, name, near[0]) if near else ""
+    notes = []
+    if len(near) == 1:
+        notes.append(note(f"did you mean {near[0]}?"))
+    elif near:
+        notes.append(note("\n  ".join(["the nearest names are:", *near])))
+    if span:
+        notes.append(note("llc would call it as an external function, which nothing defines"))
+    return error(f"no such intrinsic: {name}{'; ' + legal if legal else ''}", span, notes)
