@@ -1,0 +1,57 @@
+"""IR as read in; IR as llc's DAG builder would see it out.
+
+`upgrade_module` and `prepare_module` run once, in that order; `prepare_function` runs the table of passes
+below. Each pass is a module with a `run(work)`, imported only when a function has something for it.
+After them every block is reachable, every access states its alignment, and every atomic is one that PTX has.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from nvisel.nvptx.prepare.editing import Log
+from nvisel.nvptx.prepare.module import prepare_module, upgrade_module
+from nvisel.nvptx.prepare.work import Work
+
+if TYPE_CHECKING:
+    from nvisel.dag.context import Context
+
+__all__ = ["prepare_function", "prepare_module", "upgrade_module"]
+
+
+class Pass(NamedTuple):
+    name: str
+    triggers: str
+    """It runs if the function has one of these: an opcode, an intrinsic's family, or see `_census`."""
+    only_when_optimising: bool = False
+
+
+PASSES = (Pass("unreachable_blocks", "blocks"),)
+
+
+def prepare_function(context: Context, log: Log) -> None:
+    work = Work(context, log)
+    present, counted_at = _census(work), 0
+    for name, triggers, only_when_optimising in PASSES:
+        if counted_at != work.changes:
+            present, counted_at = _census(work), work.changes
+        if (work.optimises or not only_when_optimising) and not present.isdisjoint(triggers.split()):
+            work.rule = name.replace("_", "-")
+            import_module(f"{__name__}.{name}").run(work)
+
+
+def _census(work: Work) -> set[str]:
+    """The opcodes; of each callee the name and its first two parts; `always`, `blocks`, `kernel`, `byval`."""
+    function = work.function
+    present = {instruction.opcode for block in function.blocks for instruction in block.instructions}
+    if "call" in present:
+        for name in {call.callee_name for call in work.each("call")}:
+            present |= {name, ".".join(name.split(".")[:2])}
+    facts = {
+        "always": True,
+        "blocks": len(function.blocks) > 1,
+        "kernel": function.is_kernel,
+        "byval": any("byval" in argument.attributes for argument in function.arguments),
+    }
+    return present | {fact for fact, holds in facts.items() if holds}

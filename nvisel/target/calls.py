@@ -1,0 +1,151 @@
+"""A function and a description in; an error out if a call does not fit its intrinsic's TableGen signature."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from nvisel import ir
+from nvisel.diagnostics import Diagnostic, NviselError, note
+from nvisel.target.intrinsics import Intrinsic, IntrinsicType
+
+if TYPE_CHECKING:
+    from nvisel.target.description import Description
+
+_MAX_ERRORS = 20
+_OVERLOADS = {
+    "iAny": ("integer", "an integer or a vector of them"),
+    "fAny": ("float", "a float or a vector of them"),
+    "vAny": ("vector", "a vector"),
+    "pAny": ("pointer", "a pointer"),
+    "iPTRAny": ("pointer", "a pointer"),
+}
+_FLOATS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double", "f128": "fp128"}
+# What LLVM's verifier asks in C++, beyond the tables.
+_MULTIPLES = {"llvm.nvvm.setmaxnreg.inc.sync.aligned.u32": 8, "llvm.nvvm.setmaxnreg.dec.sync.aligned.u32": 8}
+
+
+def check_calls(function: ir.Function, description: Description) -> None:
+    """Raise one error, which carries those of the function's other faulty calls after its own notes."""
+    found: list[Diagnostic] = []
+    for call in function.instructions():
+        if call.callee is not None and call.callee_name.startswith("llvm.") and len(found) < _MAX_ERRORS:
+            found += _faults(call, description)
+    if found:
+        raise NviselError(found[0]._replace(notes=(*found[0].notes, *found[1:])))
+
+
+def _faults(call: ir.Instruction, description: Description) -> Iterator[Diagnostic]:
+    intrinsic = description.intrinsic(call.callee_name)
+    if intrinsic is None:
+        yield _unknown(call, description)
+        return
+    mismatch = signature_mismatch(call.signature, intrinsic)
+    for message in [mismatch] if mismatch else _constant_faults(call, intrinsic):
+        declared = note(f"'{intrinsic.name}' is declared here", intrinsic.span)
+        yield Diagnostic("error", message, call.span, (declared,))
+
+
+def signature_mismatch(signature: ir.Type, intrinsic: Intrinsic) -> str | None:
+    """Why an intrinsic cannot be called with a function type, or None if it can."""
+    name, wanted = intrinsic.name, intrinsic.parameters
+    variadic = bool(wanted) and wanted[-1].kind == "vararg"
+    wanted = wanted[:-1] if variadic else wanted
+    if len(wanted) != len(signature.fields) or variadic != signature.variadic:
+        listed = ", ".join(_spell(each, {}) for each in intrinsic.parameters)
+        return f"'{name}' takes {len(wanted)} arguments ({listed}), but {len(signature.fields)} are given"
+    result = signature.element
+    results = () if result is ir.VOID else (result,)
+    if len(intrinsic.results) > 1 and result.kind == "struct":
+        results = result.fields
+    if len(results) != len(intrinsic.results):
+        listed = ", ".join(_spell(each, {}) for each in intrinsic.results) or "void"
+        return f"'{name}' returns {f'{{ {listed} }}' if intrinsic.results[1:] else listed}, not '{result}'"
+    pairs = list(zip(intrinsic.results + wanted, results + signature.fields, strict=True))
+    overloads = {each.number: type for each, type in pairs if each.kind == "any"}
+    for position, (each, type) in enumerate(pairs):
+        if not _fits(each, type, overloads):
+            what = f"argument {position - len(results) + 1}"
+            if position < len(results):
+                what = f"member {position} of the result" if results[1:] else "the result"
+            return f"{what} of '{name}' must be {_spell(each, overloads)}, not {type}"
+    return None
+
+
+def _fits(wanted: IntrinsicType, type: ir.Type, overloads: dict[int, ir.Type]) -> bool:
+    if wanted.kind == "value":
+        return type.mangled == wanted.vt
+    if wanted.kind == "pointer":
+        return type.kind == "pointer" and type.address_space == wanted.number
+    if wanted.kind == "any":
+        kind = _OVERLOADS[wanted.vt][0] if wanted.vt in _OVERLOADS else type.kind
+        return kind == (type.scalar.kind if kind in ("integer", "float") else type.kind)
+    if wanted.kind == "match":
+        return overloads.get(wanted.number) is type
+    return wanted.kind in ("derived", type.kind)
+
+
+def _spell(wanted: IntrinsicType, overloads: dict[int, ir.Type]) -> str:
+    if wanted.kind == "value":
+        if wanted.vt[0] != "v":
+            return _FLOATS.get(wanted.vt, wanted.vt)
+        element = wanted.vt.lstrip("v0123456789")
+        return f"<{wanted.vt[1 : -len(element)]} x {_FLOATS.get(element, element)}>"
+    if wanted.kind == "pointer":
+        return str(ir.pointer_type(wanted.number))
+    if wanted.kind == "match" and wanted.number in overloads:
+        return str(overloads[wanted.number])
+    if wanted.kind in ("any", "match", "derived"):
+        return _OVERLOADS[wanted.vt][1] if wanted.vt in _OVERLOADS else "any type"
+    return "..." if wanted.kind == "vararg" else wanted.kind
+
+
+def _constant_faults(call: ir.Instruction, intrinsic: Intrinsic) -> Iterator[str]:
+    for index in sorted(intrinsic.immargs & set(range(len(call.operands)))):
+        argument, what = call.operands[index], f"argument {index + 1} of '{intrinsic.name}'"
+        if not isinstance(argument, ir.ConstantInt | ir.ConstantFloat):
+            yield f"{what} is an immarg: it must be a constant number"
+        if not isinstance(argument, ir.ConstantInt):
+            continue
+        for position, low, high in intrinsic.ranges:
+            if position == index and not (low <= argument.value < high or low <= argument.signed < high):
+                yield f"immarg value {argument.signed} out of range [{low}, {high}) in {what}"
+        if argument.value % _MULTIPLES.get(intrinsic.name, 1):
+            yield f"{what} must be a multiple of {_MULTIPLES[intrinsic.name]}"
+
+
+def _unknown(call: ir.Instruction, description: Description) -> Diagnostic:
+    notes = [note(f"did you mean '{name}'?") for name in _nearest(call, description)]
+    notes.append(
+        note("llc prints an intrinsic that it does not know as a call to an extern, which ptxas then rejects")
+    )
+    message = f"no intrinsic '{call.callee_name}' is declared in this description"
+    return Diagnostic("error", message, call.span, tuple(notes))
+
+
+def _nearest(call: ir.Instruction, description: Description) -> list[str]:
+    """The likeliest real names: those spelt most alike, with a lead for any that takes the call as it is."""
+    from difflib import SequenceMatcher
+
+    def stem(name: str) -> str:
+        return name.removeprefix("llvm.").removeprefix("nvvm.")
+
+    def trigrams(name: str) -> set[str]:
+        return {name[at : at + 3] for at in range(len(name) - 2)}
+
+    def overlap(name: str) -> float:
+        theirs = trigrams(f".{stem(name)}.")
+        return len(ours & theirs) / len(ours | theirs)
+
+    def score(name: str) -> float:
+        intrinsic = description.intrinsic(name)
+        assert intrinsic
+        parts = len(stem(name).split(".")) if intrinsic.is_overloaded else None
+        spellings = {written, ".".join(written.split(".")[:parts])}
+        likeness = max(SequenceMatcher(None, each, stem(name)).ratio() for each in spellings)
+        return likeness + 0.15 * (signature_mismatch(call.signature, intrinsic) is None)
+
+    written = stem(call.callee_name[:200])
+    ours = trigrams(f".{written}.")
+    scores = {name: score(name) for name in sorted(description.intrinsic_names, key=overlap)[:-101:-1]}
+    return [name for name in sorted(scores, key=lambda name: -scores[name])[:3] if scores[name] > 0.7]
