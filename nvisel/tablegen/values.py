@@ -6,13 +6,32 @@ Bits, dags and records are the classes here. Values are immutable. Nothing here 
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from nvisel.diagnostics import Diagnostic, Source, Span
 
 
+class Code(str):
+    """A string that was written as `[{ ... }]`, and is printed that way."""
+
+    __slots__ = ()
+
+
+class Symbol:
+    """A field, or one bit of it, that never got a value. Only bits and `field`s may hold one."""
+
+    __slots__ = ("field", "index")
+
+    def __init__(self, field: str, index: int | None) -> None:
+        self.field = field
+        self.index = index
+
+    def __repr__(self) -> str:
+        return self.field if self.index is None else f"{self.field}{{{self.index}}}"
+
+
 class Bits:
-    """A `bits<n>` value. Each bit is 0, 1 or, when it is not known, something else; the lowest comes first."""
+    """A `bits<n>` value. Each bit is 0, 1, None or a Symbol; the lowest comes first."""
 
     __slots__ = ("bits",)
 
@@ -117,13 +136,20 @@ class Record:
         return self.name
 
 
-class Records(NamedTuple):
+class Records:
     """All that a TableGen file defines."""
 
-    defs: dict[str, Record]
-    """By name, in order of definition."""
-    sources: tuple[Source, ...]
-    """Every file that was read."""
+    def __init__(
+        self, defs: dict[str, Record], sources: tuple[Source, ...], absent: tuple[str, ...] = ()
+    ) -> None:
+        self.defs = defs
+        """The records of `def` statements by name, in order of definition."""
+        self.sources = sources
+        """Every file that was read."""
+        self.absent = absent
+        """Every path at which an include looked and found no file."""
+        self.messages: tuple[Diagnostic, ...] = ()
+        """The note of each `dump` that has run."""
 
     def derived(self, class_name: str) -> list[Record]:
         return [record for record in self.defs.values() if record.isa(class_name)]

@@ -1,0 +1,563 @@
+"""The syntax and the typing rule of each bang operator: a call in, an expression out.
+
+Most operators evaluate all their operands, and are a function in `operators`. Those that choose, loop or
+look for records are compiled here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from nvisel.tablegen import operators
+from nvisel.tablegen.environment import Environment, Moment
+from nvisel.tablegen.expressions import Expression, Run, apply, concatenate, fold, gather, variable
+from nvisel.tablegen.faults import Fault, Unresolved
+from nvisel.tablegen.operators import to_int, to_list
+from nvisel.tablegen.types import (
+    ANY_RECORD,
+    BIT,
+    DAG,
+    INT,
+    STRING,
+    UNSET,
+    ListType,
+    RecordType,
+    Type,
+    common_type,
+)
+from nvisel.tablegen.values import Dag
+
+if TYPE_CHECKING:
+    from nvisel.tablegen.value_parser import ValueParser
+
+_NUMBER = ("bit", "bits", "int")
+_ASSOCIATIVE = ("!add", "!mul", "!and", "!or", "!xor")
+
+
+class Call:
+    """One use of an operator, whose name has been read."""
+
+    __slots__ = ("_count", "expected", "name", "parser", "place")
+
+    def __init__(self, parser: ValueParser, name: str, expected: Type | None) -> None:
+        self.parser = parser
+        self.name = name
+        self.expected = expected
+        self.place = parser.position - 1
+        self._count = 0
+
+    def type_argument(self) -> Type:
+        self.parser.expect("<")
+        if self.parser.texts[self.parser.position] == "code":
+            raise Fault(f"{self.name} takes 'string' in place of 'code'", self.parser.position)
+        found = self.parser.parse_type()
+        self.parser.expect(">")
+        return found
+
+    def separator(self) -> None:
+        self.parser.expect("," if self._count else "(")
+        self._count += 1
+
+    def has_more(self) -> bool:
+        return self.parser.texts[self.parser.position] == ","
+
+    def operand(self, kinds: Sequence[str] = (), expected: Type | None = None) -> Expression:
+        """The next operand, whose type must be of one of some kinds, if any are given."""
+        self.separator()
+        place = self.parser.position
+        found = self.parser.parse_value(expected)
+        if kinds and found.type.kind not in kinds:
+            raise Fault(f"{self.name} needs {' or '.join(kinds)} here, not {found.describe()}", place)
+        return found
+
+    def operands(self, kinds: Sequence[str], expected: Type | None = None) -> list[Expression]:
+        found = [self.operand(kinds, expected), self.operand(kinds, expected)]
+        while self.has_more():
+            found.append(self.operand(kinds, expected))
+        return found
+
+    def typed_operand(self, expected: Type | None = None) -> Expression:
+        return self.operand((*_NUMBER, "string", "list", "dag", "record"), expected)
+
+    def iterator(self) -> tuple[str, int]:
+        """The name of a loop's variable, and its key."""
+        parser = self.parser
+        self.separator()
+        name = parser.identifier("a name for the variable")
+        if name in parser.iterators or (parser.layout and name in parser.layout.shape.types):
+            raise Fault(f"'{name}' is already defined", parser.position - 1)
+        return name, parser.position - 1
+
+    def body(self, variables: dict[str, Expression], expected: Type | None = None) -> Expression:
+        """The operand in which a loop's variables are visible."""
+        parser = self.parser
+        outer = parser.locals, parser.iterators
+        parser.locals, parser.iterators = parser.locals | variables, parser.iterators.union(variables)
+        found = self.operand((), expected)
+        parser.locals, parser.iterators = outer
+        return found
+
+    def common_type(self, parts: Sequence[Expression], found: Type | None = None) -> Type:
+        for part in parts:
+            if part.type is not UNSET:
+                before, found = found, common_type(found, part.type) if found else part.type
+                if found is None:
+                    raise Fault(f"{self.name} mixes type '{before}' with {part.describe()}", self.place)
+        if found is None:
+            raise Fault(f"{self.name} has nothing but '?' to take its type from", self.place)
+        return found
+
+    def apply(self, function: Callable[..., Any], operands: list[Expression], result: Type) -> Expression:
+        return apply(function, operands, result, self.place)
+
+    def apply_growing(
+        self, function: Callable[..., Any], operands: list[Expression], result: Type
+    ) -> Expression:
+        return self.parser.apply_growing(function, operands, result, self.place)
+
+    def compiled(self, run: Run, result: Type, may_be_constant: bool) -> Expression:
+        place = self.place
+
+        def run_placed(environment: Environment) -> Any:
+            try:
+                return run(environment)
+            except Fault as fault:
+                fault.locate(place)
+                raise
+
+        expression = Expression(result, None, run_placed)
+        return fold(expression, self.parser.no_variables()) if may_be_constant else expression
+
+
+Rule = Callable[[Call], Expression]
+
+
+def parse_operator(parser: ValueParser, name: str, expected: Type | None) -> Expression:
+    rule = _RULES.get(name)
+    if rule is None:
+        raise Fault(f"there is no operator '{name}'", parser.position - 1)
+    result = rule(Call(parser, name, expected))
+    parser.expect(")")
+    return result
+
+
+def _plain(function: Callable[..., Any], result: Type, *kinds: Sequence[str]) -> Rule:
+    """The rule of an operator with a fixed list of operands and a fixed type."""
+    return lambda call: call.apply(function, [call.operand(each) for each in kinds], result)
+
+
+# Numbers and choices
+
+
+def _arithmetic(call: Call) -> Expression:
+    if call.name in _ASSOCIATIVE:
+        operands = call.operands(_NUMBER)
+    else:
+        operands = [call.operand(_NUMBER), call.operand(_NUMBER)]
+    function = operators.ARITHMETIC[call.name]
+    if call.name in ("!and", "!or") and any(each.run for each in operands):
+        return _short_circuit(call, operands)
+    result = operands.pop()
+    while operands:
+        result = call.apply(function, [operands.pop(), result], INT)
+    return result
+
+
+def _short_circuit(call: Call, operands: list[Expression]) -> Expression:
+    """`!and` stops at an operand that is 0, and `!or` at one with all bits set."""
+    runs = [operand.runner() for operand in operands]
+
+    def run_and(environment: Environment) -> int:
+        result = -1
+        for run in runs:
+            value = run(environment)
+            if not value and value is not None:
+                return 0
+            result &= value if type(value) is int else to_int(value)
+        return result
+
+    def run_or(environment: Environment) -> int:
+        result = 0
+        for run in runs:
+            value = run(environment)
+            result |= value if type(value) is int else to_int(value)
+            if value == -1:
+                break
+        return result
+
+    return call.compiled(run_and if call.name == "!and" else run_or, INT, False)
+
+
+def _comparison(call: Call) -> Expression:
+    kinds = (*_NUMBER, "string", "record") if call.name in ("!eq", "!ne") else (*_NUMBER, "string")
+    operands = [call.operand(kinds), call.operand(kinds)]
+    call.common_type(operands)
+    return call.apply(operators.COMPARISONS[call.name], operands, BIT)
+
+
+def _known(condition: Expression) -> int | None:
+    """A condition's value, if it is a constant number."""
+    try:
+        return None if condition.run else to_int(condition.value)
+    except Unresolved:
+        return None
+
+
+def _if(call: Call) -> Expression:
+    condition = call.operand()
+    then, otherwise = call.operand((), call.expected), call.operand((), call.expected)
+    result = call.common_type([then, otherwise])
+    if (known := _known(condition)) is not None:
+        return then if known else otherwise
+    test, run_then, run_otherwise, place = condition.runner(), then.run, otherwise.run, call.place
+    then_value, otherwise_value = then.value, otherwise.value
+
+    def run(environment: Environment) -> Any:
+        value = test(environment)
+        if type(value) is not int:
+            value = _condition(value, place)
+        if value:
+            return run_then(environment) if run_then else then_value
+        return run_otherwise(environment) if run_otherwise else otherwise_value
+
+    return Expression(result, None, run)
+
+
+def _condition(value: Any, place: int) -> int:
+    try:
+        return to_int(value)
+    except Fault as fault:
+        fault.locate(place)
+        raise
+
+
+def _cond(call: Call) -> Expression:
+    parser = call.parser
+    conditions, values = [], []
+    while not values or (call.has_more() and parser.texts[parser.position + 1] != ")"):
+        conditions.append(call.operand())
+        parser.expect(":")
+        values.append(parser.parse_value(call.expected))
+    parser.accept(",")
+    result = call.common_type(values)
+    convert = partial(operators.convert, wanted=result)
+    values = [each if each.type.is_a(result) else call.apply(convert, [each], result) for each in values]
+    for condition, value in zip(conditions, values, strict=True):
+        if _known(condition):
+            return value
+        if _known(condition) is None:
+            break
+    cases = [(test.runner(), value.runner()) for test, value in zip(conditions, values, strict=True)]
+
+    def run(environment: Environment) -> Any:
+        for test, value in cases:
+            found = test(environment)
+            if found != 0 and to_int(found):
+                return value(environment)
+        raise Fault("no condition of this !cond is true")
+
+    return call.compiled(run, result, not any(each.run for each in conditions))
+
+
+# Records and types
+
+
+def _cast(call: Call) -> Expression:
+    wanted = call.type_argument()
+    value = call.operand()
+    if value.type.is_a(wanted):
+        return value
+    if wanted is STRING:
+        return call.apply(lambda found: found if found is None else operators.to_text(found), [value], STRING)
+    if type(wanted) is not RecordType or value.type is not STRING:
+        return call.apply(partial(operators.convert, wanted=wanted), [value], wanted)
+    name, cast = value.runner(), call.parser.keeper.cast
+
+    def run(environment: Environment) -> Any:
+        found = name(environment)
+        return None if found is None else cast(wanted, found, environment)
+
+    return call.compiled(run, wanted, not value.run)
+
+
+def _isa(call: Call) -> Expression:
+    wanted = call.type_argument()
+    value = call.operand()
+    if value.type.converts_to(wanted):
+        return Expression(INT, 1)
+    if type(wanted) is RecordType or value.type is UNSET:
+        return call.apply(partial(operators.is_instance, wanted), [value], INT)
+    return Expression(INT, 0)
+
+
+def _exists(call: Call) -> Expression:
+    wanted = call.type_argument()
+    name = call.operand(["string"])
+    keeper, run_name = call.parser.keeper, name.runner()
+    if not name.run and (record := keeper.find(name.value, call.parser.no_variables())):
+        return Expression(INT, int(record.shape.type.is_a(wanted)))
+    return call.compiled(lambda scope: keeper.exists(wanted, run_name(scope), scope), INT, False)
+
+
+def _instances(call: Call) -> Expression:
+    parser = call.parser
+    wanted = call.type_argument()
+    if parser.texts[parser.position : parser.position + 2] == ["(", ")"]:
+        call.separator()
+        regex = Expression(STRING, ".*")
+    else:
+        regex = call.operand(["string"])
+    keeper, run_regex = parser.keeper, regex.runner()
+    found = call.compiled(
+        lambda scope: keeper.matching(wanted, run_regex(scope), scope), wanted.list(), False
+    )
+    return found if parser.layout else fold(found, parser.no_variables().seen_by(Moment(keeper.count)))
+
+
+# Strings
+
+
+def _strconcat(call: Call) -> Expression:
+    return concatenate(call.operands(["string"]), call.parser.keeper.budget, call.place)
+
+
+def _substr(call: Call) -> Expression:
+    operands = [call.operand(["string", "?"]), call.operand(["int", "?"])]
+    if call.has_more():
+        operands.append(call.operand(["int", "?"]))
+    return call.apply_growing(operators.substring, operands, STRING)
+
+
+def _find(call: Call) -> Expression:
+    operands = [call.operand(["string", "?"]), call.operand(["string", "?"])]
+    if call.has_more():
+        operands.append(call.operand(["int", "?"]))
+    return call.apply(operators.find, operands, INT)
+
+
+def _subst(call: Call) -> Expression:
+    operands = [call.operand(), call.operand((), call.expected), call.typed_operand(call.expected)]
+    result = operands[2].type
+    return (call.apply_growing if result is STRING else call.apply)(operators.substitute, operands, result)
+
+
+def _interleave(call: Call) -> Expression:
+    elements = call.operand(["list"])
+    if elements.type is not STRING.list() and not elements.type.converts_to(INT.list()):
+        raise Fault(f"!interleave needs a list of strings or numbers, not {elements.describe()}", call.place)
+    return call.apply_growing(operators.interleave, [elements, call.operand(["string"])], STRING)
+
+
+def _string_function(function: Callable[[Any], str]) -> Rule:
+    return lambda call: call.apply_growing(function, [call.operand()], STRING)
+
+
+# Lists
+
+
+def _element_type(elements: Expression) -> Type:
+    assert type(elements.type) is ListType
+    return elements.type.element
+
+
+def _nonempty_list(call: Call) -> Expression:
+    elements = call.operand(["list"])
+    if elements.value == ():
+        raise Fault(f"{call.name} has an empty list", call.place)
+    return elements
+
+
+def _head(call: Call) -> Expression:
+    elements = _nonempty_list(call)
+    return call.apply(operators.head, [elements], _element_type(elements))
+
+
+def _tail(call: Call) -> Expression:
+    elements = _nonempty_list(call)
+    return call.apply_growing(operators.tail, [elements], elements.type)
+
+
+def _listflatten(call: Call) -> Expression:
+    lists = _nonempty_list(call)
+    inner = _element_type(lists)
+    return call.apply_growing(operators.flatten, [lists], inner) if type(inner) is ListType else lists
+
+
+def _list_operands(call: Call, most: int | None) -> tuple[list[Expression], Type]:
+    """Lists of one type, each of which may take its type from those before it."""
+    operands: list[Expression] = []
+    joined = call.expected
+    while len(operands) < 2 or (call.has_more() and len(operands) != most):
+        operands.append(call.operand(["list"], joined))
+        joined = call.common_type(operands[-1:], joined)
+    assert joined
+    return operands, joined
+
+
+def _listconcat(call: Call) -> Expression:
+    return call.parser.join_lists(*_list_operands(call, None), call.place)
+
+
+def _listremove(call: Call) -> Expression:
+    operands, _ = _list_operands(call, 2)
+    return call.apply_growing(operators.remove, operands, operands[0].type)
+
+
+def _listsplat(call: Call) -> Expression:
+    value = call.typed_operand()
+    return call.apply_growing(operators.splat, [value, call.operand(["int"])], value.type.list())
+
+
+def _range(call: Call) -> Expression:
+    operands = [call.operand(["int", "list"])]
+    if operands[0].type is not INT:
+        operands = [call.apply(operators.size, operands, INT)]
+    else:
+        while call.has_more() and len(operands) < 3:
+            operands.append(call.operand(["int"]))
+    if len(operands) == 1:
+        operands.insert(0, Expression(INT, 0))
+    return call.apply_growing(operators.number_range, operands, INT.list())
+
+
+# Loops. A loop's variable lives in the environment itself, under a key that nothing else has.
+
+
+def _foreach(call: Call) -> Expression:
+    name, key = call.iterator()
+    source = call.operand(["list", "dag"])
+    if source.type is DAG:
+        return _foreach_in_dag(call, source, key, call.body({name: variable(key, DAG)}).runner())
+    wanted = call.expected.element if type(call.expected) is ListType else None
+    body = call.body({name: variable(key, _element_type(source))}, wanted)
+    run_source, run_body, spend = source.runner(), body.runner(), call.parser.keeper.budget.spend
+
+    def run(environment: Environment) -> tuple[Any, ...]:
+        elements = to_list(run_source(environment))
+        spend(len(elements))
+        return tuple([run_body(environment) for environment[key] in elements])
+
+    return call.compiled(run, call.common_type([body]).list(), not source.run)
+
+
+def _foreach_in_dag(call: Call, source: Expression, key: int, run_body: Run) -> Expression:
+    run_source, spend = source.runner(), call.parser.keeper.budget.spend
+
+    def leaf(value: Any, environment: Environment) -> Any:
+        environment[key] = value
+        return run_body(environment)
+
+    def walk(dag: Dag, environment: Environment) -> Dag:
+        spend(1 + len(dag.args))
+        operator = leaf(dag.operator, environment)
+        args = [(walk if type(each) is Dag else leaf)(each, environment) for each in dag.args]
+        return Dag(operator, dag.name, tuple(args), dag.names)
+
+    return call.compiled(lambda scope: walk(operators.to_dag(run_source(scope)), scope), DAG, not source.run)
+
+
+def _filter(call: Call) -> Expression:
+    name, key = call.iterator()
+    source = call.operand(["list"])
+    keep = call.body({name: variable(key, _element_type(source))}).runner()
+    run_source, spend = source.runner(), call.parser.keeper.budget.spend
+
+    def run(environment: Environment) -> tuple[Any, ...]:
+        elements = to_list(run_source(environment))
+        spend(len(elements))
+        return tuple([environment[key] for environment[key] in elements if to_int(keep(environment))])
+
+    return call.compiled(run, source.type, not source.run)
+
+
+def _foldl(call: Call) -> Expression:
+    start, source = call.typed_operand(), call.operand(["list"])
+    (total_name, total), (name, key) = call.iterator(), call.iterator()
+    body = call.body({name: variable(key, _element_type(source)), total_name: variable(total, start.type)})
+    if body.type.kind != start.type.kind or not common_type(body.type, start.type):
+        raise Fault(f"!foldl starts with type '{start.type}', but its step is {body.describe()}", call.place)
+    run_start, run_source, step = start.runner(), source.runner(), body.runner()
+    spend = call.parser.keeper.budget.spend
+
+    def run(environment: Environment) -> Any:
+        elements = to_list(run_source(environment))
+        spend(len(elements))
+        environment[total] = run_start(environment)
+        for environment[key] in elements:
+            environment[total] = step(environment)
+        return environment[total]
+
+    return call.compiled(run, start.type, not source.run)
+
+
+# Dags
+
+
+def _con(call: Call) -> Expression:
+    return call.apply_growing(operators.concatenate_dags, [gather(call.operands(["dag"]), DAG.list())], DAG)
+
+
+def _dag(call: Call) -> Expression:
+    operator, args, names = call.operand(), call.operand(["list", "?"]), call.operand(["list", "?"])
+    if names.type is not STRING.list() and (names.type is not UNSET or args.type is UNSET):
+        raise Fault(f"!dag needs a list<string> of names here, not {names.describe()}", call.place)
+    return call.apply(operators.make_dag, [operator, args, names], DAG)
+
+
+def _getdagop(call: Call) -> Expression:
+    wanted = call.type_argument() if call.parser.texts[call.parser.position] == "<" else ANY_RECORD
+    if type(wanted) is not RecordType:
+        raise Fault(f"{call.name} needs a class, not '{wanted}'", call.place)
+    return call.apply(partial(operators.get_dag_operator, wanted), [call.operand()], wanted)
+
+
+def _getdagarg(call: Call) -> Expression:
+    wanted = call.type_argument()
+    operands = [call.operand(["dag"]), call.operand([*_NUMBER, "string"])]
+    return call.apply(partial(operators.get_dag_argument, wanted), operands, wanted)
+
+
+_RULES: dict[str, Rule] = {
+    **dict.fromkeys(operators.ARITHMETIC, _arithmetic),
+    **dict.fromkeys(operators.COMPARISONS, _comparison),
+    "!not": _plain(operators.logical_not, INT, ()),
+    "!logtwo": _plain(operators.log_two, INT, ()),
+    "!if": _if,
+    "!cond": _cond,
+    "!cast": _cast,
+    "!isa": _isa,
+    "!exists": _exists,
+    "!instances": _instances,
+    "!initialized": _plain(operators.initialized, INT, ()),
+    "!strconcat": _strconcat,
+    "!substr": _substr,
+    "!find": _find,
+    "!subst": _subst,
+    "!interleave": _interleave,
+    "!tolower": _string_function(operators.to_lower),
+    "!toupper": _string_function(operators.to_upper),
+    "!repr": _string_function(operators.represent),
+    "!match": _plain(operators.match, BIT, ["string"], ["string"]),
+    "!size": _plain(operators.size, INT, ["list", "string", "dag"]),
+    "!empty": _plain(operators.empty, INT, ["list", "string", "dag"]),
+    "!head": _head,
+    "!tail": _tail,
+    "!listflatten": _listflatten,
+    "!listconcat": _listconcat,
+    "!listremove": _listremove,
+    "!listsplat": _listsplat,
+    "!range": _range,
+    "!foreach": _foreach,
+    "!filter": _filter,
+    "!foldl": _foldl,
+    "!con": _con,
+    "!dag": _dag,
+    **dict.fromkeys(["!getdagop", "!getop"], _getdagop),
+    **dict.fromkeys(["!setdagop", "!setop"], _plain(operators.set_dag_operator, DAG, ["dag"], ["record"])),
+    "!getdagarg": _getdagarg,
+    "!getdagname": _plain(operators.get_dag_name, STRING, ["dag"], _NUMBER),
+    "!setdagarg": _plain(operators.set_dag_argument, DAG, (), ["int", "string"], ()),
+    "!setdagname": _plain(operators.set_dag_name, DAG, (), ["int", "string"], ["string", "?"]),
+}

@@ -1,0 +1,120 @@
+"""Where an expression finds its variables: a dict that works out each missing entry once.
+
+A record has one environment for its fields and for the template arguments of all its classes. Each
+iteration of a `foreach` and each instantiation of a multiclass has one too, called a scope. A field's key
+is its name, and any other variable's is the place of its declaration, so keys never clash.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Protocol
+
+from nvisel.diagnostics import Diagnostic
+from nvisel.tablegen.faults import Fault, NotYet, Unresolved
+
+if TYPE_CHECKING:
+    from nvisel.tablegen.expressions import Expression
+    from nvisel.tablegen.lexer import Tokens
+
+Key = str | int
+Table = dict[Key, "Expression"]
+
+NO_BINDINGS: Table = {}
+
+
+class Observer(Protocol):
+    """Whoever asks which records exist. It sees those whose id is below `now`."""
+
+    now: int
+
+
+class Moment:
+    """An observer that is not a record."""
+
+    __slots__ = ("now",)
+
+    def __init__(self, now: int) -> None:
+        self.now = now
+
+
+class Origin(Protocol):
+    """The statement that made a scope."""
+
+    def describe(self, scope: Environment, tokens: Tokens) -> Diagnostic: ...
+
+
+class Environment(dict[Key, Any]):
+    """Entries come from `own`, else from `inherited`, else from the parent."""
+
+    __slots__ = ("inherited", "observer", "origin", "own", "parent")
+
+    own: Table
+    inherited: Table
+    parent: Environment
+    observer: Observer | None
+    """The record. A scope serves many records, so it has none."""
+    origin: Origin
+    """Set in scopes alone."""
+
+    def __missing__(self, key: Key) -> Any:
+        expression = self.own.get(key) or self.inherited.get(key)
+        try:
+            if expression is None:
+                value = self._ask_parent(key)
+            elif expression.run is None:
+                value = expression.value
+            else:
+                value = expression.run(self)
+        except Fault as fault:
+            fault.frames.append((self, key))
+            raise
+        self[key] = value
+        return value
+
+    def _ask_parent(self, key: Key) -> Any:
+        try:
+            return self.parent[key]
+        except NotYet:
+            if self.observer is None:
+                raise
+            return self.parent.seen_by(self.observer)[key]
+
+    def seen_by(self, observer: Observer) -> Environment:
+        """A private copy of this scope and those around it, in which all values can be settled."""
+        copy = Environment(self)
+        copy.own, copy.inherited, copy.origin = self.own, self.inherited, self.origin
+        copy.parent = self.parent.seen_by(observer)
+        copy.observer = observer
+        return copy
+
+    def scopes(self) -> Iterator[Environment]:
+        """This environment and those around it, without the outermost."""
+        scope = self
+        while type(scope) is not Outermost:
+            yield scope
+            scope = scope.parent
+
+    def horizon(self) -> int:
+        """The id of the first record that comes too late for anything evaluated here."""
+        scope = self
+        while scope.observer is None and type(scope) is not Outermost:
+            scope = scope.parent
+        return scope.end if type(scope) is Outermost else scope.observer.now  # type: ignore[union-attr]
+
+
+class Outermost(Environment):
+    """The scope of a top-level statement, or of constant folding. It has no variables."""
+
+    __slots__ = ("end",)
+
+    def __init__(self, end: int, observer: Observer | None = None) -> None:
+        self.own = self.inherited = NO_BINDINGS
+        self.observer = observer
+        self.end = end
+
+    def __missing__(self, key: Key) -> Any:
+        raise Unresolved("this depends on a variable that has no value here")
+
+    def seen_by(self, observer: Observer) -> Environment:
+        return Outermost(observer.now, observer)

@@ -1,0 +1,224 @@
+"""The statements that make records: parsed once, then run once for each scope in which they stand.
+
+Records are made in LLVM's order. Running a `def` evaluates its name and nothing else.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from nvisel.diagnostics import Diagnostic, note
+from nvisel.tablegen.environment import NO_BINDINGS, Environment, Moment, Outermost, Table
+from nvisel.tablegen.expressions import Expression, Run
+from nvisel.tablegen.faults import Fault, NotYet
+from nvisel.tablegen.layout import Check, Class, Layout, Let, Template
+from nvisel.tablegen.lexer import Tokens
+from nvisel.tablegen.operators import to_int, to_list, to_string
+from nvisel.tablegen.printer import brief
+from nvisel.tablegen.records import NEVER, Def, Keeper
+
+
+class Expansion:
+    """The state of one top-level statement as it runs."""
+
+    __slots__ = ("amendments", "frozen", "keeper")
+
+    def __init__(self, keeper: Keeper, frozen: int | None) -> None:
+        self.keeper = keeper
+        self.frozen = frozen
+        """LLVM decides every condition under a top-level `defm` before it adds any of the records."""
+        self.amendments: tuple[Amendment, ...] = ()
+        """Those of the enclosing `defm`s, innermost first."""
+
+    def settle(self, run: Run, scope: Environment) -> Any:
+        """A value that is needed at once."""
+        try:
+            return run(scope)
+        except NotYet:
+            return run(scope.seen_by(Moment(self.keeper.count if self.frozen is None else self.frozen)))
+
+    def run_all(self, statements: Sequence[Statement], scope: Environment) -> None:
+        try:
+            for statement in statements:
+                statement.run(self, scope)
+        except Fault as fault:
+            if fault.place is None or not fault.frames:
+                fault.locate(statement.place)
+                fault.frames.append((scope, None))
+            raise
+
+
+class Statement(Protocol):
+    place: int
+
+    def run(self, expansion: Expansion, scope: Environment) -> None: ...
+
+
+def run_top_level(statement: Statement, keeper: Keeper) -> None:
+    scope = Outermost(NEVER)
+    Expansion(keeper, keeper.count if type(statement) is Defm else None).run_all([statement], scope)
+    scope.end = keeper.count
+
+
+class DefStatement:
+    __slots__ = ("_first_name", "_layout", "_name", "place")
+
+    def __init__(self, name: Expression | str, layout: Layout, place: int) -> None:
+        """A name that is a plain str is the one that an anonymous record gets the first time."""
+        self._name = None if isinstance(name, str) else name.runner()
+        self._first_name = name if isinstance(name, str) else ""
+        self._layout = layout
+        self.place = place
+
+    def run(self, expansion: Expansion, scope: Environment) -> None:
+        keeper = expansion.keeper
+        if self._name:
+            name = str(to_string(expansion.settle(self._name, scope)))
+        else:
+            name, self._first_name = self._first_name or keeper.anonymous_name(), ""
+        layout = self._layout
+        for amendment in expansion.amendments:
+            layout = amendment.results.get(layout) or amendment.apply(layout)
+        record = Def(keeper, name, layout.shape, self.place, not self._name)
+        record.bind(layout, scope)
+        keeper.add(record)
+
+
+class CheckStatement:
+    __slots__ = ("_check", "place")
+
+    def __init__(self, check: Check) -> None:
+        self._check = check
+        self.place = check.place
+
+    def run(self, expansion: Expansion, scope: Environment) -> None:
+        expansion.keeper.check(self._check, scope.seen_by(Moment(expansion.keeper.count)))
+
+
+class If:
+    __slots__ = ("_condition", "_otherwise", "_then", "place")
+
+    def __init__(
+        self, condition: Expression, then: Sequence[Statement], otherwise: Sequence[Statement], place: int
+    ) -> None:
+        self._condition = condition.runner()
+        self._then = then
+        self._otherwise = otherwise
+        self.place = place
+
+    def run(self, expansion: Expansion, scope: Environment) -> None:
+        chosen = self._then if to_int(expansion.settle(self._condition, scope)) else self._otherwise
+        if chosen:
+            expansion.run_all(chosen, scope)
+
+
+class Foreach:
+    """Its place is that of its variable, and so is the variable's key."""
+
+    __slots__ = ("_values", "body", "defvars", "place")
+
+    def __init__(self, values: Expression, place: int) -> None:
+        self._values = values.runner()
+        self.place = place
+        self.defvars: Table = {}
+        self.body: Sequence[Statement] = ()
+
+    def run(self, expansion: Expansion, scope: Environment) -> None:
+        values = to_list(expansion.settle(self._values, scope))
+        expansion.keeper.budget.spend(len(values) * (1 + len(self.body) // 4))
+        for value in values:
+            inner = Environment(scope)
+            inner[self.place] = value
+            inner.own = self.defvars
+            inner.inherited = NO_BINDINGS
+            inner.parent = scope
+            inner.observer = None
+            inner.origin = self
+            expansion.run_all(self.body, inner)
+
+    def describe(self, scope: Environment, tokens: Tokens) -> Diagnostic:
+        name = tokens.texts[self.place]
+        return note(f"in the iteration with {name} = {brief(scope[self.place])}", tokens.span(self.place))
+
+
+class Multiclass(Template):
+    """The key of its `NAME` is its place."""
+
+    __slots__ = ("body", "table")
+
+    def __init__(self, name: str, place: int) -> None:
+        super().__init__(name, place)
+        self.table: Table = {}
+        """The default arguments and the `defvar`s."""
+        self.body: list[Statement] = []
+
+
+class Instantiation:
+    """A multiclass with its arguments, as named by a `defm` or by a multiclass that inherits from it."""
+
+    __slots__ = ("_arguments", "_body", "_multiclass", "place")
+
+    def __init__(self, multiclass: Multiclass, name: Expression, arguments: Table, place: int) -> None:
+        self._multiclass = multiclass
+        self._body = tuple(multiclass.body)  # One that names itself gets only what it has so far.
+        self._arguments = {key: _in_parent(each) for key, each in arguments.items()}
+        self._arguments[multiclass.place] = _in_parent(name)
+        self.place = place
+
+    def run(self, expansion: Expansion, scope: Environment) -> None:
+        expansion.keeper.budget.spend(2 + len(self._body) // 4)
+        inner = Environment()
+        inner.own = self._arguments
+        inner.inherited = self._multiclass.table
+        inner.parent = scope
+        inner.observer = None
+        inner.origin = self
+        expansion.run_all(self._body, inner)
+
+    def describe(self, scope: Environment, tokens: Tokens) -> Diagnostic:
+        return note(f"in this instantiation of multiclass '{self._multiclass.name}'", tokens.span(self.place))
+
+
+def _in_parent(argument: Expression) -> Expression:
+    run = argument.run
+    return argument if run is None else Expression(argument.type, None, lambda scope: run(scope.parent))
+
+
+class Amendment:
+    """What a `defm` does to each of its records: more parent classes, then the `let`s around it."""
+
+    __slots__ = ("_lets", "_parents", "results")
+
+    def __init__(self, parents: Sequence[tuple[Class, Table, int]], lets: Sequence[Let]) -> None:
+        self._parents = parents
+        self._lets = lets
+        self.results: dict[Layout, Layout] = {}
+
+    def apply(self, layout: Layout) -> Layout:
+        amended = layout.copy()
+        for parent in self._parents:
+            amended.inherit(*parent)
+        for let in self._lets:
+            amended.assign(let)
+        self.results[layout] = amended
+        return amended
+
+
+class Defm:
+    __slots__ = ("_amendment", "_instantiations", "place")
+
+    def __init__(
+        self, instantiations: Sequence[Instantiation], amendment: Amendment | None, place: int
+    ) -> None:
+        self._instantiations = instantiations
+        self._amendment = amendment
+        self.place = place
+
+    def run(self, expansion: Expansion, scope: Environment) -> None:
+        outer = expansion.amendments
+        if self._amendment:
+            expansion.amendments = (self._amendment, *outer)
+        for instantiation in self._instantiations:
+            instantiation.run(expansion, scope)
+        expansion.amendments = outer

@@ -1,0 +1,261 @@
+"""Typed expressions, compiled to closures over an environment.
+
+An expression is a constant, or has a function `run` from an environment to a value. The builders here fold
+constants. One that has no value, such as a sum with `?`, is left to fail if it is ever run.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from operator import itemgetter
+from typing import Any
+
+from nvisel.tablegen.environment import Environment, Key
+from nvisel.tablegen.faults import Fault, Unresolved
+from nvisel.tablegen.limits import Budget
+from nvisel.tablegen.operators import convert, to_text
+from nvisel.tablegen.printer import brief
+from nvisel.tablegen.types import BIT, INT, STRING, UNSET, BitsType, Type, bits_type
+from nvisel.tablegen.values import Bits, Code, Record, Symbol
+
+Run = Callable[[Environment], Any]
+
+_LONG_STRING = 1024
+
+
+class Expression:
+    __slots__ = ("run", "type", "value")
+
+    def __init__(self, type: Type, value: Any, run: Run | None = None) -> None:
+        self.type = type
+        self.value = value
+        self.run = run
+
+    def runner(self) -> Run:
+        if self.run is not None:
+            return self.run
+        value = self.value
+        return lambda _: value
+
+    def describe(self) -> str:
+        if self.type is UNSET:
+            return "'?'"
+        return f"a value of type '{self.type}'" if self.run else f"{brief(self.value)} of type '{self.type}'"
+
+
+UNSET_VALUE = Expression(UNSET, None)
+
+
+def constant(value: Any, static: Type) -> Expression:
+    """The result of folding, whose own type may say more than the operator's did."""
+    if value is None:
+        return UNSET_VALUE
+    if isinstance(value, Record):
+        return value.reference()  # type: ignore[attr-defined,no-any-return]
+    if type(value) is Bits:
+        return Expression(bits_type(len(value.bits)), value)
+    if type(value) is int and (static is not BIT or value not in (0, 1)):
+        return Expression(INT, value)
+    return Expression(static, value)
+
+
+def variable(key: Key, type: Type) -> Expression:
+    return Expression(type, None, itemgetter(key))
+
+
+def fold(expression: Expression, scope: Environment) -> Expression:
+    """The expression as a constant, if it needs no variable."""
+    try:
+        return constant(expression.runner()(scope), expression.type)
+    except Unresolved:
+        return expression
+
+
+def gather(parts: Sequence[Expression], type: Type) -> Expression:
+    """The tuple of some expressions' values."""
+    values = [part.value for part in parts]
+    holes = [(index, part.run) for index, part in enumerate(parts) if part.run]
+    if not holes:
+        return Expression(type, tuple(values))
+    if len(parts) == 1:
+        only = holes[0][1]
+        return Expression(type, None, lambda environment: (only(environment),))
+
+    def run(environment: Environment) -> tuple[Any, ...]:
+        filled = values.copy()
+        for index, hole in holes:
+            filled[index] = hole(environment)
+        return tuple(filled)
+
+    return Expression(type, None, run)
+
+
+def apply(function: Callable[..., Any], operands: Sequence[Expression], type: Type, place: int) -> Expression:
+    """A function of the values of all its operands."""
+    if not any([operand.run for operand in operands]):  # noqa: C419
+        try:
+            return constant(function(*[operand.value for operand in operands]), type)
+        except Unresolved:
+            pass
+        except Fault as fault:
+            fault.locate(place)
+            raise
+    first = operands[0].runner()
+
+    def run_one(environment: Environment) -> Any:
+        try:
+            return function(first(environment))
+        except Fault as fault:
+            fault.locate(place)
+            raise
+
+    def run_two(environment: Environment) -> Any:
+        try:
+            return function(first(environment), second(environment) if second else second_value)
+        except Fault as fault:
+            fault.locate(place)
+            raise
+
+    def run_many(environment: Environment) -> Any:
+        try:
+            return function(*every(environment))
+        except Fault as fault:
+            fault.locate(place)
+            raise
+
+    if len(operands) == 1:
+        return Expression(type, None, run_one)
+    if len(operands) == 2:
+        second, second_value = operands[1].run, operands[1].value
+        return Expression(type, None, run_two)
+    every = gather(operands, type).runner()
+    return Expression(type, None, run_many)
+
+
+def concatenate(parts: Sequence[Expression], budget: Budget, place: int) -> Expression:
+    """Strings joined, with numbers and records spelt out first."""
+
+    def join(texts: tuple[Any, ...]) -> str:
+        if None in texts:
+            raise Unresolved("a string is joined with '?'")
+        if sum(map(len, texts)) > _LONG_STRING:
+            budget.spend_on_string(sum(map(len, texts)))
+        return Code("".join(texts)) if Code in map(type, texts) else "".join(texts)
+
+    texts = [part if part.type is STRING else apply(to_text, [part], STRING, place) for part in parts]
+    return apply(join, [gather(texts, STRING.list())], STRING, place)
+
+
+def coerce(expression: Expression, wanted: Type, place: int) -> Expression | None:
+    """The expression as a value of another type, or None if it cannot be one."""
+    given = expression.type
+    if given is wanted or given is UNSET or given.is_a(wanted):
+        return expression
+    if expression.run is None:
+        try:
+            return Expression(wanted, convert(expression.value, wanted))
+        except Unresolved:
+            pass
+    if not given.converts_to(wanted):
+        return None
+    return _converted(expression, wanted, place)
+
+
+def _converted(expression: Expression, wanted: Type, place: int) -> Expression:
+    run = expression.runner()
+
+    def run_converted(environment: Environment) -> Any:
+        try:
+            return convert(run(environment), wanted)
+        except Fault as fault:
+            fault.locate(place)
+            raise
+
+    return Expression(wanted, None, run_converted)
+
+
+def coerce_for_field(expression: Expression, wanted: Type, place: int) -> Expression | None:
+    """Like `coerce`, but a number always takes the field's own form, and `?` becomes unset bits."""
+    if type(wanted) is BitsType:
+        found = coerce(expression, wanted, place)
+        if found is None:
+            return None
+        unset = Bits((None,) * wanted.width)
+        if found.run is None:
+            return found if found.value else Expression(wanted, unset)
+        run = _converted(found, wanted, place).runner()
+        return Expression(wanted, None, lambda environment: run(environment) or unset)
+    if expression.run and (wanted is INT or wanted is BIT) and expression.type.converts_to(wanted):
+        # The branches of an `!if` may differ in type, so the static type does not settle the value's.
+        return _converted(expression, wanted, place)
+    return coerce(expression, wanted, place)
+
+
+class FieldReference(Expression):
+    """A field of the record that is being built.
+
+    A reference to a field that stays unset has no value, but one to an unset bit stays as a symbol: that
+    is how an instruction's encoding names its operands.
+    """
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str, field_type: Type, place: int) -> None:
+        def run(environment: Environment) -> Any:
+            value = environment[name]
+            if value is None:
+                raise Unresolved(f"field '{name}' is never set", place)
+            return value
+
+        def run_bits(environment: Environment) -> Bits:
+            value: Bits = environment[name]
+            if None not in value.bits:
+                return value
+            return Bits(tuple(Symbol(name, i) if bit is None else bit for i, bit in enumerate(value.bits)))
+
+        super().__init__(field_type, None, run_bits if type(field_type) is BitsType else run)
+        self.name = name
+
+    def as_bit(self) -> Expression:
+        name = self.name
+        symbol = Symbol(name, None)
+        return Expression(BIT, None, lambda fields: symbol if fields[name] is None else fields[name])
+
+    def slice(self, positions: Sequence[int]) -> Expression:
+        """Some bits, found without the others, since those may depend on these."""
+        name = self.name
+
+        def run(environment: Environment) -> Bits:
+            source = environment.own.get(name) or environment.inherited.get(name)
+            if type(source) is PatchedBits and name not in environment:
+                bits = [source.bit(environment, position) for position in positions]
+            else:
+                whole = environment[name].bits
+                bits = [whole[position] for position in positions]
+            return Bits(
+                tuple(Symbol(name, i) if b is None else b for i, b in zip(positions, bits, strict=True))
+            )
+
+        return Expression(bits_type(len(positions)), None, run)
+
+
+class PatchedBits(Expression):
+    """A bits field after `let field{...} = ...`: each bit is some bit of some expression."""
+
+    __slots__ = ("sources",)
+
+    def __init__(self, before: Expression, width: int, positions: Sequence[int], patch: Expression) -> None:
+        super().__init__(bits_type(width), None, self._whole)
+        self.sources: list[tuple[Expression, int]] = (
+            before.sources.copy() if type(before) is PatchedBits else [(before, i) for i in range(width)]
+        )
+        for index, position in enumerate(positions):
+            self.sources[position] = (patch, index)
+
+    def bit(self, environment: Environment, position: int) -> Any:
+        source, index = self.sources[position]
+        return (source.run(environment) if source.run else source.value).bits[index]
+
+    def _whole(self, environment: Environment) -> Bits:
+        values = {each: each.runner()(environment) for each in dict(self.sources)}
+        return Bits(tuple([values[source].bits[index] for source, index in self.sources]))

@@ -1,0 +1,35 @@
+"""What can go wrong while a description is parsed or evaluated.
+
+A fault holds only a token's index, because many are caught and dropped. One that reaches the user
+becomes a diagnostic in `Keeper.diagnose`.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from nvisel.tablegen.environment import Environment, Key
+
+
+class Fault(Exception):
+    """An error in the description."""
+
+    def __init__(self, message: str, place: int | None = None, note: tuple[str, int] | None = None) -> None:
+        self.message = message
+        self.place = place
+        self.note = note
+        self.frames: list[tuple[Environment, Key | None]] = []
+        """What was being resolved, innermost first."""
+
+    def locate(self, place: int) -> None:
+        if self.place is None:
+            self.place = place
+
+
+class Unresolved(Fault):
+    """An expression has no value, as when an operand is `?`. That is an error only if one is needed."""
+
+
+class NotYet(Unresolved):
+    """The value depends on which records exist, so each record that uses it must ask for itself."""

@@ -1,0 +1,61 @@
+"""How large a TableGen description may grow before it is refused.
+
+Each limit is far above what LLVM's own files need, and low enough that endless input is refused in
+seconds.
+"""
+
+from __future__ import annotations
+
+from nvisel.tablegen.faults import Fault
+
+INCLUDE_DEPTH = 100
+DIRECTIVES = 20_000
+"""Includes, preprocessor lines and nested comments, in all files together."""
+TOKENS = 10_000_000
+BITS_WIDTH = 65_536
+LIST_LENGTH = 1_000_000
+STRING_LENGTH = 16_000_000
+RECORDS = 500_000
+STEPS = 4_000_000
+"""Loop iterations, multiclass instantiations, and the size of each large value that is built."""
+OUTPUT_LENGTH = 500_000_000
+STACK_FRAMES = 10_000
+"""Python frames: over 2,000 levels of nested syntax, or 1,000 of a class that instantiates itself."""
+
+TOO_DEEP = "this is nested too deeply, or is defined in terms of itself without end"
+
+_SMALL = 64
+_ELEMENTS_A_STEP = 16
+
+
+def check_list(length: int) -> None:
+    if length > LIST_LENGTH:
+        raise Fault(f"a list of {length:,} elements is over the limit of {LIST_LENGTH:,}")
+
+
+def check_string(length: int) -> None:
+    if length > STRING_LENGTH:
+        raise Fault(f"a string of {length:,} characters is over the limit of {STRING_LENGTH:,}")
+
+
+class Budget:
+    """The steps that one load has left."""
+
+    __slots__ = ("left",)
+
+    def __init__(self) -> None:
+        self.left = STEPS
+
+    def spend(self, steps: int) -> None:
+        self.left -= steps
+        if self.left < 0:
+            raise Fault(f"the description expands past the limit of {STEPS:,} steps")
+
+    def spend_on_list(self, length: int) -> None:
+        if length > _SMALL:
+            check_list(length)
+            self.spend(length // _ELEMENTS_A_STEP)
+
+    def spend_on_string(self, length: int) -> None:
+        check_string(length)
+        self.spend(length // (_ELEMENTS_A_STEP * _ELEMENTS_A_STEP))

@@ -1,0 +1,35 @@
+"""A file in, its records out: the lexer and the parser put together."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable
+
+from nvisel.tablegen import limits
+from nvisel.tablegen.faults import Fault
+from nvisel.tablegen.lexer import Tokens
+from nvisel.tablegen.parser import Parser
+from nvisel.tablegen.records import Keeper, Report
+from nvisel.tablegen.value_parser import Globals
+
+
+def read_records(
+    path: str | os.PathLike[str],
+    include_dirs: Iterable[str | os.PathLike[str]] = (),
+    defines: Iterable[str] = (),
+    strict: bool = False,
+    report: Report | None = None,
+) -> Keeper:
+    """Read a file. If `strict`, evaluate all of it now. `report` gets the note of each `dump`."""
+    # The limit stays raised, because fields are evaluated after this returns.
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.STACK_FRAMES))
+    tokens = Tokens(os.fspath(path), map(os.fspath, include_dirs), defines, whole_defs=not strict)
+    # `!instances` sees the records that fields make, so none of those can wait.
+    strict = strict or any("!instances" in source.text for source in tokens.sources.values())
+    keeper = Keeper(tokens, strict, report)
+    try:
+        Parser(keeper, Globals(), 0).parse_file()
+    except Fault as fault:
+        raise keeper.diagnose(fault) from None
+    return keeper

@@ -1,0 +1,306 @@
+"""The records of one load, and the keeper that makes and finds them.
+
+A record is a shape and an environment, and a field is evaluated when it is first read. In a strict load
+every field is evaluated as soon as its record exists, which finds each error that llvm-tblgen would.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from nvisel.diagnostics import Diagnostic, NviselError, Span, error, note
+from nvisel.tablegen import limits
+from nvisel.tablegen.environment import Environment, Outermost
+from nvisel.tablegen.expressions import Expression, PatchedBits
+from nvisel.tablegen.faults import Fault, NotYet, Unresolved
+from nvisel.tablegen.layout import Check, Class, Layout, Shape
+from nvisel.tablegen.lexer import Tokens
+from nvisel.tablegen.operators import compile_regex, represent, to_int, to_string
+from nvisel.tablegen.printer import show
+from nvisel.tablegen.types import BitsType, RecordType, Type
+from nvisel.tablegen.values import Bits, Code, Record, Records, Symbol
+
+Report = Callable[[Diagnostic], None]
+
+NEVER = 1 << 62
+"""Later than every record."""
+_NO_SCOPE = Outermost(NEVER)
+_MOST_NOTES = 12
+
+
+class Def(Record):
+    __slots__ = ("_reference", "fields", "is_anonymous", "keeper", "now", "place", "shape")
+
+    fields: Environment
+    now: int
+
+    def __init__(self, keeper: Keeper, name: str, shape: Shape, place: int, is_anonymous: bool) -> None:
+        self.keeper = keeper
+        self.name = name
+        self.id = self.now = keeper.count
+        self.shape = shape
+        self.place = place
+        self.is_anonymous = is_anonymous
+        self._reference: Expression | None = None
+        keeper.count += 1
+        if keeper.count > limits.RECORDS:
+            raise Fault(f"the description has over {limits.RECORDS:,} records", place)
+
+    def bind(self, layout: Layout, scope: Environment) -> None:
+        self.fields = fields = Environment(scope)
+        fields.own = layout.own
+        fields.inherited = layout.shape.table
+        fields.parent = scope
+        fields.observer = self
+
+    def reference(self) -> Expression:
+        if self._reference is None:
+            self._reference = Expression(self.shape.type, self)
+        return self._reference
+
+    @property
+    def span(self) -> Span:
+        return self.keeper.tokens.span(self.place)
+
+    @property
+    def trail(self) -> tuple[Diagnostic, ...]:
+        return self.keeper.trail(self.fields.parent)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(self.shape.ancestors)
+
+    @property
+    def field_names(self) -> tuple[str, ...]:
+        return tuple(self.shape.types)
+
+    def isa(self, class_name: str) -> bool:
+        return class_name in self.shape.ancestors
+
+    def get(self, field: str, default: Any = None) -> Any:
+        return self[field] if field in self.shape.types else default
+
+    def __getitem__(self, field: str) -> Any:
+        if field not in self.shape.types:
+            raise error(f"'{self.name}' has no field '{field}'", self.span, self.trail)
+        try:
+            value = self.resolve(field)
+        except Fault as fault:
+            raise self.keeper.diagnose(fault) from None
+        except RecursionError:
+            raise self.keeper.diagnose(self._too_deep(field)) from None
+        return str(value) if type(value) is Code else value
+
+    def _too_deep(self, field: str) -> Fault:
+        fault = Fault(limits.TOO_DEEP, self.place)
+        fault.frames.append((self.fields, field))
+        return fault
+
+    def resolve(self, field: str) -> Any:
+        """A field's value, or a symbol if it has none and LLVM lets that pass."""
+        try:
+            return self.fields[field]
+        except Unresolved:
+            if field not in self.shape.loose and self.name not in self.keeper.instances:
+                raise
+        field_type = self.shape.types[field]
+        if type(field_type) is BitsType:
+            return Bits(tuple(self._resolve_bit(field, position) for position in range(field_type.width)))
+        return Symbol(field, None)
+
+    def _resolve_bit(self, field: str, position: int) -> Any:
+        source = self.fields.own.get(field) or self.fields.inherited[field]
+        try:
+            return (
+                source.bit(self.fields, position) if type(source) is PatchedBits else Symbol(field, position)
+            )
+        except Unresolved:
+            return Symbol(field, position)
+
+    def force(self) -> None:
+        field = ""
+        try:
+            for field in self.shape.types:
+                self.resolve(field)
+        except RecursionError:
+            if self.name in self.keeper.instances:
+                raise  # The stack is still nearly full here, so the `def` that began it all reports it.
+            raise self._too_deep(field) from None
+
+
+class Keeper(Records):
+    """The state of one load."""
+
+    def __init__(self, tokens: Tokens, is_strict: bool, report: Report | None) -> None:
+        self.records: dict[str, Def] = {}
+        """The records of `def` statements."""
+        super().__init__(self.records, tuple(tokens.sources.values()), tuple(tokens.absent))  # type: ignore[arg-type]
+        self.tokens = tokens
+        self.is_strict = is_strict
+        self._report = report or self._keep_message
+        self.budget = limits.Budget()
+        self.count = 0
+        self.empty_shape = Shape()
+        self.classes: dict[str, Class] = {}
+        self.instances: dict[str, Def] = {}
+        """The records that `Class<...>` has made as a value."""
+        self.instantiated: set[Class] = set()
+        """The classes of which unread fields may make more."""
+        self.defsets: list[tuple[Type, list[Def], int]] = []
+        self._memos: dict[tuple[Class, tuple[int, ...]], dict[tuple[Any, ...], Def]] = {}
+        self._anonymous_count = 0
+
+    def _keep_message(self, message: Diagnostic) -> None:
+        self.budget.spend(len(self.messages) // 64)
+        self.messages += (message,)
+
+    def derived(self, class_name: str) -> list[Record]:
+        if any(class_name in (each.name, *each.layout.shape.ancestors) for each in self.instantiated):
+            self._force_everything()
+        found: list[Record] = [each for each in self.records.values() if class_name in each.shape.ancestors]
+        found += [each for each in self.instances.values() if class_name in each.shape.ancestors]
+        return sorted(found, key=lambda record: record.id)
+
+    def _force_everything(self) -> None:
+        self.is_strict = True
+        self.instantiated.clear()
+        for record in [*self.records.values(), *self.instances.values()]:
+            for field in record.shape.types:
+                record[field]
+
+    def anonymous_name(self) -> str:
+        self._anonymous_count += 1
+        return f"anonymous_{self._anonymous_count - 1}"
+
+    def add(self, record: Def) -> None:
+        """Enter the record of a `def` statement."""
+        previous = self.records.setdefault(record.name, record)
+        if previous is not record:
+            message = f"'{record.name}' is already defined"
+            raise Fault(message, record.place, ("the first definition is here", previous.place))
+        if self.is_strict:
+            record.force()
+        for check in record.shape.checks:
+            self.check(check, record.fields)
+        for element_type, members, place in self.defsets:
+            if not record.shape.type.is_a(element_type):
+                message = f"'{record.name}' is not a '{element_type}', so it cannot join the defset"
+                raise Fault(message, record.place, ("the defset is here", place))
+            members.append(record)
+
+    def instantiator(self, template: Class, keys: tuple[int, ...], place: int) -> Callable[..., Def]:
+        """The function from the values of some template arguments to the one record that has them."""
+        memo = self._memos.setdefault((template, keys), {})
+
+        def instantiate(values: tuple[Any, ...], environment: Environment) -> Def:
+            record = memo.get(values)
+            if record is None:
+                layout = template.layout.copy() if template.is_open else template.layout
+                record = Def(self, self.anonymous_name(), self._instance_shape(template), place, True)
+                memo[values] = self.instances[record.name] = record
+                record.now = min(record.now, environment.horizon())
+                record.bind(layout, _NO_SCOPE)
+                record.fields.update(zip(keys, values, strict=True))
+                if self.is_strict:
+                    record.force()
+                for check in record.shape.checks:
+                    self.check(check, record.fields)
+            return record
+
+        return instantiate
+
+    def _instance_shape(self, template: Class) -> Shape:
+        shape = self.empty_shape.extended(template, template.place)
+        if template.is_open:
+            del self.empty_shape.extensions[template.layout]
+        return shape
+
+    def check(self, check: Check, environment: Environment) -> None:
+        """Run an `assert` or a `dump`."""
+        try:
+            if check.condition and to_int(check.condition.runner()(environment)):
+                return
+            message = check.message.runner()(environment)
+            text = message if isinstance(message, str) else represent(message).rstrip()
+            if check.condition:
+                raise Fault(f"assertion failed: {text}")
+        except Fault as fault:
+            fault.locate(check.place)
+            fault.frames.append((environment, None))
+            raise
+        self._report(note(text, self.tokens.span(check.place)))
+
+    def find(self, name: str, environment: Environment) -> Def | None:
+        """The record of this name, if LLVM would already have it when it evaluated something here."""
+        record = self.records.get(name)
+        if record is None:
+            return self.instances.get(name)
+        return record if record.id < environment.horizon() or record is environment.observer else None
+
+    def cast(self, wanted: RecordType, name: Any, environment: Environment) -> Def:
+        record = self.find(to_string(name), environment)
+        if record is None:
+            when = "defined only later" if name in self.records else "not defined"
+            raise (Fault if environment.observer else NotYet)(f"record '{name}' is {when}")
+        if not record.shape.type.is_a(wanted):
+            raise Fault(f"record '{name}' has type '{record.shape.type}', not '{wanted}'")
+        return record
+
+    def exists(self, wanted: Type, name: Any, environment: Environment) -> int:
+        if environment.observer is None:
+            raise NotYet("!exists has no answer outside a record")
+        record = self.find(to_string(name), environment)
+        return int(record is not None and record.shape.type.is_a(wanted))
+
+    def matching(self, wanted: Type, regex: Any, environment: Environment) -> tuple[Def, ...]:
+        """What `!instances` gives. A load that uses it is strict, so all earlier records exist."""
+        if environment.observer is None:
+            raise NotYet("!instances has no answer outside a record")
+        search = compile_regex(to_string(regex)).search
+        self.budget.spend(self.count // 16)
+        found = [
+            record
+            for record in (*self.records.values(), *self.instances.values())
+            if str(wanted) in record.shape.ancestors
+            and record is not environment.observer
+            and search(record.name.encode(errors="surrogateescape"))
+        ]
+        return tuple(sorted(found, key=_natural_order))
+
+    def trail(self, scope: Environment) -> tuple[Diagnostic, ...]:
+        return tuple(each.origin.describe(each, self.tokens) for each in scope.scopes())
+
+    def diagnose(self, fault: Fault) -> NviselError:
+        """The fault, with a note for each record and each instantiation that led to it."""
+        notes = [note(fault.note[0], self.tokens.span(fault.note[1]))] if fault.note else []
+        fields: dict[Def, str] = {}
+        scope: Environment | None = None
+        for environment, key in fault.frames:
+            record = environment.observer
+            if isinstance(record, Def) and environment is record.fields:
+                fields[record] = f"field '{key}' of " if isinstance(key, str) else fields.get(record, "")
+                scope = environment.parent
+            elif scope is None or scope is _NO_SCOPE:
+                scope = environment
+        for record, field in fields.items():
+            fault.locate(record.place)
+            notes.append(note(f"in {field}{self._title(record)}", record.span))
+        if len(notes) > _MOST_NOTES:
+            del notes[_MOST_NOTES // 2 : -_MOST_NOTES // 2]
+        if scope is not None:
+            notes += self.trail(scope)[:_MOST_NOTES]
+        return error(fault.message, None if fault.place is None else self.tokens.span(fault.place), notes)
+
+    def _title(self, record: Def) -> str:
+        if record.name in self.instances:
+            return f"this instance of '{record.shape.type}'"
+        return "this anonymous record" if record.is_anonymous else f"'{show(record)}'"
+
+
+def _natural_order(record: Def) -> list[str | tuple[int, str]]:
+    """LLVM sorts names with each run of digits as a number."""
+    parts = re.split(r"(\d+)", record.name)
+    # A digit after the text keeps the order between a name that goes on with digits and one that does not.
+    return [(len(p), p) if i % 2 else p + "0" * (i < len(parts) - 1) for i, p in enumerate(parts)]

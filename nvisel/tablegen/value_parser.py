@@ -1,0 +1,503 @@
+"""Tokens in, typed expressions out: types, literals, names, suffixes and template arguments.
+
+Every name is bound and every type is checked here, once, however often the expression later runs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from nvisel.tablegen import limits, operators
+from nvisel.tablegen.bang import parse_operator
+from nvisel.tablegen.cursor import KEYWORDS, Cursor, is_identifier, is_number
+from nvisel.tablegen.environment import Environment, Outermost, Table
+from nvisel.tablegen.expansion import Multiclass
+from nvisel.tablegen.expressions import (
+    UNSET_VALUE,
+    Expression,
+    FieldReference,
+    apply,
+    coerce,
+    concatenate,
+    fold,
+    gather,
+)
+from nvisel.tablegen.faults import Fault, Unresolved
+from nvisel.tablegen.layout import Class, Layout, Template
+from nvisel.tablegen.lexer import unquote
+from nvisel.tablegen.records import NEVER, Def, Keeper
+from nvisel.tablegen.types import (
+    BIT,
+    DAG,
+    INT,
+    STRING,
+    UNSET,
+    BitsType,
+    ListType,
+    RecordType,
+    Type,
+    bits_type,
+    common_type,
+)
+from nvisel.tablegen.values import Bits, Code, Dag
+
+_SIMPLE_TYPES = {"bit": BIT, "int": INT, "string": STRING, "code": STRING, "dag": DAG}
+_SUFFIXES = frozenset("{[.#")
+_ENDS_PASTE = frozenset(":;{")
+_DAG_OPERATOR_STARTS = frozenset(["!cast", "!getdagop", "!getop", "?", "["])
+
+
+class Globals:
+    """The names that are visible everywhere, other than those of classes and records."""
+
+    def __init__(self) -> None:
+        self.variables: dict[str, Expression] = {}
+        self.types: dict[str, Type] = dict(_SIMPLE_TYPES)
+        self.multiclasses: dict[str, Multiclass] = {}
+        self.literals = {"true": Expression(INT, 1), "false": Expression(INT, 0), "?": UNSET_VALUE}
+        """Tokens that always mean the same value. Numbers join them as they are met."""
+
+
+class ValueParser(Cursor):
+    def __init__(self, keeper: Keeper, names: Globals, position: int) -> None:
+        super().__init__(keeper.tokens.texts, position)
+        self.keeper = keeper
+        self.globals = names
+        self.locals: dict[str, Expression] = {}
+        """Never changed in place, so that leaving a scope is one assignment."""
+        self.iterators: frozenset[str] = frozenset()
+        """The variables of the enclosing `!foreach`, `!filter` and `!foldl`."""
+        self.layout: Layout | None = None
+        """The record or class whose fields are visible."""
+        self.own_name: str | None = None
+        """The name by which a `def` may refer to itself."""
+        self.now = NEVER
+        """The id of the first record that cannot be named."""
+        self.prefixed: set[Expression] = set()
+        """A multiclass's `NAME`, and the `defvar`s that use it."""
+        self.uses_prefix = False
+
+    def no_variables(self) -> Environment:
+        """An environment in which to try for a constant."""
+        return Outermost(self.now)
+
+    # Type ::= "bit" | "int" | "string" | "code" | "dag" | "bits" "<" Int ">" | "list" "<" Type ">" | Name
+    def parse_type(self) -> Type:
+        token = self.texts[self.position]
+        if token in self.globals.types:
+            self.position += 1
+            return self.globals.types[token]
+        if token not in ("bits", "list"):
+            return self.parse_class_name("a type").type
+        self.position += 1
+        self.expect("<")
+        found = self.parse_type().list() if token == "list" else bits_type(self._parse_width())
+        self.expect(">")
+        return found
+
+    def _parse_width(self) -> int:
+        token = self.texts[self.position]
+        if not is_number(token) or token.startswith("0b"):
+            raise self.unexpected("a number of bits")
+        width: int = self._number(token, self.position).value
+        if not 0 <= width <= limits.BITS_WIDTH:
+            raise Fault(f"the number of bits must be in 0...{limits.BITS_WIDTH:,}", self.position)
+        self.position += 1
+        return width
+
+    def parse_class_name(self, what: str = "a class name") -> Class:
+        found = self.keeper.classes.get(self.texts[self.position])
+        if found is None:
+            name = self.identifier(what)
+            hint = "; it is a multiclass, so use 'defm'" if name in self.globals.multiclasses else ""
+            raise Fault(f"there is no class '{name}'{hint}", self.position - 1)
+        self.position += 1
+        return found
+
+    # Value ::= SimpleValue ("{" RangeList "}" | "[" Slices "]" | "." Name | "#" Value?)*
+    def parse_value(
+        self, expected: Type | None = None, as_name: bool = False, pastes: bool = True
+    ) -> Expression:
+        """`expected` only guides the typing of lists. In a name, an unbound identifier is its own text."""
+        texts = self.texts
+        place = self.position
+        token = texts[place]
+        self.position = place + 1
+        value = self.globals.literals.get(token)
+        if value is None:
+            parse = _SIMPLE_VALUES.get(token[0])
+            value = parse(self, token, expected) if parse else None
+            if value is None:
+                value = self._parse_named(token, as_name)
+        while (token := texts[self.position]) in _SUFFIXES:
+            if (token == "{" and as_name) or (token == "#" and not pastes):
+                break
+            self.position += 1
+            if token == "#":
+                value = self._parse_paste(value, expected)
+            else:
+                value = _SUFFIX_PARSERS[token](self, value)
+        return value
+
+    def _parse_named(self, name: str, as_name: bool) -> Expression:
+        place = self.position - 1
+        if self.position < len(self.texts) and self.texts[self.position] == "<":
+            self.position = place
+            return self._parse_instance()
+        if self.layout and name in self.layout.shape.types:
+            return FieldReference(name, self.layout.shape.types[name], place)
+        found = self.locals.get(name)
+        if found:
+            if found in self.prefixed:
+                self.uses_prefix = True
+            return found
+        if not as_name:
+            record = self.keeper.records.get(name)
+            if record and record.id < self.now and name not in KEYWORDS:
+                return record.reference()
+            found = self.globals.variables.get(name)
+            if found:
+                return found
+        if not is_identifier(name):
+            self.position = place
+            raise self.unexpected("a value")
+        if as_name:
+            return Expression(STRING, name)
+        if name in self.keeper.instances:
+            return self.keeper.instances[name].reference()
+        if self.layout and name == self.own_name:
+            return Expression(
+                self.layout.shape.type, None, partial(self.keeper.cast, self.layout.shape.type, name)
+            )
+        raise Fault(f"'{name}' is not defined", place)
+
+    def _parse_number(self, token: str, expected: Type | None) -> Expression | None:
+        if not is_number(token):
+            return None
+        value = self.globals.literals[token] = self._number(token, self.position - 1)
+        return value
+
+    def _number(self, token: str, place: int) -> Expression:
+        base = {"0x": 16, "0b": 2}.get(token[:2], 10)
+        number = int(token, base) if len(token) < 1000 else 1 << 64
+        if not -(1 << 63) <= number < 1 << 64:
+            raise Fault("this number does not fit in 64 bits", place)
+        if base == 2:
+            return Expression(bits_type(len(token) - 2), Bits.of(number, len(token) - 2))
+        return Expression(INT, operators.wrap(number))
+
+    def _parse_string(self, token: str, expected: Type | None) -> Expression:
+        self.position -= 1
+        text = ""
+        while token[0] == '"':
+            if token == '"':
+                raise self.unexpected("a string")
+            piece = unquote(token)
+            if piece is None:
+                raise Fault(r"""a string's only escapes are \\, \', \", \t and \n""", self.position)
+            text += piece
+            self.position += 1
+            token = self.texts[self.position]
+        return Expression(STRING, text)
+
+    # List ::= "[" (Value ("," Value)* ","?)? "]" ("<" Type ">")?
+    def _parse_list(self, token: str, expected: Type | None) -> Expression:
+        if token != "[":
+            return Expression(STRING, Code(token[2:-2]))
+        texts = self.texts
+        place = self.position - 1
+        if expected and type(expected) is not ListType:
+            raise Fault(f"expected a value of type '{expected}', found a list", place)
+        wanted = expected.element if type(expected) is ListType else None
+        elements = []
+        found: Type | None = None
+        while texts[self.position] != "]":
+            start = self.position
+            element = self.parse_value(wanted)
+            elements.append(element)
+            if element.type is not found and element.type is not UNSET:
+                before, found = found, common_type(found, element.type) if found else element.type
+                if found is None:
+                    raise Fault(f"a list of '{before}' cannot hold {element.describe()}", start)
+            if texts[self.position] != ",":
+                break
+            self.position += 1
+        self.expect("]")
+        if self.accept("<"):
+            stated = self.parse_type()
+            self.expect(">")
+            if found and not found.converts_to(stated):
+                raise Fault(f"a list of '{stated}' cannot hold values of type '{found}'", place)
+            found = stated
+        if found and wanted and not found.converts_to(wanted):
+            raise Fault(f"expected a list of '{wanted}', found a list of '{found}'", place)
+        found = found or wanted
+        if found is None:
+            raise Fault("this list needs a type, as in []<int>", place)
+        return gather(elements, found.list())
+
+    # Bits ::= "{" (Value ("," Value)*)? "}"
+    def _parse_bits(self, token: str, expected: Type | None) -> Expression:
+        place = self.position - 1
+        pieces = []
+        width = 0
+        while not self.accept("}"):
+            if pieces:
+                self.expect(",")
+            start = self.position
+            piece = self.parse_value()
+            if type(piece) is FieldReference and piece.type is BIT:
+                piece = piece.as_bit()
+            piece_type = piece.type if type(piece.type) is BitsType else bits_type(1)
+            if coerce(piece, piece_type, start) is None:
+                raise Fault(f"expected bits, found {piece.describe()}", start)
+            pieces.append(apply(partial(_bits_of, piece_type), [piece], piece_type, start))
+            width += piece_type.width
+        if width > limits.BITS_WIDTH:
+            raise Fault(f"the number of bits must be in 0...{limits.BITS_WIDTH:,}", place)
+        return apply(_join_bits, [gather(pieces[::-1], INT.list())], bits_type(width), place)
+
+    # Dag ::= "(" Value (":" Variable)? (Argument ("," Argument)*)? ")"
+    # Argument ::= Value (":" Variable)? | Variable
+    def _parse_dag(self, token: str, expected: Type | None) -> Expression:
+        texts = self.texts
+        if texts[self.position] not in _DAG_OPERATOR_STARTS and not is_identifier(texts[self.position]):
+            raise self.unexpected("the operator of a dag")
+        operator = self.parse_value()
+        name = self._parse_dag_name() if self.accept(":") else None
+        arguments = []
+        names: list[str | None] = []
+        more = texts[self.position] != ")"
+        while more:
+            is_bare = texts[self.position][0] == "$"
+            arguments.append(UNSET_VALUE if is_bare else self.parse_value())
+            names.append(self._parse_dag_name() if is_bare or self.accept(":") else None)
+            more = self.accept(",")
+        if not self.accept(")"):
+            raise self.unexpected("',' or ')'")
+        values, all_names = gather(arguments, DAG), tuple(names)
+        if operator.run is None and values.run is None:
+            return Expression(DAG, Dag(operator.value, name, values.value, all_names))
+        run_operator, run_values = operator.runner(), values.runner()
+        return Expression(
+            DAG, None, lambda scope: Dag(run_operator(scope), name, run_values(scope), all_names)
+        )
+
+    def _parse_dag_name(self) -> str:
+        token = self.texts[self.position]
+        if token[0] != "$" or not token[1:].isidentifier():
+            raise self.unexpected("a name such as $x")
+        self.position += 1
+        return token[1:]
+
+    # Instance ::= Name "<" Arguments ">"
+    def _parse_instance(self) -> Expression:
+        place = self.position
+        template = self.parse_class_name("a value")
+        arguments = self.parse_arguments(template)
+        instantiate = self.keeper.instantiator(template, tuple(arguments), place)  # type: ignore[arg-type]
+        values = gather(list(arguments.values()), template.type)
+        run_values = values.run
+        if run_values is None:
+            return instantiate(values.value, self.no_variables()).reference()
+        if not self.keeper.is_strict:
+            self.keeper.instantiated.add(template)
+        return Expression(template.type, None, lambda scope: instantiate(run_values(scope), scope))
+
+    # Arguments ::= ("<" (Value ("," Value)*)? ("," Name "=" Value)* ">")?
+    def parse_arguments(self, template: Template) -> Table:
+        texts = self.texts
+        place = self.position - 1
+        parameters = template.parameters
+        arguments: Table = {}
+        has_named = False
+        more = self.accept("<") and not self.accept(">")
+        while more:
+            start = self.position
+            if len(arguments) == len(parameters):
+                raise Fault(f"'{template.name}' takes only {len(parameters)} template arguments", start)
+            if texts[start : start + 2][-1] == "=":
+                has_named = True
+                name = self.identifier("the name of a template argument")
+                parameter = next((each for each in parameters if each.name == name), None)
+                if parameter is None:
+                    raise Fault(f"'{template.name}' has no template argument '{name}'", start)
+                if parameter.key in arguments:
+                    raise Fault(f"template argument '{name}' is given twice", start)
+                start = self.position = start + 2
+            elif has_named:
+                raise Fault("a positional template argument cannot follow a named one", start)
+            else:
+                parameter = parameters[len(arguments)]
+            given = self.parse_value(parameter.type)
+            value = given if given.type is parameter.type else coerce(given, parameter.type, start)
+            if value is None or (has_named and given.type is UNSET):
+                what = f"template argument '{parameter.name}' of '{template.name}'"
+                raise Fault(f"{what} has type '{parameter.type}', and cannot be {given.describe()}", start)
+            arguments[parameter.key] = value
+            more = texts[self.position] == ","
+            if not more and texts[self.position] != ">":
+                raise self.unexpected("',' or '>'")
+            self.position += 1
+        if len(arguments) < len(parameters):
+            for name, _, key, default in parameters:
+                if default is None and key not in arguments:
+                    message = f"template argument '{name}' of '{template.name}' has no value"
+                    raise Fault(message, place, ("it is declared here", key))
+        return arguments
+
+    def _parse_field_access(self, value: Expression) -> Expression:
+        place = self.position
+        name = self.identifier("a field name")
+        if isinstance(value.value, Def):
+            found = value.value.shape.types.get(name)
+        else:
+            found = value.type.field(name) if type(value.type) is RecordType else None
+        if found is None:
+            raise Fault(f"{value.describe()} has no field '{name}'", place)
+        run_record = value.runner()
+
+        def run(environment: Environment) -> Any:
+            record = run_record(environment)
+            if record is None or name not in record.shape.types:
+                raise Unresolved(f"there is no field '{name}' in {record or '?'}", place)
+            if record is environment.observer:
+                raise Fault(f"'{record.name}' cannot read its own field '{name}' through its name", place)
+            return record.fields[name]
+
+        access = Expression(found, None, run)
+        return access if value.run else fold(access, self.no_variables())
+
+    def _parse_paste(self, left: Expression, expected: Type | None) -> Expression:
+        place = self.position - 1
+        if type(left.type) is ListType:
+            if self.texts[self.position] in _ENDS_PASTE:
+                return left
+            right = self.parse_value(expected)
+            joined = common_type(left.type, right.type)
+            if joined is None:
+                raise Fault(f"cannot paste {right.describe()} to {left.describe()}", place)
+            return self.join_lists([left, right], joined if left.run or right.run else left.type, place)
+        parts = [left]
+        while self.texts[self.position] not in _ENDS_PASTE:
+            parts.append(self.parse_value(None, as_name=True, pastes=False))
+            if not self.accept("#"):
+                break
+        if any(part.type is UNSET for part in parts):
+            raise Fault("cannot paste '?'", place)
+        return concatenate(parts, self.keeper.budget, place)
+
+    def join_lists(self, lists: list[Expression], joined: Type, place: int) -> Expression:
+        return self.apply_growing(operators.flatten, [gather(lists, joined.list())], joined, place)
+
+    def apply_growing(
+        self, function: Callable[..., Any], operands: list[Expression], result: Type, place: int
+    ) -> Expression:
+        """Apply an operator whose cost grows with its result, and pay for that from the budget."""
+        budget = self.keeper.budget
+        spend = budget.spend_on_string if result is STRING else budget.spend_on_list
+
+        def paid(*values: Any) -> Any:
+            value = function(*values)
+            spend(len(value.args if result is DAG else value))
+            return value
+
+        return apply(paid, operands, result, place)
+
+    def _parse_bit_slice(self, value: Expression) -> Expression:
+        place = self.position - 1
+        positions = self.parse_ranges("}")[::-1]
+        width = value.type.width if type(value.type) is BitsType else 0
+        if value.type is INT and value.run is None:
+            width = 64
+        if max(positions) >= width:
+            raise Fault(f"{value.describe()} has no bit {max(positions)}", place)
+        if type(value) is FieldReference:
+            return value.slice(positions)
+        return apply(partial(operators.slice_bits, positions), [value], bits_type(len(positions)), place)
+
+    # Slices ::= Slice ("," Slice)* ","?      Slice ::= Value (("..." | "-") Value)?
+    def _parse_list_slice(self, value: Expression) -> Expression:
+        place = self.position - 1
+        if type(value.type) is not ListType:
+            raise Fault(f"expected a list before '[', found {value.describe()}", place)
+        pieces: list[Expression] = []
+        while not pieces or (self.accept(",") and self.texts[self.position] != "]"):
+            start = self.position
+            piece = self.parse_value()
+            last = self._parse_range_end()
+            if piece.type is not INT and (last or piece.type is not INT.list()):
+                raise Fault(f"expected an int or a list<int> as an index, found {piece.describe()}", start)
+            if last:
+                piece = self.apply_growing(operators.closed_range, [piece, last], INT.list(), start)
+            elif piece.type is INT:
+                if not pieces and self.accept("]"):
+                    return apply(operators.element_at, [value, piece], value.type.element, place)
+                piece = gather([piece], INT.list())
+            pieces.append(piece)
+        self.expect("]")
+        indices = self.join_lists(pieces, INT.list(), place)
+        return self.apply_growing(operators.slice_list, [value, indices], value.type, place)
+
+    def _parse_range_end(self) -> Expression | None:
+        token = self.texts[self.position]
+        if token in ("...", "-"):
+            self.position += 1
+            start = self.position
+            last = self.parse_value()
+            if last.type is not INT:
+                raise Fault(f"expected an int at the end of a range, found {last.describe()}", start)
+            return last
+        if token[0] == "-" and is_number(token):  # The `-3` of `1-3` is one token.
+            self.position += 1
+            return Expression(INT, -self._number(token, self.position - 1).value)
+        return None
+
+    def parse_range(self, first: Expression, place: int) -> tuple[int, ...]:
+        """The rest of a range of constants, whose first value has been read."""
+        last = self._parse_range_end() or first
+        if first.type is not INT or first.run or last.run:
+            raise Fault("expected a constant int or a range of them", place)
+        if min(first.value, last.value) < 0:
+            raise Fault("a range cannot be negative", place)
+        try:
+            numbers = operators.closed_range(first.value, last.value)
+            self.keeper.budget.spend_on_list(len(numbers))
+        except Fault as fault:
+            fault.locate(place)
+            raise
+        return numbers
+
+    # RangeList ::= Range ("," Range)*      Range ::= Value (("..." | "-") Value)?
+    def parse_ranges(self, closer: str) -> list[int]:
+        numbers: list[int] = []
+        while not numbers or self.accept(","):
+            place = self.position
+            numbers += self.parse_range(self.parse_value(), place)
+        self.expect(closer)
+        return numbers
+
+
+def _bits_of(wanted: BitsType, value: Any) -> Any:
+    return operators.convert(value, wanted) or Bits((None,) * wanted.width)
+
+
+def _join_bits(pieces: tuple[Bits, ...]) -> Bits:
+    return Bits(tuple([bit for piece in pieces for bit in piece.bits]))
+
+
+_SIMPLE_VALUES: dict[str, Callable[[ValueParser, str, Type | None], Expression | None]] = {
+    '"': ValueParser._parse_string,
+    "[": ValueParser._parse_list,
+    "{": ValueParser._parse_bits,
+    "(": ValueParser._parse_dag,
+    "!": parse_operator,
+    **dict.fromkeys("0123456789+-", ValueParser._parse_number),
+}
+_SUFFIX_PARSERS: dict[str, Callable[[ValueParser, Expression], Expression]] = {
+    ".": ValueParser._parse_field_access,
+    "{": ValueParser._parse_bit_slice,
+    "[": ValueParser._parse_list_slice,
+}
