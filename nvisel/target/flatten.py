@@ -122,7 +122,7 @@ def _untransformed(reader: Reader, tree: Tree, types: tuple[str, ...]) -> Result
         case "integer":
             return Result("integer", tree.value, types)
         case "Register":
-            return Result("register", reader.records[tree.record]["AsmName"], types)
+            return Result("register", tree.record, types)
         case "SDNodeXForm":
             operands = [flatten_result(reader, child) for child in tree.children or ()]
             return Result("transform", reader.catalog.snippets[tree.record], types, tuple(operands))

@@ -122,7 +122,7 @@ KINDS: dict[str, dict[str, str]] = {
     "SDTCisSubVecOfVec": {**_ONE, "OtherOpNum": "int"},
     "ValueType": {"LLVMName": "string"},
     "CondCode": {},
-    "Register": {"AsmName": "string"},
+    "Register": {},
     "RegisterClass": {"RegTypes": "list of record", "Size": "int"},
     "RegisterOperand": {"RegClass": "record", "PrintMethod": "string"},
     "PointerLikeRegClass": {},

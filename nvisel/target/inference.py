@@ -188,8 +188,8 @@ class Inference:
 
     def _instruction(self, tree: Tree, children: list[Tree]) -> None:
         types: dict[str, Types | None] = self.catalog.types
-        for index, slot in enumerate(self.catalog.signatures[tree.record].outs):
-            self.narrow(tree, index, types[slot.entry.name], f"result ${slot.name} of {tree.record}")
+        for index, out in enumerate(self.catalog.signatures[tree.record].outs):
+            self.narrow(tree, index, types[out.entry.name], f"result ${out.name} of {tree.record}")
         for slot, entry, child in assign_operands(self.reader, tree):
             if child and slot and entry:
                 self.narrow(child, 0, types[entry.name], f"operand ${slot.name} of {tree.record}")

@@ -34,7 +34,7 @@ def locate(td: StrPath | None, include_dirs: Sequence[StrPath], llvm: StrPath | 
     """The main file, followed by the folders in which to look for includes."""
     if td and llvm:
         raise error("--td and --llvm each name a description; give only one")
-    folders = tuple(map(os.fspath, include_dirs))
+    folders = [os.fspath(each) for each in include_dirs]
     if td:
         return os.fspath(td), *folders
     checkout = os.fspath(llvm or os.environ.get("NVISEL_LLVM", ""))

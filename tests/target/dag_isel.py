@@ -68,7 +68,7 @@ def our_result(description, result):
         yield f"${result.value}", types, result.as_target
         return
     label = result.value.name if result.kind == "transform" else str(result.value)
-    yield label.lstrip("%").upper() if result.kind == "register" else label, types, False
+    yield label, types, False
     defaults = []
     if result.kind == "instruction":
         defaults = [each for operand in description.instruction(label).ins for each in operand.default or ()]
