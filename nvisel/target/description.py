@@ -46,6 +46,8 @@ class Description:
         self.subtarget_header = subtarget_header
         self.inputs = tuple(dict.fromkeys(each.name for each in (*sources, subtarget_header) if each))
         """The path of every file that it was made from, the main one first."""
+        self.span = Span(sources[0], 0, 0)
+        """The start of the main file."""
         self.instruction_names = tables.listed["Instruction"]
         self._tables = tables
         self._records = records = Frozen(tables, sources)

@@ -24,8 +24,6 @@ from nvisel.target.frozen import (
 )
 
 NESTING_LIMIT = 100
-_INTRINSIC_PREFIXES = ("", "nvvm")
-"""Other targets' intrinsics, which are most of LLVM's, are kept only if a pattern names them."""
 
 
 class _WrongShapeError(Exception):
@@ -62,6 +60,20 @@ def _natural_order(name: str) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 
+def _our_intrinsics(records: list[Record]) -> Iterator[Record]:
+    """Other targets' intrinsics, which are most of LLVM's, are kept only if a pattern names them.
+
+    Reading a field costs the parsing of its record, so one record answers for all of `int_x86_...`.
+    """
+    is_foreign = {"nvvm": False}
+    for record in records:
+        word = record.name.removeprefix("int_").partition("_")[0]
+        if word not in is_foreign:
+            is_foreign[word] = record.get("TargetPrefix") == word
+        if not is_foreign[word]:
+            yield record
+
+
 class _Freezer:
     def __init__(self, records: Records) -> None:
         self.records = records
@@ -95,9 +107,8 @@ class _Freezer:
             by_kind[self.kind(record)].append(record)
         listed = {kind: tuple(map(self.keep, by_kind[kind])) for kind in LISTED_KINDS}
         patterns = sorted(map(self.keep, by_kind["Pattern"]), key=_natural_order)
-        for record in by_kind["Intrinsic"]:
-            if record.get("TargetPrefix", "") in _INTRINSIC_PREFIXES:
-                self.keep(record)
+        for record in _our_intrinsics(by_kind["Intrinsic"]):
+            self.keep(record)
         encoded = {record.name: self.encode(record) for record in self.queue}  # The queue grows meanwhile.
         intrinsics = {
             intrinsic_name(record.name, self.fields[record.name].get("LLVMName", "")): record.name
@@ -222,7 +233,8 @@ class _Freezer:
             return inner
         if operator not in self.fragment_roots:
             if operator in enclosing or len(enclosing) > NESTING_LIMIT:
-                raise error(f"fragment '{operator}' expands for ever", self.records.defs[operator].span)
+                span = next(each.span for each in self.queue if each.name == operator)
+                raise error(f"fragment '{operator}' expands for ever", span)
             fields = self.fields[operator]
             bodies = fields.get("Fragments") or fields.get("RootNodes", ())
             found = [self.roots(body, (*enclosing, operator)) for body in bodies]

@@ -52,11 +52,16 @@ def our_source(pattern):
         yield each.name, types, number, each.arity, bool(each.predicates or each.memory)
 
 
+def unnumbered(name):
+    """Anonymous records are numbered as they are made, and a lazy load makes fewer."""
+    return re.sub(r"anonymous_\d+", "anonymous", name)
+
+
 def their_result(node):
     if node["name"]:
         yield "$" + node["name"], tuple(node["types"]), node["label"] in ("imm", "fpimm")
         return
-    yield node["label"], tuple(node["types"]), False
+    yield unnumbered(node["label"]), tuple(node["types"]), False
     for child in node["children"] or ():
         yield from their_result(child)
 
@@ -68,7 +73,7 @@ def our_result(description, result):
         yield f"${result.value}", types, result.as_target
         return
     label = result.value.name if result.kind == "transform" else str(result.value)
-    yield label, types, False
+    yield unnumbered(label), types, False
     defaults = []
     if result.kind == "instruction":
         defaults = [each for operand in description.instruction(label).ins for each in operand.default or ()]
