@@ -8,11 +8,15 @@ is), an IR global, a MachineBlock, a FrameSlot or a SpecialRegister.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from nvisel import ir
 from nvisel.diagnostics import Span
 from nvisel.target.model import Instruction, RegisterClass
+
+Mobility = Literal["pure", "load", "pinned", "ordered"]
+"""How an instruction may be moved: wherever its inputs allow; not past an ordered one; not at all;
+not at all, and no load may pass it. Only the first two kinds are dropped when their results are unused."""
 
 
 class Register:
@@ -47,7 +51,6 @@ class FrameSlot(NamedTuple):
 
 class FrameObject(NamedTuple):
     size: int
-    """Negative for a dynamic allocation, which only asks the frame for its alignment."""
     align: int
 
 
@@ -57,7 +60,7 @@ class MachineInstruction:
     The inputs of a PHI are a register and a block in turn. Those of an INLINEASM follow its InlineAsm.
     """
 
-    __slots__ = ("inputs", "instruction", "is_chained", "node_id", "opcode", "outputs", "span")
+    __slots__ = ("inputs", "instruction", "mobility", "node_id", "opcode", "outputs", "span")
 
     def __init__(
         self,
@@ -67,7 +70,7 @@ class MachineInstruction:
         inputs: list[Any],
         span: Span | None = None,
         node_id: int = -1,
-        is_chained: bool = False,
+        mobility: Mobility = "pure",
     ) -> None:
         self.opcode = opcode
         self.instruction = instruction
@@ -75,8 +78,7 @@ class MachineInstruction:
         self.inputs = inputs
         self.span = span
         self.node_id = node_id
-        self.is_chained = is_chained
-        """Whether its node had a chain: then more than its inputs decides where it may stand."""
+        self.mobility = mobility
 
     def has(self, name: str) -> bool:
         """Whether the description gives the instruction a property, such as `isTerminator`."""
@@ -92,7 +94,7 @@ class MachineBlock:
         self.instructions: list[MachineInstruction] = []
         self.successors: list[MachineBlock] = []
         self.weights: dict[MachineBlock, float] = {}
-        """How likely each successor is, relative to the others. Empty leaves it to heuristics."""
+        """The probability of going to each successor, once a machine pass has estimated it."""
 
     def __repr__(self) -> str:
         return f"%bb.{self.number}"

@@ -15,6 +15,7 @@ from nvisel.dag.machine import (
     FrameSlot,
     MachineBlock,
     MachineInstruction,
+    Mobility,
     Register,
     SpecialRegister,
 )
@@ -22,6 +23,8 @@ from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import error, not_modelled, note
 from nvisel.target.model import RegisterClass
 from nvisel.target.valuetypes import CHAIN, GLUE
+
+_PINNING = frozenset({"hasSideEffects", "isConvergent", "isTerminator", "mayLoad", "mayStore"})
 
 
 def _payload(leaf: Value) -> Any:
@@ -109,17 +112,19 @@ class _Emitter:
                 register = self.new_register(out.register_class)
             outputs.append(register)
         inputs = []
-        is_chained = False
+        mobility: Mobility = "pure" if _PINNING.isdisjoint(instruction.properties) else "pinned"
+        if results[-1].type == GLUE:
+            mobility = "ordered"
         for value in node.operands:
             found = known.get(value)
             if found is not None:
                 inputs.append(found)
             elif value.type == GLUE or (value.type == CHAIN and value.opcode != "BasicBlock"):
-                is_chained = True
+                mobility = "ordered"
             else:
                 inputs.append(self.operand(value, node))
         self.append(
-            MachineInstruction(node.opcode, instruction, outputs, inputs, node.span, node.id, is_chained)
+            MachineInstruction(node.opcode, instruction, outputs, inputs, node.span, node.id, mobility)
         )
 
     def copy(self, register: Register, value: Value, node: Node) -> None:
@@ -143,7 +148,7 @@ class _Emitter:
                 self.copy(register, value, node)
             inputs.append(register or self.operand(value, node))
         self.operands.update(zip(node.results, outputs, strict=False))
-        self.append(MachineInstruction("INLINEASM", None, outputs, inputs, node.span, node.id, True))
+        self.append(MachineInstruction("INLINEASM", None, outputs, inputs, node.span, node.id, "ordered"))
 
 
 _SPECIAL_NODES: dict[str, Callable[[_Emitter, Node], None]] = {
