@@ -88,13 +88,13 @@ def _digest(text: str) -> bytes:
 
 def _load(path: str) -> Snapshot | None:
     try:
-        with open(path, "rb") as stream:
-            checksum, content = stream.read(8), stream.read()
+        with open(path, "rb", buffering=0) as stream:
+            checksum, content = stream.read(8), stream.readall()
     except OSError:
         return None
     if source_hash(content) != checksum:
         return None
-    digests, absent, tables = marshal.loads(content)
+    digests, absent, length, indexes = marshal.loads(content)
     sources = []
     for name, digest in digests:
         text = _read(name)
@@ -105,12 +105,13 @@ def _load(path: str) -> Snapshot | None:
         return None
     with suppress(OSError):
         os.utime(path)
-    return Snapshot(Tables(*marshal.loads(tables)), tuple(sources), absent)
+    return Snapshot(Tables(memoryview(content)[len(content) - length :], *indexes), tuple(sources), absent)
 
 
 def _store(path: str, snapshot: Snapshot) -> None:
     digests = [(source.name, _digest(source.text)) for source in snapshot.sources]
-    content = marshal.dumps((digests, snapshot.absent, marshal.dumps(tuple(snapshot.tables))))
+    encoded, *indexes = snapshot.tables
+    content = marshal.dumps((digests, snapshot.absent, len(encoded), indexes)) + encoded
     replace_file(path, source_hash(content) + content)
 
 

@@ -109,16 +109,20 @@ class _Freezer:
         patterns = sorted(map(self.keep, by_kind["Pattern"]), key=_natural_order)
         for record in _our_intrinsics(by_kind["Intrinsic"]):
             self.keep(record)
-        encoded = {record.name: self.encode(record) for record in self.queue}  # The queue grows meanwhile.
+        encoded, starts = bytearray(), {}
+        for record in self.queue:  # It grows meanwhile, by the records that fields name.
+            starts[record.name] = len(encoded)
+            encoded += self.encode(record)
         intrinsics = {
             intrinsic_name(record.name, self.fields[record.name].get("LLVMName", "")): record.name
             for record in by_kind["Intrinsic"]
-            if record.name in encoded
+            if record.name in starts
         }
         instructions = [record.name for record in sorted(by_kind["Instruction"], key=lambda each: each.id)]
         rules = tuple([name for name in (*instructions, *patterns) if self.source(name)])
         return Tables(
-            encoded,
+            memoryview(encoded),
+            starts,
             listed,
             intrinsics,
             rules,
