@@ -23,6 +23,9 @@ class SelectionDAG:
         self.span: Span | None = None
         """New nodes take `order` and `span` from here."""
         self.on_create: Callable[[Node], None] | None = None
+        self.on_replace: Callable[[Value, Value], None] | None = None
+        self.rewired: dict[Node, None] = {}
+        """The nodes that have had an operand replaced, until someone clears this."""
         self._by_key: dict[object, Node] = {}
         self._next_id = 0
         self.entry = self.node("EntryToken", (CHAIN,), ())
@@ -37,6 +40,13 @@ class SelectionDAG:
     @root.setter
     def root(self, value: Value) -> None:
         self._set_operands(self._handle, (value,))
+
+    @property
+    def next_id(self) -> int:
+        return self._next_id
+
+    def existing(self, opcode: str, vt: str, *operands: Value) -> Node | None:
+        return self._by_key.get((opcode, (vt,), None, *operands))
 
     def locate(self, node: Node) -> None:
         """Let the nodes made from now on stand for the same IR instruction as `node`."""
@@ -58,8 +68,6 @@ class SelectionDAG:
             return self._create(key, opcode, types, operands, payload, flags)
         if found.flags is not flags:
             found.flags &= flags
-        if 0 < self.order < found.order:
-            found.order, found.span = self.order, self.span
         return found
 
     def leaf(self, opcode: str, vt: str, payload: Any = None) -> Node:
@@ -81,7 +89,9 @@ class SelectionDAG:
     def undef(self, vt: str) -> Node:
         return self.leaf("undef", vt)
 
-    def machine_node(self, instruction: Instruction, types: tuple[str, ...], operands: Sequence[Value]) -> Node:
+    def machine_node(
+        self, instruction: Instruction, types: tuple[str, ...], operands: Sequence[Value]
+    ) -> Node:
         """Operands are flat, in the order of `ins`; then come the chain and the glue, if any."""
         key = (instruction.name, types, True, *operands)
         node = self._by_key.get(key)
@@ -131,6 +141,8 @@ class SelectionDAG:
                 new = merged[new]
             if old is new:
                 continue
+            if self.on_replace:
+                self.on_replace(old, new)
             users, old.users = old.users, {}
             for user in reversed(users):
                 operands = user.operands
@@ -139,6 +151,7 @@ class SelectionDAG:
                 else:
                     operands[:] = [new if operand is old else operand for operand in operands]
                 new.users[user] = new.users.get(user, 0) + users[user]
+                self.rewired[user] = None
                 twin = self._rekey(user)
                 if twin is not user:
                     twin.flags &= user.flags

@@ -52,6 +52,12 @@ class InlineAsm(NamedTuple):
 
     text: str
     has_side_effects: bool
+    registers: tuple[Any, ...]
+    """The virtual register of each output, then of each input; None for an immediate or a symbol."""
+    ties: tuple[tuple[int, int], ...] = ()
+    """Pairs of an output and the input, counted from the first, whose value it holds on entry."""
+    memory: frozenset[int] = frozenset()
+    """The inputs that are addresses."""
 
 
 class Value:
@@ -101,7 +107,7 @@ class Node(Value):
         self.flags = flags
         """IR's flags, as IR spells them: `nsw`, `disjoint`, `contract`."""
         self.order = order
-        """The position in its function of the IR instruction that it came from; 0 for none."""
+        """The position in its block of the IR instruction that it came from; 0 for none."""
         self.span = span
         self.key: object = None
         self.is_dead = False

@@ -1,0 +1,61 @@
+"""`nvisel llc`: LLVM IR in, PTX out, with llc's conventions."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+
+from nvisel.cli import common
+from nvisel.cli.terminal import Parser, report, write_output
+from nvisel.diagnostics import not_modelled
+from nvisel.ir.reader import read_file
+from nvisel.pipeline import Compilation
+from nvisel.select.trace import Observer
+
+_SELECTION = ("finalize-isel", "nvptx-isel")
+
+
+def _parser() -> Parser:
+    parser = Parser("llc", "Compile LLVM IR to PTX, as llc would.")
+    parser.add_argument("file", nargs="?", default="-", help="a .ll or .mlir file (default: standard input)")
+    parser.add_argument("-o", dest="output", metavar="FILE", help="default: FILE.s, or standard output")
+    parser.add_argument(
+        "--keep-going", action="store_true", help="print the functions that compile, report the rest"
+    )
+    parser.add_argument(
+        "--stop-after", metavar="finalize-isel", help="print the selected opcodes instead of PTX"
+    )
+    parser.add_argument("--debug-only", metavar="isel", help="explain each choice on standard error")
+    common.add_description_arguments(parser)
+    common.add_llc_arguments(parser)
+    return parser
+
+
+def main(arguments: list[str], observer: Observer | None = None) -> int:
+    given = common.parse_llc_arguments(_parser(), arguments)
+    if given.stop_after not in (None, *_SELECTION):
+        raise not_modelled(f"-stop-after={given.stop_after}; only finalize-isel is")
+    if given.debug_only not in (None, "isel"):
+        raise not_modelled(f"-debug-only={given.debug_only}; only isel is")
+    module, description = read_file(given.file), common.description_from(given)
+    with contextlib.ExitStack() as stack:
+        if given.debug_only:
+            from nvisel.tools.explain import debug_trace
+
+            observer = stack.enter_context(debug_trace())
+        compilation = Compilation(
+            module,
+            description,
+            common.options_from(given),
+            report,
+            observer=observer,
+            keep_going=given.keep_going,
+            stop_after_selection=bool(given.stop_after),
+        )
+    for failure in compilation.failures.values():
+        report(failure.diagnostic)
+    text = compilation.mir() if given.stop_after else compilation.ptx()
+    if given.filetype != "null":
+        beside_input = given.file if given.file == "-" else os.path.splitext(given.file)[0] + ".s"
+        write_output(given.output or beside_input, text)
+    return int(bool(compilation.failures))

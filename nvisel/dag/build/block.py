@@ -1,0 +1,86 @@
+"""One basic block in, its SelectionDAG out."""
+
+from __future__ import annotations
+
+from nvisel import ir
+from nvisel.dag.build.builder import Builder
+from nvisel.dag.build.control import CONTROL
+from nvisel.dag.build.function import FunctionState
+from nvisel.dag.build.instructions import OPERATIONS, build_expression
+from nvisel.dag.build.intrinsics import build_call
+from nvisel.dag.build.memory import MEMORY
+from nvisel.dag.factory import DAG
+from nvisel.dag.knownbits import leading_zeros
+from nvisel.dag.machine import Register
+from nvisel.diagnostics import not_modelled
+from nvisel.target.valuetypes import is_integer, is_vector
+
+_BUILDERS = {**OPERATIONS, **MEMORY, **CONTROL, "call": build_call}
+
+
+def build_block(function: FunctionState, block: ir.Block) -> DAG:
+    builder = Builder(function, block, build_expression)
+    dag, values, registers = builder.dag, builder.values, function.registers
+    dag.order = 1
+    if block is function.context.function.blocks[0]:
+        _define_arguments(builder)
+    terminator = block.terminator
+    for instruction in block.instructions:
+        if instruction.opcode == "phi":
+            continue
+        dag.span = instruction.span
+        if instruction is terminator:
+            _feed_phis(builder)
+        dag.order += 1
+        build = _BUILDERS.get(instruction.opcode)
+        if build is None:
+            raise not_modelled(f"the instruction '{instruction.opcode}'", instruction.span)
+        built = build(builder, instruction)
+        if built is not None:
+            values[instruction] = built
+            if instruction in registers:
+                builder.export(instruction, registers[instruction])
+    builder.control_root()
+    if builder.context.observer:
+        builder.context.observer.built(dag, values)
+    dag.remove_dead_nodes()
+    return dag
+
+
+def _define_arguments(builder: Builder) -> None:
+    function = builder.function
+    function.lowering.lower_arguments(builder, function.used)
+    for argument in function.context.function.arguments:
+        if argument in function.exported:
+            function.registers[argument] = function.new_registers(argument.type, argument.span)
+            builder.export(argument, function.registers[argument])
+
+
+def _feed_phis(builder: Builder) -> None:
+    """Tell each phi that this block leads to in which registers its value arrives."""
+    function, block = builder.function, builder.block
+    made: dict[object, list[Register]] = {}
+    for successor in dict.fromkeys(block.successors):
+        for phi in successor.phis():
+            if phi not in function.phis:
+                continue
+            value = function.incoming(phi, block)
+            registers = function.registers.get(value)
+            if registers is None:
+                key = tuple(builder.parts(value))
+                if key not in made:
+                    made[key] = function.new_registers(value.type, phi.span)
+                    builder.export(value, made[key])
+                registers = made[key]
+            for machine_phi, register in zip(function.phis[phi], registers, strict=True):
+                machine_phi.inputs += (register, function.blocks[block])
+
+
+def record_live_outs(function: FunctionState, dag: DAG) -> None:
+    """Remember the leading zeros of what a legal DAG leaves in registers, for the blocks to come."""
+    if function.context.options.opt_level and len(function.blocks) > 1:
+        for node in dag.nodes:
+            if node.opcode == "CopyToReg":
+                _, register, value = node.operands
+                if is_integer(value.type) and not is_vector(value.type) and value.type != "i1":
+                    function.leading_zeros[register.payload] = leading_zeros(dag, value)

@@ -1,0 +1,138 @@
+"""The state of one block's DAG while it is built: which value stands for which, and the open chains.
+
+Loads need no order among themselves, and copies out of the block need only precede its end. So their
+chains wait in lists, and join the root when something must follow them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from nvisel import ir
+from nvisel.dag.build.function import FunctionState
+from nvisel.dag.build.types import member_count, members, value_type
+from nvisel.dag.factory import DAG
+from nvisel.dag.legalize.shapes import from_registers, register_types, to_registers
+from nvisel.dag.machine import Register
+from nvisel.dag.node import Value
+from nvisel.diagnostics import not_modelled
+from nvisel.target.valuetypes import CHAIN, bits, is_integer
+
+Built = Value | list[Value]
+"""An IR value in the DAG: an aggregate is the list of its members."""
+
+
+class Builder:
+    def __init__(
+        self,
+        function: FunctionState,
+        block: ir.Block,
+        build_expression: Callable[[Builder, ir.ConstantExpression], Built | None],
+    ) -> None:
+        self.function = function
+        self.context = function.context
+        self.layout = self.context.layout
+        self.block = block
+        self.dag = DAG(self.context, function.lowering)
+        self.values: dict[ir.Value, Built] = {}
+        self.pending_loads: list[Value] = []
+        self.pending_exports: list[Value] = []
+        self._build_expression = build_expression
+
+    def vt(self, type: ir.Type) -> str:
+        return value_type(self.layout, type, self.dag.span)
+
+    def members(self, type: ir.Type) -> list[tuple[str, int]]:
+        return members(self.layout, type, self.dag.span)
+
+    def value(self, value: ir.Value) -> Value:
+        built = self.values.get(value) or self._import(value)
+        return built[0] if isinstance(built, list) else built
+
+    def parts(self, value: ir.Value) -> list[Value]:
+        built = self.values[value] if value in self.values else self._import(value)
+        return built if isinstance(built, list) else [built]
+
+    def _import(self, value: ir.Value) -> Built:
+        """Bring in what no instruction of this block defines."""
+        built: Built
+        if isinstance(value, ir.Constant):
+            built = self._constant(value)
+        elif value in self.function.frame_indexes:
+            built = self.dag.leaf("FrameIndex", self.vt(value.type), self.function.frame_indexes[value])
+        elif value in self.function.registers:
+            built = self._read_registers(value)
+        else:
+            raise not_modelled(f"an operand of type {value.type}", self.dag.span)
+        self.values[value] = built
+        return built
+
+    def _constant(self, constant: ir.Constant) -> Built:
+        dag, type = self.dag, constant.type
+        if isinstance(constant, ir.ConstantInt):
+            return dag.constant(constant.value, self.vt(type))
+        if isinstance(constant, ir.ConstantFloat):
+            vt = self.vt(type)
+            return dag.constant(constant.bits, vt) if is_integer(vt) else dag.float_bits(constant.bits, vt)
+        if isinstance(constant, ir.GlobalValue):
+            return dag.leaf("GlobalAddress", self.vt(type), constant)
+        if isinstance(constant, ir.ConstantExpression):
+            built = self._build_expression(self, constant)
+            assert built is not None
+            return built
+        if isinstance(constant, ir.Undef):
+            return [dag.undef(vt) for vt, _ in self.members(type)]
+        if isinstance(constant, ir.Zero):
+            return [dag.integer(0, vt) if is_integer(vt) else dag.real(0, vt) for vt, _ in self.members(type)]
+        self.members(type)  # Refuses what is too large.
+        elements = [ir.element_of(constant, index) for index in range(type.count or len(type.fields))]
+        parts = [part for element in elements if element for part in self.parts(element)]
+        return dag.vector(parts) if type.kind == "vector" else parts
+
+    # Registers
+
+    def read_register(self, register: Register, vt: str) -> Value:
+        dag = self.dag
+        value = dag.node("CopyFromReg", (vt, CHAIN), (dag.entry, dag.leaf("Register", vt, register)))
+        zeros = self.function.leading_zeros.get(register)
+        return dag.with_width("assertzext", value, max(bits(vt) - zeros, 1)) if zeros else value
+
+    def _read_registers(self, value: ir.Value) -> list[Value]:
+        registers, parts = iter(self.function.registers[value]), []
+        for vt, _ in self.members(value.type):
+            read = [
+                self.read_register(next(registers), each) for each in register_types(self.dag.lowering, vt)
+            ]
+            parts.append(from_registers(self.dag, read, vt))
+        return parts
+
+    def export(self, value: ir.Value, registers: Sequence[Register]) -> None:
+        if not member_count(value.type):
+            return
+        dag = self.dag
+        held = [each for part in self.parts(value) for each in to_registers(dag, part)]
+        copies = [
+            dag.node("CopyToReg", (CHAIN,), (dag.entry, dag.leaf("Register", each.type, register), each))
+            for register, each in zip(registers, held, strict=True)
+        ]
+        self.pending_exports.append(dag.token_factor(copies))
+
+    # Chains
+
+    def _join(self, pending: list[Value]) -> Value:
+        dag = self.dag
+        if pending:
+            root = dag.root
+            if all(chain.operands[0] is not root for chain in pending):
+                pending.append(root)
+            dag.root = dag.token_factor(pending)
+            pending.clear()
+        return dag.root
+
+    def memory_root(self) -> Value:
+        """The chain for something that must follow every load so far."""
+        return self._join(self.pending_loads)
+
+    def control_root(self) -> Value:
+        """The chain for something that ends the block."""
+        return self._join(self.pending_exports)

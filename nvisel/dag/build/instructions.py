@@ -1,0 +1,228 @@
+"""The nodes for instructions that only compute: arithmetic, casts, addresses, vectors and aggregates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from nvisel import ir
+from nvisel.dag import conditions
+from nvisel.dag.build.builder import Builder, Built
+from nvisel.dag.build.types import member_range
+from nvisel.dag.node import Value
+from nvisel.diagnostics import not_modelled
+from nvisel.target import valuetypes as vts
+
+Build = Callable[[Builder, ir.Instruction], Built | None]
+
+_INTEGER_BINARY = ("add", "sub", "mul", "sdiv", "udiv", "srem", "urem", "and", "or", "xor")
+_SHIFTS = {"shl": "shl", "lshr": "srl", "ashr": "sra"}
+_INTEGER_CASTS = {"trunc": "truncate", "zext": "zero_extend", "sext": "sign_extend", "bitcast": "bitcast"}
+_FLOAT_OPERATIONS = {
+    **{name: name for name in ("fneg", "fadd", "fsub", "fmul", "fdiv", "frem")},
+    "fptrunc": "fp_round",
+    "fpext": "fp_extend",
+    "fptosi": "fp_to_sint",
+    "fptoui": "fp_to_uint",
+    "sitofp": "sint_to_fp",
+    "uitofp": "uint_to_fp",
+}
+_MIN_MAX = {"sgt": "smax", "sge": "smax", "slt": "smin", "sle": "smin"}
+_MIN_MAX |= {"ugt": "umax", "uge": "umax", "ult": "umin", "ule": "umin"}
+_OPPOSITE = {"smax": "smin", "smin": "smax", "umax": "umin", "umin": "umax"}
+
+
+def refuse_fp128(instruction: ir.Instruction) -> None:
+    if any(each.type.scalar is ir.FP128 for each in (instruction, *instruction.operands)):
+        raise not_modelled("arithmetic on fp128, which PTX lacks", instruction.span)
+
+
+def _integer_binary(builder: Builder, instruction: ir.Instruction) -> Value:
+    left, right = map(builder.value, instruction.operands)
+    return builder.dag.op(instruction.opcode, left.type, left, right, flags=instruction.flags)
+
+
+def _shift(builder: Builder, instruction: ir.Instruction) -> Value:
+    value, amount = map(builder.value, instruction.operands)
+    return builder.dag.shift(_SHIFTS[instruction.opcode], value, amount, instruction.flags)
+
+
+def _integer_cast(builder: Builder, instruction: ir.Instruction) -> Value:
+    value, opcode = builder.value(instruction.operands[0]), _INTEGER_CASTS[instruction.opcode]
+    return builder.dag.op(opcode, builder.vt(instruction.type), value, flags=instruction.flags)
+
+
+def _float_operation(builder: Builder, instruction: ir.Instruction) -> Value:
+    refuse_fp128(instruction)
+    opcode, operands = _FLOAT_OPERATIONS[instruction.opcode], map(builder.value, instruction.operands)
+    return builder.dag.op(opcode, builder.vt(instruction.type), *operands, flags=instruction.flags)
+
+
+def _pointer_cast(builder: Builder, instruction: ir.Instruction) -> Value:
+    return builder.dag.resize(builder.value(instruction.operands[0]), builder.vt(instruction.type))
+
+
+def _address_space_cast(builder: Builder, instruction: ir.Instruction) -> Value:
+    (pointer,) = instruction.operands
+    spaces = pointer.type.scalar.address_space, instruction.type.scalar.address_space
+    return builder.dag.address_space_cast(builder.value(pointer), *spaces)
+
+
+def _icmp(builder: Builder, instruction: ir.Instruction) -> Value:
+    left, right = map(builder.value, instruction.operands)
+    return builder.dag.setcc(left, right, conditions.from_icmp(instruction.predicate))
+
+
+def _fcmp(builder: Builder, instruction: ir.Instruction) -> Value:
+    refuse_fp128(instruction)
+    left, right = map(builder.value, instruction.operands)
+    code = conditions.from_fcmp(instruction.predicate)
+    if "nnan" in instruction.flags or builder.context.allows("no-nans"):
+        code = conditions.without_nan(code)
+    return builder.dag.setcc(left, right, code, instruction.flags)
+
+
+def _select_idiom(builder: Builder, condition: ir.Value, yes: Value, no: Value) -> Value | None:
+    """The minimum, maximum or absolute value that a compare and a select spell out."""
+    if not isinstance(condition, ir.Instruction) or condition.predicate not in _MIN_MAX:
+        return None
+    if (
+        condition.opcode != "icmp"
+        or condition not in builder.values
+        or condition in builder.function.exported
+    ):
+        return None
+    dag, opcode = builder.dag, _MIN_MAX[condition.predicate]
+    left, right = map(builder.value, condition.operands)
+    if {left, right} == {yes, no} and condition.operands[0].type.scalar.kind == "integer":
+        return dag.binary(opcode if left is yes else _OPPOSITE[opcode], yes, no)
+    at_zero = {"sgt": (-1, 0), "sge": (0, 1), "slt": (0, 1), "sle": (-1, 0)}.get(condition.predicate, ())
+    kept, negated = (yes, no) if opcode == "smax" else (no, yes)
+    if right.opcode == "Constant" and right.payload in at_zero and kept is left and negated.opcode == "sub":
+        zero, source = negated.operands
+        if source is left and zero.opcode == "Constant" and zero.payload == 0:
+            return dag.op("abs", left.type, left)
+    return None
+
+
+def _select(builder: Builder, instruction: ir.Instruction) -> Built:
+    condition, yes, no = instruction.operands
+    if not instruction.type.is_aggregate:
+        idiom = _select_idiom(builder, condition, builder.value(yes), builder.value(no))
+        if idiom:
+            return idiom
+    pairs = zip(builder.parts(yes), builder.parts(no), strict=True)
+    return [builder.dag.select(builder.value(condition), *pair, instruction.flags) for pair in pairs]
+
+
+def _getelementptr(builder: Builder, instruction: ir.Instruction) -> Value:
+    dag, layout, vt = builder.dag, builder.layout, builder.vt(instruction.type)
+
+    def spread(value: Value) -> Value:
+        return value if vts.is_vector(value.type) else dag.splat(value, vts.with_scalar(vt, value.type))
+
+    address = spread(builder.value(instruction.operands[0]))
+    type = ir.array_type(instruction.element_type, 0)
+    for operand in instruction.operands[1:]:
+        index = builder.value(operand)
+        if type.kind == "struct":
+            field = dag.lanes(index)[0].payload
+            address, type = dag.offset(address, layout.offsets(type)[field]), type.fields[field]
+            continue
+        type = type.element
+        stride = layout.size(type)
+        if index.opcode == "Constant":
+            address = dag.offset(address, index.payload * stride)
+        elif stride:
+            index = dag.resize(spread(index), vt, "sign")
+            if stride.bit_count() == 1:
+                scaled = dag.shift("shl", index, stride.bit_length() - 1)
+            else:
+                scaled = dag.binary("mul", index, stride)
+            address = dag.binary("add", address, scaled)
+    return address
+
+
+def _lane_index(builder: Builder, index: ir.Value) -> Value:
+    return builder.dag.resize(builder.value(index), builder.context.pointer_type)
+
+
+def _extractelement(builder: Builder, instruction: ir.Instruction) -> Value:
+    vector, index = builder.value(instruction.operands[0]), _lane_index(builder, instruction.operands[1])
+    return builder.dag.op("extract_vector_elt", vts.scalar(vector.type), vector, index)
+
+
+def _insertelement(builder: Builder, instruction: ir.Instruction) -> Value:
+    dag = builder.dag
+    vector, element = map(builder.value, instruction.operands[:2])
+    index = _lane_index(builder, instruction.operands[2])
+    if index.opcode == "Constant" and vector.opcode in ("undef", "build_vector"):
+        lanes = dag.lanes(vector)
+        return dag.vector([element if at == index.payload else lane for at, lane in enumerate(lanes)])
+    return dag.op("insert_vector_elt", vector.type, vector, element, index)
+
+
+def _shufflevector(builder: Builder, instruction: ir.Instruction) -> Value:
+    dag, sources = builder.dag, [builder.value(operand) for operand in instruction.operands]
+    count, undefined = vts.lanes(sources[0].type), dag.undef(vts.scalar(sources[0].type))
+    builder.vt(instruction.type)
+    return dag.vector(
+        [undefined if at < 0 else dag.lane(sources[at // count], at % count) for at in instruction.indices]
+    )
+
+
+def _extractvalue(builder: Builder, instruction: ir.Instruction) -> Built:
+    (aggregate,) = instruction.operands
+    return builder.parts(aggregate)[member_range(aggregate.type, instruction.indices)]
+
+
+def _insertvalue(builder: Builder, instruction: ir.Instruction) -> Built:
+    aggregate, value = instruction.operands
+    parts = list(builder.parts(aggregate))
+    parts[member_range(aggregate.type, instruction.indices)] = builder.parts(value)
+    return parts
+
+
+def _freeze(builder: Builder, instruction: ir.Instruction) -> Built:
+    """A register always holds some one value, so only what is undefined outright needs pinning down."""
+    dag = builder.dag
+
+    def pinned(value: Value) -> Value:
+        if value.opcode == "build_vector":
+            return dag.vector([pinned(lane) for lane in value.operands], value.type)
+        if value.opcode != "undef":
+            return value
+        return dag.integer(0, value.type) if vts.is_integer(value.type) else dag.real(0, value.type)
+
+    return [pinned(part) for part in builder.parts(instruction.operands[0])]
+
+
+OPERATIONS: dict[str, Build] = {
+    **dict.fromkeys(_INTEGER_BINARY, _integer_binary),
+    **dict.fromkeys(_SHIFTS, _shift),
+    **dict.fromkeys(_INTEGER_CASTS, _integer_cast),
+    **dict.fromkeys(_FLOAT_OPERATIONS, _float_operation),
+    "ptrtoint": _pointer_cast,
+    "ptrtoaddr": _pointer_cast,
+    "inttoptr": _pointer_cast,
+    "addrspacecast": _address_space_cast,
+    "icmp": _icmp,
+    "fcmp": _fcmp,
+    "select": _select,
+    "getelementptr": _getelementptr,
+    "extractelement": _extractelement,
+    "insertelement": _insertelement,
+    "shufflevector": _shufflevector,
+    "extractvalue": _extractvalue,
+    "insertvalue": _insertvalue,
+    "freeze": _freeze,
+}
+
+
+def build_expression(builder: Builder, expression: ir.ConstantExpression) -> Built | None:
+    """A constant expression is built as the instruction of the same name."""
+    opcode, span = expression.opcode, builder.dag.span
+    if opcode not in OPERATIONS:
+        raise not_modelled(f"the constant expression '{opcode}'", span)
+    instruction = ir.Instruction(opcode, expression.type, list(expression.operands), span, expression.flags)
+    instruction.element_type = expression.element_type
+    return OPERATIONS[opcode](builder, instruction)

@@ -1,0 +1,172 @@
+"""The nodes for calls. A generic intrinsic becomes ordinary nodes, and a target's an intrinsic node."""
+
+from __future__ import annotations
+
+from nvisel import ir
+from nvisel.dag.build.builder import Builder, Built
+from nvisel.dag.build.instructions import Build, refuse_fp128
+from nvisel.dag.build.memory import copy_memory, set_memory
+from nvisel.dag.node import Value
+from nvisel.diagnostics import not_modelled
+from nvisel.target import valuetypes as vts
+from nvisel.target.intrinsics import Intrinsic
+from nvisel.target.valuetypes import CHAIN
+
+_SAME_NAME = ("fabs", "fma", "smin", "smax", "umin", "umax", "ctpop", "bswap", "bitreverse", "fshl", "fshr")
+_WITH_AN_F = (
+    *("sqrt", "sin", "cos", "exp2", "log2", "floor", "ceil", "trunc", "rint", "nearbyint", "round"),
+    *("roundeven", "copysign", "minnum", "maxnum", "minimum", "maximum"),
+)
+_OPCODES = {
+    **{f"llvm.{name}": name for name in (*_SAME_NAME, "scmp", "ucmp")},
+    **{f"llvm.{name}": f"f{name}" for name in _WITH_AN_F},
+    **{f"llvm.{name}.sat": f"{name}sat" for name in ("sadd", "uadd", "ssub", "usub")},
+    "llvm.fptosi.sat": "fp_to_sint_sat",
+    "llvm.fptoui.sat": "fp_to_uint_sat",
+    "llvm.canonicalize": "fcanonicalize",
+}
+_CHAINED = ("trap", "debugtrap", "readcyclecounter", "readsteadycounter", "stacksave", "stackrestore")
+_NO_CODE = (
+    *("assume", "donothing", "sideeffect", "lifetime.start", "lifetime.end", "invariant.end", "prefetch"),
+    *("dbg.declare", "dbg.value", "dbg.label", "dbg.assign", "experimental.noalias.scope.decl"),
+    "var.annotation",
+)
+_FIRST_ARGUMENT = (
+    *("expect", "expect.with.probability", "annotation", "ptr.annotation", "ssa.copy"),
+    *("launder.invariant.group", "strip.invariant.group", "arithmetic.fence"),
+)
+
+
+def _overflowing(builder: Builder, call: ir.Instruction) -> Built:
+    dag, name = builder.dag, call.callee_name.split(".")[1]
+    left, right = map(builder.value, call.operands)
+    is_signed, opcode = name[0] == "s", name[1:]
+    result = dag.binary(opcode, left, right)
+    if opcode == "mul":
+        high = dag.binary("mulhs" if is_signed else "mulhu", left, right)
+        expected = dag.shift("sra", result, vts.scalar_bits(left.type) - 1) if is_signed else 0
+        return [result, dag.setcc(high, expected, "SETNE")]
+    if not is_signed:
+        return [result, dag.setcc(result, left, "SETULT" if opcode == "add" else "SETUGT")]
+    should_fall = dag.setcc(right, 0, "SETLT" if opcode == "add" else "SETGT")
+    return [result, dag.binary("xor", should_fall, dag.setcc(result, left, "SETLT"))]
+
+
+def _first_operand_only(builder: Builder, call: ir.Instruction) -> Value:
+    """abs, ctlz and cttz. Their flag makes one input poison, for which the defined answer serves too."""
+    value = builder.value(call.operands[0])
+    return builder.dag.op(
+        call.callee_name.split(".")[1], value.type, value, flags=_poison_flag(builder, call)
+    )
+
+
+def _poison_flag(builder: Builder, call: ir.Instruction) -> frozenset[str]:
+    return frozenset({"zero_undef"} if builder.value(call.operands[1]).payload else ())
+
+
+def _fmuladd(builder: Builder, call: ir.Instruction) -> Value:
+    refuse_fp128(call)
+    dag, (a, b, c) = builder.dag, map(builder.value, call.operands)
+    if builder.context.options.fp_contract == "off":
+        return dag.binary("fadd", dag.binary("fmul", a, b, call.flags), c, call.flags)
+    return dag.op("fma", a.type, a, b, c, flags=call.flags)
+
+
+def _ptrmask(builder: Builder, call: ir.Instruction) -> Value:
+    pointer, mask = map(builder.value, call.operands)
+    return builder.dag.binary("and", pointer, builder.dag.resize(mask, pointer.type))
+
+
+def _from_half_bits(builder: Builder, call: ir.Instruction) -> Value:
+    return builder.dag.resize_float(
+        builder.dag.bitcast(builder.value(call.operands[0]), "f16"), builder.vt(call.type)
+    )
+
+
+def _to_half_bits(builder: Builder, call: ir.Instruction) -> Value:
+    return builder.dag.as_integer(builder.dag.resize_float(builder.value(call.operands[0]), "f16"))
+
+
+def _chained(builder: Builder, call: ir.Instruction) -> Built:
+    types = (*(vt for vt, _ in builder.members(call.type)), CHAIN)
+    operands = [builder.memory_root(), *map(builder.value, call.operands)]
+    *results, builder.dag.root = builder.dag.node(call.callee_name.split(".")[1], types, operands).results
+    return results
+
+
+_GENERIC: dict[str, Build] = {
+    **{f"llvm.{name}": _chained for name in _CHAINED},
+    **{f"llvm.{name}": lambda builder, call: None for name in _NO_CODE},
+    **{f"llvm.{name}": lambda builder, call: builder.parts(call.operands[0]) for name in _FIRST_ARGUMENT},
+    **{f"llvm.{name}": _first_operand_only for name in ("abs", "ctlz", "cttz")},
+    **{f"llvm.{sign}{name}.with.overflow": _overflowing for sign in "su" for name in ("add", "sub", "mul")},
+    **dict.fromkeys(["llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove"], copy_memory),
+    **dict.fromkeys(["llvm.memset", "llvm.memset.inline"], set_memory),
+    "llvm.invariant.start": lambda builder, call: builder.dag.undef(builder.vt(call.type)),
+    "llvm.fmuladd": _fmuladd,
+    "llvm.ptrmask": _ptrmask,
+    "llvm.convert.from.fp16": _from_half_bits,
+    "llvm.convert.to.fp16": _to_half_bits,
+}
+
+
+def _immediate(builder: Builder, argument: ir.Value) -> Value:
+    value = builder.value(argument)
+    return builder.dag.leaf(f"Target{value.opcode}", value.type, value.payload)
+
+
+def _intrinsic_node(builder: Builder, call: ir.Instruction, intrinsic: Intrinsic) -> list[Value]:
+    dag = builder.dag
+    operands: list[Value] = [dag.leaf("IntrinsicID", "Other", intrinsic.name)]
+    for index, argument in enumerate(call.operands):
+        if index in intrinsic.immargs:
+            operands.append(_immediate(builder, argument))
+        elif argument.type is not ir.METADATA:
+            operands += builder.parts(argument)
+    types = tuple([vt for vt, _ in builder.members(call.type)])
+    if not intrinsic.has_chain:
+        return list(dag.node(intrinsic.opcode, types, operands, None, call.flags).results) if types else []
+    chain = dag.root if intrinsic.only_reads else builder.memory_root()
+    *results, chain = dag.node(
+        intrinsic.opcode, (*types, CHAIN), [chain, *operands], None, call.flags
+    ).results
+    if intrinsic.only_reads:
+        builder.pending_loads.append(chain)
+    else:
+        dag.root = chain
+    return results
+
+
+def _result_range(call: ir.Instruction, intrinsic: Intrinsic | None) -> tuple[int, int] | None:
+    if "range" in call.result_attributes:
+        low, high = call.result_attributes["range"]
+        return low, high
+    stated = [(low, high) for index, low, high in intrinsic.ranges if index < 0] if intrinsic else []
+    if not stated and "range" in call.metadata:
+        bounds = [each.value for each in call.metadata["range"].operands if isinstance(each, ir.ConstantInt)]
+        stated = [(bounds[0], bounds[1])] if len(bounds) == 2 else []
+    return stated[0] if stated else None
+
+
+def build_call(builder: Builder, call: ir.Instruction) -> Built | None:
+    name, description, intrinsic = call.callee_name, builder.context.description, None
+    if not name.startswith("llvm."):
+        results = builder.dag.lowering.lower_call(builder, call)
+    else:
+        intrinsic = description.intrinsic(name)
+        assert intrinsic is not None, "calls are checked before they are built"
+        if intrinsic.name in _OPCODES:
+            refuse_fp128(call)
+            operands = map(builder.value, call.operands)
+            return builder.dag.op(
+                _OPCODES[intrinsic.name], builder.vt(call.type), *operands, flags=call.flags
+            )
+        if intrinsic.name in _GENERIC:
+            return _GENERIC[intrinsic.name](builder, call)
+        if not name.startswith("llvm.nvvm.") and not description.patterns(intrinsic.name):
+            raise not_modelled(f"the intrinsic {intrinsic.name}", call.span)
+        results = _intrinsic_node(builder, call, intrinsic)
+    bounds = _result_range(call, intrinsic) if call.type.kind == "integer" else None
+    if bounds and bounds[0] == 0 < bounds[1]:
+        return builder.dag.with_width("assertzext", results[0], max((bounds[1] - 1).bit_length(), 1))
+    return results

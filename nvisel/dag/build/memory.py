@@ -1,0 +1,167 @@
+"""The nodes for what touches memory: loads, stores, atomics, allocas and short copies and fills."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from nvisel import ir
+from nvisel.dag.build.builder import Builder, Built
+from nvisel.dag.build.instructions import Build
+from nvisel.dag.factory import common_align, part_of
+from nvisel.dag.node import Memory, Value
+from nvisel.diagnostics import not_modelled
+from nvisel.target import valuetypes as vts
+from nvisel.target.valuetypes import CHAIN
+
+_STACK_ALIGN = 8
+_LONGEST_UNROLLED_COPY = 65_536
+_ATOMIC_OPCODES = {"xchg": "atomic_swap"}
+
+
+def _access(builder: Builder, instruction: ir.Instruction, pointer: ir.Value, type: ir.Type) -> Memory:
+    return Memory(
+        "",
+        pointer.type.address_space,
+        instruction.align or builder.layout.alignment(type),
+        volatile="volatile" in instruction.flags,
+        invariant="invariant.load" in instruction.metadata,
+        ordering=instruction.ordering,
+        scope=instruction.scope,
+    )
+
+
+def _load(builder: Builder, instruction: ir.Instruction) -> Built:
+    dag, (pointer,) = builder.dag, instruction.operands
+    access, address = _access(builder, instruction, pointer, instruction.type), builder.value(pointer)
+    is_constant = builder.context.options.opt_level and dag.lowering.is_constant_memory(access.address_space)
+    chain = builder.memory_root() if not access.is_simple else dag.entry if is_constant else dag.root
+    loads = [
+        dag.load(vt, chain, dag.offset(address, offset), part_of(access, vt, offset))
+        for vt, offset in builder.members(instruction.type)
+    ]
+    if loads and not access.is_simple:
+        dag.root = dag.token_factor([load.results[1] for load in loads])
+    elif loads and not is_constant:
+        builder.pending_loads.append(dag.token_factor([load.results[1] for load in loads]))
+    return [*loads]
+
+
+def _store(builder: Builder, instruction: ir.Instruction) -> None:
+    dag, (value, pointer) = builder.dag, instruction.operands
+    access, parts = _access(builder, instruction, pointer, value.type), builder.parts(value)
+    if parts:
+        address, chain = builder.value(pointer), builder.memory_root()
+        stores = [
+            dag.store(chain, part, dag.offset(address, offset), part_of(access, vt, offset))
+            for part, (vt, offset) in zip(parts, builder.members(value.type), strict=True)
+        ]
+        dag.root = dag.token_factor(stores)
+
+
+def _atomic(builder: Builder, instruction: ir.Instruction, opcode: str, ordering: str) -> Value:
+    pointer, value = instruction.operands[:2]
+    vt = builder.vt(value.type)
+    access = _access(builder, instruction, pointer, value.type)._replace(type=vt, ordering=ordering)
+    operands = [builder.memory_root(), *map(builder.value, instruction.operands)]
+    node = builder.dag.node(opcode, (vt, CHAIN), operands, access)
+    builder.dag.root = node.results[1]
+    return node
+
+
+def _atomicrmw(builder: Builder, instruction: ir.Instruction) -> Value:
+    opcode = _ATOMIC_OPCODES.get(instruction.operation, f"atomic_load_{instruction.operation}")
+    return _atomic(builder, instruction, opcode, instruction.ordering)
+
+
+def _cmpxchg(builder: Builder, instruction: ir.Instruction) -> Built:
+    """One instruction serves both outcomes, so it takes the stronger of their orderings."""
+    ordering, on_failure = instruction.ordering, instruction.failure_ordering
+    if on_failure == "seq_cst":
+        ordering = on_failure
+    elif on_failure == "acquire":
+        ordering = {"monotonic": "acquire", "release": "acq_rel"}.get(ordering, ordering)
+    old = _atomic(builder, instruction, "atomic_cmp_swap", ordering)
+    return [old, builder.dag.setcc(old, old.operands[2], "SETEQ")]
+
+
+def _fence(builder: Builder, instruction: ir.Instruction) -> None:
+    access = Memory("", 0, 1, ordering=instruction.ordering, scope=instruction.scope)
+    builder.dag.root = builder.dag.node("atomic_fence", (CHAIN,), (builder.memory_root(),), access)
+
+
+def _alloca(builder: Builder, instruction: ir.Instruction) -> Value | None:
+    if instruction in builder.function.frame_indexes:
+        return None
+    dag, vt, type = builder.dag, builder.vt(instruction.type), instruction.element_type
+    size = dag.binary(
+        "mul", dag.resize(builder.value(instruction.operands[0]), vt), builder.layout.size(type)
+    )
+    size = dag.binary("and", dag.binary("add", size, _STACK_ALIGN - 1), -_STACK_ALIGN)
+    align = dag.target_constant(
+        max(builder.layout.preferred_alignment(type), instruction.align, _STACK_ALIGN)
+    )
+    node = dag.node("dynamic_stackalloc", (vt, CHAIN), (builder.memory_root(), size, align))
+    dag.root = node.results[1]
+    return node
+
+
+def _chunks(builder: Builder, call: ir.Instruction) -> Iterator[tuple[str, int]]:
+    """The widest aligned integers that cover the destination of a memcpy, memmove or memset."""
+    length = call.operands[2]
+    if not isinstance(length, ir.ConstantInt) or length.value > _LONGEST_UNROLLED_COPY:
+        raise not_modelled(f"{call.callee_name} with a length that is not a small constant", call.span)
+    offset, width = 0, min(8, _argument_access(builder, call, 0).align)
+    while offset < length.value:
+        while width > length.value - offset:
+            width //= 2
+        yield vts.integer(8 * width), offset
+        offset += width
+
+
+def _argument_access(builder: Builder, call: ir.Instruction, index: int) -> Memory:
+    align = call.argument_attributes[index].get("align", 1) if call.argument_attributes else 1
+    address, is_volatile = builder.value(call.operands[index]), bool(builder.value(call.operands[3]).payload)
+    offset = 0
+    if address.opcode == "add" and address.operands[1].opcode == "Constant":
+        address, offset = address.operands[0], address.operands[1].payload
+    if address.opcode == "FrameIndex":
+        align = max(align, common_align(builder.context.machine.frame[address.payload].align, offset))
+    return Memory("", call.operands[index].type.address_space, align, volatile=is_volatile)
+
+
+def copy_memory(builder: Builder, call: ir.Instruction) -> None:
+    """memcpy and memmove. The regions of a memmove may overlap, so all its loads come first."""
+    dag, chunks = builder.dag, list(_chunks(builder, call))
+    destination, source = map(builder.value, call.operands[:2])
+    writing, reading = _argument_access(builder, call, 0), _argument_access(builder, call, 1)
+    chain = builder.memory_root()
+    loads = [dag.load(vt, chain, dag.offset(source, at), part_of(reading, vt, at)) for vt, at in chunks]
+    if loads and "memmove" in call.callee_name:
+        chain = dag.token_factor([load.results[1] for load in loads])
+    chains: list[Value] = []
+    for load, (vt, at) in zip(loads, chunks, strict=True):
+        chains += (
+            load.results[1],
+            dag.store(chain, load, dag.offset(destination, at), part_of(writing, vt, at)),
+        )
+    dag.root = dag.token_factor(chains or [chain])
+
+
+def set_memory(builder: Builder, call: ir.Instruction) -> None:
+    dag, writing = builder.dag, _argument_access(builder, call, 0)
+    destination, byte = map(builder.value, call.operands[:2])
+    chain, stores = builder.memory_root(), []
+    for vt, at in _chunks(builder, call):
+        filled = dag.binary("mul", dag.resize(byte, vt), (1 << vts.bits(vt)) // 0xFF)
+        stores.append(dag.store(chain, filled, dag.offset(destination, at), part_of(writing, vt, at)))
+    dag.root = dag.token_factor([*stores] or [chain])
+
+
+MEMORY: dict[str, Build] = {
+    "load": _load,
+    "store": _store,
+    "atomicrmw": _atomicrmw,
+    "cmpxchg": _cmpxchg,
+    "fence": _fence,
+    "alloca": _alloca,
+}

@@ -1,0 +1,66 @@
+"""From IR types to value types. An aggregate is the list of its scalar and vector members."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from nvisel import ir
+from nvisel.diagnostics import Span, not_modelled
+from nvisel.target import valuetypes as vts
+
+MOST_MEMBERS = 65_536
+MOST_LANES = 4_096
+WIDEST_INTEGER = 4_096
+
+# An fp128 can only be moved about, which its bits serve for.
+_FLOATS = {ir.HALF: "f16", ir.BFLOAT: "bf16", ir.FLOAT: "f32", ir.DOUBLE: "f64", ir.FP128: "i128"}
+
+
+def value_type(layout: ir.DataLayout, type: ir.Type, span: Span | None) -> str:
+    kind = type.kind
+    if kind == "integer" and type.bits <= WIDEST_INTEGER:
+        return type.name
+    if kind == "pointer":
+        return vts.integer(layout.pointer_bits(type.address_space))
+    if type in _FLOATS:
+        return _FLOATS[type]
+    if kind == "vector" and not type.scalable and type.count <= MOST_LANES:
+        return vts.vector(type.count, value_type(layout, type.element, span))
+    raise not_modelled(f"a value of type {type}", span)
+
+
+def member_count(type: ir.Type) -> int:
+    if type.kind == "array":
+        return type.count * member_count(type.element)
+    return sum(map(member_count, type.fields)) if type.kind == "struct" else int(type is not ir.VOID)
+
+
+def members(layout: ir.DataLayout, type: ir.Type, span: Span | None) -> list[tuple[str, int]]:
+    """The value type and the offset in memory of each member."""
+
+    def walk(type: ir.Type, start: int) -> Iterator[tuple[str, int]]:
+        if type.kind == "struct":
+            for field, offset in zip(type.fields, layout.offsets(type), strict=True):
+                yield from walk(field, start + offset)
+        elif type.kind == "array":
+            if member_count(type.element):
+                for index in range(type.count):
+                    yield from walk(type.element, start + index * layout.size(type.element))
+        elif type is not ir.VOID:
+            yield value_type(layout, type, span), start
+
+    if type.is_aggregate and member_count(type) > MOST_MEMBERS:
+        raise not_modelled(f"an aggregate value of more than {MOST_MEMBERS:,} members", span)
+    return list(walk(type, 0))
+
+
+def member_range(type: ir.Type, indices: Sequence[int]) -> slice:
+    """Where the part of an aggregate that `indices` name lies among its members."""
+    start = 0
+    for index in indices:
+        if type.kind == "struct":
+            start += sum(map(member_count, type.fields[:index]))
+        else:
+            start += index * member_count(type.element)
+        type = type.member(index)
+    return slice(start, start + member_count(type))

@@ -1,0 +1,81 @@
+"""Applies the combines until none fires. Like LLVM's, it starts from the newest node.
+
+A later run revisits only what legalisation made, its neighbours, and the nodes whose rules had to wait.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from nvisel.dag.factory import DAG, Replacement
+from nvisel.dag.folding import FOLDS
+from nvisel.dag.node import Node, Value
+from nvisel.dag.rules import apply
+
+_REWRITES_PER_NODE = 64
+"""Combines are optional, so two that undo each other can cost time but never the result."""
+
+
+def fold(dag: DAG, node: Node) -> Replacement:
+    return dag.fold(node.opcode, node.type, node.operands, node.flags)
+
+
+def _seeds(dag: DAG) -> list[Node]:
+    mark, late = dag.combined_below, dag.lowering.late_opcodes
+    if not mark:
+        return list(dag.nodes)
+    chosen = {node for node in dag.nodes if node.id >= mark and node.operands}
+    for node in list(chosen):
+        chosen.update(operand.node for operand in node.operands)
+    for node in dag.nodes:
+        if node.id >= mark or node.opcode in late or node in dag.rewired:
+            chosen.add(node)
+    return [node for node in dag.nodes if node in chosen]
+
+
+def _rewrite(dag: DAG, node: Node) -> Sequence[Value] | None:
+    opcode = node.opcode
+    if opcode in FOLDS and (values := apply(dag, fold, node, "combine")):
+        return values
+    for rule in dag.lowering.combines.get(opcode, ()):
+        if values := apply(dag, rule, node, "combine"):
+            return values
+    return None
+
+
+def combine(dag: DAG) -> None:
+    stack = [node for node in _seeds(dag) if node.operands]
+    waiting, budget = set(stack), _REWRITES_PER_NODE * len(dag.nodes)
+    created: list[Node] = []
+    dag.on_create = created.append
+    dag.rewired.clear()
+
+    def revisit(node: Node) -> None:
+        if node not in waiting and node.operands and not node.is_dead and node.id >= 0:
+            waiting.add(node)
+            stack.append(node)
+
+    while stack and budget:
+        node = stack.pop()
+        waiting.remove(node)
+        if node.is_dead:
+            continue
+        values = _rewrite(dag, node)
+        if values:
+            budget -= 1
+            for result, value in zip(node.results, values, strict=False):
+                dag.replace(result, value)
+            for each in created:
+                revisit(each)
+            for value in values:
+                revisit(value.node)
+            for each in dag.rewired:
+                revisit(each)
+            dag.rewired.clear()
+            for survivor in dag.remove_if_dead(node):
+                revisit(survivor)
+        while created:
+            dag.remove_if_dead(created.pop())
+    dag.on_create = None
+    dag.remove_dead_nodes()
+    dag.combined_below = dag.next_id

@@ -1,0 +1,64 @@
+"""What every stage may ask about the module and the function being compiled."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from nvisel import ir
+from nvisel.dag.machine import MachineFunction
+from nvisel.diagnostics import Diagnostic
+from nvisel.options import Options
+from nvisel.target.valuetypes import integer
+
+if TYPE_CHECKING:
+    from nvisel.target.description import Description
+    from nvisel.target.subtarget import Subtarget
+
+
+class ModuleContext:
+    def __init__(
+        self,
+        module: ir.Module,
+        options: Options,
+        description: Description,
+        subtarget: Subtarget,
+        layout: ir.DataLayout,
+        warn: Callable[[Diagnostic], None],
+        observer: Any = None,
+    ) -> None:
+        self.module = module
+        self.options = options
+        self.description = description
+        self.subtarget = subtarget
+        self.layout = layout
+        self.warn = warn
+        self.observer = observer
+        """A `nvisel.select.trace.Observer`, or None when nobody is watching."""
+        self.pointer_type = self.pointer_in(0)
+        self.call_numbers: Iterator[int] = count()
+
+    def pointer_in(self, address_space: int) -> str:
+        return integer(self.layout.pointer_bits(address_space))
+
+
+class Context(ModuleContext):
+    """One function's view. It shares all that its module's context holds."""
+
+    def __init__(self, parent: ModuleContext, function: ir.Function, function_number: int) -> None:
+        self.__dict__.update(parent.__dict__)
+        if "optnone" in function.attributes:
+            self.options = self.options._replace(opt_level=0)
+        self.function = function
+        self.function_number = function_number
+        self.machine = MachineFunction(function)
+        self.hooks: dict[str, Any] = {}
+        """The C++ names that snippets may use and only the target knows."""
+
+    def allows(self, relaxation: str) -> bool:
+        """Whether a flag or the function lifts a floating-point rule: `unsafe`, `no-nans`, `no-infs`..."""
+        attribute = self.function.attributes.get(f"{relaxation}-fp-math")
+        if attribute is not None:
+            return bool(attribute == "true")
+        return bool(getattr(self.options, f"enable_{relaxation.replace('-', '_')}_fp_math"))

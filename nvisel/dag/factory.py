@@ -1,0 +1,196 @@
+"""The DAG as its builders and rules see it: nodes are folded as they are made, like LLVM's `getNode`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from nvisel.dag import floats
+from nvisel.dag.folding import FOLDS
+from nvisel.dag.graph import SelectionDAG
+from nvisel.dag.node import NO_FLAGS, Memory, Node, Value
+from nvisel.target import valuetypes as vts
+from nvisel.target.valuetypes import CHAIN, bits
+
+if TYPE_CHECKING:
+    from nvisel.dag.context import Context
+    from nvisel.dag.lowering import Lowering
+
+Replacement = Value | Sequence[Value] | None
+Rule = Callable[["DAG", Node], Replacement]
+"""A combine or a legalisation: what should stand for the node's results, or None to leave it alone."""
+
+SHIFT_AMOUNT = "i32"
+EXTENDS = {"any": "any_extend", "sign": "sign_extend", "zero": "zero_extend"}
+
+_CONSTANTS = ("Constant", "ConstantFP")
+_COMMUTATIVE = frozenset(
+    {"add", "mul", "and", "or", "xor", "mulhs", "mulhu", "smin", "smax", "umin", "umax"}
+    | {"fadd", "fmul", "fminnum", "fmaxnum", "fminimum", "fmaximum"}
+)
+
+
+class DAG(SelectionDAG):
+    def __init__(self, context: Context, lowering: Lowering) -> None:
+        super().__init__()
+        self.context = context
+        self.lowering = lowering
+        self.has_legal_types = False
+        self.has_legal_operations = False
+        """Once either is set, a combine may create only what is legal in that respect."""
+        self.known_bits: dict[Value, tuple[int, int]] = {}
+        self.combined_below = 0
+        """Nodes with a lower id have been through the combiner."""
+
+    def op(self, opcode: str, vt: str, *operands: Value, flags: frozenset[str] = NO_FLAGS) -> Value:
+        folded = self.fold(opcode, vt, operands, flags)
+        return folded or self.node(opcode, (vt,), operands, None, flags)
+
+    def fold(self, opcode: str, vt: str, operands: Sequence[Value], flags: frozenset[str]) -> Value | None:
+        """Something simpler than this operation, or the same with its constant on the right."""
+        fold = FOLDS.get(opcode)
+        if fold is None:
+            return None
+        if (
+            operands[0].opcode in _CONSTANTS
+            and opcode in _COMMUTATIVE
+            and operands[1].opcode not in _CONSTANTS
+        ):
+            return self.op(opcode, vt, operands[1], operands[0], flags=flags)
+        return fold(self, opcode, vt, operands)
+
+    def can_create(self, opcode: str, vt: str) -> bool:
+        return not self.has_legal_operations or self.lowering.is_legal(opcode, vt)
+
+    def can_create_type(self, vt: str) -> bool:
+        return not self.has_legal_types or self.lowering.is_legal_type(vt)
+
+    # Constants
+
+    def splat(self, element: Value, vt: str) -> Value:
+        return self.vector([element] * vts.lanes(vt), vt) if vts.is_vector(vt) else element
+
+    def integer(self, value: int, vt: str) -> Value:
+        """A constant, repeated in each lane of a vector."""
+        return self.splat(self.constant(value, vts.scalar(vt)), vt)
+
+    def float_bits(self, pattern: int, vt: str) -> Value:
+        return self.splat(self.leaf("ConstantFP", vts.scalar(vt), pattern), vt)
+
+    def real(self, value: float, vt: str) -> Value:
+        return self.float_bits(floats.encode(value, vts.scalar(vt)), vt)
+
+    # Scalars
+
+    def binary(self, opcode: str, left: Value, right: Value | int, flags: frozenset[str] = NO_FLAGS) -> Value:
+        vt = left.type
+        return self.op(
+            opcode, vt, left, self.integer(right, vt) if isinstance(right, int) else right, flags=flags
+        )
+
+    def shift(
+        self, opcode: str, value: Value, amount: Value | int, flags: frozenset[str] = NO_FLAGS
+    ) -> Value:
+        """A scalar shifts by an i32, and a vector by a vector of its own type."""
+        vt = value.type
+        amount_type = vt if vts.is_vector(vt) else SHIFT_AMOUNT
+        if isinstance(amount, int):
+            return self.op(opcode, vt, value, self.integer(amount, amount_type))
+        return self.op(opcode, vt, value, self.resize(amount, amount_type), flags=flags)
+
+    def negate(self, value: Value) -> Value:
+        return self.op("sub", value.type, self.integer(0, value.type), value)
+
+    def invert(self, value: Value) -> Value:
+        return self.binary("xor", value, -1)
+
+    def resize(self, value: Value, vt: str, extension: str = "zero") -> Value:
+        """Truncate, or else extend in the given way."""
+        if value.type == vt:
+            return value
+        return self.op("truncate" if bits(vt) < bits(value.type) else EXTENDS[extension], vt, value)
+
+    def resize_float(self, value: Value, vt: str) -> Value:
+        if value.type == vt:
+            return value
+        return self.op("fp_round" if bits(vt) < bits(value.type) else "fp_extend", vt, value)
+
+    def bitcast(self, value: Value, vt: str) -> Value:
+        return self.op("bitcast", vt, value)
+
+    def as_integer(self, value: Value) -> Value:
+        return self.bitcast(value, vts.integer(bits(value.type)))
+
+    def with_width(self, opcode: str, value: Value, width: int) -> Value:
+        """`sign_extend_inreg`, `assertsext` or `assertzext`, from the low `width` bits."""
+        return self.op(opcode, value.type, value, self.leaf("ValueType", "Other", vts.integer(width)))
+
+    def extend_in_register(self, value: Value, width: int, extension: str) -> Value:
+        if extension == "sign":
+            return self.with_width("sign_extend_inreg", value, width)
+        return self.binary("and", value, (1 << width) - 1) if extension == "zero" else value
+
+    def setcc(self, left: Value, right: Value | int, code: str, flags: frozenset[str] = NO_FLAGS) -> Value:
+        if isinstance(right, int):
+            right = self.integer(right, left.type)
+        condition = self.leaf("CondCode", "Other", code)
+        return self.op("setcc", vts.with_scalar(left.type, "i1"), left, right, condition, flags=flags)
+
+    def select(self, condition: Value, yes: Value, no: Value, flags: frozenset[str] = NO_FLAGS) -> Value:
+        opcode = "vselect" if vts.is_vector(condition.type) else "select"
+        return self.op(opcode, yes.type, condition, yes, no, flags=flags)
+
+    def intrinsic(self, name: str, vt: str, *operands: Value) -> Value:
+        return self.node("intrinsic_wo_chain", (vt,), (self.leaf("IntrinsicID", "Other", name), *operands))
+
+    def address_space_cast(self, pointer: Value, source: int, destination: int) -> Value:
+        vt = vts.with_scalar(pointer.type, self.context.pointer_in(destination))
+        return self.node("addrspacecast", (vt,), (pointer,), (source, destination))
+
+    # Vectors
+
+    def vector(self, elements: Sequence[Value], vt: str = "") -> Value:
+        return self.op("build_vector", vt or vts.vector(len(elements), elements[0].type), *elements)
+
+    def lane(self, vector: Value, index: int, vt: str = "") -> Value:
+        """One element. A `vt` wider than the element's own leaves the extra bits undefined."""
+        position = self.constant(index, self.context.pointer_type)
+        return self.op("extract_vector_elt", vt or vts.scalar(vector.type), vector, position)
+
+    def lanes(self, value: Value) -> list[Value]:
+        """The elements of a vector; a scalar is its own only element."""
+        if not vts.is_vector(value.type):
+            return [value]
+        return [self.lane(value, index) for index in range(vts.lanes(value.type))]
+
+    # Memory
+
+    def offset(self, pointer: Value, by: int) -> Value:
+        return self.binary("add", pointer, by) if by else pointer
+
+    def load(self, vt: str, chain: Value, pointer: Value, memory: Memory) -> Node:
+        if memory.type == vt:
+            memory = memory._replace(extension="") if memory.extension else memory
+        elif not memory.extension:
+            memory = memory._replace(extension="any")
+        return self.node("load", (vt, CHAIN), (chain, pointer), memory)
+
+    def store(self, chain: Value, value: Value, pointer: Value, memory: Memory) -> Node:
+        """It truncates if the value is wider than the memory's type."""
+        return self.node("store", (CHAIN,), (chain, value, pointer), memory)
+
+    def token_factor(self, chains: Sequence[Value]) -> Value:
+        needed = [chain for chain in dict.fromkeys(chains) if chain is not self.entry]
+        if len(needed) > 1:
+            return self.node("TokenFactor", (CHAIN,), needed)
+        return needed[0] if needed else self.entry
+
+
+def common_align(align: int, offset: int) -> int:
+    """The alignment of an address `offset` bytes past one aligned to `align`."""
+    return min(align, offset & -offset) if offset else align
+
+
+def part_of(memory: Memory, vt: str, offset: int) -> Memory:
+    """The same access, narrowed to a `vt` that lies `offset` bytes in."""
+    return memory._replace(type=vt, align=common_align(memory.align, offset))

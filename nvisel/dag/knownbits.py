@@ -1,0 +1,182 @@
+"""What can be proved about the bits of a scalar integer, looking a few nodes deep."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from nvisel.dag.factory import DAG
+from nvisel.dag.node import Value
+from nvisel.target.valuetypes import bits, is_integer, is_vector, signed
+
+Known = tuple[int, int]
+"""The bits that are surely zero, and those that are surely one."""
+
+_NOTHING: Known = (0, 0)
+_DEEPEST = 6
+
+
+def ones(width: int) -> int:
+    return (1 << width) - 1
+
+
+def known_bits(dag: DAG, value: Value, depth: int = 0) -> Known:
+    known = dag.known_bits.get(value)
+    if known is None:
+        analyse = ANALYSES.get(value.opcode)
+        if analyse is None or depth > _DEEPEST or is_vector(value.type) or not is_integer(value.type):
+            return _NOTHING
+        mask = ones(bits(value.type))
+        zero, one = analyse(dag, value, depth + 1)
+        known = dag.known_bits[value] = zero & mask, one & mask
+    return known
+
+
+def are_zero(dag: DAG, value: Value, mask: int) -> bool:
+    return not mask & ones(bits(value.type)) & ~known_bits(dag, value)[0]
+
+
+def is_non_negative(dag: DAG, value: Value) -> bool:
+    return not is_vector(value.type) and are_zero(dag, value, 1 << bits(value.type) - 1)
+
+
+def share_no_bits(dag: DAG, left: Value, right: Value) -> bool:
+    zero = known_bits(dag, left)[0]
+    return zero != 0 and are_zero(dag, right, ~zero)
+
+
+def _largest(dag: DAG, value: Value, depth: int) -> int:
+    return ones(bits(value.type)) & ~known_bits(dag, value, depth)[0]
+
+
+def leading_zeros(dag: DAG, value: Value) -> int:
+    return bits(value.type) - _largest(dag, value, 0).bit_length()
+
+
+def _trailing_zeros(dag: DAG, value: Value, depth: int) -> int:
+    zero = known_bits(dag, value, depth)[0]
+    return (~zero & zero + 1).bit_length() - 1
+
+
+def _at_most(largest: int) -> Known:
+    return ~ones(largest.bit_length()), 0
+
+
+def _bitwise(dag: DAG, value: Value, depth: int) -> Known:
+    zero, one = known_bits(dag, value.operands[0], depth)
+    other_zero, other_one = known_bits(dag, value.operands[1], depth)
+    if value.opcode == "and":
+        return zero | other_zero, one & other_one
+    if value.opcode == "or":
+        return zero & other_zero, one | other_one
+    return zero & other_zero | one & other_one, zero & other_one | one & other_zero
+
+
+def _add(dag: DAG, value: Value, depth: int) -> Known:
+    left, right = value.operands
+    zero, one = known_bits(dag, left, depth)
+    if not zero | one:
+        return _NOTHING
+    other_zero, other_one = known_bits(dag, right, depth)
+    borrow = value.opcode == "sub"
+    if borrow:
+        other_zero, other_one = other_one, other_zero
+    most, least = ~zero + ~other_zero + borrow, one + other_one + borrow
+    carries_known = ~(most ^ zero ^ other_zero) | (least ^ one ^ other_one)
+    known = (zero | one) & (other_zero | other_one) & carries_known
+    return ~most & known, least & known
+
+
+def _mul(dag: DAG, value: Value, depth: int) -> Known:
+    left, right = value.operands
+    low = _trailing_zeros(dag, left, depth) + _trailing_zeros(dag, right, depth)
+    return _at_most(_largest(dag, left, depth) * _largest(dag, right, depth))[0] | ones(low), 0
+
+
+def _shift(dag: DAG, value: Value, depth: int) -> Known:
+    source, amount = value.operands
+    width = bits(value.type)
+    if amount.opcode != "Constant" or not 0 <= amount.payload < width:
+        if value.opcode == "shl":
+            return ones(_trailing_zeros(dag, source, depth)), 0
+        return _at_most(_largest(dag, source, depth))
+    (zero, one), count = known_bits(dag, source, depth), amount.payload
+    if value.opcode == "shl":
+        return zero << count | ones(count), one << count
+    if value.opcode == "srl":
+        return (zero | ~ones(width)) >> count, one >> count
+    return signed(zero, width) >> count, signed(one, width) >> count
+
+
+def _extended(known: Known, width: int, extension: str) -> Known:
+    zero, one = known[0] & ones(width), known[1] & ones(width)
+    if extension == "sign":
+        return signed(zero, width), signed(one, width)
+    return (zero | ~ones(width) if extension == "zero" else zero), one
+
+
+def _extend(dag: DAG, value: Value, depth: int) -> Known:
+    source = value.operands[0]
+    width = bits(value.operands[1].payload if len(value.operands) > 1 else source.type)
+    extension = "zero" if value.opcode == "assertzext" else value.opcode.partition("_")[0]
+    return _extended(known_bits(dag, source, depth), width, extension)
+
+
+def _either(dag: DAG, value: Value, depth: int) -> Known:
+    zero, one = known_bits(dag, value.operands[-1], depth)
+    other_zero, other_one = known_bits(dag, value.operands[-2], depth) if zero | one else _NOTHING
+    return zero & other_zero, one & other_one
+
+
+def _load(dag: DAG, value: Value, depth: int) -> Known:
+    return _extended(_NOTHING, bits(value.payload.type), value.payload.extension)
+
+
+def _no_more_than_either(dag: DAG, value: Value, depth: int) -> Known:
+    return _at_most(min(_largest(dag, operand, depth) for operand in value.operands))
+
+
+def _frame_index(dag: DAG, value: Value, depth: int) -> Known:
+    return dag.context.machine.frame[value.payload].align - 1, 0
+
+
+ANALYSES: dict[str, Callable[[DAG, Value, int], Known]] = {
+    **dict.fromkeys(["and", "or", "xor"], _bitwise),
+    **dict.fromkeys(["add", "sub"], _add),
+    **dict.fromkeys(["shl", "srl", "sra"], _shift),
+    **dict.fromkeys(["any_extend", "sign_extend", "zero_extend", "sign_extend_inreg", "assertzext"], _extend),
+    **dict.fromkeys(["select", "smin", "smax", "umax"], _either),
+    **dict.fromkeys(["umin", "urem"], _no_more_than_either),
+    **dict.fromkeys(
+        ["ctlz", "cttz", "ctpop"], lambda dag, value, depth: _at_most(bits(value.operands[0].type))
+    ),
+    "Constant": lambda dag, value, depth: (~value.payload, value.payload),
+    "FrameIndex": _frame_index,
+    "truncate": lambda dag, value, depth: known_bits(dag, value.operands[0], depth),
+    "udiv": lambda dag, value, depth: _at_most(_largest(dag, value.operands[0], depth)),
+    "mul": _mul,
+    "load": _load,
+}
+
+
+def sign_bits(dag: DAG, value: Value, depth: int = 0) -> int:
+    """How many of the top bits surely equal the sign bit, which counts too."""
+    if is_vector(value.type):
+        return 1
+    width, opcode, operands = bits(value.type), value.opcode, value.operands
+    count = 1
+    if depth < _DEEPEST:
+        if opcode in ("sign_extend", "truncate"):
+            count = sign_bits(dag, operands[0], depth + 1) + width - bits(operands[0].type)
+        elif opcode in ("sign_extend_inreg", "assertsext"):
+            count = max(width - bits(operands[1].payload) + 1, sign_bits(dag, operands[0], depth + 1))
+        elif opcode in ("sra", "shl") and operands[1].opcode == "Constant":
+            moved = operands[1].payload if opcode == "sra" else -operands[1].payload
+            count = min(width, sign_bits(dag, operands[0], depth + 1) + moved)
+        elif opcode in ("and", "or", "xor", "select", "smin", "smax", "add", "sub"):
+            count = sign_bits(dag, operands[-1], depth + 1)
+            if count > 1:
+                count = min(count, sign_bits(dag, operands[-2], depth + 1)) - (opcode in ("add", "sub"))
+        elif opcode == "load" and value.payload.extension == "sign":
+            count = width - bits(value.payload.type) + 1
+    alike = max(width - (ones(width) & ~known).bit_length() for known in known_bits(dag, value))
+    return max(count, alike, 1)

@@ -1,0 +1,1 @@
+"""Legalisation: rewriting a DAG until it has only the types and operations that the target has."""

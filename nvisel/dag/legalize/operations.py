@@ -1,0 +1,46 @@
+"""Operation legalisation: afterwards the target has every node, at the node's type."""
+
+from __future__ import annotations
+
+from collections import deque
+
+from nvisel.dag.factory import DAG
+from nvisel.dag.legalize.types import legalize_types
+from nvisel.dag.legalize.vectors import unroll
+from nvisel.dag.rules import apply
+
+
+def unroll_vectors(dag: DAG) -> bool:
+    """Work lane by lane where a packed type lacks an operation. Says whether anything changed.
+
+    This comes first and in order, so that the lanes of one operation flow straight into the next.
+    """
+    action = dag.lowering.action
+    if not any(node.type[0] == "v" and action(node) is unroll for node in dag.nodes):
+        return False
+    for node in dag.sort():
+        if not node.is_dead and action(node) is unroll and (values := apply(dag, unroll, node, "legalise")):
+            dag.replace_node(node, values)
+    dag.remove_dead_nodes()
+    legalize_types(dag)
+    return True
+
+
+def legalize_operations(dag: DAG) -> None:
+    action, actions = dag.lowering.action, dag.lowering.actions
+    changed = True
+    while changed:
+        changed = False
+        pending = deque([node for node in reversed(dag.nodes) if node.opcode in actions])
+        dag.on_create = pending.append
+        while pending:
+            node = pending.popleft()
+            rule = action(node)
+            if rule and not node.is_dead and node.is_used and (values := apply(dag, rule, node, "legalise")):
+                dag.replace_node(node, values)
+                changed = True
+        dag.on_create = None
+        if changed:
+            dag.remove_dead_nodes()
+            legalize_types(dag)
+    dag.has_legal_operations = True

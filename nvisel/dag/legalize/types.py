@@ -1,0 +1,72 @@
+"""Type legalisation: afterwards every value fits a register.
+
+A node with an illegal result gives way to a marker that holds its legal parts: `promoted` (a wider integer,
+whose extra bits are undefined), `build_pair` (two halves) or `pieces` (of a vector). Operands are legalised
+before their users, so a rule always finds markers below it, and none is left in the end.
+"""
+
+from __future__ import annotations
+
+from nvisel.dag.factory import DAG, Replacement, Rule
+from nvisel.dag.legalize.expansions import EXPANSIONS
+from nvisel.dag.legalize.narrow_integers import PROMOTIONS
+from nvisel.dag.legalize.shapes import promoted_type
+from nvisel.dag.legalize.vectors import cut_vector
+from nvisel.dag.legalize.wide_integers import HALVINGS
+from nvisel.dag.node import Node
+from nvisel.dag.rules import apply
+from nvisel.diagnostics import not_modelled
+from nvisel.target.valuetypes import is_integer, is_vector
+
+_MARKERS = ("promoted", "build_pair", "pieces")
+
+
+def _target_types(dag: DAG, node: Node) -> Replacement:
+    return dag.lowering.legalize_types(dag, node)
+
+
+def _rule(node: Node, illegal: list[str]) -> Rule:
+    vt = illegal[0]
+    rule: Rule | None = None
+    if len(node.results) > 1 and node.opcode != "load":
+        pass
+    elif any(map(is_vector, illegal)):
+        rule = None if node.opcode.startswith("intrinsic") else cut_vector
+    elif is_integer(vt):
+        rule = (HALVINGS if promoted_type(vt) == vt else PROMOTIONS).get(node.opcode) or EXPANSIONS.get(
+            node.opcode
+        )
+    if rule is None:
+        name = next((each.payload for each in node.operands if each.opcode == "IntrinsicID"), node.opcode)
+        raise not_modelled(f"{name} on {vt}, which no register holds", node.span)
+    return rule
+
+
+def legalize_types(dag: DAG) -> None:
+    is_legal = dag.lowering.is_legal_type
+    types = {node.type for node in dag.nodes}
+    types.update(*(node.types for node in dag.nodes if len(node.results) > 2))
+    done: set[Node] = set()
+    stack = [] if all(map(is_legal, types)) else dag.sort()[::-1]
+    while stack:
+        node = stack[-1]
+        waiting = [each.node for each in node.operands if each.node not in done]
+        if waiting and not node.is_dead:
+            stack += reversed(waiting)
+            continue
+        stack.pop()
+        if node.is_dead or node in done:
+            continue
+        illegal = [each.type for each in (*node.results, *node.operands) if not is_legal(each.type)]
+        if not illegal or node.opcode in _MARKERS:
+            done.add(node)
+            continue
+        values = apply(dag, _target_types, node, "legalise") or apply(
+            dag, _rule(node, illegal), node, "legalise"
+        )
+        assert values, f"nothing legalises {node.opcode}"
+        dag.replace_node(node, values)
+        stack += [each.node for each in reversed(values)]
+    if done:
+        dag.remove_dead_nodes()
+    dag.has_legal_types = True

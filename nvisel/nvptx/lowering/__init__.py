@@ -1,0 +1,57 @@
+"""LLVM's NVPTXTargetLowering: the calling convention, what is legal, and how the rest is made so."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from nvisel import ir
+from nvisel.dag.build.builder import Builder
+from nvisel.dag.combine import COMBINES
+from nvisel.dag.factory import DAG, Replacement
+from nvisel.dag.lowering import Lowering
+from nvisel.dag.node import Node, Value
+from nvisel.nvptx import spaces
+from nvisel.nvptx.lowering import combines, parameters
+from nvisel.nvptx.lowering.actions import PACKED_TYPES, action_table
+from nvisel.nvptx.lowering.memory import OWN_TYPE_RULES
+from nvisel.options import Options
+from nvisel.target.subtarget import Subtarget
+
+
+class NVPTXLowering(Lowering):
+    legal_types = frozenset({"i1", "i16", "i32", "i64", "f16", "bf16", "f32", "f64", *PACKED_TYPES})
+    late_opcodes = combines.LATE_OPCODES
+
+    def __init__(self, subtarget: Subtarget, options: Options) -> None:
+        self.actions = action_table(subtarget, options)
+        self.combines = {
+            opcode: (*COMBINES.get(opcode, ()), *combines.COMBINES.get(opcode, ()))
+            for opcode in COMBINES | combines.COMBINES
+        }
+
+    def legalize_types(self, dag: DAG, node: Node) -> Replacement:
+        rule = OWN_TYPE_RULES.get(node.opcode)
+        return rule(dag, node) if rule else None
+
+    def lower_arguments(self, builder: Builder, used: set[ir.Value]) -> None:
+        parameters.lower_arguments(builder, used)
+
+    def lower_return(self, builder: Builder, instruction: ir.Instruction) -> None:
+        parameters.lower_return(builder, instruction)
+
+    def lower_call(self, builder: Builder, call: ir.Instruction) -> list[Value]:
+        if isinstance(call.callee, ir.InlineAsm):
+            from nvisel.nvptx.lowering.inline_asm import lower_inline_asm
+
+            return lower_inline_asm(builder, call, call.callee)
+        from nvisel.nvptx.lowering.calls import lower_call
+
+        return lower_call(builder, call)
+
+    def is_constant_memory(self, address_space: int) -> bool:
+        return address_space in (spaces.CONSTANT, spaces.PARAM)
+
+
+@lru_cache(maxsize=4)
+def lowering_for(subtarget: Subtarget, options: Options) -> Lowering:
+    return NVPTXLowering(subtarget, options)

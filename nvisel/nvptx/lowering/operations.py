@@ -1,0 +1,162 @@
+"""The scalar operations that NVPTX lowers in a way of its own."""
+
+from __future__ import annotations
+
+import math
+
+from nvisel.dag.factory import DAG, Replacement
+from nvisel.dag.legalize import floating
+from nvisel.dag.legalize.expansions import expand_funnel_shift
+from nvisel.dag.node import Node
+from nvisel.diagnostics import error, note, warning
+from nvisel.nvptx import spaces
+from nvisel.nvptx.hooks import flushes_denormals
+from nvisel.target.valuetypes import CHAIN, GLUE, bits
+
+_CONTRACT = frozenset({"contract"})
+
+
+def count_in_a_word(dag: DAG, node: Node) -> Replacement:
+    if node.opcode == "ctlz" and "zero_undef" in node.flags:
+        word = dag.shift("shl", dag.resize(node.operands[0], "i32", "any"), 16)
+        return dag.resize(dag.op("ctlz", "i32", word), node.type)
+    count = dag.op(node.opcode, "i32", dag.resize(node.operands[0], "i32"))
+    return dag.resize(dag.binary("sub", count, 16 * (node.opcode == "ctlz")), node.type)
+
+
+def count_to_a_word(dag: DAG, node: Node) -> Replacement:
+    """clz.b64 and popc.b64 give 32 bits."""
+    return dag.resize(dag.op(node.opcode, "i32", node.operands[0]), node.type)
+
+
+def funnel_shift_by_words(dag: DAG, node: Node) -> Replacement:
+    """A constant amount picks three of the four words, and two 32-bit funnel shifts do the rest."""
+    high, low, amount = node.operands
+    if amount.opcode != "Constant":
+        return expand_funnel_shift(dag, node)
+    upper, lower = (dag.node("NVPTXISD::UNPACK_VECTOR", ("i32", "i32"), (each,)) for each in (high, low))
+    words = [*lower.results, *upper.results]
+    first, middle, last = words[1:] if (node.opcode == "fshl") == (amount.payload & 63 < 32) else words[:3]
+    count = dag.constant(amount.payload & 31, "i32")
+    top, bottom = (
+        dag.op(node.opcode, "i32", last, middle, count),
+        dag.op(node.opcode, "i32", middle, first, count),
+    )
+    return dag.op("NVPTXISD::BUILD_VECTOR", "i64", bottom, top)
+
+
+def select_predicate(dag: DAG, node: Node) -> Replacement:
+    condition, yes, no = node.operands
+    if yes.opcode == no.opcode == "truncate":
+        vt = min(yes.operands[0].type, no.operands[0].type, key=bits)
+        return dag.resize(
+            dag.select(condition, *(dag.resize(each.operands[0], vt) for each in (yes, no))), "i1"
+        )
+    return dag.binary("or", dag.binary("and", condition, yes), dag.binary("and", dag.invert(condition), no))
+
+
+def copy_sign(dag: DAG, node: Node) -> Replacement:
+    return dag.op("NVPTXISD::FCOPYSIGN", node.type, *node.operands)
+
+
+def round_half_away(dag: DAG, node: Node) -> Replacement:
+    """Add a half and truncate, except where the sum itself would round: below a half, and past the fraction."""
+    (value,), vt = node.operands, node.type
+    magnitude, half = dag.op("fabs", vt, value), dag.real(0.5, vt)
+    if vt == "f32":
+        sign = dag.binary("and", dag.as_integer(value), 1 << 31)
+        signed_half = dag.bitcast(dag.binary("or", sign, half.payload), vt)
+        rounded = dag.op("ftrunc", vt, dag.binary("fadd", value, signed_half))
+        rounded = dag.select(dag.setcc(magnitude, dag.real(2.0**23, vt), "SETOGT"), value, rounded)
+        return dag.select(dag.setcc(magnitude, half, "SETOLT"), dag.op("ftrunc", vt, value), rounded)
+    rounded = dag.op("ftrunc", vt, dag.binary("fadd", magnitude, half))
+    rounded = dag.select(dag.setcc(magnitude, half, "SETOLT"), dag.real(0, vt), rounded)
+    rounded = dag.binary("fcopysign", rounded, value)
+    return dag.select(dag.setcc(magnitude, dag.real(2.0**52, vt), "SETOGT"), value, rounded)
+
+
+def remainder(dag: DAG, node: Node) -> Replacement:
+    (x, y), vt, flags = node.operands, node.type, node.flags
+    quotient = dag.op("ftrunc", vt, dag.binary("fdiv", x, y, flags), flags=flags)
+    rest = dag.binary("fsub", x, dag.binary("fmul", quotient, y, flags | _CONTRACT), flags | _CONTRACT)
+    if "ninf" in flags or dag.context.allows("unsafe"):
+        return rest
+    return dag.select(dag.setcc(dag.op("fabs", vt, y), dag.real(math.inf, vt), "SETEQ"), x, rest)
+
+
+def refuse_inexact_log2(dag: DAG, node: Node) -> Replacement:
+    raise error("PTX has only an approximate log2", node.span, [note("-nvptx-approx-log2f32 allows it")])
+
+
+def bfloat_arithmetic_as_fma(dag: DAG, node: Node) -> Replacement:
+    """Before sm_90 a stand-in selects it as an fma, which cannot flush denormals."""
+    return floating.promote_to_f32(dag, node) if flushes_denormals(dag.context) else None
+
+
+def from_bfloat(dag: DAG, node: Node) -> Replacement:
+    (value,), subtarget = node.operands, dag.context.subtarget
+    if value.type != "bf16":
+        return None
+    if subtarget.sm < 80 or subtarget.ptx < 71:
+        single = floating.bfloat_to_float(dag, value)
+    else:
+        single = dag.resize_float(value, "f32")
+    return single if node.type == "f32" else dag.op(node.opcode, node.type, single)
+
+
+def to_bfloat(dag: DAG, node: Node) -> Replacement:
+    (value,), subtarget = node.operands, dag.context.subtarget
+    if node.opcode != "fp_round":
+        return dag.resize_float(dag.op(node.opcode, "f32", value), "bf16")
+    if subtarget.sm < 80 or subtarget.ptx < 70:
+        return floating.round_to_bfloat(dag, value)
+    return None if value.type == "f32" else dag.resize_float(floating.round_to_odd_float(dag, value), "bf16")
+
+
+def atomic_subtract(dag: DAG, node: Node) -> Replacement:
+    chain, pointer, value = node.operands
+    return dag.node("atomic_load_add", node.types, (chain, pointer, dag.negate(value)), node.payload).results
+
+
+def cast_between_spaces(dag: DAG, node: Node) -> Replacement:
+    source, destination = node.payload
+    if spaces.GENERIC in node.payload:
+        return None
+    if {source, destination} == {spaces.SHARED, spaces.SHARED_CLUSTER}:
+        generic = dag.address_space_cast(node.operands[0], source, spaces.GENERIC)
+        return dag.address_space_cast(generic, spaces.GENERIC, destination)
+    names = [spaces.NAMES.get(space, f"addrspace({space})") for space in node.payload]
+    why = note("these spaces do not overlap, so llc silently uses an undefined register too")
+    dag.context.warn(
+        warning(f"a cast from {names[0]} to {names[1]} gives an undefined address", node.span, [why])
+    )
+    return dag.undef(node.type)
+
+
+def local_stack(dag: DAG, node: Node) -> Replacement:
+    """The instructions work on local addresses, and IR on generic ones."""
+    context, opcode = dag.context, f"NVPTXISD::{node.opcode.upper()}"
+    if context.subtarget.ptx < 73 or context.subtarget.sm < 52:
+        what = "dynamic alloca" if node.opcode == "dynamic_stackalloc" else node.opcode
+        raise error(f"{what} needs PTX 7.3 and sm_52", node.span)
+    local, (chain, *operands) = context.pointer_in(spaces.LOCAL), node.operands
+    if node.opcode == "stackrestore":
+        return dag.node(
+            opcode, (CHAIN,), (chain, dag.address_space_cast(operands[0], spaces.GENERIC, spaces.LOCAL))
+        )
+    if operands:
+        operands[0] = dag.resize(operands[0], local)
+    address = dag.node(opcode, (local, CHAIN), (chain, *operands))
+    return dag.address_space_cast(address, spaces.LOCAL, spaces.GENERIC), address.results[1]
+
+
+def branch_table(dag: DAG, node: Node) -> Replacement:
+    (chain, index, *labels), number = node.operands, dag.constant(node.payload, "i32")
+    chain, glue = dag.node("NVPTXISD::BrxStart", (CHAIN, GLUE), (chain, number)).results
+    for label in labels[:-1]:
+        chain, glue = dag.node("NVPTXISD::BrxItem", (CHAIN, GLUE), (chain, label, glue)).results
+    return dag.node("NVPTXISD::BrxEnd", (CHAIN,), (chain, labels[-1], index, number, glue))
+
+
+def unwrap_parameter(dag: DAG, node: Node) -> Replacement:
+    return node.operands[1] if node.operands[0].payload == "llvm.nvvm.internal.addrspace.wrap" else None

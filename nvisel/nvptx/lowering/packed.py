@@ -1,0 +1,78 @@
+"""Building and taking apart the vectors that fill one 32-bit register, with prmt and bfi."""
+
+from __future__ import annotations
+
+from nvisel.dag.factory import DAG, Replacement
+from nvisel.dag.knownbits import ANALYSES, Known, known_bits
+from nvisel.dag.node import Node, Value
+from nvisel.target.valuetypes import scalar_bits, unsigned
+
+
+def permute(dag: DAG, low: Value, high: Value, selector: Value | int) -> Value:
+    """Each nibble of the selector picks one of the operands' eight bytes."""
+    if isinstance(selector, int):
+        selector = dag.constant(selector, "i32")
+    words = dag.as_integer(low), dag.as_integer(high)
+    return dag.op("NVPTXISD::PRMT", "i32", *words, selector, dag.constant(0, "i32"))
+
+
+def _permuted_bits(dag: DAG, value: Value, depth: int) -> Known:
+    low, high, selector, mode = value.operands
+    if selector.opcode != "Constant" or mode.payload or selector.payload & 0x8888:
+        return 0, 0
+    picks = [8 * (selector.payload >> 4 * at & 7) for at in range(4)]
+    zero, one = (
+        sum(((upper << 32 | lower) >> pick & 0xFF) << 8 * at for at, pick in enumerate(picks))
+        for lower, upper in zip(known_bits(dag, low, depth), known_bits(dag, high, depth), strict=True)
+    )
+    return zero, one
+
+
+ANALYSES["NVPTXISD::PRMT"] = _permuted_bits
+
+
+def _shuffle_bytes(dag: DAG, lanes: list[Value]) -> Value | None:
+    """One prmt, if every lane comes from one of two other vectors."""
+    sources: list[Value] = []
+    selector = 0
+    for at, lane in enumerate(lanes):
+        if lane.opcode == "undef":
+            continue
+        if lane.opcode != "extract_vector_elt" or lane.operands[0].type != "v4i8":
+            return None
+        source, index = lane.operands
+        sources += [source] * (source not in sources)
+        if index.opcode != "Constant" or len(sources) > 2:
+            return None
+        selector |= 4 * sources.index(source) + index.payload << 4 * at
+    return permute(dag, sources[0], sources[1] if sources[1:] else dag.undef("i32"), selector)
+
+
+def build_word(dag: DAG, node: Node) -> Replacement:
+    lanes, width = node.operands, scalar_bits(node.type)
+    if all(lane.opcode in ("Constant", "ConstantFP", "undef") for lane in lanes):
+        word = sum(unsigned(lane.payload or 0, width) << at * width for at, lane in enumerate(lanes))
+        return dag.bitcast(dag.constant(word, "i32"), node.type)
+    if width == 16:
+        return None
+    shuffled = _shuffle_bytes(dag, lanes)
+    if shuffled is None:
+        a, b, c, d = (dag.resize(lane, "i32", "any") for lane in lanes)
+        shuffled = permute(dag, permute(dag, a, b, 0x3340), permute(dag, c, d, 0x3340), 0x5410)
+    return dag.bitcast(shuffled, node.type)
+
+
+def extract_byte(dag: DAG, node: Node) -> Replacement:
+    vector, index = node.operands
+    selector = dag.binary("or", dag.resize(index, "i32"), 0x7770)
+    return dag.resize(permute(dag, vector, dag.constant(0, "i32"), selector), node.type, "any")
+
+
+def insert_byte(dag: DAG, node: Node) -> Replacement:
+    vector, byte, index = node.operands
+    if byte.opcode == "undef":
+        return vector
+    field = dag.binary("mul", dag.resize(index, "i32"), 8), dag.constant(8, "i32")
+    return dag.bitcast(
+        dag.op("NVPTXISD::BFI", "i32", dag.resize(byte, "i32"), dag.as_integer(vector), *field), "v4i8"
+    )

@@ -1,0 +1,161 @@
+"""A function's own parameters and result, which are loads and stores in the param address space."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from nvisel import ir
+from nvisel.dag.build.builder import Builder
+from nvisel.dag.factory import DAG, common_align
+from nvisel.dag.legalize.shapes import cut_integer, join_integers, pack, unpack
+from nvisel.dag.node import Memory, Value
+from nvisel.diagnostics import error
+from nvisel.nvptx import abi, spaces
+from nvisel.target import valuetypes as vts
+from nvisel.target.valuetypes import CHAIN, bits, store_bytes
+
+
+class Slot(NamedTuple):
+    """One register's worth of a parameter, and where it lies."""
+
+    vt: str
+    offset: int
+
+
+def _slot_types(dag: DAG, vt: str) -> list[str]:
+    count, element = vts.lanes(vt), vts.scalar(vt)
+    if not vts.is_vector(vt):
+        return ["i64"] * -(-bits(vt) // 64) if bits(vt) > 64 else [vt]
+    if vt == "v3i8":
+        return ["v4i8"]
+    for packed in (vts.vector(2, element), vts.vector(4, element)):
+        if dag.lowering.is_legal_type(packed) and count & count - 1 == 0 and count >= vts.lanes(packed):
+            return [packed] * (count // vts.lanes(packed))
+    return _slot_types(dag, element) * count
+
+
+def slots(builder: Builder, type: ir.Type) -> list[Slot]:
+    return [
+        Slot(vt, start + index * store_bytes(vt))
+        for member, start in builder.members(type)
+        for index, vt in enumerate(_slot_types(builder.dag, member))
+    ]
+
+
+def to_slots(dag: DAG, value: Value) -> list[Value]:
+    types = _slot_types(dag, value.type)
+    if types[0] == value.type:
+        return [value]
+    if vts.is_vector(types[0]):
+        return pack(dag, dag.lanes(value), types)
+    if vts.is_vector(value.type):
+        return [each for lane in dag.lanes(value) for each in to_slots(dag, lane)]
+    return cut_integer(dag, value, 64, len(types))
+
+
+def from_slots(builder: Builder, values: Sequence[Value], type: ir.Type) -> list[Value]:
+    dag, remaining = builder.dag, iter(values)
+
+    def take(vt: str) -> Value:
+        if vts.is_vector(vt) and vts.scalar_bits(vt) > 64:
+            return dag.vector([take(vts.scalar(vt)) for _ in range(vts.lanes(vt))])
+        taken = [next(remaining) for _ in _slot_types(dag, vt)]
+        if taken[0].type == vt:
+            return taken[0]
+        return unpack(dag, taken, vt) if vts.is_vector(vt) else join_integers(dag, taken, vt)
+
+    return [take(vt) for vt, _ in builder.members(type)]
+
+
+def groups(layout: Sequence[Slot], align: int) -> Iterator[range]:
+    """The slots that one access moves together: two or four alike, adjacent, aligned and within 16 bytes."""
+    start = 0
+    while start < len(layout):
+        vt, offset = layout[start]
+        size, count = store_bytes(vt), 1
+        for tried in (2, 4):
+            adjacent = [Slot(vt, offset + at * size) for at in range(tried)]
+            total = tried * size
+            if total in (2, 4, 8, 16) and common_align(align, offset) >= total:
+                count = tried if layout[start : start + tried] == adjacent else count
+        yield range(start, start + count)
+        start += count
+
+
+def extension_of(attributes: Mapping[str, Any]) -> str:
+    return "sign" if "signext" in attributes else "zero" if "zeroext" in attributes else "any"
+
+
+def stored_type(vt: str) -> str:
+    """An integer is stored in a power of two of bytes."""
+    if vts.is_vector(vt) or not vts.is_integer(vt):
+        return vt
+    return vts.integer(max(8, 1 << (bits(vt) - 1).bit_length()))
+
+
+def is_widened(type: ir.Type) -> bool:
+    """A scalar narrower than 32 bits crosses a call as an i32."""
+    return type.kind == "integer" and type.bits < 32
+
+
+def _load_parameter(builder: Builder, argument: ir.Argument, symbol: Value) -> list[Value]:
+    dag, function = builder.dag, builder.context.function
+    layout = slots(builder, argument.type)
+    align = abi.argument_align(function, argument.type, argument.index, builder.context)
+    values: list[Value] = []
+    for group in groups(layout, align):
+        vt, offset = layout[group.start]
+        each = "i8" if vt == "i1" else vt
+        whole = vts.vector(len(group) * vts.lanes(each), vts.scalar(each)) if len(group) > 1 else each
+        memory = Memory(whole, spaces.PARAM, common_align(align, offset), invariant=True)
+        load = dag.load(whole, dag.entry, dag.offset(symbol, offset), memory)
+        load.order = argument.index + 1
+        pieces = pack(dag, dag.lanes(load), [each] * len(group)) if len(group) > 1 else [load]
+        values += [dag.resize(piece, vt) for piece in pieces]
+    return from_slots(builder, values, argument.type)
+
+
+def lower_arguments(builder: Builder, used: set[ir.Value]) -> None:
+    dag, function = builder.dag, builder.context.function
+    for argument in function.arguments:
+        dag.span = argument.span
+        if argument.type.is_aggregate and not builder.members(argument.type):
+            raise error("Empty parameter types are not supported", argument.span)
+        if argument not in used:
+            continue
+        value: Value = dag.leaf(
+            "ExternalSymbol", dag.context.pointer_type, abi.parameter_symbol(function, argument.index)
+        )
+        if "byval" not in argument.attributes:
+            builder.values[argument] = _load_parameter(builder, argument, value)
+            continue
+        if not function.is_kernel:
+            value = dag.node("NVPTXISD::MoveParam", (value.type,), (value,))
+            value.order = argument.index + 1
+            value = dag.address_space_cast(value, spaces.LOCAL, spaces.GENERIC)
+        builder.values[argument] = value
+
+
+def lower_return(builder: Builder, instruction: ir.Instruction) -> None:
+    dag, function = builder.dag, builder.context.function
+    chain, type = builder.control_root(), function.result_type
+    if instruction.operands:
+        values = [each for part in builder.parts(instruction.operands[0]) for each in to_slots(dag, part)]
+        extension, layout = extension_of(function.result_attributes), slots(builder, type)
+        values = [
+            dag.resize(each, "i32" if is_widened(type) else stored_type(each.type), extension)
+            for each in values
+        ]
+        align = 4 if is_widened(type) else abi.optimised_align(function, type, builder.context)
+        symbol = dag.leaf("ExternalSymbol", "i32", "func_retval0")
+        for group in groups(layout, align):
+            offset, together = layout[group.start].offset, values[group.start : group.stop]
+            value = (
+                dag.vector([lane for each in together for lane in dag.lanes(each)])
+                if together[1:]
+                else together[0]
+            )
+            memory = Memory(value.type, spaces.PARAM, common_align(align, offset))
+            chain = dag.store(chain, value, dag.offset(symbol, offset), memory)
+    dag.root = dag.node("NVPTXISD::RET_GLUE", (CHAIN,), (chain,))

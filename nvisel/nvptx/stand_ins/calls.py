@@ -1,0 +1,37 @@
+"""Selection of the stores and loads that carry a call's arguments and result."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from nvisel.dag.node import Node, Value
+from nvisel.nvptx.stand_ins.memory import possibly_immediate
+from nvisel.select.stand_in import Selection
+from nvisel.target.valuetypes import bits
+
+
+def load_parameter(selection: Selection, node: Node) -> Sequence[Value]:
+    chain, _, offset, glue = node.operands
+    name = f"LoadParamMem{node.opcode.removeprefix('NVPTXISD::LoadParam')}I{bits(node.payload.type)}"
+    return selection.emit(
+        name, node.types, [selection.dag.target_constant(offset.payload)], chain, glue
+    ).results
+
+
+def store_parameter(selection: Selection, node: Node) -> Sequence[Value]:
+    dag, stored = selection.dag, node.payload.type
+    chain, index, offset, *values, glue = node.operands
+    takes_immediates = stored[0] == "i" or stored in ("f32", "f64")
+    kinds = "".join(
+        "i" if takes_immediates and each.opcode.startswith("Constant") else "r" for each in values
+    )
+    values = [
+        possibly_immediate(dag, each) if kind == "i" else each
+        for each, kind in zip(values, kinds, strict=True)
+    ]
+    type_name = stored.upper() if values[1:] and stored in ("f32", "f64") else f"I{bits(stored)}"
+    if kinds == "r" and stored == "i8" and values[0].type != "i16":
+        type_name += f"Trunc{values[0].type.upper()}"
+    operands = [*values, dag.target_constant(index.payload), dag.target_constant(offset.payload)]
+    name = f"{node.opcode.removeprefix('NVPTXISD::')}{type_name}_{kinds}"
+    return selection.emit(name, node.types, operands, chain, glue).results

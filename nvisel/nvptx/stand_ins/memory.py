@@ -1,0 +1,132 @@
+"""Selection of loads, stores, fences and address-space casts. The numbers are those of LLVM's printers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from nvisel.dag.graph import SelectionDAG
+from nvisel.dag.node import Node, Value
+from nvisel.diagnostics import error
+from nvisel.nvptx import spaces
+from nvisel.nvptx.hooks import select_address
+from nvisel.select.stand_in import Selection
+from nvisel.target.valuetypes import CHAIN, bits
+
+_WEAK, _RELAXED, _ACQUIRE, _RELEASE, _VOLATILE, _RELAXED_MMIO = 0, 2, 4, 5, 8, 9
+_SIGNED, _UNTYPED = 1, 3
+_SCOPES = {"block": (1, "cta"), "cluster": (2, "cluster"), "device": (3, "gpu"), "": (4, "sys")}
+_PRIVATE_SPACES = (spaces.LOCAL, spaces.CONSTANT, spaces.PARAM)
+
+
+def _scope(selection: Selection, node: Node, name: str) -> tuple[int, str]:
+    if name not in _SCOPES:
+        raise error(f'PTX has no syncscope("{name}"); it has "block", "cluster" and "device"', node.span)
+    if name == "cluster" and not selection.context.subtarget.has("hasClusters"):
+        raise error("cluster scope needs sm_90 and PTX 7.8", node.span)
+    return _SCOPES[name]
+
+
+def _fence(selection: Selection, node: Node, scope: str) -> Node:
+    subtarget, ordering = selection.context.subtarget, node.payload.ordering
+    _, reach = _scope(selection, node, scope)
+    if ordering != "seq_cst" and not subtarget.has("hasSplitAcquireAndReleaseFences"):
+        ordering = "acq_rel"
+    name = f"atomic_thread_fence_{ordering}_{reach}"
+    if not subtarget.has("hasMemoryOrdering"):
+        name = f"INT_MEMBAR_{'GL' if reach == 'gpu' else reach.upper()}"
+    return selection.emit(name, (CHAIN,), [], node.operands[0])
+
+
+def fence(selection: Selection, node: Node) -> Sequence[Value]:
+    return _fence(selection, node, node.payload.scope).results
+
+
+def _ordering(selection: Selection, node: Node, strong: int) -> tuple[int, int, Value]:
+    """The access's semantics and scope, and its chain, which has a fence on it for seq_cst."""
+    memory, chain, has = node.payload, node.operands[0], selection.context.subtarget.has
+    if memory.is_simple or memory.address_space in _PRIVATE_SPACES:
+        return _WEAK, 0, chain
+    if not memory.ordering:
+        return _VOLATILE, 0, chain
+    scope = "" if memory.volatile else memory.scope
+    if memory.ordering in ("unordered", "monotonic"):
+        if memory.volatile and has("hasRelaxedMMIO") and memory.address_space == spaces.GLOBAL:
+            return _RELAXED_MMIO, _SCOPES[""][0], chain
+        if memory.volatile or not has("hasMemoryOrdering"):
+            return _VOLATILE, 0, chain
+        return _RELAXED, _scope(selection, node, scope)[0], chain
+    if not has("hasMemoryOrdering"):
+        raise error(f"the ordering '{memory.ordering}' needs sm_70 and PTX 6.0", node.span)
+    if memory.ordering == "seq_cst":
+        chain = _fence(selection, node, scope)
+    return strong, _scope(selection, node, scope)[0], chain
+
+
+def _space(node: Node) -> int:
+    space: int = node.payload.address_space
+    return space if space in spaces.NAMES else spaces.GENERIC
+
+
+def possibly_immediate(dag: SelectionDAG, value: Value) -> Value:
+    source = value.operands[0] if value.opcode == "bitcast" else value
+    if source.opcode in ("Constant", "ConstantFP"):
+        return dag.leaf(f"Target{source.opcode}", source.type, source.payload)
+    return source
+
+
+def load(selection: Selection, node: Node) -> Sequence[Value]:
+    dag, memory, count, size = selection.dag, node.payload, len(node.results) - 1, bits(node.type)
+    number, space = dag.target_constant, _space(node)
+    sign = number(_SIGNED if memory.extension == "sign" else _UNTYPED)
+    width, address = number(bits(memory.type) // count), select_address(dag, node.operands[1])
+    if memory.invariant and space == spaces.GLOBAL and selection.context.subtarget.has("hasLDG"):
+        name = f"LD_GLOBAL_NC_{f'v{count}' * (count > 1)}i{size}"
+        return selection.emit(name, node.types, [sign, width, *address], node.operands[0]).results
+    semantics, scope, chain = _ordering(selection, node, _ACQUIRE)
+    operands = {"sem": number(semantics), "scope": number(scope), "addsp": number(space), "Sign": sign}
+    name = f"LDV_i{size}_v{count}" if count > 1 else f"LD_i{size}"
+    return selection.emit(name, node.types, {**operands, "fromWidth": width, "addr": address}, chain).results
+
+
+def store(selection: Selection, node: Node) -> Sequence[Value]:
+    dag, values, space = selection.dag, node.operands[1:-1], _space(node)
+    if space == spaces.CONSTANT:
+        raise error("Cannot store to pointer that points to constant memory space", node.span)
+    number, count, size = dag.target_constant, len(values), bits(values[0].type)
+    semantics, scope, chain = _ordering(selection, node, _RELEASE)
+    operands: dict[str, Value | Sequence[Value]] = {
+        f"src{at if count > 1 else ''}": possibly_immediate(dag, value) for at, value in enumerate(values, 1)
+    }
+    operands.update(sem=number(semantics), scope=number(scope), addsp=number(space))
+    operands["fromWidth" if count > 1 else "toWidth"] = number(bits(node.payload.type) // count)
+    operands["addr"] = select_address(dag, node.operands[-1])
+    return selection.emit(
+        f"STV_i{size}_v{count}" if count > 1 else f"ST_i{size}", (CHAIN,), operands, chain
+    ).results
+
+
+def uniform_load(selection: Selection, node: Node) -> Sequence[Value]:
+    count = len(node.results) - 1
+    width = bits(node.payload.type if node.payload else node.type) // count
+    address = select_address(selection.dag, node.operands[1 if node.payload else 2])
+    name = f"LDU_GLOBAL_{f'v{count}' * (count > 1)}i{width}"
+    return selection.emit(name, node.types, address, node.operands[0]).results
+
+
+def address_space_cast(selection: Selection, node: Node) -> Sequence[Value]:
+    """cvta works at the width of a generic pointer, so a short pointer is resized beside it."""
+    (value,), (source, destination) = node.operands, node.payload
+    space, generic = source or destination, selection.context.pointer_type
+    if space not in spaces.NAMES:
+        raise error(f"addrspace({space}) cannot be cast to or from a generic pointer", node.span)
+    if space == spaces.SHARED_CLUSTER and generic != "i64":
+        raise error("Shared cluster address space is only supported in 64-bit mode", node.span)
+
+    def resized(value: Value, vt: str) -> Value:
+        if value.type == vt:
+            return value
+        name = f"CVT_u{bits(vt)}_u{bits(value.type)}"
+        return selection.emit(name, (vt,), [value, selection.dag.target_constant(0)])
+
+    name = f"cvta_{'to_' * (source == spaces.GENERIC)}{spaces.NAMES[space]}{'_64' * (generic == 'i64')}"
+    return [resized(selection.emit(name, (generic,), [resized(value, generic)]), node.type)]

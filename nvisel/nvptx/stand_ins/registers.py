@@ -1,0 +1,87 @@
+"""Selection of bit fields, of moves that pack and unpack registers, and of some half-precision forms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from nvisel.dag import floats
+from nvisel.dag.node import Node, Value
+from nvisel.nvptx.hooks import compare_mode, flushes_denormals
+from nvisel.select.stand_in import Selection
+from nvisel.target.valuetypes import bits, lanes, scalar, unsigned
+
+
+def _field(node: Node) -> tuple[int, int, bool] | None:
+    """The start, length and signedness of the field that a shift and a mask, or two shifts, cut out."""
+    (inner, outer_constant), width = node.operands, bits(node.type)
+    if outer_constant.opcode != "Constant" or inner.opcode not in ("and", "shl", "srl", "sra"):
+        return None
+    if inner.operands[1].opcode != "Constant":
+        return None
+    first, second = unsigned(inner.operands[1].payload, width), unsigned(outer_constant.payload, width)
+    if node.opcode == "and":
+        # LLVM measures the room by the type of the shift amount, so a field never passes bit 32.
+        fits = (
+            inner.opcode in ("srl", "sra") and second & second + 1 == 0 and first + second.bit_length() <= 32
+        )
+        return (first, second.bit_length(), False) if fits else None
+    if inner.opcode == "shl":
+        return (second - first, width - second, node.opcode == "sra") if first <= second < width else None
+    end = first.bit_length()
+    if inner.opcode != "and" or second >= end or first >> second != (1 << end - second) - 1:
+        return None
+    filled = first | first - 1
+    return (second, end - second, node.opcode == "sra" and end == width) if filled & filled + 1 == 0 else None
+
+
+def bit_field(selection: Selection, node: Node) -> Sequence[Value] | None:
+    field = _field(node) if node.type in ("i32", "i64") else None
+    if field is None:
+        return None
+    start, length, is_signed = field
+    operands = [node.operands[0].operands[0], *map(selection.dag.target_constant, (start, length))]
+    return selection.emit(
+        f"BFE_{'S' if is_signed else 'U'}{bits(node.type)}rii", node.types, operands
+    ).results
+
+
+def both_lanes(selection: Selection, node: Node) -> Sequence[Value] | None:
+    """If both lanes of a pair are read, one mov serves for the two."""
+    vector, index = node.operands
+    readers = {
+        user.operands[1].payload: user
+        for user in vector.users
+        if user.opcode == "extract_vector_elt" and user.operands[1].opcode == "Constant"
+    }
+    if lanes(vector.type) != 2 or len(readers) < 2:
+        return None
+    width = bits(node.type)
+    unpacked = selection.emit(f"I{2 * width}toV2I{width}", (node.type, node.type), [vector])
+    other = 1 - index.payload
+    selection.dag.replace_node(readers[other], [unpacked.results[other]])
+    return [unpacked.results[index.payload]]
+
+
+def move(name: str) -> Callable[[Selection, Node], Sequence[Value]]:
+    return lambda selection, node: selection.emit(name, node.types, node.operands).results
+
+
+def compare_pair(selection: Selection, node: Node) -> Sequence[Value]:
+    dag, (left, right, condition) = selection.dag, node.operands
+    flags = compare_mode(dag, condition), dag.target_constant(flushes_denormals(selection.context), "i1")
+    return selection.emit(f"SETP_{scalar(left.type)}x2rr", node.types, [left, right, *flags]).results
+
+
+def bfloat_as_fma(selection: Selection, node: Node) -> Sequence[Value] | None:
+    """Before sm_90, fma is the only arithmetic on bfloat."""
+    dag, subtarget, vt = selection.dag, selection.context.subtarget, node.type
+    if scalar(vt) != "bf16" or (subtarget.sm >= 90 and subtarget.ptx >= 78):
+        return None
+    pattern = floats.encode({"fadd": 1.0, "fsub": -1.0, "fmul": -0.0}[node.opcode], "bf16")
+    if vt == "bf16":
+        constant = selection.emit("BFMOV16i", (vt,), [dag.leaf("TargetConstantFP", vt, pattern)])
+    else:
+        constant = selection.emit("IMOV32i", (vt,), [dag.target_constant(pattern << 16 | pattern)])
+    a, b = node.operands
+    operands = {"fadd": [a, constant, b], "fsub": [b, constant, a], "fmul": [a, b, constant]}[node.opcode]
+    return selection.emit("FMA_BF16rrr" if vt == "bf16" else "FMA_BF16x2rrr", (vt,), operands).results

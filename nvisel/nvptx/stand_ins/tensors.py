@@ -1,0 +1,58 @@
+"""Selection of tensor copies into shared memory, tensor reductions, and moves to and from tensor memory."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from nvisel.dag.node import Node, Value
+from nvisel.diagnostics import error, note
+from nvisel.nvptx import spaces
+from nvisel.select.stand_in import Selection
+
+_REDUCTIONS = ("add", "min", "max", "inc", "dec", "and", "or", "xor")
+
+
+def _shape(selection: Selection, name: str) -> str:
+    """`3D_SHARED32_IM2COL`, from a name that ends in `.im2col.3d`."""
+    mode, dimensions = name.upper().split(".")[-2:]
+    return f"{dimensions}{'_SHARED32' * (selection.context.pointer_in(spaces.SHARED) == 'i32')}_{mode}"
+
+
+def copy_in(selection: Selection, node: Node) -> Sequence[Value] | None:
+    chain, intrinsic, *operands = node.operands
+    if [each.type for each in operands[-5:]] != ["i16", "i64", "i1", "i1", "i32"]:
+        return None
+    *operands, mask, hint, has_mask, has_hint, group = operands
+    subtarget = selection.context.subtarget
+    if group.payload and not subtarget.has("hasCpAsyncBulkTensorCTAGroupSupport"):
+        why = note(
+            "hasCpAsyncBulkTensorCTAGroupSupport() in the subtarget header lists the targets that have it"
+        )
+        raise error(f"cta_group::{group.payload} is not supported on {subtarget.name}", node.span, [why])
+    name = f"CP_ASYNC_BULK_TENSOR_G2S_{_shape(selection, intrinsic.payload)}"
+    for flag, operand, suffix in ((has_mask, mask, "_MC"), (has_hint, hint, "_CH")):
+        if flag.payload:
+            operands.append(operand)
+            name += suffix
+    return selection.emit(name, node.types, [*operands, group], chain).results
+
+
+def reduce(selection: Selection, node: Node) -> Sequence[Value] | None:
+    chain, intrinsic, *operands, hint, has_hint = node.operands
+    reduction = intrinsic.payload.split(".")[-3]
+    if reduction not in _REDUCTIONS:
+        return None
+    operands += [hint] * bool(has_hint.payload) + [
+        selection.dag.target_constant(_REDUCTIONS.index(reduction))
+    ]
+    name = f"CP_ASYNC_BULK_TENSOR_RED_{_shape(selection, intrinsic.payload)}{'_CH' * bool(has_hint.payload)}"
+    return selection.emit(name, node.types, operands, chain).results
+
+
+def move_tensor_memory(selection: Selection, node: Node) -> Sequence[Value]:
+    chain, intrinsic, *operands, packs = node.operands
+    direction, shape, count = intrinsic.payload.split(".")[-3:]
+    suffix = ("_PACK" if direction == "ld" else "_UNPACK") * bool(packs.payload)
+    return selection.emit(
+        f"TCGEN05_{direction.upper()}_{shape}_{count}{suffix}", node.types, operands, chain
+    ).results

@@ -1,0 +1,113 @@
+"""The stages of a compilation, in order: an IR module and a description in, PTX or MIR out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container
+from functools import partial
+
+from nvisel import ir
+from nvisel.dag.build.block import build_block, record_live_outs
+from nvisel.dag.build.function import FunctionState
+from nvisel.dag.combine.combiner import combine
+from nvisel.dag.context import Context, ModuleContext
+from nvisel.dag.legalize.operations import legalize_operations, unroll_vectors
+from nvisel.dag.legalize.types import legalize_types
+from nvisel.diagnostics import Diagnostic, NviselError
+from nvisel.nvptx.hooks import snippet_hooks
+from nvisel.nvptx.lowering import lowering_for
+from nvisel.nvptx.passes import run_machine_passes
+from nvisel.nvptx.prepare import prepare_function, prepare_module, upgrade_module
+from nvisel.nvptx.printing import FunctionText, print_function, print_module
+from nvisel.nvptx.stand_ins import stand_ins
+from nvisel.nvptx.triple import data_layout
+from nvisel.options import Options
+from nvisel.select.emit import emit_block
+from nvisel.select.schedule import schedule
+from nvisel.select.selector import select_dag
+from nvisel.select.trace import Observer
+from nvisel.target.calls import check_calls
+from nvisel.target.description import Description
+from nvisel.target.subtarget import Subtarget
+
+
+def _select_block(function: FunctionState, block: ir.Block, observer: Observer) -> None:
+    context, dag = function.context, build_block(function, block)
+    reached = partial(observer.stage, context.function, block, dag=dag)
+    reached("built")
+    combine(dag)
+    reached("combined")
+    legalize_types(dag)
+    combine(dag)
+    if unroll_vectors(dag):
+        combine(dag)
+    legalize_operations(dag)
+    combine(dag)
+    reached("legalised")
+    record_live_outs(function, dag)
+    select_dag(dag, context, stand_ins)
+    reached("selected")
+    emit_block(schedule(dag), function.blocks[block], context)
+
+
+def _select_function(context: Context, observer: Observer) -> None:
+    check_calls(context.function, context.description)
+    prepare_function(context, partial(observer.step, "pass"))
+    context.hooks = snippet_hooks(context)
+    function = FunctionState(context, lowering_for(context.subtarget, context.options))
+    for block in function.selection_order():
+        _select_block(function, block, observer)
+
+
+class Compilation:
+    """Making one compiles the module, and changes it on the way: read it anew to compile it again.
+
+    With `keep_going`, a function's error goes to `failures` and the function is left out.
+    """
+
+    def __init__(
+        self,
+        module: ir.Module,
+        description: Description,
+        options: Options,
+        warn: Callable[[Diagnostic], None] = lambda diagnostic: None,
+        *,
+        observer: Observer | None = None,
+        only: Container[str] | None = None,
+        keep_going: bool = False,
+        stop_after_selection: bool = False,
+    ) -> None:
+        self.functions: dict[str, Context] = {}
+        self.failures: dict[str, NviselError] = {}
+        self.texts: dict[ir.Function, FunctionText] = {}
+        subtarget, layout = Subtarget(description, options, warn), data_layout(module, options)
+        self.context = ModuleContext(module, options, description, subtarget, layout, warn, observer)
+        observer = observer or Observer()
+        for diagnostic in upgrade_module(module, description, partial(observer.step, "upgrade")):
+            warn(diagnostic)
+        defined = [item for item in module.functions.items() if item[1].blocks]
+        prepare_module(module, layout, options)
+        for number, (name, function) in enumerate(
+            i for i in defined if i[1].linkage != "available_externally"
+        ):
+            if only is not None and name not in only:
+                continue
+            context = Context(self.context, function, number)
+            try:
+                _select_function(context, observer)
+                if not stop_after_selection:
+                    run_machine_passes(context)
+                    self.texts[function] = print_function(context)
+                    observer.finished(context)
+                self.functions[name] = context
+            except NviselError as problem:
+                if not keep_going:
+                    raise
+                self.failures[name] = problem
+
+    def ptx(self) -> str:
+        return print_module(self.context.module, self.texts, self.context)
+
+    def mir(self) -> str:
+        from nvisel.select.mir import print_mir
+
+        return print_mir(context.machine for context in self.functions.values())
