@@ -60,7 +60,7 @@ def _subject(node: Node, root: str) -> str:
 
 
 def _definitions(predicates: Iterable[Snippet], context: Context) -> list[Diagnostic]:
-    """Where the reader would go to change a predicate: its record, and the header's methods that it calls."""
+    """Where to go to change a predicate: its record, and the header's methods that it calls."""
     notes = []
     for predicate in dict.fromkeys(predicates):
         if predicate_text(predicate) != predicate.name:
@@ -167,9 +167,7 @@ def cannot_select(
         misses: list[Miss] = []
         try:
             rule.match(node, scope, misses)
-        except (
-            NotModelledError
-        ):  # The subtarget rules this pattern out anyway, or selection would have stopped.
+        except NotModelledError:  # The subtarget rules it out anyway, or selection would have stopped.
             continue
         losers.append(_Loser(rule.pattern, misses))
     if not losers:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from nvisel import ir
 from nvisel.dag.context import Context
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Memory, Node, Value
@@ -233,7 +234,7 @@ def _real_constant(
 def _global_address(
     dag: SelectionDAG, value: object, place: object, vt: ValueType, offset: int = 0, flags: int = 0
 ) -> Node:
-    if offset:
+    if offset or not isinstance(value, ir.GlobalValue):
         raise ValueError
     return dag.leaf("TargetGlobalAddress", vt.name, value)
 
@@ -246,7 +247,9 @@ _DAG_METHODS: Methods = {
     "getConstantFP": partial(_real_constant, "ConstantFP"),
     "getTargetConstantFP": partial(_real_constant, "TargetConstantFP"),
     "getTargetGlobalAddress": _global_address,
-    "getTargetExternalSymbol": lambda dag, name, vt, flags=0: dag.leaf("TargetExternalSymbol", vt.name, name),
+    "getTargetExternalSymbol": lambda dag, name, vt, flags=0: dag.leaf(
+        "TargetExternalSymbol", vt.name, str.__str__(name)
+    ),
     "getTargetFrameIndex": lambda dag, index, vt: dag.leaf("TargetFrameIndex", vt.name, integer(index)),
 }
 _METHODS[SelectionDAG] = _DAG_METHODS

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from nvisel.dag.context import Context
 from nvisel.dag.dump import payload_text
@@ -145,7 +145,8 @@ def _memory(miss: Miss, pattern: Pattern, context: Context) -> str:
     if field in ("HasOneUse", "HasNoUse") or not isinstance(memory, Memory):
         return f"{place} fails {field}: it has {_uses_text(miss.found)}"
     if field == "AddressSpaces":
-        return f"the address space is {_space_text(memory.address_space)}, not {listed(map(_space_text, setting), 'or')}"
+        spaces = listed(map(_space_text, setting), "or")
+        return f"the address space is {_space_text(memory.address_space)}, not {spaces}"
     if field in ("MemoryVT", "ScalarMemoryVT"):
         return f"the type in memory is {memory.type}, not {setting}"
     if field == "MinAlignment":
@@ -212,7 +213,7 @@ _PHRASES: dict[str, Callable[[Miss, Pattern, Context], str]] = {
 }
 
 
-def reasons(misses: list[Miss], pattern: Pattern, context: Context) -> list[str]:
+def reasons(misses: Sequence[Miss], pattern: Pattern, context: Context) -> list[str]:
     """A phrase for each failed check, with all the false Predicates in the last."""
     phrases = [_PHRASES[miss.kind](miss, pattern, context) for miss in misses if miss.kind != "requires"]
     if predicates := [miss.wanted for miss in misses if miss.kind == "requires"]:
@@ -220,7 +221,7 @@ def reasons(misses: list[Miss], pattern: Pattern, context: Context) -> list[str]
     return phrases
 
 
-def remoteness(misses: list[Miss]) -> float:
+def remoteness(misses: Sequence[Miss]) -> float:
     """How far a pattern is from fitting. A wrong shape is further than a wrong value or a wrong target."""
     weights = {"requires": 0, "opcode": 3, "arity": 3, "type": 2}
     structural = sum([weights.get(miss.kind, 1.5) for miss in misses])

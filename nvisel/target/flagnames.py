@@ -1,7 +1,7 @@
 """Names for an intrinsic's constant arguments, for explanations, even where the description has none.
 
 In order of preference: its FlagWord records; those of the built-in description, if that has the same
-intrinsic; the `$name` that a pattern binds; the piece of PTX that the flag switches on; the argument's number.
+intrinsic; the `$name` that a pattern binds; the PTX that the flag switches on; the argument's number.
 """
 
 from __future__ import annotations

@@ -1,17 +1,22 @@
 """A name that is no intrinsic in; the real names that it most likely meant out.
 
-Names are compared a dotted part at a time. Earlier parts weigh more, since they name the family and the shape,
+Names are compared a dotted part at a time. Earlier parts weigh more, as they name the family and the shape,
 and a misspelt word or another form of the same shape costs less than a different one.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from difflib import SequenceMatcher
 from functools import lru_cache
 
 from nvisel.diagnostics import NviselError, Span, error, note
 from nvisel.target.description import Description
 from nvisel.target.flagwords import listed
+from nvisel.target.intrinsics import Intrinsic
+
+Fits = Callable[[Intrinsic], bool]
+"""Whether an intrinsic would take the call as it is, which makes it likelier."""
 
 _DECAY = 0.85
 _GAP = 0.7
@@ -49,7 +54,7 @@ def _parts(name: str) -> list[str]:
     return [part[:64] for part in name.removeprefix("llvm.").removeprefix("nvvm.").split(".")[:24]]
 
 
-def nearest_intrinsics(description: Description, name: str, argument_count: int | None = None) -> list[str]:
+def nearest_intrinsics(description: Description, name: str, fits: Fits = bool) -> list[str]:
     """The best first; only those nearly as good as the best follow it."""
     names = description.intrinsic_names
     if name.startswith("llvm.nvvm."):
@@ -59,8 +64,7 @@ def nearest_intrinsics(description: Description, name: str, argument_count: int 
 
     def fit(item: tuple[float, str]) -> tuple[float, str]:
         intrinsic = description.intrinsic(item[1])
-        fits = argument_count is None or (intrinsic and len(intrinsic.parameters) == argument_count)
-        return item[0] + (0 if fits else 0.15), item[1]
+        return item[0] + (0 if intrinsic and fits(intrinsic) else 0.15), item[1]
 
     scored = sorted(map(fit, scored))
     return [each for score, each in scored if score <= min(scored[0][0] + 0.1, _FARTHEST)][:6]
@@ -87,9 +91,9 @@ def _legal_forms(description: Description, name: str, best: str) -> str:
 
 
 def unknown_intrinsic(
-    description: Description, name: str, span: Span | None, argument_count: int | None = None
+    description: Description, name: str, span: Span | None, fits: Fits = bool
 ) -> NviselError:
-    near = nearest_intrinsics(description, name, argument_count)
+    near = nearest_intrinsics(description, name, fits)
     legal = _legal_forms(description, name, near[0]) if near else ""
     notes = []
     if len(near) == 1:
@@ -97,5 +101,5 @@ def unknown_intrinsic(
     elif near:
         notes.append(note("\n  ".join(["the nearest names are:", *near])))
     if span:
-        notes.append(note("llc would call it as an external function, which nothing defines"))
+        notes.append(note("llc would print a call to an extern of that name, which ptxas then rejects"))
     return error(f"no such intrinsic: {name}{'; ' + legal if legal else ''}", span, notes)

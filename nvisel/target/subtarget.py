@@ -100,7 +100,8 @@ class Subtarget(Library):
         self.options = options
         self._members: dict[str, Any] = {"TargetName": options.mcpu, "NoF16Math": options.nvptx_no_f16_math}
         super().__init__(self._members)
-        self._answers: dict[tuple[object, ...], Any] = {}
+        self._answers: dict[tuple[Any, ...], Any] = {}
+        self._asked: list[Snippet] = []
         self._verdicts: dict[str, bool | None] = {}
         self.name: str = options.mcpu or self._method("getTargetName")()
         implied = self._implied_by(self._processor_features())
@@ -215,6 +216,12 @@ class Subtarget(Library):
                 raise not_modelled(f"the parameters of {method}()", self.place_of(method)) from None
         return self._answers[key]
 
+    def answers_like(self, other: Subtarget) -> bool:
+        """Whether it agrees with another on everything that the other has been asked so far."""
+        return all(self.decides(each) == other.decides(each) for each in other._asked) and all(
+            self.has(*question) == answer for question, answer in other._answers.items()
+        )
+
     def decides(self, predicate: Snippet) -> bool | None:
         """A Predicate's value, or None if it takes more than the subtarget to tell."""
         if predicate.code not in self._verdicts:
@@ -223,4 +230,5 @@ class Subtarget(Library):
             except NotModelledError:
                 verdict = None
             self._verdicts[predicate.code] = verdict
+            self._asked.append(predicate)
         return self._verdicts[predicate.code]

@@ -1,0 +1,33 @@
+"""`nvisel matrix`: an intrinsic's name in; a table of its flags, pointer widths, opcodes, PTX and targets out."""
+
+from __future__ import annotations
+
+import json
+import sys
+
+from nvisel.cli import common
+from nvisel.cli.terminal import Parser
+from nvisel.tools.matrix.render import table
+from nvisel.tools.matrix.rows import find_intrinsic, rows
+from nvisel.tools.terminal import Screen
+
+_UNWRAPPED = 400
+
+
+def main(arguments: list[str]) -> int:
+    parser = Parser(
+        "matrix", "Tabulate an intrinsic's flags and pointer widths against opcodes, PTX and targets."
+    )
+    parser.add_argument("intrinsic", help="its name, with or without llvm.nvvm., or its record's")
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+    common.add_description_arguments(parser)
+    common.add_llc_arguments(parser)
+    given = common.parse_llc_arguments(parser, arguments)
+    description = common.description_from(given)
+    intrinsic, name = find_intrinsic(description, given.intrinsic)
+    found = rows(description, intrinsic, name, common.options_from(given))
+    if given.format == "json":
+        print(json.dumps({"intrinsic": intrinsic.name, "rows": [row.as_json() for row in found]}, indent=2))
+    else:
+        Screen(sys.stdout, _UNWRAPPED).show(table(intrinsic.name, found))
+    return int(all(row.outcome.refusal for row in found))

@@ -1,0 +1,209 @@
+"""The observer behind `nvisel explain`: the events of a real compilation in, an `Explanation` out."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+
+import attrs
+
+from nvisel import ir
+from nvisel.dag.context import Context
+from nvisel.dag.dump import node_text
+from nvisel.dag.graph import SelectionDAG
+from nvisel.dag.node import Node, Value
+from nvisel.diagnostics import Span
+from nvisel.nvptx.printing.instruction import InstructionPrinter
+from nvisel.select.intrinsics import arguments_of, root_of
+from nvisel.select.matcher import Miss
+from nvisel.select.stand_in import StandIn
+from nvisel.select.targets import target_text
+from nvisel.select.trace import Observer
+from nvisel.select.vocabulary import CONSTANTS
+from nvisel.select.wording import reasons, remoteness
+from nvisel.target.flagnames import named_flags
+from nvisel.target.model import Pattern
+from nvisel.target.valuetypes import bits, unsigned
+from nvisel.tools.explain.model import Candidate, Decision, Emitted, Explanation, Filling, FunctionTrace, Step
+from nvisel.tools.explain.provenance import Provenance, dropped_arguments
+
+_OPERAND_PRINTERS = ("", "printOperand", "printMemOperand")
+
+
+@attrs.frozen
+class Focus:
+    """What to explain. An empty part narrows nothing."""
+
+    lines: tuple[range, ...] = ()
+    roots: tuple[str, ...] = ()
+    """Pieces of an intrinsic's name, or whole opcodes."""
+
+    def has_line(self, span: Span | None) -> bool:
+        return not self.lines or (span is not None and any(span.line in each for each in self.lines))
+
+    def has_root(self, root: str) -> bool:
+        return not self.roots or any(each in root if "." in root else each == root for each in self.roots)
+
+
+@attrs.frozen
+class _Made:
+    """A machine node that waits for its PTX, with the IR value in each of its results and operands."""
+
+    emitted: Emitted
+    node: Node
+    values: list[str]
+
+
+class Recorder(Observer):
+    def __init__(self, focus: Focus | None = None, wants_losers: bool = True) -> None:
+        self._wants_losers = wants_losers
+        self._focus = focus or Focus()
+        self._target = ""
+        self._traces: dict[ir.Function, FunctionTrace] = {}
+        self._placed_steps: list[tuple[int, Step]] = []
+        self._other_steps: list[Step] = []
+        self._block = ""
+        self._provenance = Provenance()
+        self._made: dict[Node, list[_Made]] = {}
+        self._context: Context
+        self._decision: Decision | None = None
+
+    def _trace(self, function: ir.Function) -> FunctionTrace:
+        trace = self._traces.get(function)
+        if trace is None:
+            trace = self._traces[function] = FunctionTrace(function.name)
+            self._made = {}
+        trace.steps += self._other_steps
+        self._other_steps.clear()
+        return trace
+
+    def step(self, kind: str, rule: str, detail: str, span: Span | None) -> None:
+        if not self._focus.has_line(span):
+            return
+        if span:
+            self._placed_steps.append((span.start, Step(kind, rule, detail, span)))
+        else:
+            self._other_steps.append(Step(kind, rule, detail, span))
+
+    def built(self, dag: SelectionDAG, values: Mapping[ir.Value, Value | list[Value]]) -> None:
+        self._provenance = Provenance(values)
+        dag.on_replace = self._replaced
+
+    def _replaced(self, old: Value, new: Value) -> None:
+        self._provenance.replace(old, new)
+        if old.index == 0 and old.node in self._made and new.opcode == old.opcode:
+            self._made.setdefault(new.node, []).extend(self._made.pop(old.node))
+
+    def stage(self, function: ir.Function, block: ir.Block, stage_name: str, dag: SelectionDAG) -> None:
+        self._trace(function)
+        self._block = block.name
+
+    def selecting(self, node: Node, context: Context) -> None:
+        root, trace = root_of(node), self._trace(context.function)
+        self._context, self._target = context, target_text(context.subtarget)
+        is_wanted = self._focus.has_root(root) and self._focus.has_line(node.span)
+        self.wants_candidates, self._decision = is_wanted and self._wants_losers, None
+        if is_wanted:
+            self._decision = Decision(
+                self._block, root, node_text(node), node.span, _flags(node, root, context)
+            )
+            trace.decisions.append(self._decision)
+
+    def rejected(self, node: Node, pattern: Pattern, misses: Sequence[Miss]) -> None:
+        why = tuple(reasons(misses, pattern, self._context))
+        self._add(Candidate(pattern, "rejected", why, remoteness(misses)))
+
+    def outranked(self, node: Node, pattern: Pattern) -> None:
+        self._add(Candidate(pattern, "outranked"))
+
+    def matched(self, node: Node, pattern: Pattern, results: Sequence[Value]) -> None:
+        self._add(Candidate(pattern, "chosen"))
+        self._record_results(node, results)
+
+    def stood_in(self, node: Node, stand_in: StandIn, results: Sequence[Value]) -> None:
+        if self._decision:
+            self._decision.stand_in = stand_in.label
+        self._record_results(node, results)
+
+    def _add(self, candidate: Candidate) -> None:
+        if self._decision:
+            self._decision.candidates.append(candidate)
+
+    def _record_results(self, node: Node, results: Sequence[Value]) -> None:
+        decision, provenance = self._decision, self._provenance
+        if decision is None:
+            return
+        decision.candidates.sort(key=lambda each: each.pattern.rank)
+        for old, new in zip(node.results, results, strict=False):
+            provenance.replace(old, new)
+        made = _machine_nodes(results)
+        for each in made:
+            outputs = each.results[: len(each.payload.outs)]
+            values = [provenance.name(value, node.span) for value in (*outputs, *each.operands)]
+            decision.emitted.append(Emitted(each.opcode))
+            self._made.setdefault(each, []).append(_Made(decision.emitted[-1], each, values))
+        if decision.root != node.opcode:
+            flags = {word.argument for word in named_flags(self._context.description, decision.root)}
+            decision.dropped = [
+                f"argument {index + 1} ({provenance.name(arguments_of(node)[index], node.span)})"
+                for index in dropped_arguments(node, made)
+                if index not in flags
+            ]
+
+    def finished(self, context: Context) -> None:
+        self._trace(context.function).is_finished = True
+        printer = InstructionPrinter(context)
+        instructions = {
+            (each.node_id, each.opcode, each.span): each
+            for block in context.machine.blocks
+            for each in block.instructions
+        }
+        for node, waiting in self._made.items():
+            instruction = instructions.get((node.id, node.opcode, node.span))
+            for made in waiting if instruction else ():
+                assert instruction
+                made.emitted.ptx = "\n".join(
+                    " ".join(line.split()) for line in printer.text(instruction).splitlines() if line.strip()
+                )
+                for slot, text in printer.slots(instruction):
+                    values = made.values[slot.position : slot.position + slot.operand.width]
+                    value = " + ".join([*values[:1], *[each for each in values[1:] if each != "0"]])
+                    is_modifier = slot.operand.printer not in _OPERAND_PRINTERS
+                    made.emitted.slots.append(Filling(slot.operand.name, text, value, is_modifier))
+
+    def explanation(self) -> Explanation:
+        """Functions in the order of the file, each with its nodes in the order of the code."""
+        self._placed_steps.sort(key=lambda each: each[0])
+        offsets = [offset for offset, _ in self._placed_steps]
+        traces = []
+        for function, trace in self._traces.items():
+            spans = [span for each in (function, *function.instructions()) if (span := each.span)]
+            first = bisect_left(offsets, min([span.start for span in spans], default=0))
+            last = bisect_left(offsets, max([span.end for span in spans], default=0))
+            steps = trace.steps + [step for _, step in self._placed_steps[first:last]]
+            if self._focus.roots:
+                steps = [step for step in steps if any(step.span == each.span for each in trace.decisions)]
+            decisions = sorted(
+                reversed(trace.decisions), key=lambda each: each.span.start if each.span else 0
+            )
+            if decisions or steps:
+                traces.append(attrs.evolve(trace, steps=steps, decisions=decisions))
+        return Explanation(self._target, traces)
+
+
+def _flags(node: Node, root: str, context: Context) -> dict[str, str]:
+    flags: dict[str, str] = {}
+    for word in named_flags(context.description, root) if root != node.opcode else ():
+        if (argument := arguments_of(node)[word.argument]).opcode in CONSTANTS:
+            flags |= word.decode(unsigned(argument.payload, bits(argument.type)))
+    return flags
+
+
+def _machine_nodes(results: Sequence[Value]) -> list[Node]:
+    """Those that one decision made, operands first. What it was given is not selected yet, so it ends there."""
+    found = list(dict.fromkeys(value.node for value in results if value.node.is_machine))
+    for node in found:
+        found += dict.fromkeys(
+            each.node for each in node.operands if each.node.is_machine and each.node not in found
+        )
+    return found[::-1]

@@ -1,0 +1,266 @@
+"""An `Explanation` in, rich renderables out: a card for a node in full, and a table row for one in brief.
+
+Everything from the input is wrapped in `Text`, so none of it is ever read as markup.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Column, Table
+from rich.text import Text
+
+from nvisel.diagnostics import Span
+from nvisel.select.wording import pattern_label, predicate_text
+from nvisel.target.flagwords import listed
+from nvisel.tools.explain.model import Candidate, Decision, Emitted, Explanation, FunctionTrace, Step
+from nvisel.tools.terminal import Screen, plain
+
+_BRIEF_CANDIDATES = 8
+_MARKS = {"chosen": ("chosen", "bold green"), "rejected": ("no", "red"), "outranked": ("fits", "yellow")}
+
+
+def _place(span: Span | None) -> str:
+    return f"{os.path.basename(span.source.name)}:{span.line}" if span else ""
+
+
+def _one_line(text: str, style: str = "") -> Text:
+    line = plain(text, style)
+    line.no_wrap, line.overflow = True, "ellipsis"
+    return line
+
+
+def _grid(*columns: Column) -> Table:
+    return Table.grid(*columns, padding=(0, 2))
+
+
+def _why_later(candidate: Candidate, winner: Candidate | None) -> str:
+    if winner is None:
+        return "it fits"
+    ours, theirs = candidate.pattern, winner.pattern
+    if ours.complexity != theirs.complexity:
+        return f"its complexity, {ours.complexity}, is lower"
+    if ours.rank[:-1] != theirs.rank[:-1]:
+        return "it is as complex, but its result costs more"
+    return "it is as complex and as cheap, but comes later"
+
+
+def _verdict(candidate: Candidate, winner: Candidate | None, verbose: bool) -> str:
+    pattern = candidate.pattern
+    if candidate.outcome == "chosen":
+        verdict = f"complexity {pattern.complexity}"
+    elif candidate.outcome == "outranked":
+        verdict = _why_later(candidate, winner)
+    else:
+        verdict = "; ".join(candidate.reasons)
+    if verbose and candidate.outcome == "rejected":
+        verdict += f" (complexity {pattern.complexity})"
+    return f"{verdict}, {_place(pattern.span)}" if verbose or candidate is winner else verdict
+
+
+def _candidates(decision: Decision, verbose: bool) -> Iterator[RenderableType]:
+    shown, winner = decision.candidates, decision.winner
+    if not verbose and len(shown) > _BRIEF_CANDIDATES:
+        nearest = sorted(shown, key=lambda each: (each is not winner, each.remoteness))[
+            : _BRIEF_CANDIDATES - 3
+        ]
+        shown = [each for each in shown if any(each is near for near in nearest)]
+    table = _grid(
+        Column(no_wrap=True), Column(overflow="fold", max_width=60), Column(overflow="fold", ratio=1)
+    )
+    table.expand = True
+    for candidate in shown:
+        mark, style = _MARKS[candidate.outcome]
+        label = plain(pattern_label(candidate.pattern), "bold" if candidate is winner else "")
+        table.add_row(Text(mark, style), label, plain(_verdict(candidate, winner, verbose)))
+    yield table
+    if hidden := len(decision.candidates) - len(shown):
+        yield Text(f"and {hidden} that are further from fitting", "dim")
+
+
+def _slots(emitted: Emitted, verbose: bool) -> Text:
+    parts = []
+    for slot in emitted.slots:
+        if slot.is_modifier and not (verbose and slot.text):
+            continue
+        value = slot.text if slot.is_modifier else slot.value or slot.text
+        printed = f" in {slot.text}" if value != slot.text and value[:1] == "%" else ""
+        parts.append((f"${slot.name}", f" = {value}{printed}"))
+    return Text(", ").join(
+        Text.assemble(plain(name, "cyan"), plain(rest)) for name, rest in dict.fromkeys(parts)
+    )
+
+
+def _step_text(step: Step) -> Text:
+    return Text.assemble(plain(step.rule, "bold"), plain(f": {step.detail}" if step.detail else ""))
+
+
+def _rows(decision: Decision, is_finished: bool, verbose: bool) -> Iterator[tuple[str, RenderableType]]:
+    winner = decision.winner
+    if verbose or "." not in decision.root:
+        yield "node", plain(decision.node)
+    if decision.flags:
+        yield "flags", plain(", ".join(f"{name} = {value}" for name, value in decision.flags.items()))
+    if decision.candidates:
+        yield "patterns", Group(*_candidates(decision, verbose))
+    if winner and verbose:
+        pattern = winner.pattern
+        yield "source", plain(pattern.source_text)
+        yield "result", plain(pattern.result_text)
+        if pattern.requires:
+            yield "requires", plain(listed(map(predicate_text, pattern.requires)))
+        places = [f"{_place(each.span)}: {each.message}" for each in pattern.trail]
+        yield "defined", plain("\n".join([str(pattern.span), *places]).replace("\n", "; "))
+    if decision.stand_in:
+        opcodes = " + ".join(each.opcode for each in decision.emitted) or "no instruction"
+        yield (
+            "stand-in",
+            Text.assemble(plain(opcodes, "bold"), plain(f", as LLVM's C++ does in {decision.stand_in}")),
+        )
+    if decision.has_failed:
+        yield "result", Text("nothing selects it", "bold red")
+    for emitted in decision.emitted if is_finished else ():
+        if emitted.ptx is None:
+            yield "ptx", plain(f"none: a later pass removed or replaced {emitted.opcode}", "dim")
+            continue
+        yield "ptx", Group(*[plain(line, "green") for line in emitted.ptx.splitlines()])
+        if slots := _slots(emitted, verbose):
+            yield "slots", slots
+    if decision.dropped:
+        yield "dropped", plain(listed(decision.dropped))
+
+
+def _heading(span: Span | None, verbose: bool) -> Text:
+    source = span.line_text.strip() if span else "(from no single instruction)"
+    heading = Text.assemble(plain(f"{_place(span)}  " if span else "", "bold blue"), plain(source, "bold"))
+    heading.no_wrap, heading.overflow = not verbose, "fold" if verbose else "ellipsis"
+    return heading
+
+
+def _card(steps: Sequence[Step], rows: Sequence[tuple[str, RenderableType]]) -> RenderableType:
+    table = _grid(Column(style="dim", no_wrap=True, min_width=8), Column(overflow="fold", ratio=1))
+    table.expand = True
+    for label, content in [*[(step.kind, _step_text(step)) for step in steps], *rows]:
+        table.add_row(label, content)
+    return Padding(table, (0, 0, 0, 2))
+
+
+def _cards(trace: FunctionTrace, decisions: Sequence[Decision], verbose: bool) -> Iterator[RenderableType]:
+    """Each IR line once, with its steps and then its nodes. In full, a line with only steps gets a card too."""
+    lines: dict[Span | None, tuple[list[Step], list[Decision]]] = {}
+    for decision in decisions:
+        lines.setdefault(decision.span, ([], []))[1].append(decision)
+    for step in trace.steps:
+        if verbose or step.span in lines:
+            lines.setdefault(step.span, ([], []))[0].append(step)
+    for span in sorted(lines, key=lambda each: each.start if each else -1):
+        steps, nodes = lines[span]
+        yield from (Text(), _heading(span, verbose))
+        for index, decision in enumerate(nodes or [None]):
+            rows = list(_rows(decision, trace.is_finished, verbose)) if decision else []
+            yield Group(Text(), _card((), rows)) if index else _card(steps, rows)
+
+
+def _brief_rows(
+    trace: FunctionTrace, decisions: Sequence[Decision], carded: set[Span | None]
+) -> list[list[Text]]:
+    rows: list[tuple[Span | None, str, str, str, str]] = [
+        (step.span, step.kind, step.rule, "", step.detail) for step in trace.steps if step.span not in carded
+    ]
+    for decision in decisions:
+        winner = decision.winner
+        chooser = (
+            _place(winner.pattern.span) if winner else f"C++ {decision.stand_in}" * bool(decision.stand_in)
+        )
+        opcodes = " + ".join(each.opcode for each in decision.emitted) or "-"
+        ptx = " ".join(" ".join((each.ptx or "").splitlines()) for each in decision.emitted)
+        rows.append(
+            (decision.span, decision.root.removeprefix("llvm.").removeprefix("nvvm."), opcodes, chooser, ptx)
+        )
+    rows.sort(key=lambda row: row[0].start if row[0] else -1)
+    styles = ("", "bold", "dim", "green")
+    return [
+        [Text(str(span.line) if span else "-", "blue"), *map(_one_line, cells, styles)]
+        for span, *cells in rows
+    ]
+
+
+def _brief_table(rows: list[list[Text]], width: int) -> Table:
+    headers = ("line", "node", "opcode", "chosen by", "ptx")
+    limits = (6, width // 5, width // 4, width // 5)
+    widths = [
+        min(max(len(header), *[len(row[i]) for row in rows]), limit)
+        for i, (header, limit) in enumerate(zip(headers, limits, strict=False))
+    ]
+    table = _grid(*[Column(width=each, no_wrap=True) for each in widths], Column(ratio=1, no_wrap=True))
+    table.expand = True
+    table.add_row(*headers, style="dim")
+    for row in rows:
+        table.add_row(*row)
+    return table
+
+
+def _title(trace: FunctionTrace, target: str) -> Text:
+    return Text.assemble(
+        plain(f"@{trace.name}", "bold magenta"), plain(f" for {target}" if target else "", "dim")
+    )
+
+
+def everything(explanation: Explanation) -> Iterator[RenderableType]:
+    for index, trace in enumerate(explanation.functions):
+        yield from [Text()] * bool(index)
+        yield _title(trace, explanation.target)
+        yield from _cards(trace, trace.decisions, verbose=True)
+
+
+def _interest(decision: Decision) -> tuple[bool, bool, bool, bool, int]:
+    """A failure, then intrinsics with flags, other intrinsics, and nodes for which patterns really competed."""
+    contested = sum(each.outcome == "outranked" for each in decision.candidates)
+    is_intrinsic = "." in decision.root and ".sreg." not in decision.root
+    is_flagged = bool(decision.flags) and len(decision.candidates) != 1
+    return decision.has_failed, is_flagged, is_intrinsic, bool(decision.winner and decision.span), contested
+
+
+def screenful(explanation: Explanation, screen: Screen) -> Iterator[RenderableType]:
+    """Cards for the most telling nodes and a row for each of the others, as far as the screen allows."""
+    console, height = screen.console, screen.height
+    everyone = [(trace, decision) for trace in explanation.functions for decision in trace.decisions]
+    ranked = sorted(everyone, key=lambda each: _interest(each[1]), reverse=True)
+    carded: set[int] = set()
+    room = height - 2
+    for trace, decision in ranked[:height]:
+        size = len(console.render_lines(Group(*_cards(trace, [decision], verbose=False)))) + 1
+        if carded and size + min(len(everyone) - len(carded) + 1, height // 3) > room:
+            break
+        carded.add(id(decision))
+        room -= size
+    room, left_out = height - 2, 0
+    for index, trace in enumerate(explanation.functions):
+        cards = [each for each in trace.decisions if id(each) in carded]
+        others = [each for each in trace.decisions if id(each) not in carded]
+        if room < 4 and not cards:
+            left_out += len(others)
+            continue
+        top = Group(
+            *[Text()] * bool(index), _title(trace, explanation.target), *_cards(trace, cards, verbose=False)
+        )
+        room -= len(console.render_lines(top)) + 2
+        yield top
+        later = sum(
+            id(each) in carded for other in explanation.functions[index + 1 :] for each in other.decisions
+        )
+        rows = _brief_rows(trace, others, {each.span for each in cards})
+        shown = rows[: max(room - 8 * later, 0)]
+        if shown:
+            yield from (Text(), _brief_table(shown, console.width))
+        room -= len(shown)
+        left_out += len(rows) - len(shown)
+    more = f"{left_out} more rows are not shown. " if left_out else ""
+    if left_out or len(carded) < len(everyone):
+        yield from (
+            Text(),
+            Text(f"{more}Narrow with --line, --function or --intrinsic; -v shows everything.", "dim"),
+        )

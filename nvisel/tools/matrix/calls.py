@@ -1,0 +1,113 @@
+"""An intrinsic in; a small function out for each combination of its flags and overloaded types."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from itertools import product
+
+import attrs
+
+from nvisel.diagnostics import error, not_modelled
+from nvisel.nvptx import spaces
+from nvisel.select.wording import code_text
+from nvisel.target import valuetypes
+from nvisel.target.description import Description
+from nvisel.target.flagnames import argument_position, literal_of, named_flags
+from nvisel.target.flagwords import Field, FlagWord
+from nvisel.target.intrinsics import Intrinsic, IntrinsicType
+
+ROW_LIMIT = 1024
+_SMALL_RANGE = 8
+_FLOATS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
+_POINTERS = [f"p{space}" for space in (spaces.GENERIC, spaces.GLOBAL, spaces.SHARED, spaces.SHARED_CLUSTER)]
+_OVERLOADS = {"iAny": ["i16", "i32", "i64"], "fAny": list(_FLOATS), "pAny": _POINTERS, "iPTRAny": _POINTERS}
+
+
+@attrs.frozen
+class Call:
+    types: tuple[str, ...]
+    """The overloaded ones, as a name's suffixes spell them."""
+    flags: dict[str, str]
+    text: str
+    """A module whose one function makes the call."""
+
+
+def _ir_type(vt: str) -> str:
+    if vt[0] == "p":
+        return f"ptr addrspace({vt[1:]})"
+    scalar = _FLOATS.get(valuetypes.scalar(vt), valuetypes.scalar(vt))
+    return f"<{valuetypes.lanes(vt)} x {scalar}>" if valuetypes.is_vector(vt) else scalar
+
+
+def _resolved(intrinsic: Intrinsic, type: IntrinsicType, overloads: tuple[str, ...]) -> str:
+    if type.kind in ("any", "match"):
+        return _ir_type(overloads[type.number])
+    if type.kind not in ("value", "pointer"):
+        raise not_modelled(f"a matrix for {intrinsic.name}, which takes a {type.kind} type", intrinsic.span)
+    return _ir_type(type.vt if type.kind == "value" else f"p{type.number}")
+
+
+def _overloads(intrinsic: Intrinsic, called_name: str) -> Iterator[tuple[str, ...]]:
+    """The types in the name's suffixes, and the usual ones for the rest."""
+    kinds = [each.vt for each in intrinsic.results + intrinsic.parameters if each.kind == "any"]
+    given = called_name.removeprefix(intrinsic.name).split(".")[1:]
+    for suffix in given:
+        if not re.fullmatch(r"p\d{1,3}|(v[1-9]\d?)?(i(1|8|16|32|64|128)|bf16|f16|f32|f64)", suffix):
+            raise error(f"'.{suffix}' is not a type suffix of {intrinsic.name}, such as .i32, .v2f16 or .p3")
+    if len(given) > len(kinds):
+        raise error(f"{intrinsic.name} takes only {len(kinds)} type suffixes")
+    usual = [_OVERLOADS.get(kind, ["i32", "f32", "v2f16"]) for kind in kinds[len(given) :]]
+    return product(*[[each] for each in given], *usual)
+
+
+def _field_values(description: Description, intrinsic: Intrinsic, word: FlagWord, field: Field) -> list[int]:
+    """All of them if they are named or few. Of a plain number: those that patterns single out, or one example."""
+    if field.values or field.width == 1:
+        return list(range(len(field.values) or 2))
+    patterns = description.patterns(intrinsic.name)
+    literals = {literal_of(pattern, word.argument) for pattern in patterns}
+    values = {field.of(each) for each in literals if each is not None}
+    if literals and None not in literals:
+        return sorted(values)
+    for argument, low, high in intrinsic.ranges:
+        if argument == word.argument and len(word.fields) == 1:
+            return list(range(low, high)) if high - low <= _SMALL_RANGE else sorted({low, *values})
+    for position in filter(None, [argument_position(pattern, word.argument) for pattern in patterns]):
+        for predicate in position.predicates:
+            values |= set(map(int, re.findall(r"== *(\d{1,9})\b", code_text(predicate))))
+    return sorted(values) or [0]
+
+
+def calls(description: Description, intrinsic: Intrinsic, called_name: str) -> list[Call]:
+    words = named_flags(description, intrinsic.name)
+    fields = [(word, field) for word in words for field in word.fields]
+    axes = [_field_values(description, intrinsic, word, field) for word, field in fields]
+    overloads = list(_overloads(intrinsic, called_name))
+    if (count := len(overloads) * math.prod(map(len, axes))) > ROW_LIMIT:
+        raise error(f"{intrinsic.name} has {count:,} variants, and a matrix is limited to {ROW_LIMIT:,}")
+    made = []
+    for types, values in product(overloads, product(*axes)):
+        constants = dict.fromkeys(intrinsic.immargs, 0)
+        for (word, field), value in zip(fields, values, strict=True):
+            constants[word.argument] = constants.get(word.argument, 0) | value << field.low
+        flags = {field.name: field.text(constants[word.argument]) for word, field in fields}
+        made.append(Call(types, flags, _module(intrinsic, types, constants)))
+    return made
+
+
+def _module(intrinsic: Intrinsic, overloads: tuple[str, ...], constants: dict[int, int]) -> str:
+    parameters, arguments = [], []
+    for index, parameter in enumerate(intrinsic.parameters):
+        type = _resolved(intrinsic, parameter, overloads)
+        if index in constants:
+            arguments.append(f"{type} {constants[index] or 'zeroinitializer'}")
+        else:
+            arguments.append(f"{type} %a{index}")
+            parameters.append(arguments[-1])
+    results = [_resolved(intrinsic, each, overloads) for each in intrinsic.results]
+    result = f"{{{', '.join(results)}}}" if len(results) > 1 else results[0] if results else "void"
+    call = f"call {result} @{'.'.join((intrinsic.name, *overloads))}({', '.join(arguments)})"
+    body = f"%r = {call}\n  ret {result} %r" if results else f"{call}\n  ret void"
+    return f"define {result} @matrix({', '.join(parameters)}) {{\n  {body}\n}}\n"

@@ -1,0 +1,148 @@
+"""An intrinsic in; a row out for each variant, pointer width and outcome, with the targets that give it.
+
+Every row comes from the real pipeline. Targets that answer a compilation's questions alike share its result,
+so a few compilations stand for all the processors and PTX versions.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import attrs
+
+from nvisel.diagnostics import Source
+from nvisel.ir.reader import read_module
+from nvisel.nvptx.printing.asmstring import parse_asm_string
+from nvisel.nvptx.triple import data_layout
+from nvisel.options import Options
+from nvisel.pipeline import Compilation
+from nvisel.select.targets import Targets, all_subtargets
+from nvisel.target.description import Description
+from nvisel.target.intrinsics import Intrinsic
+from nvisel.target.nearest import unknown_intrinsic
+from nvisel.target.subtarget import Subtarget
+from nvisel.tools.explain.model import Emitted
+from nvisel.tools.explain.recorder import Focus, Recorder
+from nvisel.tools.matrix.calls import Call, calls
+
+_CALL_LINE = 2
+
+
+@attrs.frozen
+class Outcome:
+    opcodes: tuple[str, ...] = ()
+    ptx: str = ""
+    """With `$name` for each value."""
+    refusal: str = ""
+
+
+@attrs.frozen
+class Row:
+    call: Call
+    pointer_bits: int | None
+    """Of the pointers that `--nvptx-short-ptr` shortens; None if the intrinsic has none."""
+    outcome: Outcome
+    targets: Targets
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "types": list(self.call.types),
+            "flags": self.call.flags,
+            "pointer_bits": self.pointer_bits,
+            "opcodes": list(self.outcome.opcodes),
+            "ptx": self.outcome.ptx or None,
+            "refusal": self.outcome.refusal or None,
+            "targets": {
+                name: [each.ptx for each in versions] for name, versions in self.targets.allowed.items()
+            },
+        }
+
+
+def find_intrinsic(description: Description, name: str) -> tuple[Intrinsic, str]:
+    """By its name in IR, with or without `llvm.nvvm.`, or by its record's. Also gives the name in full."""
+    name = name.removeprefix("@")
+    for full in (name, f"llvm.{name}", f"llvm.nvvm.{name}"):
+        if intrinsic := description.intrinsic(full):
+            return intrinsic, full
+    for full in description.intrinsic_names:
+        if name == "int_" + full.removeprefix("llvm.").replace(".", "_") and (
+            intrinsic := description.intrinsic(full)
+        ):
+            return intrinsic, full
+    dotted = "llvm." + name.removeprefix("int_").replace("_", ".") if name.startswith("int_") else name
+    raise unknown_intrinsic(
+        description, dotted if dotted.startswith("llvm.") else f"llvm.nvvm.{dotted}", None
+    )
+
+
+def _with_names(emitted: Emitted, description: Description) -> str:
+    instruction = description.instruction(emitted.opcode)
+    assert instruction
+    slots, text = iter(emitted.slots), ""
+    for part in parse_asm_string(instruction):
+        if isinstance(part, str):
+            text += part
+        else:
+            slot = next(slots)
+            text += slot.text if slot.is_modifier else f"${slot.name}"
+    return " ".join(text.split())
+
+
+def _compile(call: Call, description: Description, options: Options) -> tuple[Subtarget, Outcome]:
+    """The subtarget that was asked, and what the call became."""
+    recorder = Recorder(Focus((range(_CALL_LINE, _CALL_LINE + 1),)), wants_losers=False)
+    module = read_module(Source("<matrix>", call.text))
+    compilation = Compilation(module, description, options, observer=recorder, keep_going=True)
+    subtarget = compilation.context.subtarget
+    for failure in compilation.failures.values():
+        return subtarget, Outcome(refusal=failure.diagnostic.message)
+    decisions = [each for trace in recorder.explanation().functions for each in trace.decisions]
+    own = [each for each in decisions if "." in each.root] or decisions
+    emitted = [each for decision in own for each in decision.emitted if each.ptx is not None]
+    ptx = " ".join(_with_names(each, description) for each in emitted)
+    return subtarget, Outcome(tuple([each.opcode for each in emitted]), ptx)
+
+
+def _outcomes(call: Call, description: Description, options: Options) -> Iterator[tuple[Outcome, Targets]]:
+    """Each outcome and where it happens; or, if the call compiles nowhere, why not on the newest target."""
+    everything = all_subtargets(description)
+    known: list[tuple[Subtarget, Outcome]] = []
+    found: dict[Outcome, dict[str, list[Subtarget]]] = {}
+    for name, versions in everything.items():
+        for subtarget in versions if options.mcpu in ("", name) else ():
+            outcome = next((outcome for other, outcome in known if subtarget.answers_like(other)), None)
+            if outcome is None:
+                flags = options._replace(mcpu=subtarget.options.mcpu, mattr=subtarget.options.mattr)
+                known.insert(0, _compile(call, description, flags))
+                outcome = known[0][1]
+            found.setdefault(outcome, {}).setdefault(name, []).append(subtarget)
+    working = [
+        (outcome, Targets(everything, allowed)) for outcome, allowed in found.items() if not outcome.refusal
+    ]
+    yield from working or [(known[0][1], Targets(everything, {}))]
+
+
+def _pointer_widths(call: Call, options: Options) -> list[tuple[int | None, Options]]:
+    module = read_module(Source("<matrix>", call.text))
+    signature = module.functions["matrix"].value_type
+    spaces = [each.address_space for each in (signature.element, *signature.fields) if each.kind == "pointer"]
+    long, short = options._replace(nvptx_short_ptr=False), options._replace(nvptx_short_ptr=True)
+    layouts = data_layout(module, long), data_layout(module, short)
+    if all(layouts[0].pointer_bits(space) == layouts[1].pointer_bits(space) for space in spaces):
+        return [(None, options)]
+    return [(32, short)] if options.nvptx_short_ptr else [(64, long), (32, short)]
+
+
+def rows(description: Description, intrinsic: Intrinsic, called_name: str, options: Options) -> list[Row]:
+    """`-mcpu` and `--nvptx-short-ptr` narrow the table; the other options apply to every row."""
+    Subtarget(description, options, lambda _: None)  # Refuses an unknown processor.
+    made = [
+        Row(call, width, outcome, targets)
+        for call in calls(description, intrinsic, called_name)
+        for width, flags in _pointer_widths(call, options)
+        for outcome, targets in _outcomes(call, description, flags)
+    ]
+    usable = {row.call.types for row in made if not row.outcome.refusal}
+    made = [row for row in made if not usable or row.call.types in usable]
+    order = list(dict.fromkeys(row.call.types for row in made))
+    return sorted(made, key=lambda row: (order.index(row.call.types), -(row.pointer_bits or 0)))

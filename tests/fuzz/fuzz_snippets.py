@@ -1,0 +1,131 @@
+"""Fuzz the C++ interpreter: any text gives a value or a not-modelled error, and soon.
+
+    python tests/fuzz/fuzz_snippets.py -max_total_time=600 -timeout=10
+
+Half of the inputs are raw text. The others are spelt from the interpreter's own vocabulary, to get past the parser.
+"""
+
+import contextlib
+import sys
+from types import SimpleNamespace
+
+import atheris
+
+with atheris.instrument_imports(include=["nvisel.target.snippets", "nvisel.select.vocabulary"]):
+    from nvisel.dag.graph import SelectionDAG
+    from nvisel.dag.node import Memory
+    from nvisel.diagnostics import NotModelledError, Source, Span
+    from nvisel.options import Options
+    from nvisel.select import vocabulary
+    from nvisel.target.model import Snippet
+    from nvisel.target.snippets import library, numbers
+    from nvisel.target.snippets.compiler import compile_snippet
+
+ATOMS = [
+    *[
+        "N",
+        "Op",
+        "Imm",
+        "V",
+        "x",
+        "y",
+        "CurDAG",
+        "TM",
+        "TM.Options.NoNaNsFPMath",
+        "MVT::i32",
+        "MVT::f16",
+        "A::B",
+    ],
+    *["0", "1", "3", "64", "-1", "0xFFFFFFFFu", "1ULL", "0.5f", "1e308", '"s"', "true", "nullptr", "{1, 2}"],
+    *["APInt(8, 200)", "APFloat(1.0)", "N->getOperand(0)", "SDLoc(N)", "hook"],
+]
+FUNCTIONS = [
+    *library.NAMES,
+    *vocabulary._FUNCTIONS,
+    "hook",
+    "x",
+    "getI32Imm",
+    "isInt<8>",
+    "cast<ConstantSDNode>",
+]
+METHODS = [
+    *numbers.APInt.METHODS,
+    *numbers.APFloat.METHODS,
+    *numbers.ValueType.METHODS,
+    "size",
+    "starts_with",
+]
+METHODS += [name.lstrip("->") for table in vocabulary._METHODS.values() for name in table]
+OPERATORS = ["+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "==", "!=", "<", ">=", "&&", "||"]
+TYPES = ["auto", "int", "unsigned", "bool", "uint64_t", "float", "double", "const APInt &", "SDValue"]
+EXPRESSIONS = [
+    *[
+        "@atom",
+        "@atom",
+        "(@e @op @e)",
+        "@function(@e)",
+        "@function(@e, @e)",
+        "@e.@method()",
+        "@e->@method(@e)",
+    ],
+    *[
+        "@e.@method(@e, @e, @e)",
+        "(!@e)",
+        "(-@e)",
+        "(~@e)",
+        "(@e ? @e : @e)",
+        "((@type)@e)",
+        "@e[@e]",
+        "{@e, @e}",
+    ],
+    *["(x = @e)", "(y *= @e)", "(x++)", "[&](@type y) { @s return @e; }"],
+]
+STATEMENTS = [
+    *[
+        ";",
+        "return @e;",
+        "@type x = @e;",
+        "@e;",
+        "if (@e) { @s } else { @s }",
+        "for (@type y : @e) { @s @s }",
+    ],
+    *["switch (@e) { case @e: @s default: @s }", "while (@e) { @s }", "break;", "continue;", "@s @s"],
+]
+CHOICES = {"atom": ATOMS, "op": OPERATORS, "function": FUNCTIONS, "method": METHODS, "type": TYPES}
+CHOICES |= {"e": EXPRESSIONS, "s": STATEMENTS}
+
+
+def spell(data):
+    text = "auto x = @e; auto y = @e; @s return @e;"
+    while (at := text.find("@")) >= 0:
+        kind = next(kind for kind in CHOICES if text.startswith(kind, at + 1))
+        choices = CHOICES[kind]
+        text = text[:at] + choices[data.ConsumeIntInRange(0, len(choices) - 1)] + text[at + 1 + len(kind) :]
+    return text
+
+
+def run_one(raw):
+    data = atheris.FuzzedDataProvider(raw)
+    kind = data.PickValueInList(["node", "transform", "int64", "APInt", "APFloat"])
+    dag = SelectionDAG()
+    one, half = dag.constant(-3, "i32"), dag.leaf("ConstantFP", "f16", 0x3800)
+    load = dag.node("load", ("i32", "ch"), (dag.entry, one), Memory("i32", 1, 4))
+    node = data.PickValueInList([one, half, load, dag.node("add", ("i32",), (load, one))])
+    code = spell(data) if data.ConsumeBool() else data.ConsumeUnicodeNoSurrogates(400)
+    context = SimpleNamespace(
+        hooks={"hook": lambda dag, *_: "A::B"},
+        options=Options(),
+        allows=bool,
+        subtarget=None,
+        pointer_type="i64",
+    )
+    scope = vocabulary.SelectorScope(dag, context)
+    snippet = Snippet("p", code, Span(Source("fuzz.td", code), 0, 0), kind)
+    with contextlib.suppress(NotModelledError):
+        (scope.transform if kind == "transform" else scope.accepts)(snippet, node)
+    compile_snippet.cache_clear()
+
+
+if __name__ == "__main__":
+    atheris.Setup(sys.argv, run_one)
+    atheris.Fuzz()
