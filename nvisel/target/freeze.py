@@ -105,7 +105,9 @@ class _Freezer:
         by_kind: dict[str, list[Record]] = {kind: [] for kind in KINDS}
         for record in self.records.defs.values():
             by_kind[self.kind(record)].append(record)
-        listed = {kind: tuple(map(self.keep, by_kind[kind])) for kind in LISTED_KINDS}
+        for kind in LISTED_KINDS:
+            for record in by_kind[kind]:
+                self.keep(record)
         patterns = sorted(map(self.keep, by_kind["Pattern"]), key=_natural_order)
         for record in _our_intrinsics(by_kind["Intrinsic"]):
             self.keep(record)
@@ -113,11 +115,11 @@ class _Freezer:
         for record in self.queue:  # It grows meanwhile, by the records that fields name.
             starts[record.name] = len(encoded)
             encoded += self.encode(record)
-        intrinsics = {
-            intrinsic_name(record.name, self.fields[record.name].get("LLVMName", "")): record.name
-            for record in by_kind["Intrinsic"]
-            if record.name in starts
-        }
+        kept: dict[str, list[str]] = {kind: [] for kind in KINDS}
+        for name, kind in self.kinds.items():
+            kept[kind].append(name)
+        listed = {kind: tuple(kept[kind]) for kind in LISTED_KINDS}
+        intrinsics = {intrinsic_name(n, self.fields[n].get("LLVMName", "")): n for n in kept["Intrinsic"]}
         instructions = [record.name for record in sorted(by_kind["Instruction"], key=lambda each: each.id)]
         rules = tuple([name for name in (*instructions, *patterns) if self.source(name)])
         return Tables(

@@ -71,9 +71,17 @@ class Inference:
         if relation is None:
             if left == right:
                 return False
-            changed = self.narrow(first, first_index, right, why)
-            return changed | (
-                not is_one_way and self.narrow(second, second_index, first.types[first_index], why)
+            if is_one_way:
+                return self.narrow(first, first_index, right, why)
+            if left and right and not typesets.intersect(left, right):
+                demand = (
+                    f"{why} needs the same type for {second.subject()}, which is {show(right)} ({second.why})"
+                )
+                raise self.reader.contradiction(first, left, demand)
+            changed = self.narrow(first, first_index, right, f"like {second.subject()}")
+            return (
+                self.narrow(second, second_index, first.types[first_index], f"like {first.subject()}")
+                or changed
             )
         legal = self.catalog.legal_types
         new_left, new_right = relation(left or legal, right or legal)
@@ -167,7 +175,7 @@ class Inference:
             )
         elif kind == "SDTCisSameAs":
             other, other_index, _ = self._operand(tree, constraint["OtherOperandNum"])
-            self._link(_Link(subject, index, other, other_index, f"the type shared within '{tree.record}'"))
+            self._link(_Link(subject, index, other, other_index, f"'{tree.record}'"))
         else:
             field, relation, phrase = _RELATIONS[kind]
             other, other_index, _ = self._operand(tree, constraint[field])

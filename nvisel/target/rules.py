@@ -111,7 +111,7 @@ def _infer(reader: Reader, sources: list[Tree], result: Tree) -> None:
         inference.visit(source)
     for tree in source_nodes:
         if tree.name and named.setdefault(tree.name, tree) is not tree:
-            inference.equate(tree, named[tree.name], f"the other ${tree.name}")
+            inference.equate(tree, named[tree.name], "the name")
     inference.solve()
 
     result_nodes = result.walk()
@@ -122,7 +122,7 @@ def _infer(reader: Reader, sources: list[Tree], result: Tree) -> None:
             inference.equate(tree, named[tree.name], f"${tree.name} in the source", is_one_way=True)
     for source in sources:
         for index in range(min(len(source.types), len(result.types))):
-            inference.equate(result, source, "the matched value", index)
+            inference.equate(result, source, "the pattern", index)
     inference.solve()
     _check_types(reader, source_nodes)
 

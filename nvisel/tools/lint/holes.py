@@ -1,0 +1,192 @@
+"""Findings about what nothing selects: an intrinsic, or one of its flags, address spaces or pointer widths.
+
+Each way in which a call can vary is an axis, and each value on an axis is accepted by a set of patterns.
+A hole is a choice of values whose sets share no pattern. A test that cannot be run here accepts everything.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import islice, product
+from typing import ClassVar
+
+from attrs import frozen
+
+from nvisel.diagnostics import NviselError
+from nvisel.nvptx.spaces import CONSTANT, GENERIC, GLOBAL, LOCAL, NAMES, SHARED, SHARED_CLUSTER, TENSOR
+from nvisel.target.intrinsics import Intrinsic
+from nvisel.target.model import Pattern, Position, Snippet
+from nvisel.target.snippets.arithmetic import Int64, Unsigned
+from nvisel.target.snippets.compiler import Methods, compile_snippet
+from nvisel.target.snippets.library import Library
+from nvisel.target.valuetypes import POINTER, bits, signed
+from nvisel.tools.lint.findings import Finding, listing
+
+_USUAL_SPACES = (GENERIC, GLOBAL, SHARED)
+_SHARED_ONLY = ("llvm.nvvm.ldmatrix.", "llvm.nvvm.stmatrix.")
+"""PTX lets these reach only shared memory, although their pointer is overloaded."""
+_SHORT_SPACES = (SHARED, CONSTANT, LOCAL, SHARED_CLUSTER)
+_RANGE_LIMIT = 256
+_HOLE_LIMIT = 64
+
+Axis = dict[str, frozenset[int]]
+"""For each value, in words, the patterns that accept it."""
+
+
+@frozen
+class _Access:
+    """As much of a memory node as a test of its address space sees."""
+
+    space: int
+    METHODS: ClassVar[Methods] = {"getAddressSpace": lambda access: Unsigned(access.space)}
+
+
+_ACCESS_FUNCTIONS = {
+    "cast": lambda _, access: access,
+    "dyn_cast": lambda _, access: access,
+    "ChkMemSDNodeAddressSpace": lambda access, space: access.space == space,
+}
+
+
+def _may_accept(predicate: Snippet, *arguments: object) -> bool:
+    try:
+        return bool(compile_snippet(predicate)(Library(_ACCESS_FUNCTIONS), *arguments))
+    except NviselError:
+        return True
+
+
+@cache
+def _spaces_of(predicate: Snippet) -> frozenset[int]:
+    if predicate.kind != "node":
+        return frozenset(NAMES)
+    return frozenset(space for space in NAMES if _may_accept(predicate, _Access(space), _Access(space)))
+
+
+def _spaces(pattern: Pattern) -> frozenset[int]:
+    root = pattern.positions[0]
+    listed = [value for field, value in root.memory if field == "AddressSpaces" and isinstance(value, tuple)]
+    return frozenset(NAMES).intersection(*map(_spaces_of, root.predicates), *listed)
+
+
+def _expected_spaces(root: str, patterns: Sequence[Pattern]) -> list[int]:
+    """Empty if the patterns do not tell spaces apart."""
+    tested = [spaces for spaces in map(_spaces, patterns) if len(spaces) < len(NAMES)]
+    usual = (GENERIC, SHARED) if root.startswith(_SHARED_ONLY) else _USUAL_SPACES
+    return sorted(frozenset(usual).union(*tested)) if tested else []
+
+
+def check_spaces(root: str, patterns: Sequence[Pattern]) -> Iterator[Finding]:
+    """For a memory node, such as an atomic: a type that is selected at all needs the usual spaces."""
+    by_type: dict[tuple[str, ...], list[Pattern]] = {}
+    for pattern in patterns:
+        if pattern.positions[0].has_chain:
+            stored = pattern.positions[1].inferred if len(pattern.positions) > 1 else ()
+            by_type.setdefault(pattern.positions[0].inferred or stored, []).append(pattern)
+    for types, family in by_type.items():
+        covered = frozenset().union(*map(_spaces, family))
+        missing = [NAMES[space] for space in _USUAL_SPACES if space not in covered]
+        if missing:
+            message = f"nothing selects {root} of {', '.join(types)} in the {listing(missing)} address space"
+            yield Finding.of("hole", family[0], message)
+
+
+def _argument(pattern: Pattern, index: int) -> Position:
+    return next(each for each in pattern.positions if each.path == (index + 1,))
+
+
+def _takes_constant(position: Position, value: int) -> bool:
+    if position.value not in (None, value) or position.opcode not in ("", "Constant", "TargetConstant"):
+        return False
+    return all(_may_accept(each, Int64(value)) for each in position.predicates if each.kind == "int64")
+
+
+def _value_axis(intrinsic: Intrinsic, index: int, patterns: Sequence[Pattern]) -> Axis:
+    """A flag has the values that its type or its range allows, and what is not immarg may be a variable."""
+    positions = [_argument(pattern, index) for pattern in patterns]
+    vt = intrinsic.parameters[index].vt
+    values = {"false": 0, "true": -1} if vt == "i1" else {}
+    for argument, low, high in intrinsic.ranges:
+        if argument == index and high - low <= _RANGE_LIMIT and bits(vt):
+            values = {str(value): signed(value, bits(vt)) for value in range(low, high)}
+    axis = {
+        f"argument {index} = {text}": frozenset(
+            n for n, each in enumerate(positions) if _takes_constant(each, value)
+        )
+        for text, value in values.items()
+    }
+    if index not in intrinsic.immargs:
+        general = frozenset(
+            n for n, each in enumerate(positions) if "Constant" not in each.opcode and each.value is None
+        )
+        axis[f"a variable as argument {index}"] = general
+    return axis
+
+
+def _pointer_axis(intrinsic: Intrinsic, patterns: Sequence[Pattern], is_32_bit: bool) -> Axis:
+    generic = "i32" if is_32_bit else "i64"
+
+    def fits(pattern: Pattern, is_short: bool, overloaded_space: int) -> bool:
+        checked = [*pattern.positions[0].types]
+        checked += [_argument(pattern, index).types[0] for index in range(len(intrinsic.parameters))]
+        for declared, vt in zip(intrinsic.results + intrinsic.parameters, checked, strict=True):
+            space = declared.number if declared.kind == "pointer" else overloaded_space
+            is_narrow = space == TENSOR or (is_short and space in _SHORT_SPACES)
+            actual = "i32" if is_narrow else generic
+            if vt and declared.vt in (POINTER, "pAny") and (generic if vt == POINTER else vt) != actual:
+                return False
+        return overloaded_space in _spaces(pattern) or not spaces
+
+    is_overloaded = any(each.vt == "pAny" for each in intrinsic.parameters)
+    spaces = _expected_spaces(intrinsic.name, patterns) if is_overloaded else []
+    fixed = [each.number for each in intrinsic.results + intrinsic.parameters if each.kind == "pointer"]
+    axis = {}
+    for space, is_short in product(spaces or [GENERIC], (False, True)):
+        has_short = any(each in _SHORT_SPACES for each in (*fixed, space))
+        if is_short and (is_32_bit or not has_short):
+            continue
+        words = [f"a pointer to the {NAMES[space]} address space"] * bool(spaces)
+        if is_32_bit:
+            words.append("32-bit pointers (nvptx)")
+        elif is_short:
+            words.append("32-bit pointers (--nvptx-short-ptr)")
+        elif has_short or not spaces:
+            words.append("64-bit pointers")
+        axis[" and ".join(words)] = frozenset(
+            n for n, each in enumerate(patterns) if fits(each, is_short, space)
+        )
+    return axis
+
+
+def _gaps(axes: Sequence[Axis], patterns: frozenset[int]) -> Iterator[tuple[str, ...]]:
+    """The choices that none of the patterns accepts. Axes that make no difference are left out of each."""
+    if not patterns:
+        yield ()
+        return
+    axes = [axis for axis in axes if not all(patterns <= each for each in axis.values())]
+    if not axes or any(all(index in each for axis in axes for each in axis.values()) for index in patterns):
+        return
+    # An axis with a value that nothing accepts goes first, as that gives the shortest account.
+    first, *rest = sorted(axes, key=lambda axis: all(patterns & each for each in axis.values()))
+    for words, accepting in first.items():
+        yield from ((words, *gap) for gap in _gaps(rest, patterns & accepting))
+
+
+def check_intrinsic(intrinsic: Intrinsic, patterns: Sequence[Pattern]) -> Iterator[Finding]:
+    everything = frozenset(range(len(patterns)))
+    axes = [_value_axis(intrinsic, index, patterns) for index in range(len(intrinsic.parameters))]
+    gaps = [
+        ("hole", gap)
+        for gap in islice(_gaps([*axes, _pointer_axis(intrinsic, patterns, False)], everything), _HOLE_LIMIT)
+    ]
+    if not gaps:
+        narrow = _gaps([*axes, _pointer_axis(intrinsic, patterns, True)], everything)
+        gaps = [("nvptx32", gap) for gap in islice(narrow, _HOLE_LIMIT)]
+    last = max(patterns, key=lambda pattern: pattern.rank[-1])
+    for check, gap in gaps:
+        message = f"nothing selects {intrinsic.name} with {' and '.join(gap)}"
+        yield Finding(check, intrinsic.name, message, last.span, last.trail)
+
+
+def unselected(intrinsic: Intrinsic) -> Finding:
+    return Finding("hole", intrinsic.name, f"nothing selects {intrinsic.name}", intrinsic.span)
