@@ -1,0 +1,47 @@
+// Comparisons, which set a predicate register, and `selp`, which chooses by one.
+
+// The comparison is an operand, not part of the opcode. `${cmp:ICmp}` prints it as `lt`, and
+// `${cmp:IType}` as the letter of a type: `s`igned, `u`nsigned, or `b`its where the sign does not matter.
+def CmpMode : Operand<i32, "printCmpMode">;
+def comparison : SDNodeXForm<cond, "return getPTXCmpMode(*N);">;
+defvar NotEqual = 1;
+
+multiclass SetPredicate<string mnemonic, Ty type, list<Arg> forms, dag flags = (ins)> {
+  foreach b = forms in {
+    def "r" # b.Letter : Pure<(outs B1:$dst), !con((ins type.Kind:$a, b.Kind:$b, CmpMode:$cmp), flags),
+                              mnemonic # " \t$dst, $a, $b;">;
+    def : Pat<(i1 (setcc type.VT:$a, b.Leaf:$b, cond:$cc)),
+              (!cast<Instruction>(NAME # "r" # b.Letter) $a, b.Leaf:$b, (comparison $cc))>;
+  }
+}
+
+foreach type = [I16, I32, I64] in
+  defm SETP_ # type.Name : SetPredicate<"setp.${cmp:ICmp}.${cmp:IType}" # type.Size, type, [type, type.Imm]>;
+
+foreach format = [Double, Single, Half, BFloat] in
+  let Predicates = !if(!eq(format, BFloat), hopper, format.Needs) in
+    defm SETP_ # format.Name : SetPredicate<"setp.${cmp:FCmp}" # format.Suffix, format.Type, format.Forms,
+                                            !if(!empty(format.Flush), (ins), (ins FTZFlag:$ftz))>;
+
+// A pair is compared lane by lane, into two predicates. A stand-in selects these.
+def SETP_f16x2rr : Pure<(outs B1:$p, B1:$q), (ins B32:$a, B32:$b, CmpMode:$cmp, FTZFlag:$ftz),
+                        "setp.${cmp:FCmp}$ftz.f16x2 \t$p|$q, $a, $b;">, Requires<[useFP16Math]>;
+def SETP_bf16x2rr : Pure<(outs B1:$p, B1:$q), (ins B32:$a, B32:$b, CmpMode:$cmp),
+                         "setp.${cmp:FCmp}.bf16x2 \t$p|$q, $a, $b;">, Requires<hopper>;
+
+// ---- Select -----------------------------------------------------------------------------------------
+
+foreach type = [I16, I32, I64, F16, BF16, F32, F64] in {
+  defvar raw = "b" # type.Size;
+  defvar name = !if(type.VT.isFP, type.Name, raw);
+  foreach a = [type, type.Imm] in
+    foreach b = [type, type.Imm] in
+      def SELP_ # name # a.Letter # b.Letter
+          : Instruction<(outs type.Kind:$dst), (ins a.Kind:$a, b.Kind:$b, B1:$p),
+                        "selp." # !if(!eq(type.Size, 16), raw, name) # " \t$dst, $a, $b, $p;",
+                        [(set type.VT:$dst, (select i1:$p, a.Leaf:$a, b.Leaf:$b))]>;
+}
+
+foreach packed = [v4i8, v2i16, v2f16, v2bf16, v2f32] in
+  def : Pat<(select i1:$p, packed:$a, packed:$b),
+            (!cast<Instruction>("SELP_b" # packed.Size # "rr") $a, $b, $p)>;

@@ -1,0 +1,127 @@
+// Registers, the kinds of operand, and Plain, the class that most instructions here are made with.
+
+// PTX has as many registers as it likes, and they are typed only by size.
+def B1 : RegisterClass<[i1]>;
+def B16 : RegisterClass<[i16, f16, bf16]>;
+def B32 : RegisterClass<[i32, v2f16, v2bf16, v2i16, v4i8, f32]>;
+def B64 : RegisterClass<[i64, v2f32, f64]>;
+def B128 : RegisterClass<[i128]>;  // for inline assembly alone
+
+foreach type = [i1, i8, i16, i32, i64, f16, bf16, f32, f64] in def type # "imm" : Operand<type>;
+
+// An address is a base (a register or a symbol) and a constant offset: `addr` splits it, ADDR prints it.
+def addr : ComplexPattern<pAny, 2, "SelectADDR">;
+def ADDR_base : Operand<pAny>;
+def ADDR : Operand<pAny, "printMemOperand"> { let MIOperandInfo = (ops ADDR_base, i32imm); }
+
+// Prints `.ftz` or nothing. Left out of a pattern, it follows the function's denormal mode.
+def flushMode : SDNodeXForm<imm, "return CurDAG->getTargetConstant(useF32FTZ() ? 1 : 0, SDLoc(N), MVT::i1);">;
+let PrintMethod = "printFTZFlag" in def FTZFlag : OperandWithDefaultOps<i1, (ops (flushMode (i1 0)))>;
+
+// ---- Arguments --------------------------------------------------------------------------------------
+
+// An operand is written twice: as a Kind in the instruction's list, and as a Leaf in the pattern.
+// An Arg holds both, so that one `foreach` can range over a register and a constant.
+class Arg<DAGOperand kind, PatternLeaf leaf, string letter = "r"> {
+  DAGOperand Kind = kind;
+  PatternLeaf Leaf = leaf;
+  string Letter = letter;  // its part of an opcode's name: ADDi32ri adds a register and an immediate
+}
+
+// A value in a register.
+class Ty<ValueType type, RegisterClass registers, string name> : Arg<registers, type> {
+  ValueType VT = type;
+  int Size = type.Size;
+  string Name = name;
+}
+
+// A type that also has constants, which `Imm` stands for.
+class Scalar<ValueType type, RegisterClass registers, LLVMType ir> : Ty<type, registers, type.LLVMName> {
+  Arg Imm = Arg<!cast<Operand>(type # "imm"), !if(type.isFP, fpimm, imm), "i">;
+  LLVMType IR = ir;
+}
+
+def I1 : Scalar<i1, B1, llvm_i1_ty>;
+def I16 : Scalar<i16, B16, llvm_i16_ty>;
+def I32 : Scalar<i32, B32, llvm_i32_ty>;
+def I64 : Scalar<i64, B64, llvm_i64_ty>;
+def F16 : Scalar<f16, B16, llvm_half_ty>;
+def BF16 : Scalar<bf16, B16, llvm_bfloat_ty>;
+def F32 : Scalar<f32, B32, llvm_float_ty>;
+def F64 : Scalar<f64, B64, llvm_double_ty>;
+
+def I16x2 : Ty<v2i16, B32, "16x2">;
+def F16x2 : Ty<v2f16, B32, "f16x2">;
+def BF16x2 : Ty<v2bf16, B32, "bf16x2">;
+def F32x2 : Ty<v2f32, B64, "f32x2">;
+
+def Address : Arg<ADDR, addr>;              // printed in brackets
+def Pointer : Arg<ADDR_base, iPTR>;         // in a register of either width, with no offset
+def Literal : Arg<i32imm, timm, letter = "i">;  // an i32 ImmArg
+
+// ---- Instructions -----------------------------------------------------------------------------------
+
+// An instruction that does what one node does, on the node's operands in the node's order. So
+//
+//   Plain<"add.s32", [I32], (add I32:$a, I32.Imm:$b)>
+//
+// is short for
+//
+//   Instruction<(outs B32:$dst), (ins B32:$a, i32imm:$b), "add.s32 \t$dst, $a, $b;",
+//               [(set i32:$dst, (add i32:$a, imm:$b))]>
+//
+// A second result is a predicate, printed as `$dst|$pred`. `$ftz` in the mnemonic adds an FTZFlag.
+// `operands` is for the few instructions that take the node's operands in another order.
+class Plain<string mnemonic, list<Ty> results, dag source, dag operands = source> : Instruction {
+  defvar written = !foreach(at, !range(results), !if(at, "pred", "dst"));
+  defvar places = !range(!size(source));
+  defvar args = !foreach(at, places, !getdagarg<Arg>(operands, at));
+  defvar names = !foreach(at, places, !getdagname(operands, at));
+
+  let OutOperandList = !dag(outs, !foreach(type, results, type.Kind), written);
+  let InOperandList = !con(!dag(ins, !foreach(arg, args, arg.Kind), names),
+                           !if(!lt(!find(mnemonic, "$ftz"), 0), (ins), (ins FTZFlag:$ftz)));
+
+  defvar printed = !if(!empty(results), []<string>, ["$" # !interleave(written, "|$")]) #
+      !foreach(at, places, !if(!eq(args[at], Address), "[$" # names[at] # "]", "$" # names[at]));
+  let AsmString = mnemonic # !if(!empty(printed), "", " \t" # !interleave(printed, ", ")) # ";";
+
+  defvar tree = !setdagop(!dag(ops, !foreach(at, places, !getdagarg<Arg>(source, at).Leaf),
+                               !foreach(at, places, !getdagname(source, at))),
+                          !getdagop<SDPatternOperator>(source));
+  let Pattern = [!if(!empty(results), tree,
+                     !con(!dag(set, !foreach(type, results, type.VT), written), (set tree)))];
+}
+
+// An instruction with no effect but its results, left for a Pat or for the lowering to choose.
+class Pure<dag results, dag operands, string text> : Instruction<results, operands, text> {
+  let hasSideEffects = false;
+}
+
+// A run of registers in braces: Registers<"x", 2, I32> has the Text `{$x0, $x1}`.
+class Registers<string prefix, int count, Ty type> {
+  defvar names = !foreach(at, !range(count), prefix # at);
+  dag Ins = !dag(ins, !listsplat(type.Kind, count), names);
+  dag Outs = !dag(outs, !listsplat(type.Kind, count), names);
+  dag Leaves = !dag(ops, !listsplat(type.VT, count), names);
+  string Text = "{{$" # !interleave(names, ", $") # "}}";
+}
+
+// A node whose operands are put together from several `(ops ...)` lists.
+class Apply<SDPatternOperator op, list<dag> parts> {
+  dag Tree = !setdagop(!foldl((ops), parts, all, part, !con(all, part)), op);
+}
+
+// ---- Memory spaces ----------------------------------------------------------------------------------
+
+class Space<string name, string qualifier, list<Predicate> needs = []> {
+  string Name = name;
+  string Qualifier = qualifier;
+  list<Predicate> Needs = needs;
+  code Check = "return ChkMemSDNodeAddressSpace(N, llvm::ADDRESS_SPACE_" # name # ");";
+}
+
+def GenericSpace : Space<"GENERIC", "">;
+def GlobalSpace : Space<"GLOBAL", ".global">;
+def SharedSpace : Space<"SHARED", ".shared">;
+def ClusterSpace : Space<"SHARED_CLUSTER", ".shared::cluster", [hasClusters]>;
