@@ -1,4 +1,4 @@
-"""`nvisel matrix`: an intrinsic's name in; a table of its flags, pointer widths, opcodes, PTX and targets out."""
+"""`nvisel matrix`: an intrinsic's name in; a table of its variants, opcodes, PTX and targets out."""
 
 from __future__ import annotations
 

@@ -87,7 +87,7 @@ def _wrong_target(
 
 
 def _untaken_value(nearest: _Loser, losers: list[_Loser], context: Context) -> str:
-    """If a constant has a value that no pattern takes, name it or its field, and the values that are taken."""
+    """If no pattern takes a constant's value, name it or its field, and the values that are taken."""
     for miss in nearest.structural:
         found, position = miss.found, miss.position
         if miss.kind != "value" or found.opcode not in CONSTANTS or len(position.path) != 1:

@@ -41,11 +41,11 @@ KEPT = frozenset(
             "TargetExternalSymbol",
             "TargetFrameIndex",
         ),
-        *("TargetJumpTable", "CondCode", "ValueType", "IntrinsicID"),
+        *("TargetJumpTable", "CondCode", "ValueType", "IntrinsicID", "freeze"),
     }
 )
 """The nodes that the scheduler and the emitter take as they are."""
-FORWARDED = frozenset({"assertsext", "assertzext", "freeze"})
+FORWARDED = frozenset({"assertsext", "assertzext"})
 
 
 def select_dag(dag: SelectionDAG, context: Context, stand_ins: StandIns) -> None:

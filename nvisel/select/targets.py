@@ -33,7 +33,8 @@ def all_subtargets(description: Description) -> dict[str, list[Subtarget]]:
 
     plain = sorted(map(make, description.processors), key=lambda each: each.full_sm)
     return {
-        each.name: [each, *[make(each.name, f"+{name}") for version, name in versions if version > each.ptx]]
+        each.name: [make(each.name, f"+{name}") for version, name in versions if version >= each.ptx]
+        or [each]
         for each in plain
     }
 

@@ -252,7 +252,6 @@ _DAG_METHODS: Methods = {
     ),
     "getTargetFrameIndex": lambda dag, index, vt: dag.leaf("TargetFrameIndex", vt.name, integer(index)),
 }
-_METHODS[SelectionDAG] = _DAG_METHODS
 
 
 def _target_machine(context: Context) -> Scope:
@@ -306,6 +305,8 @@ class SelectorScope(Library):
         return found
 
     def methods(self, receiver: object) -> Methods:
+        if receiver is self.dag:
+            return _DAG_METHODS
         return _METHODS.get(type(receiver)) or super().methods(receiver)
 
     def holds(self, predicate: Snippet) -> bool:

@@ -190,7 +190,7 @@ def requirement_text(predicates: list[Snippet], context: Context) -> str:
     wanted = listed(dict.fromkeys(map(predicate_text, predicates)))
     if all(context.subtarget.decides(each) is None for each in predicates):
         return f"it requires {wanted}, which this function and these options do not give"
-    return f"it requires {wanted}, but the target is {target_text(context.subtarget)}"
+    return f"it requires {wanted}, and the target is {target_text(context.subtarget)}"
 
 
 _PHRASES: dict[str, Callable[[Miss, Pattern, Context], str]] = {

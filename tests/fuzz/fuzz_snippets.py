@@ -2,7 +2,7 @@
 
     python tests/fuzz/fuzz_snippets.py -max_total_time=600 -timeout=10
 
-Half of the inputs are raw text. The others are spelt from the interpreter's own vocabulary, to get past the parser.
+Half of the inputs are raw text. The others are spelt from the interpreter's vocabulary, so that they run.
 """
 
 import contextlib
@@ -55,7 +55,9 @@ METHODS = [
     "size",
     "starts_with",
 ]
-METHODS += [name.lstrip("->") for table in vocabulary._METHODS.values() for name in table]
+METHODS += [
+    name.lstrip("->") for table in (*vocabulary._METHODS.values(), vocabulary._DAG_METHODS) for name in table
+]
 OPERATORS = ["+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "==", "!=", "<", ">=", "&&", "||"]
 TYPES = ["auto", "int", "unsigned", "bool", "uint64_t", "float", "double", "const APInt &", "SDValue"]
 EXPRESSIONS = [

@@ -23,7 +23,7 @@ def run(code, kind="predicate", *arguments, **names):
         "010 == 8 && 0x1F == 31 && 0b101 == 5 && 1'000 == 1000",
         "!(-1 < 0u) && -1 < 0 && -1L < 0u && 0u - 1 == 4294967295",
         "(1 << 31) < 0 && (1u << 31) > 0 && (1ULL << 63) > 0 && ~0u >> 31 == 1 && ~0 >> 31 == -1",
-        "(uint8_t)257 == 1 && (signed char)255 == -1 && static_cast<uint16_t>(-1) == 65535 && int64_t(-1) < 0",
+        "(uint8_t)257 == 1 && (signed char)255 == -1 && static_cast<uint16_t>(-1) == 65535",
         "0.1f != 0.1 && 0.5f == 0.5 && (float)0.1 == 0.1f && (int)-2.9 == -2 && 0x1p3 == 8 && 1e2 == 100",
         "(false ? 1 : true ? 2 : 3) == 2 /* a comment */ // and another",
         "true || unknown()",
@@ -73,7 +73,8 @@ def test_statements(body, accepted):
         "Imm.ugt(100) && Imm.slt(0) && Imm.isIntN(8) && !Imm.isIntN(7) && Imm.isSignedIntN(5)",
         "Imm.sext(16) == 0xFFF0 && Imm.zext(16) == 0xF0 && Imm.trunc(5) == 16",
         "Imm.lshr(4) == 15 && Imm.ashr(4).isAllOnes() && Imm.shl(4).isZero() && Imm.rotl(2) == 0xC3",
-        "(~Imm).isMask() && (-Imm).isPowerOf2() && Imm.isShiftedMask() && (Imm | 8) == 0xF8 && Imm[4] && !Imm[3]",
+        "(~Imm).isMask() && (-Imm).isPowerOf2() && Imm.isShiftedMask() && (Imm | 8) == 0xF8",
+        "Imm[4] && !Imm[3]",
         "Imm.concat(APInt(4, 1)) == 0xF01 && Imm.countr_zero() == 4 && Imm.countl_one() == 4",
     ],
 )

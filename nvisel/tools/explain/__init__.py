@@ -1,4 +1,4 @@
-"""Explanations of a compilation: `recorder` observes it, `model` holds what it saw, and `render` shows that."""
+"""Explanations: `recorder` observes a compilation, `model` holds what it saw, and `render` shows that."""
 
 from __future__ import annotations
 

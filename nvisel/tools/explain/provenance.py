@@ -34,8 +34,10 @@ class Provenance:
             self._named[new] = list(dict.fromkeys([*self._named.get(new, ()), *self._named[old]]))[:8]
 
     def name(self, value: Value, user: Span | None) -> str:
-        """`%x`, `@g` or a number; empty for an intermediate value. A cast that costs nothing gives a value two
-        names, and then the one that the instruction at `user` wrote is best."""
+        """`%x`, `@g` or a number; empty for an intermediate value.
+
+        A cast that costs nothing gives a value two names; the one that the instruction at `user` wrote wins.
+        """
         if not value.operands and not value.node.is_machine and value.opcode != "FrameIndex":
             is_plain = value.opcode.endswith(("Constant", "ConstantFP", "GlobalAddress"))
             return payload_text(value) if is_plain else "undef" if value.opcode == "undef" else ""

@@ -177,15 +177,13 @@ class Recorder(Observer):
         offsets = [offset for offset, _ in self._placed_steps]
         traces = []
         for function, trace in self._traces.items():
-            spans = [span for each in (function, *function.instructions()) if (span := each.span)]
+            spans = list(filter(None, [function.span, *[each.span for each in function.instructions()]]))
             first = bisect_left(offsets, min([span.start for span in spans], default=0))
             last = bisect_left(offsets, max([span.end for span in spans], default=0))
             steps = trace.steps + [step for _, step in self._placed_steps[first:last]]
             if self._focus.roots:
                 steps = [step for step in steps if any(step.span == each.span for each in trace.decisions)]
-            decisions = sorted(
-                reversed(trace.decisions), key=lambda each: each.span.start if each.span else 0
-            )
+            decisions = sorted(trace.decisions[::-1], key=lambda each: each.span.start if each.span else 0)
             if decisions or steps:
                 traces.append(attrs.evolve(trace, steps=steps, decisions=decisions))
         return Explanation(self._target, traces)
@@ -200,7 +198,7 @@ def _flags(node: Node, root: str, context: Context) -> dict[str, str]:
 
 
 def _machine_nodes(results: Sequence[Value]) -> list[Node]:
-    """Those that one decision made, operands first. What it was given is not selected yet, so it ends there."""
+    """Those that one decision made, operands first. The walk ends at its inputs, which are unselected."""
     found = list(dict.fromkeys(value.node for value in results if value.node.is_machine))
     for node in found:
         found += dict.fromkeys(

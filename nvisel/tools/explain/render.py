@@ -149,7 +149,7 @@ def _card(steps: Sequence[Step], rows: Sequence[tuple[str, RenderableType]]) -> 
 
 
 def _cards(trace: FunctionTrace, decisions: Sequence[Decision], verbose: bool) -> Iterator[RenderableType]:
-    """Each IR line once, with its steps and then its nodes. In full, a line with only steps gets a card too."""
+    """Each IR line once, with its steps and then its nodes. In full, also the lines with only steps."""
     lines: dict[Span | None, tuple[list[Step], list[Decision]]] = {}
     for decision in decisions:
         lines.setdefault(decision.span, ([], []))[1].append(decision)
@@ -159,8 +159,8 @@ def _cards(trace: FunctionTrace, decisions: Sequence[Decision], verbose: bool) -
     for span in sorted(lines, key=lambda each: each.start if each else -1):
         steps, nodes = lines[span]
         yield from (Text(), _heading(span, verbose))
-        for index, decision in enumerate(nodes or [None]):
-            rows = list(_rows(decision, trace.is_finished, verbose)) if decision else []
+        cards = [list(_rows(decision, trace.is_finished, verbose)) for decision in nodes]
+        for index, rows in enumerate(cards or [[]]):
             yield Group(Text(), _card((), rows)) if index else _card(steps, rows)
 
 
@@ -217,7 +217,7 @@ def everything(explanation: Explanation) -> Iterator[RenderableType]:
 
 
 def _interest(decision: Decision) -> tuple[bool, bool, bool, bool, int]:
-    """A failure, then intrinsics with flags, other intrinsics, and nodes for which patterns really competed."""
+    """A failure, then intrinsics with flags, other intrinsics, and nodes that several patterns fit."""
     contested = sum(each.outcome == "outranked" for each in decision.candidates)
     is_intrinsic = "." in decision.root and ".sreg." not in decision.root
     is_flagged = bool(decision.flags) and len(decision.candidates) != 1
@@ -225,7 +225,7 @@ def _interest(decision: Decision) -> tuple[bool, bool, bool, bool, int]:
 
 
 def screenful(explanation: Explanation, screen: Screen) -> Iterator[RenderableType]:
-    """Cards for the most telling nodes and a row for each of the others, as far as the screen allows."""
+    """Cards for the most telling nodes and rows for the others, as far as the screen allows."""
     console, height = screen.console, screen.height
     everyone = [(trace, decision) for trace in explanation.functions for decision in trace.decisions]
     ranked = sorted(everyone, key=lambda each: _interest(each[1]), reverse=True)

@@ -63,7 +63,7 @@ def _overloads(intrinsic: Intrinsic, called_name: str) -> Iterator[tuple[str, ..
 
 
 def _field_values(description: Description, intrinsic: Intrinsic, word: FlagWord, field: Field) -> list[int]:
-    """All of them if they are named or few. Of a plain number: those that patterns single out, or one example."""
+    """All, if they are named or few. Of a plain number: those that patterns single out, or an example."""
     if field.values or field.width == 1:
         return list(range(len(field.values) or 2))
     patterns = description.patterns(intrinsic.name)

@@ -1,10 +1,10 @@
-"""A matrix's rows in, rich renderables out. What all rows share is said once, so that the rest fits a line."""
+"""A matrix's rows in, rich renderables out. What all rows share is said once, so that the rest fits."""
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from rich import box
 from rich.console import RenderableType
@@ -21,7 +21,8 @@ def _shared_start(texts: Sequence[str]) -> str:
     """The leading part of the mnemonic that all have, in whole words."""
     if len(texts) < 2:
         return ""
-    shared = ".".join(os.path.commonprefix([text.partition(" ")[0].split(".") for text in texts]))
+    columns = zip(*[text.partition(" ")[0].split(".") for text in texts], strict=False)
+    shared = ".".join(words[0] for words in takewhile(lambda words: len(set(words)) == 1, columns))
     return shared if len(shared) >= _WORTH_SHARING else ""
 
 
