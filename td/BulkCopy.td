@@ -8,17 +8,7 @@
 
 // ---- The axes ---------------------------------------------------------------------------------------
 
-// An optional operand, either on or off.
-class Option<bit on, string name, string modifier, Ty type, string operand> {
-  bit On = on;
-  int Flag = !if(on, -1, 0);  // a pattern reads constants as signed, so `i1 true` is -1
-  string Name = !if(on, name, "");
-  string Modifier = !if(on, modifier, "");
-  dag Ins = !if(on, !dag(ins, [type.Kind], [operand]), (ins));
-  dag Passed = !if(on, !dag(ops, [type.VT], [operand]), (ops));
-  dag Matched = !if(on, Passed, (ops (type.VT srcvalue)));
-  string Text = !if(on, ", $" # operand, "");
-}
+// Option, in Operands.td, is an operand that is on or off.
 
 // Multicast writes the same bytes into each block of the cluster that has a bit in the mask.
 def MultiCast : FlagField<"MultiCast">;
@@ -42,14 +32,6 @@ class Copy<dag operands, string text> : Instruction<(outs), operands, text # ";"
   let mayLoad = true;
   let mayStore = true;
   let hasSideEffects = true;
-}
-
-// A Pat from the intrinsic `op` to the instruction called `name`, with the operands of each given in parts.
-class Select<Intrinsic op, list<dag> matched, string name, list<dag> passed, list<Predicate> needs = []>
-    : Pattern<Apply<op, matched>.Tree, ?> {
-  defvar instruction = !cast<Instruction>(name);
-  let ResultInstrs = [!setdagop(!foldl((ops), passed, all, part, !con(all, part)), instruction)];
-  let Predicates = instruction.Predicates # needs;
 }
 
 // ---- Global to shared: pointer width x multicast x cache hint ---------------------------------------

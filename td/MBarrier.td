@@ -29,7 +29,7 @@ foreach action = [MBarrierAction<"mbarrier.init", [], (ops I32:$count)>,
                      [!if(!empty(space), llvm_ptr_ty, llvm_shared_ptr_ty)] # !foreach(type, types, type.IR)>;
     def !toupper(name)
         : Plain<action.Mnemonic # space # ".b64", action.Results,
-                Apply<!cast<Intrinsic>("int_nvvm_" # name), [(ops Address:$barrier), operands]>.Tree>,
+                !setdagop(!con((ops Address:$barrier), operands), !cast<Intrinsic>("int_nvvm_" # name))>,
           Since<80, 70>;
   }
 

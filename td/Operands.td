@@ -107,9 +107,25 @@ class Registers<string prefix, int count, Ty type> {
   string Text = "{{$" # !interleave(names, ", $") # "}}";
 }
 
-// A node whose operands are put together from several `(ops ...)` lists.
-class Apply<SDPatternOperator op, list<dag> parts> {
-  dag Tree = !setdagop(!foldl((ops), parts, all, part, !con(all, part)), op);
+// A Pat from the intrinsic `op` to the instruction called `name`, with the operands of each given in parts.
+class Select<Intrinsic op, list<dag> matched, string name, list<dag> passed, list<Predicate> needs = []>
+    : Pattern<?, ?> {
+  defvar instruction = !cast<Instruction>(name);
+  let PatternToMatch = !setdagop(!foldl((ops), matched, all, part, !con(all, part)), op);
+  let ResultInstrs = [!setdagop(!foldl((ops), passed, all, part, !con(all, part)), instruction)];
+  let Predicates = instruction.Predicates # needs;
+}
+
+// An optional operand, either on or off, and all that depends on which.
+class Option<bit on, string name, string modifier, Ty type, string operand> {
+  bit On = on;
+  int Flag = !if(on, -1, 0);  // a pattern reads constants as signed, so `i1 true` is -1
+  string Name = !if(on, name, "");
+  string Modifier = !if(on, modifier, "");
+  string Text = !if(on, ", $" # operand, "");
+  dag Ins = !if(on, !dag(ins, [type.Kind], [operand]), (ins));
+  dag Passed = !if(on, !dag(ops, [type.VT], [operand]), (ops));
+  dag Matched = !if(on, Passed, (ops (type.VT srcvalue)));
 }
 
 // ---- Memory spaces ----------------------------------------------------------------------------------
