@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from nvisel.diagnostics import NviselError
 from nvisel.target.description import Description
 from nvisel.target.flagwords import Field, FlagWord, flag_words
 from nvisel.target.intrinsics import Intrinsic
@@ -27,15 +28,23 @@ def literal_of(pattern: Pattern, argument: int) -> int | None:
 
 
 @lru_cache(maxsize=1)
-def _built_in() -> Description:
-    return load_description()
+def _built_in() -> Description | None:
+    try:
+        return load_description()
+    except NviselError:  # Someone is editing it, which is no reason to fail on another description.
+        return None
 
 
 def _borrowed(intrinsic: Intrinsic) -> tuple[FlagWord, ...]:
-    twin = _built_in().intrinsic(intrinsic.name)
-    if twin is None or [each.vt for each in twin.parameters] != [each.vt for each in intrinsic.parameters]:
+    built_in = _built_in()
+    twin = built_in.intrinsic(intrinsic.name) if built_in else None
+    if (
+        not built_in
+        or not twin
+        or [each.vt for each in twin.parameters] != [each.vt for each in intrinsic.parameters]
+    ):
         return ()
-    return tuple([word._replace(span=None) for word in flag_words(_built_in(), intrinsic.name)])
+    return tuple([word._replace(span=None) for word in flag_words(built_in, intrinsic.name)])
 
 
 def _qualifiers(description: Description, pattern: Pattern) -> set[str]:

@@ -183,7 +183,8 @@ class Recorder(Observer):
             steps = trace.steps + [step for _, step in self._placed_steps[first:last]]
             if self._focus.roots:
                 steps = [step for step in steps if any(step.span == each.span for each in trace.decisions)]
-            decisions = sorted(trace.decisions[::-1], key=lambda each: each.span.start if each.span else 0)
+            decisions = trace.decisions[::-1]  # Selection goes from the last node to the first.
+            decisions.sort(key=lambda each: each.span.start if each.span else 0)
             if decisions or steps:
                 traces.append(attrs.evolve(trace, steps=steps, decisions=decisions))
         return Explanation(self._target, traces)

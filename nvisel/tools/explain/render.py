@@ -20,6 +20,8 @@ from nvisel.tools.explain.model import Candidate, Decision, Emitted, Explanation
 from nvisel.tools.terminal import Screen, plain
 
 _BRIEF_CANDIDATES = 8
+_ALL_AS_CARDS = 6
+"""With more nodes than this, a screenful has cards only for the telling ones."""
 _MARKS = {"chosen": ("chosen", "bold green"), "rejected": ("no", "red"), "outranked": ("fits", "yellow")}
 
 
@@ -55,7 +57,7 @@ def _verdict(candidate: Candidate, winner: Candidate | None, verbose: bool) -> s
     elif candidate.outcome == "outranked":
         verdict = _why_later(candidate, winner)
     else:
-        verdict = "; ".join(candidate.reasons)
+        verdict = "; ".join(candidate.reasons if verbose else candidate.reasons[:1])
     if verbose and candidate.outcome == "rejected":
         verdict += f" (complexity {pattern.complexity})"
     return f"{verdict}, {_place(pattern.span)}" if verbose or candidate is winner else verdict
@@ -86,9 +88,8 @@ def _slots(emitted: Emitted, verbose: bool) -> Text:
     for slot in emitted.slots:
         if slot.is_modifier and not (verbose and slot.text):
             continue
-        value = slot.text if slot.is_modifier else slot.value or slot.text
-        printed = f" in {slot.text}" if value != slot.text and value[:1] == "%" else ""
-        parts.append((f"${slot.name}", f" = {value}{printed}"))
+        carried = f" ({slot.value})" if slot.value not in ("", slot.text) and not slot.is_modifier else ""
+        parts.append((f"${slot.name}", f" = {slot.text}{carried}"))
     return Text(", ").join(
         Text.assemble(plain(name, "cyan"), plain(rest)) for name, rest in dict.fromkeys(parts)
     )
@@ -229,6 +230,9 @@ def screenful(explanation: Explanation, screen: Screen) -> Iterator[RenderableTy
     console, height = screen.console, screen.height
     everyone = [(trace, decision) for trace in explanation.functions for decision in trace.decisions]
     ranked = sorted(everyone, key=lambda each: _interest(each[1]), reverse=True)
+    if len(everyone) > _ALL_AS_CARDS:
+        tier = [each for each in ranked if any(_interest(each[1])[:3])]
+        ranked = tier or [each for each in ranked if _interest(each[1])[-1]] or ranked[:1]
     carded: set[int] = set()
     room = height - 2
     for trace, decision in ranked[:height]:
