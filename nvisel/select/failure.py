@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from nvisel.dag.context import Context
@@ -18,7 +19,7 @@ from nvisel.select.intrinsics import root_of
 from nvisel.select.matcher import Miss, Rule
 from nvisel.select.stand_in import StandIn
 from nvisel.select.targets import Targets, flags_for, meets, target_text
-from nvisel.select.vocabulary import CONSTANTS, SelectorScope
+from nvisel.select.vocabulary import CONSTANTS, IR_FLAGS, SelectorScope
 from nvisel.select.wording import (
     code_text,
     flag_word_at,
@@ -29,6 +30,7 @@ from nvisel.select.wording import (
     reasons,
     remoteness,
     requirement_text,
+    trail_notes,
     value_text,
 )
 from nvisel.target.flagnames import literal_of
@@ -61,13 +63,14 @@ def _subject(node: Node, root: str) -> str:
 
 def _definitions(predicates: Iterable[Snippet], context: Context) -> list[Diagnostic]:
     """Where to go to change a predicate: its record, and the header's methods that it calls."""
-    notes = []
+    notes, place_of = [], context.subtarget.place_of
     for predicate in dict.fromkeys(predicates):
         if predicate_text(predicate) != predicate.name:
             continue
-        notes.append(note(f"{predicate.name} is `{code_text(predicate)}`", predicate.span))
+        if code_text(predicate) != f"Subtarget->{predicate.name}()" or not place_of(predicate.name):
+            notes.append(note(f"{predicate.name} is `{code_text(predicate)}`", predicate.span))
         for method in dict.fromkeys(re.findall(r"Subtarget->((?!get)\w+)\(", predicate.code)):
-            if span := context.subtarget.place_of(method):
+            if span := place_of(method):
                 notes.append(note(f"{method}() is defined here", span))
     return notes
 
@@ -123,6 +126,21 @@ def _untaken_type(losers: list[_Loser]) -> str:
     return f"its patterns are only for {listed(types)}"
 
 
+def _helpful_flags(nearest: _Loser, scope: SelectorScope) -> list[Diagnostic]:
+    """If a predicate is all that is wrong, try it on the node with each of IR's flags in turn."""
+    miss, *others = nearest.misses
+    if others or miss.kind != "predicate":
+        return []
+    node, helpful = miss.found.node, []
+    own = node.flags
+    for flag in IR_FLAGS.values():
+        node.flags = own | {flag}
+        with suppress(NotModelledError):
+            helpful += [f"`{flag}`"] * scope.accepts(miss.wanted, miss.found)
+    node.flags = own
+    return [note(f"try the flag {listed(helpful, 'or')} on the instruction")] if helpful else []
+
+
 def _loser_notes(losers: list[_Loser], context: Context) -> list[Diagnostic]:
     """The nearest, and those nearly as near that lose for another reason."""
     notes: list[Diagnostic] = []
@@ -135,8 +153,8 @@ def _loser_notes(losers: list[_Loser], context: Context) -> list[Diagnostic]:
         if why not in said:
             said.add(why)
             fits = "does not fit:" if loser.structural else "fits, but"
-            notes.append(note(f"{pattern_label(pattern)} {fits} {why}", pattern.span))
-            notes += [each for each in pattern.trail if each not in notes]
+            notes.append(note(f"{pattern_label(pattern, context.description)} {fits} {why}", pattern.span))
+            notes += [each for each in trail_notes(pattern) if each not in notes]
     if len(losers) > len(said):
         count = len(losers) - len(said)
         others = "1 more pattern" if count == 1 else f"{count} more patterns"
@@ -195,6 +213,7 @@ def cannot_select(
     notes = [*headline.notes]
     if root == node.opcode:
         notes.append(note(f"the node is {node_text(node)}"))
+    notes += _helpful_flags(losers[0], scope)
     notes += _loser_notes(losers, context)
     notes += _definitions(losers[0].false_predicates, context)
     notes += context.description.examine(root).warnings

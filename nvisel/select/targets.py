@@ -87,27 +87,33 @@ class Targets(NamedTuple):
             return f"{names[0]} or later" if last == len(order) - 1 else f"{names[0]} to {names[-1]}"
         return listed(names, "or")
 
-    def _groups(self) -> list[tuple[list[str], int, int]]:
-        """Processors that share a lowest and a highest PTX version; 0 for a bound that excludes nothing."""
-        groups: list[tuple[list[str], int, int]] = []
+    def _groups(self) -> list[tuple[list[str], range, int]]:
+        """Processors that one pair of PTX bounds describes: with the lower bounds that would do, and the upper.
+
+        Where a processor's own first version is allowed, any bound up to that will do, and 0 means none.
+        """
+        groups: list[tuple[list[str], range, int]] = []
         for name, versions in self.allowed.items():
             own, low, high = self.everything[name], versions[0].ptx, versions[-1].ptx
-            high = 0 if high == own[-1].ptx else high
-            for names, bound, upper in groups:
-                if upper == high and low == max(bound, own[0].ptx):
-                    names.append(name)
+            bounds, high = range(0 if low == own[0].ptx else low, low + 1), 0 if high == own[-1].ptx else high
+            for index, (names, others, upper) in enumerate(groups):
+                shared = range(max(bounds.start, others.start), min(bounds.stop, others.stop))
+                if shared and upper == high:
+                    groups[index] = [*names, name], shared, upper
                     break
             else:
-                groups.append(([name], 0 if low == own[0].ptx else low, high))
+                groups.append(([name], bounds, high))
         return groups
 
     def __str__(self) -> str:
         parts = []
-        for names, low, high in self._groups():
-            least = ptx_version_text(low or self.allowed[names[0]][0].ptx)
-            versions = f"{least} to {ptx_version_text(high)}" if high else f"{least} or later"
-            is_unbounded = not low and not high and names[0] == next(iter(self.everything))
-            parts.append(self._processors_text(names) + ("" if is_unbounded else f" with PTX {versions}"))
+        for names, bounds, upper in self._groups():
+            low, high = ptx_version_text(bounds.start), ptx_version_text(upper)
+            if bounds.start:
+                versions = f" with PTX {low} to {high}" if upper else f" with PTX {low} or later"
+            else:
+                versions = f" with PTX {high} or earlier" if upper else ""
+            parts.append(self._processors_text(names) + versions)
         return "; or ".join(parts) or "no processor"
 
 

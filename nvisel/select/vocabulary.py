@@ -32,7 +32,7 @@ _ORDERINGS = {
     "acq_rel": "AcquireRelease",
     "seq_cst": "SequentiallyConsistent",
 }
-_FLAGS = {
+IR_FLAGS = {
     "hasNoUnsignedWrap": "nuw",
     "hasNoSignedWrap": "nsw",
     "hasExact": "exact",
@@ -137,7 +137,7 @@ def _cast(name: str, node: Value) -> Value:
     return node
 
 
-_FLAG_METHODS: Methods = {method: _has_flag(flag) for method, flag in _FLAGS.items()}
+_FLAG_METHODS: Methods = {method: _has_flag(flag) for method, flag in IR_FLAGS.items()}
 _NODE_METHODS: Methods = {
     "getNode": lambda n: n.node,
     "getOpcode": _opcode,

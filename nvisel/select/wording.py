@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import groupby
 
 from nvisel.dag.context import Context
 from nvisel.dag.dump import payload_text
 from nvisel.dag.node import Memory, Value
+from nvisel.diagnostics import Diagnostic, note
 from nvisel.select.matcher import Miss
 from nvisel.select.targets import target_text
 from nvisel.select.vocabulary import CONSTANTS
+from nvisel.target.description import Description
 from nvisel.target.flagnames import named_flags
 from nvisel.target.flagwords import FlagWord, listed
 from nvisel.target.model import INTRINSIC_OPCODES, Pattern, Position, Result, Snippet
@@ -34,6 +37,7 @@ _NOUNS = {
     "GlobalAddress": "a global's address",
     "CopyFromReg": "a value from another block",
 }
+_ITERATION = "in the iteration with "
 _VERSION = re.compile(r"Subtarget->get(Sm|PTX)Version\(\) *>= *(\d{1,4})")
 
 
@@ -43,8 +47,27 @@ def instructions_in(result: Result) -> list[str]:
     return [*inner, str(result.value)] if result.kind == "instruction" else inner
 
 
-def pattern_label(pattern: Pattern) -> str:
-    return " + ".join(instructions_in(pattern.result)) or f"the pattern that gives {pattern.result_text}"
+def pattern_label(pattern: Pattern, description: Description) -> str:
+    """Its opcodes. One that has no name of its own is shown with its mnemonic."""
+    names = []
+    for name in instructions_in(pattern.result):
+        instruction = description.instruction(name) if name.startswith("anonymous_") else None
+        mnemonic = instruction and re.match(r"[\w.:]*\w", instruction.asm)
+        names.append(f"{name} ({mnemonic[0]})" if mnemonic else name)
+    return " + ".join(names) or f"the pattern that gives {pattern.result_text}"
+
+
+def trail_notes(pattern: Pattern) -> list[Diagnostic]:
+    """The `defm`s that made a pattern, with each run of `foreach` loops as one note at the outermost."""
+    notes: list[Diagnostic] = []
+    for is_loop, run in groupby(pattern.trail, lambda each: each.message.startswith(_ITERATION)):
+        members = list(run)
+        if is_loop:
+            bindings = [each.message.removeprefix(_ITERATION) for each in reversed(members)]
+            named = ", ".join(each for each in bindings if "anonymous_" not in each)
+            members = [note(_ITERATION + named if named else "in this loop", members[-1].span)]
+        notes += members
+    return notes
 
 
 def code_text(snippet: Snippet) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import attrs
 
 from nvisel.diagnostics import Diagnostic, Span
-from nvisel.select.wording import pattern_label, predicate_text
+from nvisel.select.wording import predicate_text
 from nvisel.target.model import Pattern
 
 Json = dict[str, object]
@@ -31,6 +31,7 @@ class Step:
 @attrs.frozen
 class Candidate:
     pattern: Pattern
+    label: str
     outcome: str
     """`chosen`, `rejected`, or `outranked` for one that fits but comes later."""
     reasons: tuple[str, ...] = ()
@@ -39,7 +40,7 @@ class Candidate:
     def as_json(self) -> Json:
         pattern = self.pattern
         return {
-            "name": pattern_label(pattern),
+            "name": self.label,
             "outcome": self.outcome,
             "reasons": list(self.reasons),
             "complexity": pattern.complexity,

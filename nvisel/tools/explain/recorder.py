@@ -20,7 +20,7 @@ from nvisel.select.stand_in import StandIn
 from nvisel.select.targets import target_text
 from nvisel.select.trace import Observer
 from nvisel.select.vocabulary import CONSTANTS
-from nvisel.select.wording import reasons, remoteness
+from nvisel.select.wording import pattern_label, reasons, remoteness
 from nvisel.target.flagnames import named_flags
 from nvisel.target.model import Pattern
 from nvisel.target.valuetypes import bits, unsigned
@@ -110,14 +110,13 @@ class Recorder(Observer):
             trace.decisions.append(self._decision)
 
     def rejected(self, node: Node, pattern: Pattern, misses: Sequence[Miss]) -> None:
-        why = tuple(reasons(misses, pattern, self._context))
-        self._add(Candidate(pattern, "rejected", why, remoteness(misses)))
+        self._add(pattern, "rejected", misses)
 
     def outranked(self, node: Node, pattern: Pattern) -> None:
-        self._add(Candidate(pattern, "outranked"))
+        self._add(pattern, "outranked")
 
     def matched(self, node: Node, pattern: Pattern, results: Sequence[Value]) -> None:
-        self._add(Candidate(pattern, "chosen"))
+        self._add(pattern, "chosen")
         self._record_results(node, results)
 
     def stood_in(self, node: Node, stand_in: StandIn, results: Sequence[Value]) -> None:
@@ -125,9 +124,15 @@ class Recorder(Observer):
             self._decision.stand_in = stand_in.label
         self._record_results(node, results)
 
-    def _add(self, candidate: Candidate) -> None:
+    def _add(self, pattern: Pattern, outcome: str, misses: Sequence[Miss] = ()) -> None:
         if self._decision:
-            self._decision.candidates.append(candidate)
+            label, why = (
+                pattern_label(pattern, self._context.description),
+                reasons(misses, pattern, self._context),
+            )
+            self._decision.candidates.append(
+                Candidate(pattern, label, outcome, tuple(why), remoteness(misses))
+            )
 
     def _record_results(self, node: Node, results: Sequence[Value]) -> None:
         decision, provenance = self._decision, self._provenance

@@ -14,7 +14,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from nvisel.diagnostics import Span
-from nvisel.select.wording import pattern_label, predicate_text
+from nvisel.select.wording import predicate_text, trail_notes
 from nvisel.target.flagwords import listed
 from nvisel.tools.explain.model import Candidate, Decision, Emitted, Explanation, FunctionTrace, Step
 from nvisel.tools.terminal import Screen, plain
@@ -76,7 +76,7 @@ def _candidates(decision: Decision, verbose: bool) -> Iterator[RenderableType]:
     table.expand = True
     for candidate in shown:
         mark, style = _MARKS[candidate.outcome]
-        label = plain(pattern_label(candidate.pattern), "bold" if candidate is winner else "")
+        label = plain(candidate.label, "bold" if candidate is winner else "")
         table.add_row(Text(mark, style), label, plain(_verdict(candidate, winner, verbose)))
     yield table
     if hidden := len(decision.candidates) - len(shown):
@@ -113,8 +113,8 @@ def _rows(decision: Decision, is_finished: bool, verbose: bool) -> Iterator[tupl
         yield "result", plain(pattern.result_text)
         if pattern.requires:
             yield "requires", plain(listed(map(predicate_text, pattern.requires)))
-        places = [f"{_place(each.span)}: {each.message}" for each in pattern.trail]
-        yield "defined", plain("\n".join([str(pattern.span), *places]).replace("\n", "; "))
+        places = [f"{_place(each.span)}: {each.message}" for each in trail_notes(pattern)]
+        yield "defined", Group(*map(plain, [str(pattern.span), *places]))
     if decision.stand_in:
         opcodes = " + ".join(each.opcode for each in decision.emitted) or "no instruction"
         yield (
