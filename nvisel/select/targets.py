@@ -88,7 +88,7 @@ class Targets(NamedTuple):
         return listed(names, "or")
 
     def _groups(self) -> list[tuple[list[str], range, int]]:
-        """Processors that one pair of PTX bounds describes: with the lower bounds that would do, and the upper.
+        """Processors that share their PTX bounds: with the lower bounds that would do, and the upper one.
 
         Where a processor's own first version is allowed, any bound up to that will do, and 0 means none.
         """

@@ -245,7 +245,8 @@ def reasons(misses: Sequence[Miss], pattern: Pattern, context: Context) -> list[
 
 
 def remoteness(misses: Sequence[Miss]) -> float:
-    """How far a pattern is from fitting. A wrong shape is further than a wrong value or a wrong target."""
+    """How far a pattern is from fitting. Furthest is another type, then shape, then value, then target."""
     weights = {"requires": 0, "opcode": 3, "arity": 3, "type": 2}
     structural = sum([weights.get(miss.kind, 1.5) for miss in misses])
+    structural += 4 * any(miss.kind == "type" and not miss.position.path for miss in misses)
     return structural + any(miss.kind == "requires" for miss in misses)

@@ -69,8 +69,8 @@ class FlagWord(NamedTuple):
             reserved &= ~field.mask
             if field.values and field.of(word) >= len(field.values):
                 legal = listed([f"{value} ({name})" for value, name in enumerate(field.values)], "or")
-                message = f"unknown {field.name} {field.of(word)} in the flags of {self.intrinsic}: it must be {legal}"
-                raise error(message, span, [self.layout()])
+                what = f"unknown {field.name} {field.of(word)} in the flags of {self.intrinsic}"
+                raise error(f"{what}: it must be {legal}", span, [self.layout()])
         if reserved:
             numbers = [bit for bit in range(reserved.bit_length()) if reserved >> bit & 1]
             which = listed(numbers) if len(numbers) <= 4 else f"{reserved:#x}"

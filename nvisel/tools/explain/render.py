@@ -177,7 +177,10 @@ def _brief_rows(
             _place(winner.pattern.span) if winner else f"C++ {decision.stand_in}" * bool(decision.stand_in)
         )
         opcodes = " + ".join(each.opcode for each in decision.emitted) or "-"
-        ptx = " ".join(" ".join((each.ptx or "").splitlines()) for each in decision.emitted)
+        removed = "(removed or replaced later)" if trace.is_finished else ""
+        ptx = " ".join(
+            removed if each.ptx is None else each.ptx.replace("\n", " ") for each in decision.emitted
+        )
         rows.append(
             (decision.span, decision.root.removeprefix("llvm.").removeprefix("nvvm."), opcodes, chooser, ptx)
         )
