@@ -75,7 +75,7 @@ foreach value = [I32, I32.Imm] in
 // Each hex digit of the selector $c picks one of the eight bytes of $b:$a. Mode 0 is that general form.
 def prmt : SDNode<"NVPTXISD::PRMT", Uniform<4, SDTCisVT<0, i32>>>;
 def PrmtMode : Operand<i32, "printPrmtMode">;
-def Selector : Arg<Operand<i32, "printHexu32imm">, imm, "i">;
+def Selector : Immediate<Operand<i32, "printHexu32imm">, imm>;
 
 foreach b = [I32, I32.Imm] in
   foreach c = [I32, Selector] in

@@ -1,7 +1,7 @@
 // Branches, jump tables, and the ways out of a function.
 
 def brtarget : Operand<OtherVT>;
-def Block : Arg<brtarget, bb>;
+def Block : Arg<brtarget, bb, OtherVT>;
 
 // Any instruction can be guarded by `@predicate`; selection guards only branches.
 let isTerminator = true, isBranch = true in {

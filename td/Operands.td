@@ -22,22 +22,24 @@ let PrintMethod = "printFTZFlag" in def FTZFlag : OperandWithDefaultOps<i1, (ops
 
 // An operand is written twice: as a Kind in the instruction's list, and as a Leaf in the pattern.
 // An Arg holds both, so that one `foreach` can range over a register and a constant.
-class Arg<DAGOperand kind, PatternLeaf leaf, string letter = "r"> {
+class Arg<DAGOperand kind, PatternLeaf leaf, ValueType type> {
   DAGOperand Kind = kind;
   PatternLeaf Leaf = leaf;
-  string Letter = letter;  // its part of an opcode's name: ADDi32ri adds a register and an immediate
+  ValueType VT = type;
+  string Letter = "r";  // its part of an opcode's name: ADDi32ri adds a register and an immediate
 }
 
+class Immediate<Operand kind, SDNode leaf> : Arg<kind, leaf, kind.Type> { let Letter = "i"; }
+
 // A value in a register.
-class Ty<ValueType type, RegisterClass registers, string name> : Arg<registers, type> {
-  ValueType VT = type;
+class Ty<ValueType type, RegisterClass registers, string name> : Arg<registers, type, type> {
   int Size = type.Size;
   string Name = name;
 }
 
 // A type that also has constants, which `Imm` stands for.
 class Scalar<ValueType type, RegisterClass registers, LLVMType ir> : Ty<type, registers, type.LLVMName> {
-  Arg Imm = Arg<!cast<Operand>(type # "imm"), !if(type.isFP, fpimm, imm), "i">;
+  Arg Imm = Immediate<!cast<Operand>(type # "imm"), !if(type.isFP, fpimm, imm)>;
   LLVMType IR = ir;
 }
 
@@ -55,9 +57,8 @@ def F16x2 : Ty<v2f16, B32, "f16x2">;
 def BF16x2 : Ty<v2bf16, B32, "bf16x2">;
 def F32x2 : Ty<v2f32, B64, "f32x2">;
 
-def Address : Arg<ADDR, addr>;              // printed in brackets
-def Pointer : Arg<ADDR_base, iPTR>;         // in a register of either width, with no offset
-def Literal : Arg<i32imm, timm, letter = "i">;  // an i32 ImmArg
+def Address : Arg<ADDR, addr, iPTR>;        // printed in brackets
+def Literal : Immediate<i32imm, timm>;      // an i32 ImmArg
 
 // ---- Instructions -----------------------------------------------------------------------------------
 
@@ -68,7 +69,7 @@ def Literal : Arg<i32imm, timm, letter = "i">;  // an i32 ImmArg
 // is short for
 //
 //   Instruction<(outs B32:$dst), (ins B32:$a, i32imm:$b), "add.s32 \t$dst, $a, $b;",
-//               [(set i32:$dst, (add i32:$a, imm:$b))]>
+//               [(set i32:$dst, (add i32:$a, (i32 imm:$b)))]>
 //
 // A second result is a predicate, printed as `$dst|$pred`. `$ftz` in the mnemonic adds an FTZFlag.
 // `operands` is for the few instructions that take the node's operands in another order.
@@ -86,9 +87,12 @@ class Plain<string mnemonic, list<Ty> results, dag source, dag operands = source
       !foreach(at, places, !if(!eq(args[at], Address), "[$" # names[at] # "]", "$" # names[at]));
   let AsmString = mnemonic # !if(!empty(printed), "", " \t" # !interleave(printed, ", ")) # ";";
 
-  defvar tree = !setdagop(!dag(ops, !foreach(at, places, !getdagarg<Arg>(source, at).Leaf),
-                               !foreach(at, places, !getdagname(source, at))),
-                          !getdagop<SDPatternOperator>(source));
+  // A constant has no type of its own, so it is wrapped in one.
+  defvar matched = !foreach(at, places, !getdagarg<Arg>(source, at));
+  defvar bare = !foreach(at, places, !dag(ops, [matched[at].Leaf], [!getdagname(source, at)]));
+  defvar leaves = !foreach(at, places, !if(!isa<Immediate>(matched[at]),
+                                           (ops !setdagop(bare[at], matched[at].VT)), bare[at]));
+  defvar tree = !setdagop(!foldl((ops), leaves, all, leaf, !con(all, leaf)), !getdagop<SDPatternOperator>(source));
   let Pattern = [!if(!empty(results), tree,
                      !con(!dag(set, !foreach(type, results, type.VT), written), (set tree)))];
 }

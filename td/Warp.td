@@ -122,7 +122,7 @@ foreach action = ["fence", "commit_group", "wait_group"] in {
   def "" # name : Intrinsic<[], !if(waits, [llvm_i64_ty], []),
                             [IntrConvergent] # !if(waits, [ImmArg<ArgIndex<0>>], []), "llvm.nvvm." # mnemonic>;
   def !toupper(name)
-      : WarpInstruction<mnemonic, [], !setdagop(!if(waits, (ops Arg<i64imm, timm>:$pending), (ops)),
+      : WarpInstruction<mnemonic, [], !setdagop(!if(waits, (ops Immediate<i64imm, timm>:$pending), (ops)),
                                                 !cast<Intrinsic>(name))>,
         Requires<[hasWgmma]>;
 }
