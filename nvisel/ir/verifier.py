@@ -12,6 +12,8 @@ def verify_function(function: Function, looks_ahead: bool = True) -> None:
     sources = predecessors(function)
     if branches := sources[function.blocks[0]]:
         raise error("the entry block cannot be branched to", branches[0].terminator.span)
+    for phi in function.blocks[0].phis():
+        raise error("the entry block has no predecessor, so it cannot have a phi", phi.span)
     for block in function.blocks:
         phis = [instruction for instruction in block.instructions if instruction.opcode == "phi"]
         for position, phi in enumerate(phis):

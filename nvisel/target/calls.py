@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from nvisel import ir
-from nvisel.diagnostics import Diagnostic, NviselError, note
+from nvisel.diagnostics import Diagnostic, NviselError, error, note
 from nvisel.target.intrinsics import Intrinsic, IntrinsicType
 
 if TYPE_CHECKING:
@@ -30,20 +29,34 @@ def check_calls(function: ir.Function, description: Description) -> None:
     found: list[Diagnostic] = []
     for call in function.instructions():
         if call.callee is not None and call.callee_name.startswith("llvm.") and len(found) < _MAX_ERRORS:
-            found += _faults(call, description)
+            try:
+                _check_call(call, description)
+            except NviselError as problem:
+                found.append(problem.diagnostic)
     if found:
         raise NviselError(found[0]._replace(notes=(*found[0].notes, *found[1:])))
 
 
-def _faults(call: ir.Instruction, description: Description) -> Iterator[Diagnostic]:
+def _check_call(call: ir.Instruction, description: Description) -> None:
     intrinsic = description.intrinsic(call.callee_name)
     if intrinsic is None:
-        yield _unknown(call, description)
-        return
-    mismatch = signature_mismatch(call.signature, intrinsic)
-    for message in [mismatch] if mismatch else _constant_faults(call, intrinsic):
-        declared = note(f"'{intrinsic.name}' is declared here", intrinsic.span)
-        yield Diagnostic("error", message, call.span, (declared,))
+        from nvisel.target.nearest import unknown_intrinsic
+
+        raise unknown_intrinsic(
+            description,
+            call.callee_name,
+            call.span,
+            lambda each: not signature_mismatch(call.signature, each),
+        )
+    if mismatch := signature_mismatch(call.signature, intrinsic):
+        raise error(mismatch, call.span, [_declaration(intrinsic)])
+    for index in range(len(call.operands)):
+        if index in intrinsic.immargs:
+            _check_constant(call, index, intrinsic, description)
+
+
+def _declaration(intrinsic: Intrinsic) -> Diagnostic:
+    return note(f"'{intrinsic.name}' is declared here", intrinsic.span)
 
 
 def signature_mismatch(signature: ir.Type, intrinsic: Intrinsic) -> str | None:
@@ -55,7 +68,7 @@ def signature_mismatch(signature: ir.Type, intrinsic: Intrinsic) -> str | None:
         listed = ", ".join(_spell(each, {}) for each in intrinsic.parameters)
         return f"'{name}' takes {len(wanted)} arguments ({listed}), but {len(signature.fields)} are given"
     result = signature.element
-    results = () if result is ir.VOID else (result,)
+    results: tuple[ir.Type, ...] = () if result is ir.VOID else (result,)
     if len(intrinsic.results) > 1 and result.kind == "struct":
         results = result.fields
     if len(results) != len(intrinsic.results):
@@ -100,52 +113,21 @@ def _spell(wanted: IntrinsicType, overloads: dict[int, ir.Type]) -> str:
     return "..." if wanted.kind == "vararg" else wanted.kind
 
 
-def _constant_faults(call: ir.Instruction, intrinsic: Intrinsic) -> Iterator[str]:
-    for index in sorted(intrinsic.immargs & set(range(len(call.operands)))):
-        argument, what = call.operands[index], f"argument {index + 1} of '{intrinsic.name}'"
-        if not isinstance(argument, ir.ConstantInt | ir.ConstantFloat):
-            yield f"{what} is an immarg: it must be a constant number"
-        if not isinstance(argument, ir.ConstantInt):
-            continue
-        for position, low, high in intrinsic.ranges:
-            if position == index and not (low <= argument.value < high or low <= argument.signed < high):
-                yield f"immarg value {argument.signed} out of range [{low}, {high}) in {what}"
-        if argument.value % _MULTIPLES.get(intrinsic.name, 1):
-            yield f"{what} must be a multiple of {_MULTIPLES[intrinsic.name]}"
+def _check_constant(call: ir.Instruction, index: int, intrinsic: Intrinsic, description: Description) -> None:
+    argument = call.operands[index]
+    if not isinstance(argument, ir.ConstantInt | ir.ConstantFloat):
+        from nvisel.target.flagwords import not_constant
 
+        raise not_constant(description, intrinsic, index, call.span)
+    if not isinstance(argument, ir.ConstantInt):
+        return
+    what = f"argument {index + 1} of '{intrinsic.name}'"
+    for position, low, high in intrinsic.ranges:
+        if position == index and not (low <= argument.value < high or low <= argument.signed < high):
+            from nvisel.target.flagwords import flag_words
 
-def _unknown(call: ir.Instruction, description: Description) -> Diagnostic:
-    notes = [note(f"did you mean '{name}'?") for name in _nearest(call, description)]
-    notes.append(
-        note("llc prints an intrinsic that it does not know as a call to an extern, which ptxas then rejects")
-    )
-    message = f"no intrinsic '{call.callee_name}' is declared in this description"
-    return Diagnostic("error", message, call.span, tuple(notes))
-
-
-def _nearest(call: ir.Instruction, description: Description) -> list[str]:
-    """The likeliest real names: those spelt most alike, with a lead for any that takes the call as it is."""
-    from difflib import SequenceMatcher
-
-    def stem(name: str) -> str:
-        return name.removeprefix("llvm.").removeprefix("nvvm.")
-
-    def trigrams(name: str) -> set[str]:
-        return {name[at : at + 3] for at in range(len(name) - 2)}
-
-    def overlap(name: str) -> float:
-        theirs = trigrams(f".{stem(name)}.")
-        return len(ours & theirs) / len(ours | theirs)
-
-    def score(name: str) -> float:
-        intrinsic = description.intrinsic(name)
-        assert intrinsic
-        parts = len(stem(name).split(".")) if intrinsic.is_overloaded else None
-        spellings = {written, ".".join(written.split(".")[:parts])}
-        likeness = max(SequenceMatcher(None, each, stem(name)).ratio() for each in spellings)
-        return likeness + 0.15 * (signature_mismatch(call.signature, intrinsic) is None)
-
-    written = stem(call.callee_name[:200])
-    ours = trigrams(f".{written}.")
-    scores = {name: score(name) for name in sorted(description.intrinsic_names, key=overlap)[:-101:-1]}
-    return [name for name in sorted(scores, key=lambda name: -scores[name])[:3] if scores[name] > 0.7]
+            words = [word for word in flag_words(description, intrinsic.name) if word.argument == index]
+            message = f"immarg value {argument.signed} out of range [{low}, {high}) in {what}"
+            raise error(message, call.span, [*(word.layout() for word in words), _declaration(intrinsic)])
+    if argument.value % _MULTIPLES.get(intrinsic.name, 1):
+        raise error(f"{what} must be a multiple of {_MULTIPLES[intrinsic.name]}", call.span)

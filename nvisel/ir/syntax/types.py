@@ -186,7 +186,7 @@ class TypeParser(Cursor):
         start = self.at = self._definitions[name]
         self.descend()
         if self.peek() == "opaque" or self._at_struct():
-            type = self.types[name] = Type("struct", name)
+            type = self.types[name] = Type("struct", self.tokens[start - 3])
             type.opaque = self.accept("opaque")
             if not type.opaque:
                 self._unfinished.add(type)

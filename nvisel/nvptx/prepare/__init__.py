@@ -27,22 +27,45 @@ class Pass(NamedTuple):
     only_when_optimising: bool = False
 
 
-PASSES = (Pass("unreachable_blocks", "blocks"),)
+_DIVISIONS = "udiv sdiv urem srem"
+PASSES = (
+    Pass("unreachable_blocks", "blocks"),
+    Pass("memory_loops", "llvm.memcpy llvm.memmove llvm.memset"),
+    Pass("wide_division", _DIVISIONS),
+    Pass("reflect", "__nvvm_reflect __nvvm_reflect_ocl llvm.nvvm.reflect llvm.is llvm.objectsize"),
+    Pass("lower_arguments", "kernel byval"),
+    Pass("promote_allocas", "alloca", True),
+    Pass("infer_address_spaces", "kernel byval alloca addrspacecast variables", True),
+    Pass("local_atomics", "atomicrmw", True),
+    Pass("constant_offsets", "getelementptr", True),
+    Pass("early_cse", "always", True),
+    Pass("expand_atomics", "atomicrmw cmpxchg load store"),
+    Pass("reductions", "llvm.vector"),
+    Pass("invariant_loads", "load", True),
+    Pass("lower_unreachable", "unreachable", True),
+    Pass("bypass_division", _DIVISIONS, True),
+    Pass("empty_blocks", "blocks", True),
+    Pass("count_zeros", "llvm.cttz", True),
+    Pass("sink", "blocks", True),
+    Pass("fold_branches", "blocks", True),
+    Pass("aggregate_copies", "store"),
+    Pass("hoist_allocas", "alloca"),
+)
 
 
 def prepare_function(context: Context, log: Log) -> None:
     work = Work(context, log)
     present, counted_at = _census(work), 0
     for name, triggers, only_when_optimising in PASSES:
-        if counted_at != work.changes:
-            present, counted_at = _census(work), work.changes
+        if counted_at != len(work.changes):
+            present, counted_at = _census(work), len(work.changes)
         if (work.optimises or not only_when_optimising) and not present.isdisjoint(triggers.split()):
             work.rule = name.replace("_", "-")
             import_module(f"{__name__}.{name}").run(work)
 
 
 def _census(work: Work) -> set[str]:
-    """The opcodes; of each callee the name and its first two parts; `always`, `blocks`, `kernel`, `byval`."""
+    """The opcodes; of each callee the name and its first two parts; and the facts below that hold."""
     function = work.function
     present = {instruction.opcode for block in function.blocks for instruction in block.instructions}
     if "call" in present:
@@ -51,6 +74,7 @@ def _census(work: Work) -> set[str]:
     facts = {
         "always": True,
         "blocks": len(function.blocks) > 1,
+        "variables": bool(work.module.variables),
         "kernel": function.is_kernel,
         "byval": any("byval" in argument.attributes for argument in function.arguments),
     }

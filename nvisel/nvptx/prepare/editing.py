@@ -13,7 +13,6 @@ from nvisel.ir.values import NO_FLAGS, NOTHING
 Log = Callable[[str, str, Span | None], None]
 """Takes the name of a rule, a sentence on what it did, and the place."""
 
-GENERIC, GLOBAL, SHARED, CONSTANT, LOCAL, SHARED_CLUSTER, PARAM = 0, 1, 3, 4, 5, 7, 101
 INBOUNDS = frozenset(("inbounds",))
 REMOVED = ir.Undef(ir.VOID)
 """The replacement for an instruction that has no value."""
@@ -171,6 +170,12 @@ def replace_uses(function: ir.Function, replacements: dict[ir.Value, ir.Value]) 
         for link in chain[:-1]:
             replacements[link] = chain[-1]
     substitute(function.instructions(), replacements)
+
+
+def replace(function: ir.Function, replacements: dict[ir.Value, ir.Value]) -> None:
+    """Replace the uses of instructions, and erase them."""
+    erase(each for each in replacements if isinstance(each, ir.Instruction))
+    replace_uses(function, replacements)
 
 
 def substitute(instructions: Iterable[ir.Instruction], replacements: Mapping[ir.Value, ir.Value]) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nvisel import ir
 from nvisel.ir.cfg import reverse_postorder
-from nvisel.nvptx.prepare.editing import erase, replace_uses
+from nvisel.nvptx.prepare.editing import replace
 from nvisel.nvptx.prepare.work import Work
 
 
@@ -17,7 +17,7 @@ def run(work: Work) -> None:
         if block not in reached:
             work.report("no path reaches this block, so it was removed", block)
     function.blocks = [block for block in function.blocks if block in reached]
-    settled: dict[ir.Instruction, ir.Value] = {}
+    settled: dict[ir.Value, ir.Value] = {}
     for phi in work.each("phi"):
         if not reached.issuperset(phi.blocks):
             phi.operands = [
@@ -26,5 +26,4 @@ def run(work: Work) -> None:
             phi.blocks = [source for source in phi.blocks if source in reached]
             if len(phi.operands) == 1:
                 settled[phi] = phi.operands[0]
-    erase(settled)
-    replace_uses(function, {phi: value for phi, value in settled.items()})
+    replace(function, settled)

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from nvisel import ir
 from nvisel.diagnostics import Diagnostic, warning
-from nvisel.nvptx.prepare.editing import GLOBAL, REMOVED, SHARED, SHARED_CLUSTER, Builder, Log
+from nvisel.nvptx.prepare.editing import REMOVED, Builder, Log
+from nvisel.nvptx.spaces import GLOBAL, SHARED, SHARED_CLUSTER
 from nvisel.target.description import Description
 from nvisel.target.intrinsics import Intrinsic, IntrinsicType
 

@@ -27,12 +27,13 @@ class Work:
         self.optimises = context.options.opt_level > 0 and "optnone" not in self.function.attributes
         self.rule = ""
         """The name of the pass that is running."""
-        self.changes = 0
+        self.changes: list[str] = []
+        """The pass behind each change so far."""
         self._log = log
 
     def report(self, sentence: str, subject: ir.Instruction | ir.Argument | ir.Block) -> None:
         """Every change must be reported: that is also how later passes know to look again."""
-        self.changes += 1
+        self.changes.append(self.rule)
         self._log(self.rule, sentence, subject.span)
 
     def rewrite(

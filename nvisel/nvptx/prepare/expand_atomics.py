@@ -1,0 +1,276 @@
+"""AtomicExpand: leaves only the atomics that the target has.
+
+Any other update becomes a loop round `cmpxchg`. Bytes and half-words go through the word that holds them.
+Where `atom.cas` cannot carry the ordering, fences stand round it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from nvisel import ir
+from nvisel.diagnostics import error, note
+from nvisel.nvptx.prepare.atomic_operations import updated_value
+from nvisel.nvptx.prepare.editing import REMOVED, Builder, add_incoming, clone
+from nvisel.nvptx.prepare.pointers import ADDRESS_OPERAND
+from nvisel.nvptx.prepare.work import Work
+
+_WORD_BYTES = 4
+_BITWISE = ("and", "or", "xor")
+_WIDE_IF = {
+    **dict.fromkeys((*_BITWISE, "xchg"), "hasAtomBitwise64"),
+    **dict.fromkeys(("add", "sub", "max", "min", "umax", "umin"), "hasAtomMinMax64"),
+}
+_FLOAT_ADD_FROM = {ir.HALF: (70, 63), ir.BFLOAT: (90, 78), ir.FLOAT: (0, 0)}
+"""The first SM and PTX versions."""
+_ON_FAILURE = {"release": "monotonic", "acq_rel": "acquire"}
+
+
+def run(work: Work) -> None:
+    accesses = [each for each in work.function.instructions() if each.ordering and each.opcode != "fence"]
+    if not accesses:
+        return
+    for access in accesses:
+        _check_size(access, work.layout)
+    work.rewrite(
+        _needs_integers,
+        lambda builder, access: _on_integers(builder, access, work.layout),
+        "this atomic access moves its value as an integer",
+    )
+    work.rewrite(
+        lambda update: update.opcode == "atomicrmw" and not _is_native(work, update.operation, update.type),
+        lambda builder, update: _expand_update(builder, update, work.layout),
+        "the target lacks this atomic operation, so it is built from others",
+    )
+    work.rewrite(
+        lambda swap: swap.opcode == "cmpxchg" and (_is_narrow(swap) or _merged_ordering(swap) == "seq_cst"),
+        lambda builder, swap: _expand_swap(builder, swap, work.layout),
+        "this became a compare-and-swap of a whole word, with fences for its ordering",
+    )
+    if work.optimises:
+        work.remove_dead()
+
+
+def _value_type(access: ir.Instruction) -> ir.Type:
+    return access.type if access.opcode == "load" else access.operands[access.opcode != "store"].type
+
+
+def _check_size(access: ir.Instruction, layout: ir.DataLayout) -> None:
+    size = layout.store_size(_value_type(access))
+    if size > 8 or access.align < size:
+        why = note(
+            f"an atomic takes up to 8 bytes, aligned to its size; this has {size}, aligned to {access.align}"
+        )
+        word = f"atomic {access.opcode}" if access.opcode in ("load", "store") else access.opcode
+        raise error(f"unsupported {word}", access.span, [why])
+
+
+def _needs_integers(access: ir.Instruction) -> bool:
+    if not access.ordering or access.opcode == "fence" or access.operation not in ("", "xchg"):
+        return False
+    kind = _value_type(access).scalar.kind
+    return kind == "float" or (kind == "pointer" and access.opcode in ("atomicrmw", "cmpxchg"))
+
+
+def _on_integers(builder: Builder, access: ir.Instruction, layout: ir.DataLayout) -> ir.Value:
+    type = _value_type(access)
+    integer = ir.integer_type(layout.bits(type))
+    there, back = ("ptrtoint", "inttoptr") if type.kind == "pointer" else ("bitcast", "bitcast")
+    new = clone(access)
+    for index, operand in enumerate(access.operands):
+        if index != ADDRESS_OPERAND[access.opcode]:
+            new.operands[index] = builder.cast(there, operand, integer)
+    builder.add(new)
+    if access.opcode == "store":
+        return REMOVED
+    if access.opcode != "cmpxchg":
+        new.type = integer
+        return builder.cast(back, new, type)
+    new.type = ir.struct_type((integer, ir.I1))
+    old, succeeded = _outcome(builder, new)
+    return _pair(builder, builder.cast(back, old, type), succeeded)
+
+
+def _outcome(builder: Builder, swap: ir.Instruction) -> tuple[ir.Value, ir.Value]:
+    old, succeeded = (builder.make("extractvalue", swap.type.fields[i], swap, indices=(i,)) for i in (0, 1))
+    return old, succeeded
+
+
+def _pair(builder: Builder, old: ir.Value, succeeded: ir.Value) -> ir.Value:
+    type = ir.struct_type((old.type, ir.I1))
+    half = builder.make("insertvalue", type, ir.Undef(type, True), old, indices=(0,))
+    return builder.make("insertvalue", type, half, succeeded, indices=(1,))
+
+
+def _is_native(work: Work, operation: str, type: ir.Type) -> bool:
+    subtarget = work.context.subtarget
+    if operation == "fadd" and type in _FLOAT_ADD_FROM:
+        sm, ptx = _FLOAT_ADD_FROM[type]
+        return subtarget.sm >= sm and subtarget.ptx >= ptx
+    if operation == "fadd":
+        return type is ir.DOUBLE and bool(subtarget.has("hasAtomAddF64"))
+    if operation in _WIDE_IF and type is ir.I64:
+        return bool(subtarget.has(_WIDE_IF[operation]))
+    return type is ir.I32 and operation in (*_WIDE_IF, "uinc_wrap", "udec_wrap")
+
+
+class _Part(NamedTuple):
+    """Where a narrow value lies in its word."""
+
+    type: ir.Type
+    word_pointer: ir.Value
+    shift: ir.Value
+    mask: ir.Value
+    others: ir.Value
+
+    @classmethod
+    def find(cls, builder: Builder, access: ir.Instruction, layout: ir.DataLayout) -> _Part:
+        type, pointer = _value_type(access), access.operands[0]
+        index = layout.index_type(pointer.type)
+        word_pointer = pointer
+        byte: ir.Value = ir.zero(index)
+        if access.align < _WORD_BYTES:
+            word_pointer = builder.call(
+                "llvm.ptrmask",
+                pointer.type,
+                pointer,
+                ir.ConstantInt(index, -_WORD_BYTES),
+                overloads=[pointer.type, index],
+            )
+            byte = builder.binary("and", builder.cast("ptrtoint", pointer, index), _WORD_BYTES - 1)
+        shift = builder.resize(builder.binary("shl", byte, 3), ir.I32)
+        mask = builder.binary("shl", ir.ConstantInt(ir.I32, (1 << layout.bits(type)) - 1), shift)
+        return cls(type, word_pointer, shift, mask, builder.binary("xor", mask, -1))
+
+    @property
+    def integer(self) -> ir.Type:
+        return ir.integer_type(self.type.scalar.bits * (self.type.count or 1))
+
+    def place(self, builder: Builder, value: ir.Value) -> ir.Value:
+        return builder.binary(
+            "shl", builder.resize(builder.cast("bitcast", value, self.integer), ir.I32), self.shift
+        )
+
+    def extract(self, builder: Builder, word: ir.Value) -> ir.Value:
+        return builder.cast(
+            "bitcast", builder.resize(builder.binary("lshr", word, self.shift), self.integer), self.type
+        )
+
+
+def _expand_update(builder: Builder, update: ir.Instruction, layout: ir.DataLayout) -> ir.Value:
+    (pointer, operand), operation = update.operands, update.operation
+    if layout.store_size(update.type) >= _WORD_BYTES:
+        return _retry(
+            builder,
+            update,
+            pointer,
+            update.type,
+            lambda old: updated_value(builder, operation, old, operand),
+            layout,
+        )
+    part = _Part.find(builder, update, layout)
+    in_place = operation in (*_BITWISE, "xchg", "add", "sub", "nand")
+    placed = part.place(builder, operand) if in_place else operand
+    if operation in _BITWISE:
+        whole = clone(update)
+        whole.operands = [
+            part.word_pointer,
+            builder.binary("or", placed, part.others) if operation == "and" else placed,
+        ]
+        whole.type, whole.align = ir.I32, _WORD_BYTES
+        return part.extract(builder, builder.add(whole))
+
+    def update_part(word: ir.Value) -> ir.Value:
+        if not in_place:
+            new = part.place(builder, updated_value(builder, operation, part.extract(builder, word), operand))
+        elif operation != "xchg":
+            new = builder.binary("and", updated_value(builder, operation, word, placed), part.mask)
+        else:
+            new = placed
+        return builder.binary("or", builder.binary("and", word, part.others), new)
+
+    return part.extract(builder, _retry(builder, update, part.word_pointer, ir.I32, update_part, layout))
+
+
+def _retry(
+    builder: Builder,
+    update: ir.Instruction,
+    pointer: ir.Value,
+    type: ir.Type,
+    compute: Callable[[ir.Value], ir.Value],
+    layout: ir.DataLayout,
+) -> ir.Value:
+    """Compute and swap in a new value until no other thread has come between. Gives the old value."""
+    integer, align = ir.integer_type(layout.bits(type)), max(update.align, _WORD_BYTES)
+    start, loop, end = builder.block, builder.new_block("atomicrmw.start"), builder.new_block("atomicrmw.end")
+    first = builder.make("load", type, pointer, align=align)
+    builder.jump(loop)
+    builder.enter(loop)
+    seen = builder.phi((first, start))
+    new = builder.cast("bitcast", compute(seen), integer)
+    swap = builder.make(
+        "cmpxchg", ir.struct_type((integer, ir.I1)), pointer, builder.cast("bitcast", seen, integer), new
+    )
+    swap.align, swap.scope, swap.ordering = align, update.scope, update.ordering
+    swap.failure_ordering = _ON_FAILURE.get(update.ordering, update.ordering)
+    old, succeeded = _outcome(builder, swap)
+    old = builder.cast("bitcast", old, type)
+    add_incoming(seen, old, loop)
+    builder.branch(succeeded, end, loop)
+    builder.enter(end)
+    return old
+
+
+def _is_narrow(swap: ir.Instruction) -> bool:
+    return swap.operands[1].type.bits < 8 * _WORD_BYTES
+
+
+def _merged_ordering(swap: ir.Instruction) -> str:
+    if swap.failure_ordering == "acquire":
+        return {"monotonic": "acquire", "release": "acq_rel"}.get(swap.ordering, swap.ordering)
+    return "seq_cst" if swap.failure_ordering == "seq_cst" else swap.ordering
+
+
+def _expand_swap(builder: Builder, swap: ir.Instruction, layout: ir.DataLayout) -> ir.Value:
+    ordering, weakened = _merged_ordering(swap), clone(swap)
+    if ordering in ("release", "acq_rel", "seq_cst"):
+        builder.make("fence", ir.VOID, ordering="seq_cst" if ordering == "seq_cst" else "release")
+    weakened.ordering = weakened.failure_ordering = "monotonic" if _is_narrow(swap) else "acquire"
+    if not _is_narrow(swap):
+        return builder.add(weakened)
+    result = _swap_part(builder, weakened, _Part.find(builder, swap, layout))
+    if ordering in ("acquire", "acq_rel", "seq_cst"):
+        builder.make("fence", ir.VOID, ordering="acquire")
+    return result
+
+
+def _swap_part(builder: Builder, swap: ir.Instruction, part: _Part) -> ir.Value:
+    """Swap the whole word. A failure that only the rest of the word caused is tried again."""
+    start = builder.block
+    loop, failure, end = (
+        builder.new_block(f"partword.cmpxchg.{name}") for name in ("loop", "failure", "end")
+    )
+    new, expected = part.place(builder, swap.operands[2]), part.place(builder, swap.operands[1])
+    first = builder.make("load", ir.I32, part.word_pointer, flags=swap.flags - {"weak"}, align=_WORD_BYTES)
+    first_rest = builder.binary("and", first, part.others)
+    builder.jump(loop)
+    builder.enter(loop)
+    rest = builder.phi((first_rest, start))
+    new, expected = builder.binary("or", rest, new), builder.binary("or", rest, expected)
+    swap.operands, swap.type, swap.align = (
+        [part.word_pointer, expected, new],
+        ir.struct_type((ir.I32, ir.I1)),
+        _WORD_BYTES,
+    )
+    old, succeeded = _outcome(builder, builder.add(swap))
+    if "weak" in swap.flags:
+        builder.jump(end)
+    else:
+        builder.branch(succeeded, end, failure)
+        builder.enter(failure)
+        rest_now = builder.binary("and", old, part.others)
+        builder.branch(builder.compare("ne", rest, rest_now), loop, end)
+        add_incoming(rest, rest_now, failure)
+    builder.enter(end)
+    return _pair(builder, part.extract(builder, old), succeeded)

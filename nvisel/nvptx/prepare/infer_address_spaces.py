@@ -1,0 +1,198 @@
+"""InferAddressSpaces, with NVPTXLowerAlloca: finds the space behind generic pointers, for accesses to name.
+
+The space is known of a cast to generic, of a stack slot and of a kernel's arguments, and flows through
+address arithmetic, phis and selects. Each pointer so found gets a twin in its own space. Accesses use the
+twin, and all other users a cast of the twin back to generic.
+"""
+
+from __future__ import annotations
+
+from nvisel import ir
+from nvisel.nvptx import abi
+from nvisel.nvptx.prepare import pointers
+from nvisel.nvptx.prepare.editing import clone, prepend, replace, splice
+from nvisel.nvptx.prepare.pointers import ADDRESS_OPERAND, Operation
+from nvisel.nvptx.prepare.work import Work
+from nvisel.nvptx.spaces import CONSTANT, GENERIC, GLOBAL, LOCAL, PARAM, SHARED, SHARED_CLUSTER
+
+_UNKNOWN = -1
+_CARRIERS = {
+    "getelementptr": slice(1),
+    "bitcast": slice(1),
+    "addrspacecast": slice(1),
+    "select": slice(1, 3),
+    "phi": slice(None),
+}
+"""The operands from which an operation's pointer comes."""
+_SPACE_TESTS = {
+    "llvm.nvvm.isspacep.global": (GLOBAL,),
+    "llvm.nvvm.isspacep.local": (LOCAL,),
+    "llvm.nvvm.isspacep.const": (CONSTANT,),
+    "llvm.nvvm.isspacep.shared": (SHARED,),
+    "llvm.nvvm.isspacep.shared.cluster": (SHARED, SHARED_CLUSTER),
+}
+
+
+def run(work: Work) -> None:
+    spaces = _infer(work, _collect(work))
+    if spaces:
+        _Rewriter(work, spaces).rewrite()
+        work.remove_dead()
+
+
+def _sources(value: ir.Value) -> list[ir.Value]:
+    if isinstance(value, Operation) and value.opcode in _CARRIERS:
+        return list(value.operands[_CARRIERS[value.opcode]])
+    return []
+
+
+def _collect(work: Work) -> list[ir.Value]:
+    """The generic pointers that addresses are made from, each after its sources unless a phi intervenes."""
+    roots: list[ir.Value] = []
+    for user in work.function.instructions():
+        opcode = user.opcode
+        if opcode in ADDRESS_OPERAND:
+            roots.append(user.operands[ADDRESS_OPERAND[opcode]])
+        elif opcode in ("getelementptr", "icmp", "addrspacecast", "ret"):
+            roots += user.operands
+        elif opcode == "alloca":
+            roots.append(user)
+        elif opcode == "call" and (pointers.is_memory_intrinsic(user) or user.callee_name in _SPACE_TESTS):
+            roots += user.operands
+    order: list[ir.Value] = []
+    seen: set[ir.Value] = set()
+    stack = [(root, False) for root in roots if root.type is ir.PTR]
+    while stack:
+        value, is_finished = stack.pop()
+        if is_finished:
+            order.append(value)
+        elif value not in seen and value.type is ir.PTR:
+            seen.add(value)
+            stack.append((value, True))
+            stack += [(source, False) for source in _sources(value)]
+    return order
+
+
+def _assumed_space(work: Work, value: ir.Value) -> int:
+    if isinstance(value, ir.Instruction) and value.opcode == "alloca":
+        return LOCAL
+    if not isinstance(value, ir.Argument):
+        return GENERIC
+    if "byval" in value.attributes:
+        return GENERIC if work.function.is_kernel else LOCAL
+    return GLOBAL if work.function.is_kernel and not abi.is_opencl(work.context) else GENERIC
+
+
+def _infer(work: Work, order: list[ir.Value]) -> dict[ir.Value, int]:
+    """Each pointer starts unknown, and falls at most twice: to one space, and to generic if it has two."""
+    sources = {value: _sources(value) for value in order}
+    spaces = {value: _UNKNOWN if sources[value] else _assumed_space(work, value) for value in order}
+    dependants: dict[ir.Value, list[ir.Value]] = {}
+    for value in order:
+        for source in sources[value]:
+            dependants.setdefault(source, []).append(value)
+    pending = [(source, spaces.get(source, source.type.address_space)) for source in dependants]
+    while pending:
+        source, space = pending.pop()
+        for value in dependants.get(source, ()) if space != _UNKNOWN else ():
+            if spaces[value] not in (space, GENERIC):
+                spaces[value] = space if spaces[value] == _UNKNOWN else GENERIC
+                pending.append((value, spaces[value]))
+    return {value: space for value, space in spaces.items() if space > GENERIC}
+
+
+class _Rewriter:
+    def __init__(self, work: Work, spaces: dict[ir.Value, int]) -> None:
+        self._work = work
+        self._twins: dict[ir.Value, ir.Value] = {}
+        self._at_entry: list[ir.Instruction] = []
+        self._after: dict[ir.Instruction, list[ir.Instruction]] = {}
+        self._casts_back: dict[ir.Value, ir.Value] = {}
+        self._settled: dict[ir.Value, ir.Value] = {}
+        for value, space in spaces.items():
+            self._twins[value] = self._twin(value, ir.pointer_type(space))
+        for value, twin in self._twins.items():
+            if (
+                isinstance(value, ir.Instruction)
+                and isinstance(twin, ir.Instruction)
+                and twin.opcode == value.opcode != "addrspacecast"
+            ):
+                twin.operands = [self._twins.get(operand, operand) for operand in twin.operands]
+
+    def _twin(self, value: ir.Value, type: ir.Type) -> ir.Value:
+        if isinstance(value, Operation) and value.opcode == "addrspacecast":
+            return value.operands[0]
+        if isinstance(value, ir.ConstantExpression):
+            base = self._twins[value.operands[0]]
+            assert isinstance(base, ir.Constant)
+            return ir.ConstantExpression(
+                value.opcode, type, [base, *value.operands[1:]], value.flags, value.element_type
+            )
+        assert isinstance(value, ir.Instruction | ir.Argument)
+        if isinstance(value, ir.Instruction) and value.opcode != "alloca":
+            twin = clone(value)
+            twin.type = type
+        else:
+            twin = ir.Instruction("addrspacecast", type, [value], value.span)
+        if isinstance(value, ir.Argument):
+            self._at_entry.insert(0, twin)
+        else:
+            self._after[value] = [twin]
+        return twin
+
+    def rewrite(self) -> None:
+        function, twins = self._work.function, self._twins
+        for user in function.instructions():
+            if user not in twins and not twins.keys().isdisjoint(user.operands):
+                self._redirect(user)
+        splice(function, {}, self._after)
+        prepend(function.blocks[0], self._at_entry)
+        replace(function, self._settled)
+
+    def _redirect(self, user: ir.Instruction) -> None:
+        specific = [self._twins.get(operand, operand) for operand in user.operands]
+        if user.opcode == "addrspacecast" and specific[0].type is user.type:
+            self._settled[user] = specific[0]
+            self._work.report("this cast undoes an earlier one", user)
+            return
+        space = specific[0].type.address_space
+        tested = _SPACE_TESTS.get(user.callee_name)
+        if tested and space != PARAM and (space, tested) != (SHARED_CLUSTER, (SHARED,)):
+            self._settled[user] = ir.ConstantInt(ir.I1, space in tested)
+            self._work.report(f"the pointer is known to be in addrspace({space})", user)
+            return
+        direct = self._direct_operands(user, specific)
+        for index, operand in enumerate(user.operands):
+            if index in direct and operand in self._twins:
+                user.operands[index] = specific[index]
+                self._work.report(f"the generic pointer is known to be a '{specific[index].type}'", user)
+            elif operand in self._twins:
+                user.operands[index] = self._cast_back(operand)
+        if direct and user.opcode == "call":
+            pointers.retype_memory_intrinsic(self._work.module, user)
+
+    def _direct_operands(self, user: ir.Instruction, specific: list[ir.Value]) -> tuple[int, ...]:
+        """The operands that may as well be in their own space."""
+        if user.opcode in ADDRESS_OPERAND:
+            index = ADDRESS_OPERAND[user.opcode]
+            has_volatile_form = user.opcode in ("load", "store") and specific[index].type.address_space in (
+                GLOBAL,
+                SHARED,
+                LOCAL,
+            )
+            return (index,) if "volatile" not in user.flags or has_volatile_form else ()
+        if user.opcode == "icmp" and specific[0].type is specific[1].type:
+            return 0, 1
+        return (
+            (0, 1) if pointers.is_memory_intrinsic(user) and not pointers.is_volatile_intrinsic(user) else ()
+        )
+
+    def _cast_back(self, value: ir.Value) -> ir.Value:
+        if not isinstance(value, ir.Instruction) or value.opcode in ("addrspacecast", "alloca"):
+            return value
+        if value not in self._casts_back:
+            cast = self._casts_back[value] = ir.Instruction(
+                "addrspacecast", ir.PTR, [self._twins[value]], value.span
+            )
+            self._after[value].append(cast)
+        return self._casts_back[value]

@@ -1,0 +1,103 @@
+"""Questions about pointers that several passes ask: what they point into, and at what offset."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from nvisel import ir
+
+Operation = ir.Instruction | ir.ConstantExpression
+ADDRESS_OPERAND = {"load": 0, "store": 1, "atomicrmw": 0, "cmpxchg": 0}
+MEMORY_INTRINSICS = ("llvm.memcpy.", "llvm.memmove.", "llvm.memset.")
+_LOOK_THROUGH = 10
+
+
+def is_memory_intrinsic(instruction: ir.Instruction) -> bool:
+    """Whether it calls memcpy, memmove or memset: (destination, source or byte, length, is volatile)."""
+    name = instruction.callee_name + "."
+    return name.startswith(MEMORY_INTRINSICS) and ".element." not in name
+
+
+def is_volatile_intrinsic(call: ir.Instruction) -> bool:
+    flag = call.operands[3]
+    return not isinstance(flag, ir.ConstantInt) or bool(flag.value)
+
+
+def common_alignment(align: int, offset: int) -> int:
+    both = align | offset
+    return both & -both
+
+
+def indexed_types(address: Operation) -> list[ir.Type]:
+    """For each index of a `getelementptr`, the structure or the sequence that it selects from."""
+    types = [ir.array_type(address.element_type, 0)]
+    for index in address.operands[1:-1]:
+        types.append(types[-1].member(index.value if isinstance(index, ir.ConstantInt) else 0))
+    return types[: len(address.operands) - 1]
+
+
+def constant_offset(address: Operation, layout: ir.DataLayout) -> int | None:
+    """The bytes that a `getelementptr` adds, if all its indices are constant."""
+    indices: Sequence[ir.Value] = address.operands[1:]
+    constants = [index for index in indices if isinstance(index, ir.ConstantInt)]
+    if len(constants) != len(indices) or address.type.kind != "pointer":
+        return None
+    return sum(
+        layout.offsets(type)[index.value]
+        if type.kind == "struct"
+        else index.signed * layout.size(type.element)
+        for type, index in zip(indexed_types(address), constants, strict=True)
+    )
+
+
+def split_offset(pointer: ir.Value, layout: ir.DataLayout) -> tuple[ir.Value, int]:
+    """A pointer as a base and a constant number of bytes."""
+    total = 0
+    for _ in range(_LOOK_THROUGH):
+        if not isinstance(pointer, Operation) or pointer.opcode != "getelementptr":
+            break
+        offset = constant_offset(pointer, layout)
+        if offset is None:
+            break
+        pointer, total = pointer.operands[0], total + offset
+    return pointer, total
+
+
+def underlying_object(pointer: ir.Value) -> ir.Value:
+    for _ in range(_LOOK_THROUGH):
+        if not isinstance(pointer, Operation) or pointer.opcode not in (
+            "getelementptr",
+            "addrspacecast",
+            "bitcast",
+        ):
+            break
+        pointer = pointer.operands[0]
+    return pointer
+
+
+def fits_addressing_mode(offset: int) -> bool:
+    return -(1 << 31) <= offset < 1 << 31
+
+
+def only_reads(argument: ir.Argument) -> bool:
+    return "readonly" in argument.attributes or "readnone" in argument.attributes
+
+
+def is_grid_constant(argument: ir.Argument) -> bool:
+    """Whether a kernel's argument may be used where it lies in parameter space, with no copy."""
+    attributes = argument.attributes
+    is_kept_private = "nocapture" in attributes or attributes.get("captures") == "none"
+    return "byval" in attributes and (
+        "nvvm.grid_constant" in attributes or (only_reads(argument) and is_kept_private)
+    )
+
+
+def retype_memory_intrinsic(module: ir.Module, call: ir.Instruction) -> None:
+    """Make a call to memcpy, memmove or memset agree with pointers that have changed their space."""
+    types = tuple(operand.type for operand in call.operands)
+    family = call.callee_name.split(".")[1]
+    overloads = (types[0], types[2]) if family == "memset" else types[:3]
+    call.signature = ir.function_type(ir.VOID, types)
+    call.callee = module.declare(
+        ".".join(["llvm", family, *(type.mangled for type in overloads)]), call.signature
+    )
