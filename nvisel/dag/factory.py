@@ -21,6 +21,8 @@ Rule = Callable[["DAG", Node], Replacement]
 """A combine or a legalisation: what should stand for the node's results, or None to leave it alone."""
 
 SHIFT_AMOUNT = "i32"
+WIDEST_TOKEN_FACTOR = 64
+"""Replacing one operand costs as much as the node has operands, so more chains than this join in a tree."""
 EXTENDS = {"any": "any_extend", "sign": "sign_extend", "zero": "zero_extend"}
 
 _CONSTANTS = ("Constant", "ConstantFP")
@@ -181,6 +183,9 @@ class DAG(SelectionDAG):
 
     def token_factor(self, chains: Sequence[Value]) -> Value:
         needed = [chain for chain in dict.fromkeys(chains) if chain is not self.entry]
+        while len(needed) > WIDEST_TOKEN_FACTOR:
+            starts = range(0, len(needed), WIDEST_TOKEN_FACTOR)
+            needed = [self.token_factor(needed[at : at + WIDEST_TOKEN_FACTOR]) for at in starts]
         if len(needed) > 1:
             return self.node("TokenFactor", (CHAIN,), needed)
         return needed[0] if needed else self.entry

@@ -23,8 +23,6 @@ class Lowering:
     """By opcode and type, the rule for an operation that the target lacks or lowers in its own way."""
     combines: Mapping[str, Sequence[Rule]]
     """Every combine, by opcode: the target's follow the generic ones."""
-    late_opcodes: frozenset[str]
-    """The opcodes with a combine that waits for a later stage."""
 
     def is_legal_type(self, vt: str) -> bool:
         return vt in self.legal_types or not vts.bits(vt)

@@ -1,6 +1,7 @@
 """Applies the combines until none fires. Like LLVM's, it starts from the newest node.
 
-A later run revisits only what legalisation made, its neighbours, and the nodes whose rules had to wait.
+A later run revisits only what legalisation made, vectors (some of whose rules wait for it), and their
+neighbours.
 """
 
 from __future__ import annotations
@@ -21,16 +22,13 @@ def fold(dag: DAG, node: Node) -> Replacement:
 
 
 def _seeds(dag: DAG) -> list[Node]:
-    mark, late = dag.combined_below, dag.lowering.late_opcodes
+    mark = dag.combined_below
     if not mark:
         return list(dag.nodes)
-    chosen = {node for node in dag.nodes if node.id >= mark and node.operands}
-    for node in list(chosen):
-        chosen.update(operand.node for operand in node.operands)
-    for node in dag.nodes:
-        if node.id >= mark or node.opcode in late or node in dag.rewired:
-            chosen.add(node)
-    return [node for node in dag.nodes if node in chosen]
+    chosen = {node for node in dag.nodes if node.id >= mark or node.type[0] == "v"}
+    chosen.update([user for node in chosen for user in node.users if node.operands], dag.rewired)
+    chosen.update([operand.node for node in chosen for operand in node.operands])
+    return [node for node in dag.nodes if node in chosen] if chosen else []
 
 
 def _rewrite(dag: DAG, node: Node) -> Sequence[Value] | None:
@@ -58,7 +56,9 @@ def combine(dag: DAG) -> None:
     while stack and budget:
         node = stack.pop()
         waiting.remove(node)
-        if node.is_dead:
+        if node.is_dead or not node.is_used:
+            for survivor in dag.remove_if_dead(node):
+                revisit(survivor)
             continue
         values = _rewrite(dag, node)
         if values:
@@ -69,11 +69,12 @@ def combine(dag: DAG) -> None:
                 revisit(each)
             for value in values:
                 revisit(value.node)
+        if dag.rewired:
             for each in dag.rewired:
                 revisit(each)
             dag.rewired.clear()
-            for survivor in dag.remove_if_dead(node):
-                revisit(survivor)
+            for each in (*dag.remove_if_dead(node), *(operand.node for operand in node.operands)):
+                revisit(each)
         while created:
             dag.remove_if_dead(created.pop())
     dag.on_create = None

@@ -7,12 +7,14 @@ from functools import lru_cache
 from nvisel import ir
 from nvisel.dag.build.builder import Builder
 from nvisel.dag.combine import COMBINES
+from nvisel.dag.combine.table import merged
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.lowering import Lowering
 from nvisel.dag.node import Node, Value
 from nvisel.nvptx import spaces
-from nvisel.nvptx.lowering import combines, parameters
+from nvisel.nvptx.lowering import parameters
 from nvisel.nvptx.lowering.actions import PACKED_TYPES, action_table
+from nvisel.nvptx.lowering.combines import RULES
 from nvisel.nvptx.lowering.memory import OWN_TYPE_RULES
 from nvisel.options import Options
 from nvisel.target.subtarget import Subtarget
@@ -20,14 +22,10 @@ from nvisel.target.subtarget import Subtarget
 
 class NVPTXLowering(Lowering):
     legal_types = frozenset({"i1", "i16", "i32", "i64", "f16", "bf16", "f32", "f64", *PACKED_TYPES})
-    late_opcodes = combines.LATE_OPCODES
+    combines = merged(COMBINES, RULES)
 
     def __init__(self, subtarget: Subtarget, options: Options) -> None:
         self.actions = action_table(subtarget, options)
-        self.combines = {
-            opcode: (*COMBINES.get(opcode, ()), *combines.COMBINES.get(opcode, ()))
-            for opcode in COMBINES | combines.COMBINES
-        }
 
     def legalize_types(self, dag: DAG, node: Node) -> Replacement:
         rule = OWN_TYPE_RULES.get(node.opcode)

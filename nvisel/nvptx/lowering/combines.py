@@ -1,4 +1,197 @@
-from nvisel.dag.factory import Rule
+"""The combines that NVPTX adds to the generic ones."""
 
-COMBINES: dict[str, list[Rule]] = {}
-LATE_OPCODES: frozenset[str] = frozenset()
+from __future__ import annotations
+
+from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operand
+from nvisel.dag.factory import DAG, Replacement
+from nvisel.dag.node import Node, Value
+from nvisel.nvptx.hooks import allows_fma
+from nvisel.nvptx.lowering.packed import permute
+from nvisel.target import valuetypes as vts
+from nvisel.target.valuetypes import bits
+
+RULES = Rules()
+
+_PAIRS = ("v2f16", "v2bf16", "v2i16", "v2f32")
+_DOUBLED = {
+    "load": "NVPTXISD::LoadV2",
+    "store": "NVPTXISD::StoreV2",
+    "NVPTXISD::StoreParam": "NVPTXISD::StoreParamV2",
+}
+_DOUBLED |= {
+    f"NVPTXISD::{kind}V2": f"NVPTXISD::{kind}V4" for kind in ("Load", "Store", "LoadParam", "StoreParam")
+}
+_DOUBLED |= {f"NVPTXISD::{kind}V4": f"NVPTXISD::{kind}V8" for kind in ("Load", "Store")}
+
+
+def _narrow_factor(value: Value, half: int) -> str | None:
+    if value.opcode in ("sign_extend", "zero_extend") and bits(value.operands[0].type) <= half:
+        return value.opcode
+    return None
+
+
+@RULES.on("mul", "shl")
+def widening_multiply(dag: DAG, node: Node) -> Replacement:
+    (left, right), half = node.operands, bits(node.type) // 2
+    extension = _narrow_factor(left, half)
+    if extension is None or node.type not in ("i32", "i64") or not dag.context.options.opt_level:
+        return None
+    if right.opcode == "Constant":
+        factor = right.payload if node.opcode == "mul" else 1 << right.payload
+        if factor != (vts.signed if extension == "sign_extend" else vts.unsigned)(factor, half):
+            return None
+        right = dag.constant(factor, node.type)
+    elif node.opcode == "shl" or _narrow_factor(right, half) != extension:
+        return None
+    opcode = f"NVPTXISD::MUL_WIDE_{'SIGNED' if extension == 'sign_extend' else 'UNSIGNED'}"
+    return dag.op(opcode, node.type, dag.resize(left, f"i{half}"), dag.resize(right, f"i{half}"))
+
+
+@RULES.on("mul")
+def multiply_by_successor(dag: DAG, node: Node) -> Replacement:
+    """x * (y + 1) is the mad x * y + x, also when a select stands between."""
+    if node.type not in ("i16", "i32", "i64") or not dag.context.options.opt_level:
+        return None
+    for x, factor in both_ways(node):
+        if constant_operand(factor, "add") == 1:
+            return dag.binary("add", dag.binary("mul", x, factor.operands[0]), x)
+        if factor.opcode == "select":
+            condition, *arms = factor.operands
+            if any(
+                constant(one) == 1 and constant_operand(other, "add") == 1
+                for one, other in (arms, arms[::-1])
+            ):
+                return dag.select(condition, *(dag.binary("mul", x, arm) for arm in arms))
+    return None
+
+
+@RULES.on("add")
+def add_selected_product(dag: DAG, node: Node) -> Replacement:
+    """select(c, 0, a * b) + x puts the addition beside the product, to make a mad."""
+    for select, x in both_ways(node):
+        if select.opcode == "select" and select.has_one_use and node.type == "i32":
+            condition, *arms = select.operands
+            for zero, product in (arms, arms[::-1]):
+                if constant(zero) == 0 and product.opcode == "mul" and product.has_one_use:
+                    summed = (dag.binary("add", arm, x) for arm in arms)
+                    return dag.select(condition, *summed) if dag.context.options.opt_level else None
+    return None
+
+
+@RULES.on("fadd")
+def contract_by_fma_level(dag: DAG, node: Node) -> Replacement:
+    for product, addend in both_ways(node):
+        if product.opcode == "fmul" and node.type in ("f32", "f64") and allows_fma(dag.context):
+            users = product.users
+            if sum(users.values()) < 5 and all(user.opcode == "fadd" for user in users):
+                return dag.op("fma", node.type, *product.operands, addend)
+    return None
+
+
+@RULES.on("srem", "urem")
+def remainder_from_quotient(dag: DAG, node: Node) -> Replacement:
+    x, y = node.operands
+    quotient = dag.existing(f"{node.opcode[0]}div", node.type, x, y)
+    if quotient is None or dag.context.options.opt_level < 2:
+        return None
+    return dag.binary("sub", x, dag.binary("mul", quotient, y))
+
+
+@RULES.on("setcc")
+def compare_pairs(dag: DAG, node: Node) -> Replacement:
+    vt, subtarget = node.operands[0].type, dag.context.subtarget
+    if (vt == "v2f16" and subtarget.has("allowFP16Math")) or (vt == "v2bf16" and subtarget.sm >= 90):
+        both = dag.node(f"NVPTXISD::SETP_{vt[2:].upper()}X2", ("i1", "i1"), node.operands)
+        return dag.vector(both.results)
+    return None
+
+
+@RULES.on("addrspacecast")
+def cast_back(dag: DAG, node: Node) -> Replacement:
+    (inner,) = node.operands
+    return (
+        inner.operands[0] if inner.opcode == "addrspacecast" and inner.payload[0] == node.payload[1] else None
+    )
+
+
+@RULES.on("vselect")
+def select_bytes_as_words(dag: DAG, node: Node) -> Replacement:
+    if node.type != "v4i8":
+        return None
+    rows = zip(*map(dag.lanes, node.operands), strict=True)
+    picked = [
+        dag.select(test, dag.resize(a, "i32", "any"), dag.resize(b, "i32", "any")) for test, a, b in rows
+    ]
+    return dag.vector([dag.resize(each, "i8") for each in picked])
+
+
+def _low_half(lane: Value) -> Value | None:
+    """The word whose low half a lane is."""
+    lane = lane.operands[0] if lane.opcode == "bitcast" else lane
+    is_half = lane.opcode == "truncate" and lane.type == "i16" and lane.operands[0].type == "i32"
+    return lane.operands[0] if is_half else None
+
+
+@RULES.on("build_vector")
+def permute_halves(dag: DAG, node: Node) -> Replacement:
+    if (
+        not dag.has_legal_operations
+        or node.type not in _PAIRS
+        or not all(lane.has_one_use for lane in node.operands)
+    ):
+        return None
+    words, selector = [], 0x5410
+    for at, word in enumerate(map(_low_half, node.operands)):
+        if word is None:
+            return None
+        if constant_operand(word, "srl") == 16:
+            word, selector = word.operands[0], selector + (0x22 << 8 * at)
+        words.append(word)
+    return dag.bitcast(permute(dag, words[0], words[1], selector), node.type)
+
+
+def _can_double(dag: DAG, pair: str, count: int) -> bool:
+    """Whether an access of so many pairs has a form with each lane in a register of its own."""
+    return dag.has_legal_operations and pair in _PAIRS and (count < 4 or pair == "v2f32")
+
+
+def _lane_memory(node: Node, pair: str) -> object:
+    return node.payload._replace(type=vts.scalar(pair)) if "Param" in node.opcode else node.payload
+
+
+@RULES.on(*(opcode for opcode in _DOUBLED if "load" in opcode.lower()))
+def unpack_in_load(dag: DAG, node: Node) -> Replacement:
+    pairs = [result for result in node.results if result.type == node.type]
+    if not _can_double(dag, node.type, len(pairs)) or node.payload.ordering:
+        return None
+    if any(user.opcode != "extract_vector_elt" for pair in pairs for user in pair.users):
+        return None
+    count = 2 * len(pairs)
+    types = (vts.scalar(node.type),) * count + node.types[len(pairs) :]
+    results = dag.node(_DOUBLED[node.opcode], types, node.operands, _lane_memory(node, node.type)).results
+    return [dag.vector(results[at : at + 2]) for at in range(0, count, 2)] + results[count:]
+
+
+@RULES.on(*(opcode for opcode in _DOUBLED if "store" in opcode.lower()))
+def pack_in_store(dag: DAG, node: Node) -> Replacement:
+    """Not where the pair would be built by a prmt or a cvt, which do more than pack."""
+    first = 3 if "Param" in node.opcode else 1
+    pairs = node.operands[first:-1]
+    if not _can_double(dag, pairs[0].type, len(pairs)) or node.payload.ordering:
+        return None
+    if any(pair.opcode != "build_vector" or not pair.has_one_use for pair in pairs):
+        return None
+    lanes = [lane for pair in pairs for lane in pair.operands]
+    if any(
+        _low_half(lane) or (lane.operands[0] if lane.opcode == "bitcast" else lane).opcode == "fp_round"
+        for lane in lanes
+    ):
+        return None
+    operands = [*node.operands[:first], *lanes, node.operands[-1]]
+    return dag.node(_DOUBLED[node.opcode], node.types, operands, _lane_memory(node, pairs[0].type)).results
+
+
+@RULES.on("NVPTXISD::StoreParam", "NVPTXISD::StoreParamV2", "NVPTXISD::StoreParamV4")
+def skip_undefined_argument(dag: DAG, node: Node) -> Replacement:
+    chain, _, _, *values, glue = node.operands
+    return (chain, glue) if all(value.opcode == "undef" for value in values) else None

@@ -1,0 +1,145 @@
+"""Combines for integer add, sub and mul, and those that all associative operations share."""
+
+from __future__ import annotations
+
+from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operand, negated
+from nvisel.dag.factory import DAG, Replacement
+from nvisel.dag.knownbits import is_non_negative, share_no_bits
+from nvisel.dag.node import NO_FLAGS, Node
+from nvisel.target.valuetypes import bits, is_vector, unsigned
+
+RULES = Rules()
+DISJOINT = frozenset({"disjoint"})
+
+
+@RULES.on("add", "sub", "mul", "and", "or", "xor", "shl", "srl", "sra", "sdiv", "udiv", "srem", "urem")
+def fold_into_select_of_constants(dag: DAG, node: Node) -> Replacement:
+    left, right = node.operands
+    select, other = (left, right) if left.opcode == "select" else (right, left)
+    if select.opcode != "select" or other.opcode != "Constant" or not select.has_one_use:
+        return None
+    condition, *arms = select.operands
+    if any(arm.opcode != "Constant" for arm in arms):
+        return None
+    yes, no = (
+        dag.op(node.opcode, node.type, *((arm, other) if select is left else (other, arm))) for arm in arms
+    )
+    return dag.select(condition, yes, no)
+
+
+@RULES.on("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")
+def move_constants_outward(dag: DAG, node: Node) -> Replacement:
+    """(x + C) + y is (x + y) + C, where constants meet and an address's offset shows."""
+    opcode = node.opcode
+    for inner, other in both_ways(node):
+        if inner.opcode != opcode:
+            continue
+        x, y = inner.operands
+        if y.opcode == "Constant":
+            if other.opcode == "Constant":
+                flags = node.flags & inner.node.flags & DISJOINT if node.flags else NO_FLAGS
+                return dag.binary(opcode, x, dag.binary(opcode, y, other), flags)
+            if inner.has_one_use:
+                dag.locate(inner.node)
+                variable = dag.binary(opcode, x, other)
+                dag.locate(node)
+                return dag.binary(opcode, variable, y)
+        if other is x or other is y:
+            if opcode in ("and", "or"):
+                return inner
+            if opcode == "xor":
+                return y if other is x else x
+    return None
+
+
+@RULES.on("add")
+def add_of_differences(dag: DAG, node: Node) -> Replacement:
+    for left, right in both_ways(node):
+        if left.opcode == "sub":
+            a, b = left.operands
+            if constant(a) == 0:
+                return dag.binary("sub", right, b)
+            if b is right:
+                return a
+            if a.opcode == right.opcode == "Constant":
+                return dag.binary("sub", dag.binary("add", a, right), b)
+        elif left.opcode == "xor" and constant(right) == 1 and constant(left.operands[1]) == -1:
+            return dag.negate(left.operands[0])
+        elif left.opcode == "shl" and (shifted := negated(left.operands[0])):
+            return dag.binary("sub", right, dag.shift("shl", shifted, left.operands[1]))
+    return None
+
+
+@RULES.on("add")
+def add_to_disjoint_or(dag: DAG, node: Node) -> Replacement:
+    left, right = node.operands
+    if (
+        left.opcode == "or"
+        and "disjoint" in left.node.flags
+        and right.opcode == left.operands[1].opcode == "Constant"
+    ):
+        return dag.binary("add", left.operands[0], dag.binary("add", left.operands[1], right))
+    return dag.binary("or", left, right, DISJOINT) if share_no_bits(dag, right, left) else None
+
+
+@RULES.on("sub")
+def simplify_subtraction(dag: DAG, node: Node) -> Replacement:
+    left, right = node.operands
+    if right.opcode == "Constant":
+        return dag.binary("add", left, -right.payload)
+    if constant(left) == -1:
+        return dag.invert(right)
+    if right.opcode == "sub":
+        if right.operands[0] is left:
+            return right.operands[1]
+        if right.has_one_use or constant(right.operands[0]) == 0:
+            return dag.binary("add", left, dag.binary("sub", right.operands[1], right.operands[0]))
+    if left.opcode == "add" and right in left.operands:
+        return left.operands[left.operands[0] is right]
+    if right.opcode == "add" and left in right.operands:
+        return dag.negate(right.operands[right.operands[0] is left])
+    if (offset := constant_operand(left, "add")) is not None and left.has_one_use:
+        return dag.binary("add", dag.binary("sub", left.operands[0], right), offset)
+    if (offset := constant_operand(right, "add")) is not None and (
+        right.has_one_use or left.opcode == "Constant"
+    ):
+        if left.opcode == "Constant":
+            return dag.binary("sub", dag.binary("add", left, -offset), right.operands[0])
+        return dag.binary("add", dag.binary("sub", left, right.operands[0]), -offset)
+    if right.opcode == "zero_extend" and right.operands[0].type == "i1":
+        return dag.binary("add", left, dag.resize(right.operands[0], node.type, "sign"))
+    if (
+        constant(left) == 0
+        and right.opcode in ("srl", "sra")
+        and constant(right.operands[1]) == bits(node.type) - 1
+    ):
+        return dag.op("sra" if right.opcode == "srl" else "srl", node.type, *right.operands)
+    return None
+
+
+@RULES.on("mul")
+def multiply_by_constant(dag: DAG, node: Node) -> Replacement:
+    left, right = node.operands
+    if right.opcode != "Constant":
+        for shifted, other in both_ways(node):
+            if constant_operand(shifted, "shl") is not None and shifted.has_one_use:
+                return dag.shift("shl", dag.binary("mul", shifted.operands[0], other), shifted.operands[1])
+        return None
+    factor = unsigned(right.payload, bits(node.type))
+    if factor.bit_count() == 1:
+        return dag.shift("shl", left, factor.bit_length() - 1)
+    if right.payload < 0 and right.payload.bit_count() == 1:
+        return dag.negate(dag.shift("shl", left, right.payload.bit_length() - 1))
+    if (amount := constant_operand(left, "shl")) is not None and 0 <= amount < bits(node.type):
+        return dag.binary("mul", left.operands[0], factor << amount)
+    if (offset := constant_operand(left, "add")) is not None and left.has_one_use:
+        return dag.binary("add", dag.binary("mul", left.operands[0], right), offset * factor)
+    return None
+
+
+@RULES.on("abs")
+def abs_of_non_negative(dag: DAG, node: Node) -> Replacement:
+    (value,) = node.operands
+    if value.opcode == "abs" or (not is_vector(node.type) and is_non_negative(dag, value)):
+        return value
+    return None

@@ -1,0 +1,103 @@
+"""Combines for integer extensions and truncations."""
+
+from __future__ import annotations
+
+from nvisel.dag.combine.table import Rules, constant_operand
+from nvisel.dag.factory import DAG, Replacement
+from nvisel.dag.folding import INTEGER_EXTENDS
+from nvisel.dag.knownbits import are_zero, is_non_negative, ones, sign_bits
+from nvisel.dag.node import Node
+from nvisel.target.valuetypes import bits, is_vector
+
+RULES = Rules()
+
+
+@RULES.on(*INTEGER_EXTENDS)
+def extend_of_truncate(dag: DAG, node: Node) -> Replacement:
+    (narrow,), vt = node.operands, node.type
+    if narrow.opcode != "truncate" or is_vector(vt):
+        return None
+    (source,), width = narrow.operands, bits(narrow.type)
+    if node.opcode == "any_extend":
+        return dag.resize(source, vt, "any")
+    if node.opcode == "zero_extend":
+        if are_zero(dag, source, ones(bits(vt)) & ~ones(width)):
+            return dag.resize(source, vt)
+        return dag.extend_in_register(dag.resize(source, vt, "any"), width, "zero")
+    if sign_bits(dag, source) > bits(source.type) - width:
+        return dag.resize(source, vt, "sign")
+    if dag.has_legal_operations and width == 1:
+        return None
+    return dag.extend_in_register(dag.resize(source, vt, "any"), width, "sign")
+
+
+@RULES.on("zero_extend", "any_extend")
+def extend_of_masked_truncate(dag: DAG, node: Node) -> Replacement:
+    (masked,) = node.operands
+    mask = constant_operand(masked, "and")
+    if mask is None or masked.operands[0].opcode != "truncate":
+        return None
+    source = dag.resize(masked.operands[0].operands[0], node.type, "any")
+    return dag.binary("and", source, mask & ones(bits(masked.type)))
+
+
+@RULES.on(*INTEGER_EXTENDS)
+def extend_select_of_constants(dag: DAG, node: Node) -> Replacement:
+    (select,) = node.operands
+    if select.opcode != "select" or any(arm.opcode != "Constant" for arm in select.operands[1:]):
+        return None
+    opcode = "sign_extend" if node.opcode == "any_extend" else node.opcode
+    return dag.select(select.operands[0], *(dag.op(opcode, node.type, arm) for arm in select.operands[1:]))
+
+
+@RULES.on("sign_extend")
+def extend_non_negative(dag: DAG, node: Node) -> Replacement:
+    (value,) = node.operands
+    return dag.op("zero_extend", node.type, value) if is_non_negative(dag, value) else None
+
+
+@RULES.on("sign_extend_inreg")
+def simplify_sign_extension(dag: DAG, node: Node) -> Replacement:
+    value, width, full = node.operands[0], bits(node.operands[1].payload), bits(node.type)
+    if sign_bits(dag, value) > full - width:
+        return value
+    if value.opcode in INTEGER_EXTENDS:
+        narrow = value.operands[0]
+        spare = bits(narrow.type) - width
+        if spare == 0 or (value.opcode != "zero_extend" and sign_bits(dag, narrow) > spare):
+            return dag.op("sign_extend", node.type, narrow)
+    if are_zero(dag, value, 1 << width - 1):
+        return dag.extend_in_register(value, width, "zero")
+    amount = constant_operand(value, "srl")
+    if amount is not None and 0 <= full - width - amount < sign_bits(dag, value.operands[0]):
+        return dag.op("sra", node.type, *value.operands)
+    return None
+
+
+@RULES.on("truncate")
+def narrow_operation(dag: DAG, node: Node) -> Replacement:
+    """Compute in the narrow type, if the other operand is a constant."""
+    (wide,), vt = node.operands, node.type
+    if len(wide.operands) != 2 or wide.operands[1].opcode != "Constant" or not wide.has_one_use:
+        return None
+    value, other = wide.operands
+    if wide.opcode == "shl" and other.payload < bits(vt) and dag.lowering.is_legal_type(vt):
+        return dag.shift("shl", dag.resize(value, vt), other)
+    if wide.opcode in ("add", "mul", "and", "or", "xor") and not dag.has_legal_operations:
+        return dag.binary(wide.opcode, dag.resize(value, vt), dag.resize(other, vt))
+    return None
+
+
+@RULES.on("truncate")
+def truncate_of_sign_extension(dag: DAG, node: Node) -> Replacement:
+    (wide,) = node.operands
+    if wide.opcode != "sign_extend_inreg" or not wide.has_one_use:
+        return None
+    width = bits(wide.operands[1].payload)
+    return dag.extend_in_register(dag.resize(wide.operands[0], node.type), width, "sign")
+
+
+@RULES.on("assertzext", "assertsext")
+def redundant_assertion(dag: DAG, node: Node) -> Replacement:
+    value = node.operands[0]
+    return value if value.opcode == node.opcode and value.operands[1] is node.operands[1] else None

@@ -1,0 +1,160 @@
+"""Combines for setcc, select and the conditional branch."""
+
+from __future__ import annotations
+
+from nvisel.dag import conditions
+from nvisel.dag.combine.table import Rules, constant, constant_operand
+from nvisel.dag.factory import DAG, Replacement
+from nvisel.dag.knownbits import ones
+from nvisel.dag.legalize.expansions import expand_one_bit_setcc
+from nvisel.dag.node import Node
+from nvisel.target.valuetypes import bits, is_integer, is_vector, signed
+
+RULES = Rules()
+
+
+@RULES.on("setcc")
+def compare_predicates(dag: DAG, node: Node) -> Replacement:
+    return expand_one_bit_setcc(dag, node) if node.operands[0].type == "i1" else None
+
+
+@RULES.on("setcc")
+def compare_before_extension(dag: DAG, node: Node) -> Replacement:
+    left, right, condition = node.operands
+    code, width = condition.payload, bits(left.type)
+    if right.opcode != "Constant":
+        return None
+    if left.opcode == "zero_extend":
+        narrow = left.operands[0]
+        number = right.payload if code in conditions.SIGNED else right.payload & ones(width)
+        if not 0 <= number <= ones(bits(narrow.type)):
+            return dag.constant(conditions.holds(code, 0, number), "i1")
+        return None if code in conditions.SIGNED else dag.setcc(narrow, number, code)
+    if code not in conditions.EQUALITY or left.opcode not in ("sign_extend", "sign_extend_inreg"):
+        return None
+    narrow = left.operands[0]
+    inner = bits(left.operands[1].payload if left.operands[1:] else narrow.type)
+    if signed(right.payload, inner) != right.payload:
+        return dag.constant(code == "SETNE", "i1")
+    if left.opcode == "sign_extend":
+        return dag.setcc(narrow, right.payload, code) if inner == 1 else None
+    return dag.setcc(dag.extend_in_register(narrow, inner, "zero"), right.payload & ones(inner), code)
+
+
+@RULES.on("setcc")
+def make_bound_strict(dag: DAG, node: Node) -> Replacement:
+    """x >= C is x > C - 1, and a bound at the edge of the range is an equality."""
+    left, right, condition = node.operands
+    code, width = condition.payload, bits(left.type)
+    if right.opcode != "Constant" or code in conditions.EQUALITY:
+        return None
+    lowest = -1 << width - 1 if code in conditions.SIGNED else 0
+    bound, highest = right.payload if lowest else right.payload & ones(width), lowest + ones(width)
+    near, far, step = (lowest, highest, 1) if code[-2] == "L" else (highest, lowest, -1)
+    if code.endswith("E"):
+        return dag.constant(1, "i1") if bound == far else dag.setcc(left, bound + step, code[:-1] + "T")
+    if bound == near:
+        return dag.constant(0, "i1")
+    if bound == far:
+        return dag.setcc(left, bound, "SETNE")
+    if bound == near + step:
+        return dag.setcc(left, near, "SETEQ")
+    if (code, bound) == ("SETUGT", ones(width - 1)):
+        return dag.setcc(left, 0, "SETLT")
+    return dag.setcc(left, -1, "SETGT") if (code, bound) == ("SETULT", 1 << width - 1) else None
+
+
+@RULES.on("setcc")
+def solve_equality(dag: DAG, node: Node) -> Replacement:
+    left, right, condition = node.operands
+    code = condition.payload
+    if code not in conditions.EQUALITY or left.opcode not in ("add", "sub", "xor", "and"):
+        return None
+    x, y = left.operands
+    if left.opcode == "and":
+        is_one_bit = (
+            y is right and y.opcode == "Constant" and (y.payload & ones(bits(y.type))).bit_count() == 1
+        )
+        return dag.setcc(left, 0, conditions.inverse(code, True)) if is_one_bit else None
+    if x is right:
+        return dag.setcc(y, 0, code)
+    if constant(right) == 0 and left.opcode == "xor":
+        return dag.setcc(x, y, code)
+    if y.opcode == right.opcode == "Constant" and left.has_one_use:
+        return dag.setcc(
+            x, dag.binary({"add": "sub", "sub": "add", "xor": "xor"}[left.opcode], right, y), code
+        )
+    return None
+
+
+@RULES.on("setcc")
+def compare_with_itself(dag: DAG, node: Node) -> Replacement:
+    """Only a NaN can make a difference, and an ordered constant is none."""
+    left, right, condition = node.operands
+    code = condition.payload
+    if right.opcode == "ConstantFP" and code in ("SETO", "SETUO"):
+        is_number = dag.setcc(right, right, "SETO")
+        return dag.setcc(left, left, code) if constant(is_number) else None
+    if left is not right or is_integer(left.type):
+        return None
+    if_equal, if_nan = conditions.holds(code, 0, 0), bool(conditions.OUTCOMES[code] & conditions.UNORDERED)
+    if if_equal == if_nan or code == conditions.without_nan(code) not in ("SETO", "SETUO"):
+        return dag.integer(if_equal, node.type)
+    return dag.setcc(left, left, "SETUO" if if_nan else "SETO")
+
+
+@RULES.on("select")
+def select_on_inverse(dag: DAG, node: Node) -> Replacement:
+    condition, yes, no = node.operands
+    if constant_operand(condition, "xor") == -1:
+        return dag.select(condition.operands[0], no, yes, node.flags)
+    return None
+
+
+@RULES.on("select")
+def select_as_logic(dag: DAG, node: Node) -> Replacement:
+    condition, yes, no = node.operands
+    if node.type != "i1":
+        return None
+    for test, arm, other in ((condition, yes, no), (None, no, yes)):
+        if arm.opcode == "Constant" or arm is condition:
+            is_true = bool(arm.payload) if arm.opcode == "Constant" else test is not None
+            chooses = condition if is_true == (test is not None) else dag.invert(condition)
+            return dag.binary("or" if is_true else "and", chooses, other)
+    return None
+
+
+@RULES.on("select")
+def select_as_extension(dag: DAG, node: Node) -> Replacement:
+    condition, yes, no = node.operands
+    if dag.has_legal_operations:
+        return None
+    if constant(no) == 0 and constant(yes) in (1, -1):
+        return dag.resize(condition, node.type, "zero" if yes.payload == 1 else "sign")
+    if constant(yes) == 0 and constant(no) in (1, -1):
+        return dag.resize(dag.invert(condition), node.type, "zero" if no.payload == 1 else "sign")
+    return None
+
+
+@RULES.on("select")
+def select_by_sign(dag: DAG, node: Node) -> Replacement:
+    """x < 0 ? y : 0 masks y with the sign of x."""
+    condition, yes, no = node.operands
+    if condition.opcode != "setcc" or constant(no) != 0 or condition.operands[2].payload != "SETLT":
+        return None
+    x, bound, _ = condition.operands
+    if constant(bound) != 0 or bits(x.type) < bits(node.type):
+        return None
+    return dag.binary("and", dag.resize(dag.shift("sra", x, bits(x.type) - 1), node.type), yes)
+
+
+@RULES.on("select")
+def select_in_sequence(dag: DAG, node: Node) -> Replacement:
+    condition, yes, no = node.operands
+    if condition.opcode not in ("and", "or") or not condition.has_one_use or node.type == "i1":
+        return None
+    if not dag.lowering.is_legal_type(node.type) and not is_vector(node.type) and bits(node.type) > 64:
+        return None
+    first, second = condition.operands
+    inner = dag.select(second, yes, no, node.flags)
+    return dag.select(first, *((inner, no) if condition.opcode == "and" else (yes, inner)), node.flags)

@@ -1,0 +1,177 @@
+"""Combines for floating-point arithmetic. None changes a result unless a flag or an option allows it."""
+
+from __future__ import annotations
+
+import math
+
+from nvisel.dag import floats
+from nvisel.dag.combine.table import Rules, both_ways
+from nvisel.dag.factory import DAG, Replacement
+from nvisel.dag.legalize.floating import change_sign_bit
+from nvisel.dag.node import Node, Value
+from nvisel.target.valuetypes import is_integer, is_vector
+
+RULES = Rules()
+
+
+def number(value: Value) -> float | None:
+    """A constant, or what every lane of a constant vector holds."""
+    if value.opcode == "build_vector" and len(set(value.operands)) == 1:
+        value = value.operands[0]
+    return floats.decode(value.payload, value.type) if value.opcode == "ConstantFP" else None
+
+
+def _is_zero(dag: DAG, node: Node, value: Value, sign: float) -> bool:
+    """Whether it is the zero of this sign, or the other one where signs of zero do not matter."""
+    held = number(value)
+    if held is None or held != 0:
+        return False
+    return math.copysign(1, held) == sign or "nsz" in node.flags or dag.context.allows("no-signed-zeros")
+
+
+def _negate(dag: DAG, value: Value) -> Value:
+    return dag.op("fneg", value.type, value)
+
+
+@RULES.on("fadd")
+def simplify_sum(dag: DAG, node: Node) -> Replacement:
+    for left, right in both_ways(node):
+        if _is_zero(dag, node, right, -1):
+            return left
+        if right.opcode == "fneg":
+            return dag.binary("fsub", left, right.operands[0], node.flags)
+    return None
+
+
+@RULES.on("fsub")
+def simplify_difference(dag: DAG, node: Node) -> Replacement:
+    left, right = node.operands
+    if _is_zero(dag, node, right, 1):
+        return left
+    if _is_zero(dag, node, left, -1) and dag.can_create("fneg", node.type):
+        return _negate(dag, right)
+    if right.opcode in ("fneg", "ConstantFP"):
+        return dag.binary("fadd", left, _negate(dag, right), node.flags)
+    return None
+
+
+@RULES.on("fmul")
+def simplify_product(dag: DAG, node: Node) -> Replacement:
+    left, right = node.operands
+    factor = number(right)
+    if factor == 1:
+        return left
+    if factor == 2:
+        return dag.binary("fadd", left, left, node.flags)
+    if factor == -1 and dag.can_create("fneg", node.type):
+        return _negate(dag, left)
+    if left.opcode == "fneg" and right.opcode in ("fneg", "ConstantFP"):
+        return dag.binary("fmul", left.operands[0], _negate(dag, right), node.flags)
+    return None
+
+
+@RULES.on("fadd", "fmul")
+def reassociate_constants(dag: DAG, node: Node) -> Replacement:
+    inner, outer = node.operands
+    if inner.opcode != node.opcode or not outer.opcode == inner.operands[1].opcode == "ConstantFP":
+        return None
+    needed = {"reassoc", "nsz"} if node.opcode == "fadd" else {"reassoc"}
+    if not needed <= node.flags & inner.node.flags:
+        return None
+    return dag.binary(
+        node.opcode, inner.operands[0], dag.binary(node.opcode, inner.operands[1], outer), node.flags
+    )
+
+
+@RULES.on("fdiv")
+def multiply_by_reciprocal(dag: DAG, node: Node) -> Replacement:
+    left, right = node.operands
+    divisor = number(right)
+    if not divisor or not math.isfinite(divisor):
+        return None
+    reciprocal = dag.real(1 / divisor, node.type)
+    rounded = number(reciprocal)
+    exponent_bits = dag.real(math.inf, node.type)
+    if (
+        not rounded
+        or math.isinf(rounded)
+        or not dag.lanes(reciprocal)[0].payload & dag.lanes(exponent_bits)[0].payload
+    ):
+        return None
+    if abs(math.frexp(divisor)[0]) == 0.5 or "arcp" in node.flags or dag.context.allows("unsafe"):
+        return dag.binary("fmul", left, reciprocal, node.flags)
+    return None
+
+
+@RULES.on("fadd", "fsub")
+def fuse_multiply_add(dag: DAG, node: Node) -> Replacement:
+    context, vt = dag.context, node.type
+    always = context.options.fp_contract == "fast" or context.allows("unsafe")
+    if not (always or "contract" in node.flags) or not dag.can_create("fma", vt):
+        return None
+
+    def is_product(value: Value) -> bool:
+        return value.opcode == "fmul" and (always or "contract" in value.node.flags)
+
+    def fused(a: Value, b: Value, c: Value) -> Value:
+        return dag.op("fma", vt, a, b, c, flags=node.flags)
+
+    (left, right), subtracts = node.operands, node.opcode == "fsub"
+    if is_product(right) and (not is_product(left) or len(left.users) > len(right.users)):
+        a, b = right.operands
+        return fused(_negate(dag, a) if subtracts else a, b, left)
+    if is_product(left):
+        return fused(left.operands[0], left.operands[1], _negate(dag, right) if subtracts else right)
+    if subtracts and left.opcode == "fneg" and is_product(left.operands[0]):
+        a, b = left.operands[0].operands
+        return fused(_negate(dag, a), b, _negate(dag, right))
+    if subtracts or not ("reassoc" in node.flags or context.allows("unsafe")):
+        return None
+    for outer, addend in both_ways(node):
+        if outer.opcode == "fma" and outer.has_one_use:
+            a, b, product = outer.operands
+            if product.opcode == "fmul" and product.has_one_use:
+                return fused(a, b, fused(product.operands[0], product.operands[1], addend))
+    return None
+
+
+@RULES.on("fma")
+def simplify_fma(dag: DAG, node: Node) -> Replacement:
+    a, b, c = node.operands
+    if a.opcode == b.opcode == "fneg":
+        return dag.op("fma", node.type, a.operands[0], b.operands[0], c, flags=node.flags)
+    if number(a) is not None and number(b) is None:
+        return dag.op("fma", node.type, b, a, c, flags=node.flags)
+    if number(b) == 1 and number(c) != 0 and dag.can_create("fadd", node.type):
+        return dag.binary("fadd", a, c, node.flags)
+    return None
+
+
+@RULES.on("fneg", "fabs")
+def change_sign_in_integer(dag: DAG, node: Node) -> Replacement:
+    (value,) = node.operands
+    if value.opcode == "bitcast" and value.has_one_use and not is_vector(node.type):
+        source = value.operands[0].type
+        return change_sign_bit(dag, node) if is_integer(source) and not is_vector(source) else None
+    return None
+
+
+@RULES.on("fcopysign")
+def copy_constant_sign(dag: DAG, node: Node) -> Replacement:
+    sign = number(node.operands[1])
+    if sign is None or dag.has_legal_operations:
+        return None
+    magnitude = dag.op("fabs", node.type, node.operands[0])
+    return _negate(dag, magnitude) if math.copysign(1, sign) < 0 else magnitude
+
+
+@RULES.on("fp_round", "fp_extend")
+def convert_of_extension(dag: DAG, node: Node) -> Replacement:
+    (value,) = node.operands
+    if value.opcode != "fp_extend":
+        return None
+    source = value.operands[0]
+    if source.type == node.type:
+        return source
+    is_direct = node.opcode == "fp_extend" and not dag.has_legal_operations
+    return dag.op("fp_extend", node.type, source) if is_direct else None

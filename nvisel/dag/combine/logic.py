@@ -1,0 +1,107 @@
+"""Combines for and, or and xor."""
+
+from __future__ import annotations
+
+from nvisel.dag import conditions
+from nvisel.dag.combine.arithmetic import DISJOINT
+from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operand
+from nvisel.dag.factory import DAG, Replacement
+from nvisel.dag.folding import INTEGER_EXTENDS
+from nvisel.dag.knownbits import are_zero, share_no_bits
+from nvisel.dag.node import Node, Value
+from nvisel.target.valuetypes import is_integer
+
+RULES = Rules()
+
+
+def _inverted_compare(dag: DAG, compare: Value) -> Value:
+    left, right, condition = compare.operands
+    dag.locate(compare.node)
+    return dag.setcc(
+        left, right, conditions.inverse(condition.payload, is_integer(left.type)), compare.node.flags
+    )
+
+
+@RULES.on("xor")
+def push_not_inward(dag: DAG, node: Node) -> Replacement:
+    value, mask = node.operands
+    if constant(mask) != -1:
+        return None
+    if value.opcode == "setcc":
+        return _inverted_compare(dag, value)
+    if constant_operand(value, "add") == -1:
+        return dag.negate(value.operands[0])
+    if value.opcode == "sub" and value.operands[0].opcode == "Constant":
+        return dag.binary("add", value.operands[1], ~value.operands[0].payload)
+    if value.opcode not in ("and", "or") or not value.has_one_use:
+        return None
+    if any(
+        each.opcode == "Constant" or (each.opcode == "setcc" and each.has_one_use) for each in value.operands
+    ):
+        return dag.op("or" if value.opcode == "and" else "and", node.type, *map(dag.invert, value.operands))
+    return None
+
+
+@RULES.on("and", "or")
+def merge_compares(dag: DAG, node: Node) -> Replacement:
+    """Two tests for all zeros, all ones or a sign are one test of their operands joined."""
+    first, second = node.operands
+    if not first.opcode == second.opcode == "setcc" or first.operands[1:] != second.operands[1:]:
+        return None
+    (a, bound, condition), b = first.operands, second.operands[0]
+    joins = {("SETEQ", 0): "or", ("SETGT", -1): "or", ("SETEQ", -1): "and", ("SETLT", 0): "and"}
+    if node.opcode == "or":
+        joins = {("SETNE", 0): "or", ("SETLT", 0): "or", ("SETNE", -1): "and", ("SETGT", -1): "and"}
+    join = joins.get((condition.payload, bound.payload)) if bound.opcode == "Constant" else None
+    return dag.setcc(dag.binary(join, a, b), bound, condition.payload) if join else None
+
+
+@RULES.on("and", "or", "xor")
+def hoist_above_like_operands(dag: DAG, node: Node) -> Replacement:
+    """f(x) & f(y) is f(x & y) for extensions, shifts by one amount and masks."""
+    left, right = node.operands
+    hand = left.opcode
+    if hand != right.opcode or not left.operands:
+        return None
+    x, y = left.operands[0], right.operands[0]
+    if hand in INTEGER_EXTENDS or hand == "truncate":
+        is_allowed = dag.lowering.is_legal_type(x.type) or hand != "truncate"
+        if is_allowed and x.type == y.type and (left.has_one_use or right.has_one_use):
+            return dag.op(hand, node.type, dag.binary(node.opcode, x, y))
+    elif hand in ("shl", "srl", "sra", "and") and left.operands[1] is right.operands[1]:
+        is_gain = left.has_one_use and right.has_one_use
+        return dag.op(hand, node.type, dag.binary(node.opcode, x, y), left.operands[1]) if is_gain else None
+    return None
+
+
+@RULES.on("and")
+def mask_of_extension(dag: DAG, node: Node) -> Replacement:
+    value, mask = node.operands
+    if mask.opcode != "Constant" or value.opcode != "any_extend":
+        return None
+    narrow = value.operands[0]
+    return dag.resize(narrow, node.type) if are_zero(dag, narrow, ~mask.payload) else None
+
+
+@RULES.on("or")
+def absorb_and(dag: DAG, node: Node) -> Replacement:
+    for masked, other in both_ways(node):
+        if masked.opcode == "and":
+            if other in masked.operands:
+                return other
+            x, mask = masked.operands
+            if other.opcode == "and" and other.operands[0] is x and (masked.has_one_use or other.has_one_use):
+                return dag.binary("and", x, dag.binary("or", mask, other.operands[1]))
+    return None
+
+
+@RULES.on("or", "xor")
+def mark_disjoint(dag: DAG, node: Node) -> Replacement:
+    """An address takes the constant of an `or` that is known to be an addition."""
+    left, right = node.operands
+    if "disjoint" in node.flags or not share_no_bits(dag, right, left):
+        return None
+    if node.opcode == "xor":
+        return dag.binary("or", left, right, DISJOINT)
+    node.flags |= DISJOINT
+    return None

@@ -1,0 +1,199 @@
+"""Combines for chains, loads and stores, and for what folds into a load: extensions, masks and shifts."""
+
+from __future__ import annotations
+
+from nvisel.dag.combine.demanded import simplified
+from nvisel.dag.combine.table import Rules, constant_operand
+from nvisel.dag.factory import DAG, WIDEST_TOKEN_FACTOR, Replacement
+from nvisel.dag.folding import INTEGER_EXTENDS
+from nvisel.dag.knownbits import ones
+from nvisel.dag.legalize.memory import is_plain, load_part
+from nvisel.dag.node import Node, Value
+from nvisel.target import valuetypes as vts
+from nvisel.target.valuetypes import bits, integer, is_integer, is_vector
+
+RULES = Rules()
+
+
+@RULES.on("TokenFactor")
+def flatten_token_factor(dag: DAG, node: Node) -> Replacement:
+    chains: list[Value] = list(node.operands)
+    for chain in node.operands:
+        if chain.opcode == "TokenFactor" and chain.has_one_use:
+            if len(chains) + len(chain.operands) > WIDEST_TOKEN_FACTOR:
+                break
+            chains.remove(chain)
+            chains += chain.operands
+    implied = {chain.operands[0] for chain in chains if chain.operands}
+    return dag.token_factor([chain for chain in chains if chain not in implied])
+
+
+@RULES.on("load")
+def drop_unused_load(dag: DAG, node: Node) -> Replacement:
+    return (dag.undef(node.type), node.operands[0]) if node.payload.is_simple and not node.users else None
+
+
+def _same_place(first: Value, second: Value) -> bool:
+    a, b = first.payload, second.payload
+    alike = a.address_space == b.address_space and bits(a.type) == bits(b.type)
+    return alike and first.operands[-1] is second.operands[-1] and a.is_simple and b.is_simple
+
+
+@RULES.on("load")
+def forward_stored_value(dag: DAG, node: Node) -> Replacement:
+    store = node.operands[0]
+    if store.opcode != "store" or not _same_place(store, node) or not dag.context.options.opt_level:
+        return None
+    value, memory = store.operands[1], node.payload
+    if value.type == node.type:
+        return dag.extend_in_register(value, bits(memory.type), memory.extension), store
+    return (
+        (dag.bitcast(value, node.type), store)
+        if bits(value.type) == bits(node.type) == bits(memory.type)
+        else None
+    )
+
+
+def reload(dag: DAG, load: Value, vt: str, stored: str, offset: int, extension: str) -> Value:
+    """Another load in this one's place on the chain."""
+    dag.locate(load.node)
+    new = load_part(dag, load.node, vt, stored, offset, extension)
+    dag.replace(load.node.results[1], new.results[1])
+    dag.rewired[load.node] = None
+    return new
+
+
+@RULES.on(*INTEGER_EXTENDS)
+def extend_in_load(dag: DAG, node: Node) -> Replacement:
+    (load,), wanted = node.operands, node.opcode.partition("_")[0]
+    if load.opcode != "load" or not load.has_one_use or is_vector(node.type) or bits(node.type) > 64:
+        return None
+    memory = load.payload
+    if memory.ordering or (dag.has_legal_operations and not is_plain(memory)):
+        return None
+    if wanted != "any" and memory.extension not in ("", "any", wanted):
+        return None
+    order = dag.order
+    new = reload(dag, load, node.type, memory.type, 0, memory.extension if wanted == "any" else wanted)
+    if memory.extension or wanted == "any":
+        new.node.order = order
+    return new
+
+
+@RULES.on("and", "sign_extend_inreg")
+def choose_load_extension(dag: DAG, node: Node) -> Replacement:
+    """A load that leaves its upper bits undefined may as well define them, for all its users."""
+    load, other = node.operands
+    if load.opcode != "load" or load.payload.extension != "any" or load.payload.ordering:
+        return None
+    width = bits(load.payload.type)
+    if node.opcode == "and":
+        if other.opcode != "Constant" or other.payload & ~ones(width) or not is_plain(load.payload):
+            return None
+    elif bits(other.payload) != width or not is_plain(load.payload):
+        return None
+    new = reload(dag, load, load.type, load.payload.type, 0, "zero" if node.opcode == "and" else "sign")
+    dag.replace(load, new)
+    return None
+
+
+@RULES.on("truncate", "and", "sign_extend_inreg", "srl", "sra")
+def load_only_what_is_used(dag: DAG, node: Node) -> Replacement:
+    load, opcode, shift = node.operands[0], node.opcode, 0
+    if opcode in ("srl", "sra"):
+        shift = constant_operand(node, opcode) or -1
+    elif load.opcode == "srl" and load.has_one_use:
+        load, shift = load.operands[0], constant_operand(load, "srl") or -1
+    if load.opcode != "load" or not load.has_one_use or not load.payload.is_simple or is_vector(node.type):
+        return None
+    stored, rest = bits(load.payload.type), 0
+    if opcode == "and":
+        mask = (constant_operand(node, "and") or 0) & ones(bits(node.type))
+        rest = (mask & -mask).bit_length() - 1 if mask else 0
+        width, extension = (
+            (mask >> rest).bit_length() if mask.bit_count() + rest == mask.bit_length() else 0,
+            "zero",
+        )
+    elif opcode == "truncate":
+        width, extension = bits(node.type), ""
+        if not shift and stored < width:
+            return reload(dag, load, node.type, load.payload.type, 0, load.payload.extension)
+    elif opcode == "sign_extend_inreg":
+        width, extension = bits(node.operands[1].payload), "sign"
+    else:
+        width, extension = stored - shift, "zero" if opcode == "srl" else "sign"
+        if load.payload.extension not in ("", extension):
+            return None
+    shift += rest
+    if shift < 0 or shift % 8 or width not in (8, 16, 32, 64) or shift + width > stored:
+        return None
+    if shift and not is_plain(
+        load.payload._replace(type=integer(width), align=min(load.payload.align, shift // 8 & -(shift // 8)))
+    ):
+        return None
+    if dag.has_legal_operations and 8 * load.payload.align < width:
+        return None
+    return dag.shift("shl", reload(dag, load, node.type, integer(width), shift // 8, extension), rest)
+
+
+@RULES.on("bitcast")
+def bitcast_in_load(dag: DAG, node: Node) -> Replacement:
+    (load,), vt = node.operands, node.type
+    if load.opcode != "load" or not load.has_one_use or load.payload.extension or not load.payload.is_simple:
+        return None
+    if 8 * load.payload.align < bits(vt) or vts.scalar_bits(vt) < 8 or bits(vt).bit_count() > 1:
+        return None
+    order = dag.order
+    new = reload(dag, load, vt, vt, 0, "")
+    new.node.order = order
+    return new
+
+
+@RULES.on("store")
+def drop_needless_store(dag: DAG, node: Node) -> Replacement:
+    chain, value, _ = node.operands
+    if value.opcode == "undef" and node.payload.is_simple:
+        return chain
+    if value.opcode == "load" and _same_place(value, node) and chain is value.node.results[1]:
+        return chain
+    if (
+        chain.opcode == "store"
+        and _same_place(chain, node)
+        and chain.has_one_use
+        and dag.context.options.opt_level
+    ):
+        return dag.store(chain.operands[0], value, node.operands[2], node.payload)
+    return None
+
+
+@RULES.on("store")
+def store_the_bits(dag: DAG, node: Node) -> Replacement:
+    """A store cares for nothing but the bits that it writes."""
+    (chain, value, pointer), memory = node.operands, node.payload
+    if value.type == memory.type and not memory.ordering:
+        source = value.operands[0] if value.opcode == "bitcast" else None
+        if value.opcode == "ConstantFP" and bits(value.type) > 16:
+            source = dag.as_integer(value)
+        if (
+            source
+            and 8 * memory.align >= bits(value.type) >= 8
+            and (memory.is_simple or dag.lowering.is_legal_type(source.type))
+        ):
+            return dag.store(chain, source, pointer, memory._replace(type=source.type))
+    if is_vector(value.type) or not is_integer(value.type):
+        return None
+    if (
+        value.opcode == "truncate"
+        and value.has_one_use
+        and bits(memory.type) in (8, 16, 32)
+        and not memory.ordering
+    ):
+        if dag.lowering.is_legal_type(value.operands[0].type):
+            return dag.store(chain, value.operands[0], pointer, memory)
+    if value.type == memory.type:
+        return None
+    if value.opcode in INTEGER_EXTENDS and value.operands[0].type == memory.type != "i1":
+        return dag.store(chain, value.operands[0], pointer, memory)
+    if value.opcode == "Constant":
+        return dag.store(chain, dag.binary("and", value, ones(bits(memory.type))), pointer, memory)
+    return dag.store(chain, simplified(dag, value, ones(bits(memory.type))), pointer, memory)

@@ -1,0 +1,50 @@
+"""Tables of combines by opcode, and the small questions that combines ask."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from nvisel.dag.factory import Rule
+from nvisel.dag.node import Node, Value
+
+
+class Rules(dict[str, list[Rule]]):
+    """An opcode's rules are tried in the order in which they were added."""
+
+    def on(self, *opcodes: str) -> Callable[[Rule], Rule]:
+        def add(rule: Rule) -> Rule:
+            for opcode in opcodes:
+                self.setdefault(opcode, []).append(rule)
+            return rule
+
+        return add
+
+
+def merged(*tables: Rules) -> Rules:
+    rules = Rules()
+    for table in tables:
+        for opcode, more in table.items():
+            rules.setdefault(opcode, []).extend(more)
+    return rules
+
+
+def constant(value: Value) -> int | None:
+    return value.payload if value.opcode == "Constant" else None
+
+
+def constant_operand(value: Value, opcode: str) -> int | None:
+    """C, if the value is `opcode x, C`."""
+    if value.opcode == opcode and value.operands[1].opcode == "Constant":
+        number: int = value.operands[1].payload
+        return number
+    return None
+
+
+def negated(value: Value) -> Value | None:
+    """x, if the value is `0 - x`."""
+    return value.operands[1] if value.opcode == "sub" and constant(value.operands[0]) == 0 else None
+
+
+def both_ways(node: Node) -> tuple[tuple[Value, Value], tuple[Value, Value]]:
+    left, right = node.operands[:2]
+    return (left, right), (right, left)

@@ -1,0 +1,73 @@
+"""Combines for taking vectors apart and putting them together."""
+
+from __future__ import annotations
+
+from nvisel.dag.combine.memory import reload
+from nvisel.dag.combine.table import Rules
+from nvisel.dag.factory import DAG, Replacement
+from nvisel.dag.folding import scalar_from_bits
+from nvisel.dag.node import Node, Value
+from nvisel.target import valuetypes as vts
+from nvisel.target.valuetypes import bits, is_integer, is_vector, scalar_bits, unsigned
+
+RULES = Rules()
+
+
+@RULES.on("extract_vector_elt")
+def extract_from_source(dag: DAG, node: Node) -> Replacement:
+    (vector, index), element = node.operands, vts.scalar(node.operands[0].type)
+    if index.opcode != "Constant":
+        return None
+    if vector.opcode == "insert_vector_elt" and vector.operands[2].opcode == "Constant":
+        return dag.lane(vector.operands[0], index.payload, node.type)
+    if vector.opcode == "bitcast":
+        (source,) = vector.operands
+        if source.opcode == "Constant":
+            lane = scalar_from_bits(dag, source.payload >> index.payload * bits(element), element)
+            return dag.resize(lane, node.type, "any") if dag.can_create_type(element) else None
+        is_low_part = index.payload == 0 and is_integer(element) and vector.has_one_use
+        if is_low_part and is_integer(source.type) and not is_vector(source.type):
+            return dag.resize(source, node.type, "any")
+    is_only_use = vector.opcode == "load" and vector.has_one_use and vector.payload.is_simple
+    if is_only_use and dag.has_legal_operations and vector.payload.align * 8 >= bits(element):
+        return reload(dag, vector, node.type, element, index.payload * bits(element) // 8, "zero")
+    return None
+
+
+@RULES.on("insert_vector_elt")
+def inserts_to_build_vector(dag: DAG, node: Node) -> Replacement:
+    if not dag.can_create("build_vector", node.type):
+        return None
+    lanes: dict[int, Value] = {}
+    vector: Value = node
+    while vector.opcode == "insert_vector_elt" and vector.operands[2].opcode == "Constant":
+        lanes.setdefault(vector.operands[2].payload, vector.operands[1])
+        vector = vector.operands[0]
+    count = vts.lanes(node.type)
+    if not lanes or (
+        vector.opcode not in ("undef", "build_vector") and not lanes.keys() >= set(range(count))
+    ):
+        return None
+    element = node.operands[1].type
+    return dag.vector([lanes.get(at) or dag.lane(vector, at, element) for at in range(count)], node.type)
+
+
+@RULES.on("bitcast")
+def bitcast_of_constants(dag: DAG, node: Node) -> Replacement:
+    (source,), vt = node.operands, node.type
+    if source.opcode != "build_vector" or dag.has_legal_operations or (dag.has_legal_types and is_vector(vt)):
+        return None
+    if any(lane.opcode not in ("Constant", "ConstantFP") for lane in source.operands):
+        return None
+    have, want = scalar_bits(source.type), scalar_bits(vt)
+    whole = sum(unsigned(lane.payload, have) << at * have for at, lane in enumerate(source.operands))
+    lanes = [scalar_from_bits(dag, whole >> at * want, vts.scalar(vt)) for at in range(vts.lanes(vt))]
+    return dag.vector(lanes) if is_vector(vt) else lanes[0]
+
+
+@RULES.on("truncate", "any_extend", "zero_extend", "sign_extend")
+def cast_each_lane(dag: DAG, node: Node) -> Replacement:
+    (source,) = node.operands
+    if source.opcode != "build_vector" or dag.has_legal_types or not source.has_one_use:
+        return None
+    return dag.vector([dag.op(node.opcode, vts.scalar(node.type), lane) for lane in source.operands])
