@@ -80,6 +80,11 @@ class MachineInstruction:
         self.node_id = node_id
         self.mobility = mobility
 
+    def clone(self, outputs: list[Any]) -> MachineInstruction:
+        return MachineInstruction(
+            self.opcode, self.instruction, outputs, list(self.inputs), self.span, self.node_id, self.mobility
+        )
+
     def has(self, name: str) -> bool:
         """Whether the description gives the instruction a property, such as `isTerminator`."""
         return self.instruction is not None and name in self.instruction.properties

@@ -80,15 +80,20 @@ class _Emitter:
         self.operands: dict[Value, Any] = {}
         """The machine operand for each value seen so far."""
 
+    def register_class(self, value: Value) -> RegisterClass:
+        found = self.description.register_class(value.type)
+        if found is None:
+            raise not_modelled(
+                f"a value of type {value.type}, which no register class holds", value.node.span
+            )
+        return found
+
     def operand(self, value: Value, user: Node) -> Any:
         found = self.operands.get(value)
         if found is not None:
             return found
         if value.opcode == "undef":
-            register_class = self.description.register_class(value.type)
-            if register_class is None:
-                raise not_modelled(f"an undefined {value.type}, which no register class holds", user.span)
-            register = self.new_register(register_class)
+            register = self.new_register(self.register_class(value))
             self.append(MachineInstruction("IMPLICIT_DEF", None, [register], [], user.span, user.id))
             return register
         if value.opcode not in _LEAVES:
@@ -119,7 +124,7 @@ class _Emitter:
             found = known.get(value)
             if found is not None:
                 inputs.append(found)
-            elif value.type == GLUE or (value.type == CHAIN and value.opcode != "BasicBlock"):
+            elif value.type == CHAIN or value.type == GLUE:
                 mobility = "ordered"
             else:
                 inputs.append(self.operand(value, node))
@@ -139,6 +144,17 @@ class _Emitter:
     def copy_from_register(self, node: Node) -> None:
         self.operands[node] = node.operands[1].payload
 
+    def freeze(self, node: Node) -> None:
+        """A register holds one value, however undefined, so a copy freezes it."""
+        source = node.operands[0]
+        register_class = self.register_class(node)
+        register = self.operands[node] = _destination(node, register_class) or self.new_register(
+            register_class
+        )
+        self.append(
+            MachineInstruction("COPY", None, [register], [self.operand(source, node)], node.span, node.id)
+        )
+
     def inline_asm(self, node: Node) -> None:
         asm = node.payload
         outputs = list(asm.registers[: len(asm.registers) - len(node.operands) + 1])
@@ -154,6 +170,7 @@ class _Emitter:
 _SPECIAL_NODES: dict[str, Callable[[_Emitter, Node], None]] = {
     "CopyFromReg": _Emitter.copy_from_register,
     "CopyToReg": _Emitter.copy_to_register,
+    "freeze": _Emitter.freeze,
     "inlineasm": _Emitter.inline_asm,
 }
 

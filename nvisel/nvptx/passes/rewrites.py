@@ -7,12 +7,11 @@ from collections.abc import Container
 from nvisel.dag.context import Context
 from nvisel.dag.machine import MachineInstruction, Register
 from nvisel.diagnostics import not_modelled
-from nvisel.nvptx import abi
+from nvisel.nvptx import abi, spaces
 from nvisel.select.passes import branches
 from nvisel.select.passes.uses import Uses, rename
 from nvisel.target.model import Instruction
 
-_PARAMETER_SPACE = 101
 _MOVES = {"i1": "IMOV1r", "i16": "MOV16r", "i32": "IMOV32r", "i64": "IMOV64r", "i128": "IMOV128r"}
 _PROXIES = frozenset({"ProxyRegB1", "ProxyRegB16", "ProxyRegB32", "ProxyRegB64"})
 _PARAMETER_ADDRESSES = frozenset({"MOV32_PARAM", "MOV64_PARAM"})
@@ -56,7 +55,7 @@ def free_plain_loads(context: Context) -> None:
                 layouts[instruction.opcode] = load_operands(instruction)
             if layout := layouts[instruction.opcode]:
                 ordering, space, base = (instruction.inputs[at] for at in layout)
-                if space == _PARAMETER_SPACE and base in parameters:
+                if space == spaces.PARAM and base in parameters:
                     instruction.mobility = "pure"
                 elif not ordering and not isinstance(base, str):
                     instruction.mobility = "load"
@@ -78,7 +77,7 @@ def forward_parameters(context: Context) -> None:
         if uses.block_of[move] is not entry or len(layouts) < len(loads):
             continue
         for load, (_, space, base) in zip(loads, layouts, strict=True):
-            load.inputs[space], load.inputs[base] = _PARAMETER_SPACE, move.inputs[0]
+            load.inputs[space], load.inputs[base] = spaces.PARAM, move.inputs[0]
         for address in addresses:
             uses.remove(address)
     uses.sweep()

@@ -10,13 +10,12 @@ from collections.abc import Mapping
 from nvisel import ir
 from nvisel.dag.context import ModuleContext
 from nvisel.diagnostics import error, not_modelled
-from nvisel.nvptx import abi
+from nvisel.nvptx import abi, spaces
 from nvisel.nvptx.printing.comments import commented
 from nvisel.nvptx.printing.function import FunctionText
 from nvisel.nvptx.printing.signature import declaration
 from nvisel.select.mir import quoted
 
-_SHARED = 3
 _KEEP_ALIVE = "llvm.used"
 
 _Users = dict[ir.GlobalValue, dict[ir.GlobalValue, None]]
@@ -157,7 +156,7 @@ def _variables(
             continue
         text = print_variable(variable, context)
         owners = [user for user in users.get(variable, ()) if user.name != _KEEP_ALIVE]
-        is_private = abi.is_local(variable) and variable.type.address_space == _SHARED
+        is_private = abi.is_local(variable) and variable.type.address_space == spaces.SHARED
         if is_private and len(owners) == 1 and isinstance(owners[0], ir.Function):
             lines.append(f"// {variable.name} has been demoted")
             demoted.setdefault(owners[0], []).append(f"\t// demoted variable\n\t{text}")

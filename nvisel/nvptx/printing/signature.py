@@ -9,8 +9,9 @@ from nvisel import ir
 from nvisel.dag.context import ModuleContext
 from nvisel.diagnostics import Span, error, not_modelled
 from nvisel.nvptx import abi
+from nvisel.nvptx.spaces import CONSTANT, GLOBAL, LOCAL, NAMES, SHARED
 
-STATE_SPACES = {1: ".global", 3: ".shared", 4: ".const", 5: ".local"}
+STATE_SPACES = {space: f".{NAMES[space]}" for space in (GLOBAL, SHARED, CONSTANT, LOCAL)}
 _HANDLES = {"sampler": ".samplerref", "rdoimage": ".texref", "wroimage": ".surfref", "rdwrimage": ".surfref"}
 _FLOAT_TYPES = {ir.HALF: "b16", ir.BFLOAT: "b16", ir.FLOAT: "f32", ir.DOUBLE: "f64"}
 

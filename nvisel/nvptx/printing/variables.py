@@ -9,7 +9,7 @@ from nvisel import ir
 from nvisel.dag.context import ModuleContext
 from nvisel.dag.machine import FloatImmediate
 from nvisel.diagnostics import error, not_modelled
-from nvisel.nvptx import abi
+from nvisel.nvptx import abi, spaces
 from nvisel.nvptx.printing.instruction import float_text
 from nvisel.nvptx.printing.signature import STATE_SPACES, scalar_type
 from nvisel.target.valuetypes import signed
@@ -39,7 +39,7 @@ def in_dependency_order(module: ir.Module) -> list[ir.GlobalVariable]:
 
 def print_variable(variable: ir.GlobalVariable, context: ModuleContext) -> str:
     name, type, layout = abi.symbol(variable), variable.value_type, context.layout
-    space = STATE_SPACES.get(variable.type.address_space or 1)
+    space = STATE_SPACES.get(variable.type.address_space or spaces.GLOBAL)
     if space is None:
         message = f"PTX has no variables in address space {variable.type.address_space}"
         raise error(message, variable.span)
@@ -130,6 +130,9 @@ class _Image:
                 number = signed(number, layout.bits(type))
                 self._write(at, b"")
                 self.addresses[at] = f"{base}{number:+}" if number else base, size
+            elif number and type.kind == "pointer":
+                self._write(at, b"")
+                self.addresses[at] = str(signed(number, 64)), size
             else:
                 self._write(at, (number % (1 << layout.bits(type))).to_bytes(size, "little"))
         return []

@@ -8,20 +8,26 @@ from __future__ import annotations
 
 from nvisel.dag.machine import MachineBlock, MachineFunction, MachineInstruction, Register
 from nvisel.select.passes.flow import Flow
-from nvisel.select.passes.uses import Uses, registers_read
+from nvisel.select.passes.probability import block_frequencies, rounded
+from nvisel.select.passes.uses import Uses, first_terminator, registers_read, rename
+
+_SEARCH_LIMIT = 32
 
 
 def eliminate_common_subexpressions(machine: MachineFunction) -> None:
     if len(machine.blocks) == 1 and not _has_work(machine.blocks[0]):
         return
-    uses, dominators = Uses(machine), Flow(machine.blocks).dominators
+    uses, flow = Uses(machine), Flow(machine.blocks)
+    dominators = flow.dominators
+    if len(machine.blocks) > 2:
+        _anticipate(flow, uses)
     seen: dict[object, list[MachineInstruction]] = {}
     for block in reversed(dominators.postorder):
         for instruction in block.instructions:
             if not _is_candidate(instruction):
                 continue
             _look_through_copies(instruction, uses)
-            equals = seen.setdefault(_key(instruction), [])
+            equals = seen.setdefault(expression(instruction), [])
             while equals and not dominators.dominates(uses.block_of[equals[-1]], block):
                 equals.pop()
             if equals and _is_profitable(equals[-1], instruction, uses):
@@ -33,17 +39,73 @@ def eliminate_common_subexpressions(machine: MachineFunction) -> None:
     uses.sweep()
 
 
+def _anticipate(flow: Flow, uses: Uses) -> None:
+    """Compute above both what two blocks compute, one of which may run after the other."""
+    dominators, frequency = flow.dominators, block_frequencies(flow)
+    homes: dict[object, MachineBlock] = {}
+    for block in reversed(dominators.postorder):
+        for instruction in block.instructions:
+            is_cheap = instruction.has("isAsCheapAsAMove") or instruction.has("mayLoad")
+            if is_cheap or not _is_candidate(instruction) or len(instruction.outputs) != 1:
+                continue
+            key = expression(instruction)
+            above = other = homes.setdefault(key, block)
+            while not dominators.dominates(above, block):
+                above = dominators.parent[above]
+            if (
+                above is other
+                or above is block
+                or frequency[above] > rounded(frequency[block] + frequency[other])
+            ):
+                continue
+            if _may_reach(other, block) or _may_reach(block, other):
+                result = uses.machine.new_register(instruction.outputs[0].register_class)
+                early = instruction.clone([result])
+                above.instructions.insert(first_terminator(above), early)
+                uses.add(early, above)
+                homes[key] = above
+
+
+def _may_reach(start: MachineBlock, goal: MachineBlock) -> bool:
+    """A search that gives up, and says yes, after a few blocks."""
+    seen = [start]
+    for block in seen:
+        if block is goal or len(seen) > _SEARCH_LIMIT:
+            return True
+        seen += [successor for successor in block.successors if successor not in seen]
+    return False
+
+
+def merge_copies(machine: MachineFunction) -> None:
+    """Two copies of one register in a block become one."""
+    merged: dict[Register, Register] = {}
+    for block in machine.blocks:
+        first: dict[Register, Register] = {}
+        for copy in [each for each in block.instructions if each.opcode == "COPY"]:
+            result = copy.outputs[0]
+            earlier = first.setdefault(merged.get(copy.inputs[0], copy.inputs[0]), result)
+            if earlier is not result and earlier.register_class == result.register_class:
+                merged[result] = earlier
+        if first and merged:
+            block.instructions = [
+                each for each in block.instructions if merged.keys().isdisjoint(each.outputs)
+            ]
+    if merged:
+        rename(machine, merged)
+
+
 def _is_candidate(instruction: MachineInstruction) -> bool:
     return instruction.mobility == "pure" and instruction.instruction is not None
 
 
-def _key(instruction: MachineInstruction) -> object:
+def expression(instruction: MachineInstruction) -> object:
+    """Equal for two pure instructions that compute the same."""
     return instruction.opcode, *instruction.inputs
 
 
 def _has_work(block: MachineBlock) -> bool:
-    keys = [_key(each) for each in block.instructions if _is_candidate(each)]
-    return len(set(keys)) < len(keys)
+    keys = [expression(each) for each in block.instructions if _is_candidate(each)]
+    return len(set(keys)) < len(keys) or any(each.opcode == "COPY" for each in block.instructions)
 
 
 def _look_through_copies(instruction: MachineInstruction, uses: Uses) -> None:

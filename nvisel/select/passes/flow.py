@@ -94,15 +94,13 @@ class Loop:
 class Flow:
     def __init__(self, blocks: Sequence[MachineBlock]) -> None:
         self.blocks = blocks
+        self.order = postorder(blocks[0], _successors)[::-1]
+        """The reachable blocks in reverse postorder."""
         self.predecessors: dict[MachineBlock, list[MachineBlock]] = {block: [] for block in blocks}
-        for block in blocks:
+        """The reachable ones, in that order too: it is the order in which LLVM selects blocks."""
+        for block in self.order:
             for successor in block.successors:
                 self.predecessors[successor].append(block)
-
-    @cached_property
-    def order(self) -> list[MachineBlock]:
-        """The reachable blocks in reverse postorder."""
-        return postorder(self.blocks[0], _successors)[::-1]
 
     @cached_property
     def dominators(self) -> DominatorTree[MachineBlock]:
@@ -111,7 +109,7 @@ class Flow:
     @cached_property
     def post_dominators(self) -> DominatorTree[MachineBlock | None]:
         """Its root, None, stands for leaving the function."""
-        exits = [block for block in self.blocks if not block.successors]
+        exits = [block for block in self.order if not block.successors]
         return DominatorTree(
             None,
             lambda block: self.predecessors[block] if block else exits,
@@ -147,7 +145,7 @@ class Flow:
                     if outermost is not loop:
                         outermost.parent = loop
                         pending += self.predecessors[outermost.header]
-                elif block in dominators.parent:
+                else:
                     loop_of[block] = loop
                     pending += self.predecessors[block]
         for block in self.order:

@@ -72,8 +72,11 @@ def live_ranges(flow: Flow, registers: Collection[Register]) -> dict[Register, l
             for values in written.values()
             for value in values
         }
+        entering: dict[MachineBlock, LiveValue] = {}
         for block, at, local in reads[register] if written else ():
-            seen = local or _live_in(block, written, flow, bounds, ends)
+            if local is None and block not in entering:
+                entering[block] = _live_in(block, written, flow, bounds, ends)
+            seen = local or entering[block]
             key = local.position if local else bounds[block][0], seen
             ends[key] = max(ends.get(key, 0), at)
             if at in copies:

@@ -1,13 +1,14 @@
 """Leaving SSA form: phis and tied operands become copies.
 
 Each phi gets a register of its own, which every predecessor writes just before it branches and which is
-read once, at the head of the phi's block. No other value ever lives in it, so this is right on critical
-edges and for phis that swap values, and no edge needs splitting.
+read only at the head of the phi's block. No other value ever lives in it, so this is right on critical
+edges and for phis that swap values, and no edge needs splitting. Equal phis may share that register.
 """
 
 from __future__ import annotations
 
 from nvisel.dag.machine import MachineBlock, MachineFunction, MachineInstruction, Register
+from nvisel.select.passes.flow import Flow
 from nvisel.select.passes.uses import first_terminator, phi_count, phi_edges, registers_read
 
 
@@ -20,15 +21,24 @@ def eliminate_phis(machine: MachineFunction) -> None:
     }
     tails: dict[MachineBlock, list[MachineInstruction]] = {}
     undefined_inputs: set[Register] = set()
+    shared: dict[tuple[object, ...], Register] = {}
+    predecessors = Flow(machine.blocks).predecessors
     for block in machine.blocks:
         count = phi_count(block)
         heads = []
+        sources = predecessors[block]
+        may_share = len(sources) > 1 and all(len(source.successors) > 1 for source in sources)
         for phi in block.instructions[:count]:
             result, edges = phi.outputs[0], phi_edges(phi)
             if defined.isdisjoint(phi.inputs):
                 heads.append(_copy(result, None, phi))
                 continue
+            if may_share and (known := shared.get(tuple(phi.inputs))):
+                heads.append(_copy(result, known, phi))
+                continue
             incoming = machine.new_register(result.register_class)
+            if may_share:
+                shared[tuple(phi.inputs)] = incoming
             heads.append(_copy(result, incoming, phi))
             for value, predecessor in edges:
                 tails.setdefault(predecessor, []).append(
