@@ -1,1 +1,1 @@
-"""Tensor maps and kernel launches on a GPU."""
+"""Launching a compiled kernel on a GPU: launch files, checks before the launch, and the child that runs it."""

@@ -1,0 +1,140 @@
+"""`nvisel run`: a launch file in; the kernel run on a GPU, and a verdict on each expectation out."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import json
+import math
+from typing import TYPE_CHECKING, Any
+
+from nvisel.cli import common
+from nvisel.cli.terminal import Parser, report
+from nvisel.device.job import LaunchError
+from nvisel.device.worker import Worker, require_package
+from nvisel.diagnostics import error
+from nvisel.files import replace_file
+
+if TYPE_CHECKING:
+    from nvisel.device.launchfile import LaunchFile
+
+
+def _parser() -> Parser:
+    parser = Parser("run", "Compile a kernel, launch it on a GPU and check its results.")
+    parser.add_argument("file", help="a launch file (.toml); see docs/gpu.md")
+    parser.add_argument("--dry-run", action="store_true", help="compile and check, but launch nothing")
+    parser.add_argument(
+        "-o", dest="output", metavar="FILE.npz", help="save the buffers as the kernel left them"
+    )
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+    common.add_description_arguments(parser)
+    common.add_llc_arguments(parser)
+    return parser
+
+
+def _buffer_checks(file: LaunchFile) -> list[dict[str, Any]]:
+    from nvisel.device.buffers import mismatches
+
+    def plain(number: float) -> float | str:  # JSON has no NaN and no infinity.
+        return number if math.isfinite(number) else str(number)
+
+    checks = []
+    for name, expectation in file.expectations.items():
+        wrong, first = mismatches(file.buffers[name], expectation)
+        shown = [
+            {"index": list(m.index), "found": plain(m.found), "expected": plain(m.expected)} for m in first
+        ]
+        checks.append(
+            {"buffer": name, "elements": file.buffers[name].size, "wrong": wrong, "first_wrong": shown}
+        )
+    return checks
+
+
+def _save(path: str, file: LaunchFile) -> None:
+    from zipfile import ZipFile
+
+    import numpy
+
+    # numpy.savez takes the names as keywords, and so cannot save a buffer called "file".
+    with io.BytesIO() as content:
+        with ZipFile(content, "w") as archive:
+            for name, array in file.buffers.items():
+                with archive.open(f"{name}.npy", "w") as member:
+                    numpy.save(member, array)
+        replace_file(path, content.getvalue())
+
+
+def _print_text(result: dict[str, Any]) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(soft_wrap=True, highlight=False)
+
+    def verdict(passed: bool, sentence: str) -> None:
+        console.print(Text.assemble(("ok", "green") if passed else ("FAILED", "bold red"), f": {sentence}"))
+
+    if result["gpu"] is None:
+        verdict(True, f"{result['kernel']} compiles for {result['target']} and its launch is well formed")
+        return
+    console.print(Text(f"{result['kernel']}, compiled for {result['target']}, on {result['gpu']}"))
+    for check in result["checks"]:
+        count = f"{check['wrong']} of {check['elements']} elements are wrong"
+        verdict(not check["wrong"], f"{check['buffer']}: {count if check['wrong'] else _all_right(check)}")
+        for each in check["first_wrong"]:
+            console.print(Text(f"  {each['index']} is {each['found']}, expected {each['expected']}"))
+    if expected := result["expected_error"]:
+        instead = f"expected {expected}, but {'got ' + result['error'] if result['error'] else 'the kernel finished'}"
+        verdict(result["passed"], f"failed with {expected}, as expected" if result["passed"] else instead)
+    elif not result["checks"]:
+        verdict(result["passed"], result["error"] or "the kernel finished; the file expects nothing more")
+
+
+def _all_right(check: dict[str, Any]) -> str:
+    return f"all {check['elements']} elements as expected"
+
+
+def _launch(given: argparse.Namespace) -> dict[str, Any]:
+    from nvisel.device.launchfile import read_launch_file
+    from nvisel.device.launching import plan_launch, run_plan
+
+    file, options = read_launch_file(given.file), common.options_from(given)
+    options = options._replace(mcpu=options.mcpu or file.mcpu, mattr=options.mattr or file.mattr)
+    gpu, fault, checks = None, None, []
+    with Worker() as worker:
+        plan = plan_launch(file.ir, file.launch, common.description_from(given), options, worker, report)
+        if not given.dry_run:
+            gpu = str(worker.gpu())
+            try:
+                run_plan(plan, worker)
+            except LaunchError as problem:
+                fault = problem.name
+                report(
+                    problem.diagnostic._replace(severity="note" if fault == file.expected_error else "error")
+                )
+    if gpu and not fault:
+        checks = _buffer_checks(file)
+        if given.output:
+            _save(given.output, file)
+    as_expected = (fault or "") == file.expected_error and not any(check["wrong"] for check in checks)
+    return {
+        "kernel": plan.job.kernel,
+        "target": plan.target,
+        "gpu": gpu,
+        "error": fault,
+        "expected_error": file.expected_error or None,
+        "checks": checks,
+        "passed": given.dry_run or as_expected,
+    }
+
+
+def main(arguments: list[str]) -> int:
+    given = common.parse_llc_arguments(_parser(), arguments)
+    if given.dry_run and given.output:
+        raise error("--dry-run leaves no buffers for -o to save")
+    require_package("numpy")
+    result = _launch(given)
+    if given.format == "json":
+        print(json.dumps(result, indent=2))
+    else:
+        _print_text(result)
+    return 0 if result["passed"] else 1

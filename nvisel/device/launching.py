@@ -1,0 +1,165 @@
+"""An IR file and the settings of a launch in; the kernel compiled, checked and run, and its arrays updated.
+
+All that can be checked without a GPU is checked before one is asked for.
+"""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy
+from attrs import frozen
+
+from nvisel import ir
+from nvisel.device.arguments import Binding
+from nvisel.device.buffers import Array
+from nvisel.device.geometry import geometry_of
+from nvisel.device.hazards import likely_causes, misaligned_coordinates
+from nvisel.device.job import Fault, Job, LaunchError, NoGpuError, no_gpu
+from nvisel.device.settings import Setting
+from nvisel.device.worker import Worker
+from nvisel.diagnostics import Diagnostic, error, note, warning
+from nvisel.ir.reader import read_file, read_module
+from nvisel.nvptx import abi
+from nvisel.nvptx.prepare.annotations import upgrade_annotations
+from nvisel.options import Options
+from nvisel.pipeline import Compilation
+from nvisel.target.description import Description
+from nvisel.target.loading import load_description
+
+LAUNCH_KEYS = ("kernel", "arguments", "grid", "block", "cluster", "shared_bytes", "timeout")
+
+_DEFAULT_SECONDS = 30
+_MOST_SECONDS = 86400
+
+StrPath = str | os.PathLike[str]
+
+
+@frozen
+class Plan:
+    job: Job
+    target: str
+    arrays: list[Array]
+    """The job's buffers, as the caller holds them."""
+    causes: dict[str, list[Diagnostic]]
+
+
+def _kernel(module: ir.Module, given: Setting) -> ir.Function:
+    upgrade_annotations(module, lambda *step: None)
+    kernels = {name: each for name, each in module.functions.items() if each.is_kernel and each.blocks}
+    if given.given and given.text() in module.functions and given.text() not in kernels:
+        declared = note(
+            "a kernel is written 'define ptx_kernel void ...'", module.functions[given.text()].span
+        )
+        raise error(f"'{given.text()}' is not a kernel", given.span, [declared])
+    if not kernels:
+        raise error(f"'{module.source.name}' has no kernel; one is written 'define ptx_kernel void ...'")
+    if not given.given and len(kernels) > 1:
+        raise given.must_be(f"one of {', '.join(kernels)}")
+    return kernels[given.otherwise(next(iter(kernels))).name_among(kernels, "kernel")]
+
+
+def _own_processor(description: Description, worker: Worker) -> str:
+    """The newest processor whose PTX the GPU runs. With no GPU llc's default, so that checking can go on."""
+    try:
+        gpu = worker.gpu()
+    except NoGpuError:
+        return ""
+    numbers = [int(name[3:]) for name in description.processors if name[3:].isdigit() and gpu.runs(name)]
+    return f"sm_{max(numbers)}" if numbers else ""
+
+
+def plan_launch(
+    path: StrPath,
+    launch: Setting,
+    description: Description,
+    options: Options,
+    worker: Worker,
+    warn: Callable[[Diagnostic], None],
+) -> Plan:
+    module = read_file(path)
+    kernel = _kernel(module, launch["kernel"])
+    options = options._replace(mcpu=options.mcpu or _own_processor(description, worker))
+    # Compiling rewrites a module, and the checks are about the kernel as it was written.
+    rewritten = read_module(module.source)
+    entry = rewritten.functions[kernel.name]
+    compilation = Compilation(rewritten, description, options, warn)
+    context = compilation.context
+    if context.layout.pointer_bits() != 64:
+        raise error(
+            "the driver runs only 64-bit code: use nvptx64, and --nvptx-short-ptr for 32-bit shared pointers"
+        )
+    binding = Binding(kernel, launch["arguments"], context.layout, warn)
+    job = Job(
+        compilation.ptx(),
+        abi.symbol(entry),
+        geometry_of(launch, kernel),
+        binding.parameters,
+        tuple(array.tobytes() for array in binding.arrays),
+        launch["timeout"].otherwise(_DEFAULT_SECONDS).number(0.001, _MOST_SECONDS),
+    )
+    for hazard in misaligned_coordinates(kernel, job.parameters):
+        warn(warning(hazard.message, hazard.span))
+    return Plan(job, context.subtarget.name, binding.arrays, likely_causes(kernel, job.parameters))
+
+
+def run_plan(plan: Plan, worker: Worker) -> None:
+    gpu = worker.gpu()
+    if not gpu.runs(plan.target):
+        is_older = gpu.sm < int(plan.target[3:].rstrip("af"))
+        raise no_gpu(
+            f"the GPU, {gpu}, is {'too old' if is_older else 'of another family'} for {plan.target} code"
+        )
+    outcome = worker.run(plan.job)
+    if isinstance(outcome, Fault):
+        raise _launch_error(plan, outcome)
+    for array, content in zip(plan.arrays, outcome, strict=True):
+        if array.flags.writeable:
+            array[...] = numpy.frombuffer(content, array.dtype).reshape(array.shape)
+
+
+def _launch_error(plan: Plan, fault: Fault) -> LaunchError:
+    notes = [*plan.causes.get(fault.name, ())]
+    if fault.log:
+        notes.append(note("\n  ".join(["the driver's JIT log:", *fault.log.splitlines()])))
+    message = f"'{plan.job.kernel}' failed while {fault.stage}: {fault.name} ({fault.meaning})"
+    problem = LaunchError(Diagnostic("error", message, None, tuple(notes)))
+    problem.name = fault.name
+    return problem
+
+
+def launch(
+    file: StrPath,
+    arguments: Sequence[object] = (),
+    *,
+    kernel: str | None = None,
+    grid: int | Sequence[int] | None = None,
+    block: int | Sequence[int] | None = None,
+    cluster: int | Sequence[int] | None = None,
+    shared_bytes: int = 0,
+    timeout: float = _DEFAULT_SECONDS,
+    td: StrPath | None = None,
+    include_dirs: Sequence[StrPath] = (),
+    llvm: StrPath | None = None,
+    **flags: Any,
+) -> None:
+    """Compile a kernel of an IR file and run it on the GPU. Arrays among the arguments are updated in place.
+
+    An argument is a number, a numpy array, a TiledMap or an Im2colMap. `flags` are llc's, such as
+    `mcpu="sm_90"` or `nvptx_short_ptr=True`; `mcpu` defaults to the GPU's own.
+
+    Raises NoGpuError, LaunchError, or for any other mistake NviselError, from which both derive.
+    """
+    Setting(flags).table(Options._fields)
+    values = kernel, arguments, grid, block, cluster, shared_bytes, timeout
+    settings = Setting(dict(zip(LAUNCH_KEYS, values, strict=True)))
+    description = load_description(td, include_dirs, llvm)
+    remarks: list[Diagnostic] = []
+    with Worker() as worker:
+        plan = plan_launch(file, settings, description, Options(**flags), worker, remarks.append)
+        for remark in remarks:
+            warnings.warn(str(remark), stacklevel=2)
+        run_plan(plan, worker)
