@@ -13,7 +13,7 @@ What `payload` holds, by opcode:
     FrameIndex, TargetFrameIndex          an index into the function's frame
     BasicBlock, Register                  the machine block, the virtual register
     CondCode, ValueType                   `SETEQ`, `i8`
-    loads, stores and atomics             a Memory
+    loads, stores and atomics             a Memory; also an intrinsic with a chain and a pointer
     addrspacecast                         the source and destination address spaces
     inlineasm                             an InlineAsm
     a machine node                        its Instruction; the opcode is the instruction's name

@@ -6,7 +6,7 @@ from nvisel import ir
 from nvisel.dag.build.builder import Builder, Built
 from nvisel.dag.build.instructions import Build, refuse_fp128
 from nvisel.dag.build.memory import copy_memory, set_memory
-from nvisel.dag.node import Value
+from nvisel.dag.node import Memory, Value
 from nvisel.diagnostics import not_modelled
 from nvisel.target import valuetypes as vts
 from nvisel.target.intrinsics import Intrinsic
@@ -127,9 +127,10 @@ def _intrinsic_node(builder: Builder, call: ir.Instruction, intrinsic: Intrinsic
     if not intrinsic.has_chain:
         return list(dag.node(intrinsic.opcode, types, operands, None, call.flags).results) if types else []
     chain = dag.root if intrinsic.only_reads else builder.memory_root()
-    *results, chain = dag.node(
-        intrinsic.opcode, (*types, CHAIN), [chain, *operands], None, call.flags
-    ).results
+    # The first pointer says which memory it touches; a fragment may ask for its address space.
+    spaces = (Memory("", each.type.address_space, 1) for each in call.operands if each.type.kind == "pointer")
+    node = dag.node(intrinsic.opcode, (*types, CHAIN), [chain, *operands], next(spaces, None), call.flags)
+    *results, chain = node.results
     if intrinsic.only_reads:
         builder.pending_loads.append(chain)
     else:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
-from nvisel.diagnostics import error
+from nvisel.diagnostics import error, warning
 from nvisel.nvptx import spaces
 from nvisel.nvptx.hooks import select_address
 from nvisel.select.stand_in import Selection
@@ -106,9 +106,13 @@ def store(selection: Selection, node: Node) -> Sequence[Value]:
 
 
 def uniform_load(selection: Selection, node: Node) -> Sequence[Value]:
-    count = len(node.results) - 1
-    width = bits(node.payload.type if node.payload else node.type) // count
-    address = select_address(selection.dag, node.operands[1 if node.payload else 2])
+    count, context = len(node.results) - 1, selection.context
+    is_intrinsic = node.opcode == "intrinsic_w_chain"
+    width = bits(node.type if is_intrinsic else node.payload.type) // count
+    if is_intrinsic and node.operands[1].payload.endswith(".p") and node.type != context.pointer_type:
+        context.warn(warning("like llc, this reads a whole generic pointer for a short one", node.span))
+        width = bits(context.pointer_type)
+    address = select_address(selection.dag, node.operands[1 + is_intrinsic])
     name = f"LDU_GLOBAL_{f'v{count}' * (count > 1)}i{width}"
     return selection.emit(name, node.types, address, node.operands[0]).results
 
