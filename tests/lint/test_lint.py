@@ -3,12 +3,12 @@
 import json
 
 import pytest
+from target.toy import HERE, describe, write
 
 from nvisel.cli import main
 from nvisel.target.loading import load_description
 from nvisel.tools.lint import lint
 from nvisel.tools.lint.findings import CHECKS
-from target.toy import HERE, describe, write
 
 COMMIT = """
 def int_nvvm_commit : Intrinsic<[], []>;
@@ -45,12 +45,21 @@ SWAP = """
 def swap : PatFrag<(ops node:$p, node:$v), (atomic_swap node:$p, node:$v)> { let AddressSpaces = %s; }
 def SWAP : Op<(outs W:$d), (ins X:$p, W:$v), "swap $d, [$p], $v;", [(set i32:$d, (swap X:$p, W:$v))]>;
 """
+WORD = """
+class FlagField<string name, int low, int width, list<string> values> {
+  string Name = name; int Low = low; int Width = width; list<string> Values = values;
+}
+class FlagWord { Intrinsic Op = int_nvvm_wait; int Argument = 0; list<FlagField> Fields; }
+def : FlagWord { let Fields = [FlagField<"Hint", 0, 1, []>, FlagField<"Mode", 2, 3, ["fast", "slow"]>]; }
+foreach word = [0, 1, 4] in def WAIT#word : Op<(outs), (ins), "wait;", [(int_nvvm_wait word)]>;
+"""
 
 CASES = {
     "implied predicate": (
         COMMIT
         + "let AddedComplexity = 1 in def OLD : Commit<[AtLeast<80>]>; def NEW : Commit<[AtLeast<90>]>;",
-        "shadowed: NEW can never be chosen: OLD outranks it (complexity 9 against 8), and sm >= 90 implies sm >= 80",
+        "shadowed: NEW can never be chosen: OLD outranks it (complexity 9 against 8),"
+        " and sm >= 90 implies sm >= 80",
     ),
     "newer first": (
         COMMIT
@@ -65,8 +74,8 @@ CASES = {
         "shadowed: C can never be chosen: A and B outrank it, and one of them always applies",
     ),
     "a commuted duplicate": (
-        TWO
-        + "def A : Two<(mul (sub W:$a, 1), W:$b)>; let CodeSize = 4 in def B : Two<(mul (sub W:$a, 1), W:$b)>;",
+        TWO + "def A : Two<(mul (sub W:$a, 1), W:$b)>;"
+        "let CodeSize = 4 in def B : Two<(mul (sub W:$a, 1), W:$b)>;",
         "shadowed: B can never be chosen: A outranks it (a cheaper result)",
     ),
     "a constant on the left": (
@@ -104,6 +113,10 @@ CASES = {
     "outside the range": (
         WAIT % "ImmArg<0>, Range<0, 0, 4>" + 'def W4 : Op<(outs), (ins), "wait;", [(int_nvvm_wait 4)]>;',
         "literal: 4 never matches argument 0 of llvm.nvvm.wait, which is in [0, 4)",
+    ),
+    "a packed word": (
+        WAIT % "ImmArg<0>" + WORD,
+        "hole: nothing selects llvm.nvvm.wait with Hint = on and Mode = slow",
     ),
     "no pattern": (WAIT % "", "hole: nothing selects llvm.nvvm.wait"),
     "every flag": (COPY + 'def HINTED : Copy<0, -1, "copy $hint;">;',),

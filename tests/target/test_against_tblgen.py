@@ -3,9 +3,10 @@
 import subprocess
 from pathlib import Path
 
-from nvisel.target.loading import load_description, locate
 from target.dag_isel import compare
 from target.toy import HERE
+
+from nvisel.target.loading import load_description, locate
 
 
 def generate(tblgen, main, *folders):

@@ -6,11 +6,11 @@ import subprocess
 import sys
 
 import pytest
+from target.toy import HERE, write
 
 from nvisel.diagnostics import NviselError
 from nvisel.target import cache, loading
 from nvisel.target.loading import load_description
-from target.toy import HERE, write
 
 RULE = 'def {name} : Op<(outs W:$d), (ins W:$a), "{asm}", [(set i32:$d, (sub {type}:$a, {number}))]>;\n'
 

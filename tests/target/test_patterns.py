@@ -1,11 +1,11 @@
 """From records to patterns, instructions and intrinsics."""
 
 import pytest
+from target.toy import describe
 
 from nvisel.diagnostics import NviselError
 from nvisel.target.intrinsics import IntrinsicType
 from nvisel.target.model import Result
-from target.toy import describe
 
 TWO = 'def TWO : Op<(outs W:$d), (ins W:$a, W:$b), "two $d, $a, $b;">;'
 
@@ -43,7 +43,8 @@ def test_a_fragment_files_its_alternatives_under_their_own_roots(tmp_path):
         tmp_path,
         TWO
         + """
-        def either : PatFrags<(ops node:$x, node:$y), [(mul node:$x, node:$y), (sub node:$y, node:$x)], "c++">;
+        def either : PatFrags<(ops node:$x, node:$y), [(mul node:$x, node:$y), (sub node:$y, node:$x)],
+                              "c++">;
         def : Pat<(either i32:$a, i32:$b), (TWO $a, $b)>;
         """,
     )
@@ -116,7 +117,9 @@ FAULTS = {
     "def : Pat<(sub (i32 (zext i64:$a)), i32:$b), (TWO $a, $b)>;": (
         "$a is i64 (its annotation), but it must be narrower than the result of 'zext', which is i32"
     ),
-    "def : Pat<(sub W:$a, W:$b), (TWO $a, $b)>;": "cannot infer the type of the result of 'sub': it may be i32 or",
+    "def : Pat<(sub W:$a, W:$b), (TWO $a, $b)>;": (
+        "cannot infer the type of the result of 'sub': it may be i32 or v2i16"
+    ),
     "def : Pat<(sub i32:$a), (TWO $a, $a)>;": "'sub' takes 2 operands, not 1",
     "def : Pat<(sub i32:$a, i32:$b), (TWO $a, $c)>;": "the result uses $c, which the source does not bind",
     "def : Pat<(sub i32:$a, i32:$b), (TWO $a, $a)>;": "$b is matched but never used",

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from nvisel.diagnostics import NotModelledError, NviselError
 from nvisel.nvptx.stand_ins import stand_ins
 from nvisel.target.description import Description
+from nvisel.target.flagwords import flag_words
 from nvisel.target.intrinsics import Intrinsic
 from nvisel.target.model import Instruction, Pattern
 from nvisel.tools.lint import asm, holes, operands
@@ -30,51 +31,51 @@ _LOWERED = (
 
 def lint(description: Description, progress: Progress = lambda items, _: items) -> Iterator[Finding]:
     """The findings of every check, default or not."""
-    sound: dict[str, tuple[Pattern, ...]] = {}
-    faulty: set[str] = set()
+    patterns: list[Pattern] = []
     for root in progress(("", *description.roots), "Typing patterns"):
-        sound[root], errors, warnings = description.examine(root)
+        sound, errors, warnings = description.examine(root)
+        patterns += sound
         yield from map(_refused, errors)
         yield from (Finding("shadowed", "", each.message, each.span, each.notes) for each in warnings)
-        if errors:
-            faulty.add(root)
     instructions: list[Instruction] = []
-    broken: set[object] = set()
     for name in progress(description.instruction_names, "Reading instructions"):
         try:
             instructions += filter(None, [description.instruction(name)])
         except NviselError as problem:
-            broken.add(name)
             yield _refused(problem)
-
-    guarded: list[Pattern | Instruction] = [
-        *instructions,
-        *(each for group in sound.values() for each in group),
-    ]
+    guarded: list[Pattern | Instruction] = [*instructions, *patterns]
     targets = Targets(description, [predicate for each in guarded for predicate in each.requires])
-    with_patterns = {pattern.name for group in sound.values() for pattern in group}
+    with_patterns = {pattern.name for pattern in patterns}
     for instruction in instructions:
         yield from asm.check_asm_string(instruction)
         if instruction.name not in with_patterns and not targets.possible(instruction.requires):
             yield operands.unmet(instruction.name, instruction, targets)
     for root in progress(description.roots, "Checking patterns"):
-        live = []
-        for pattern in sound[root]:
-            faults = list(operands.check_matchable(description, pattern, targets))
-            yield from faults
-            if not faults and broken.isdisjoint(each.value for each in operands.emitted(pattern.result)):
-                live.append(pattern)
-                yield from operands.check_guards(description, pattern, targets)
-        yield from check_priority(description, live, targets)
-        yield from asm.check_inputs(description, live)
-        # A hole where a pattern is wrong would only say the same again.
-        if live and root not in faulty and len(live) == len(sound[root]):
-            intrinsic = description.intrinsic(root)
-            if intrinsic:
-                yield from holes.check_intrinsic(intrinsic, live)
-            elif not _is_selected_in_code(root):
-                yield from holes.check_spaces(root, live)
+        try:
+            yield from _check_root(description, root, targets)
+        except NviselError as problem:
+            yield _refused(problem)
     yield from _unselected_intrinsics(description)
+
+
+def _check_root(description: Description, root: str, targets: Targets) -> Iterator[Finding]:
+    patterns, errors, _ = description.examine(root)
+    live = []
+    for pattern in patterns:
+        faults = list(operands.check_matchable(description, pattern, targets))
+        yield from faults
+        if not faults:
+            live.append(pattern)
+            yield from operands.check_guards(description, pattern, targets)
+    yield from check_priority(description, live, targets)
+    yield from asm.check_inputs(description, live)
+    if errors or not live or len(live) < len(patterns):
+        return  # A hole where a pattern is wrong would only say the same again.
+    intrinsic = description.intrinsic(root)
+    if intrinsic:
+        yield from holes.check_intrinsic(intrinsic, flag_words(description, root), live)
+    elif not _is_selected_in_code(root):
+        yield from holes.check_spaces(root, live)
 
 
 def _refused(problem: NviselError) -> Finding:

@@ -9,12 +9,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice, product
+from math import prod
 from typing import ClassVar
 
 from attrs import frozen
 
 from nvisel.diagnostics import NviselError
 from nvisel.nvptx.spaces import CONSTANT, GENERIC, GLOBAL, LOCAL, NAMES, SHARED, SHARED_CLUSTER, TENSOR
+from nvisel.target.flagwords import FlagWord
 from nvisel.target.intrinsics import Intrinsic
 from nvisel.target.model import Pattern, Position, Snippet
 from nvisel.target.snippets.arithmetic import Int64, Unsigned
@@ -27,7 +29,7 @@ _USUAL_SPACES = (GENERIC, GLOBAL, SHARED)
 _SHARED_ONLY = ("llvm.nvvm.ldmatrix.", "llvm.nvvm.stmatrix.")
 """PTX lets these reach only shared memory, although their pointer is overloaded."""
 _SHORT_SPACES = (SHARED, CONSTANT, LOCAL, SHARED_CLUSTER)
-_RANGE_LIMIT = 256
+_VALUE_LIMIT = 1024
 _HOLE_LIMIT = 64
 
 Axis = dict[str, frozenset[int]]
@@ -101,19 +103,36 @@ def _takes_constant(position: Position, value: int) -> bool:
     return all(_may_accept(each, Int64(value)) for each in position.predicates if each.kind == "int64")
 
 
-def _value_axis(intrinsic: Intrinsic, index: int, patterns: Sequence[Pattern]) -> Axis:
-    """A flag has the values that its type or its range allows, and what is not immarg may be a variable."""
-    positions = [_argument(pattern, index) for pattern in patterns]
-    vt = intrinsic.parameters[index].vt
-    values = {"false": 0, "true": -1} if vt == "i1" else {}
+def _flag_values(intrinsic: Intrinsic, index: int, words: Sequence[FlagWord]) -> dict[str, int]:
+    """The values that an argument's flag word, its range or its type allows, if they are few."""
+    for word in words:
+        counts = [len(field.values) or 1 << field.width for field in word.fields]
+        if word.argument == index and prod(counts) <= _VALUE_LIMIT:
+            choices = [
+                range(0, count << field.low, 1 << field.low)
+                for count, field in zip(counts, word.fields, strict=True)
+            ]
+            return {
+                " and ".join(f"{name} = {text}" for name, text in word.decode(value).items()): value
+                for value in map(sum, product(*choices))
+            }
     for argument, low, high in intrinsic.ranges:
-        if argument == index and high - low <= _RANGE_LIMIT and bits(vt):
-            values = {str(value): signed(value, bits(vt)) for value in range(low, high)}
+        if argument == index and high - low <= _VALUE_LIMIT:
+            return {f"argument {index} = {value}": value for value in range(low, high)}
+    if intrinsic.parameters[index].vt == "i1":
+        return {f"argument {index} = false": 0, f"argument {index} = true": 1}
+    return {}
+
+
+def _value_axis(
+    intrinsic: Intrinsic, index: int, words: Sequence[FlagWord], patterns: Sequence[Pattern]
+) -> Axis:
+    """What is not immarg may also be a variable."""
+    positions = [_argument(pattern, index) for pattern in patterns]
+    width = bits(intrinsic.parameters[index].vt) or 64
     axis = {
-        f"argument {index} = {text}": frozenset(
-            n for n, each in enumerate(positions) if _takes_constant(each, value)
-        )
-        for text, value in values.items()
+        text: frozenset(n for n, each in enumerate(positions) if _takes_constant(each, signed(value, width)))
+        for text, value in _flag_values(intrinsic, index, words).items()
     }
     if index not in intrinsic.immargs:
         general = frozenset(
@@ -172,20 +191,20 @@ def _gaps(axes: Sequence[Axis], patterns: frozenset[int]) -> Iterator[tuple[str,
         yield from ((words, *gap) for gap in _gaps(rest, patterns & accepting))
 
 
-def check_intrinsic(intrinsic: Intrinsic, patterns: Sequence[Pattern]) -> Iterator[Finding]:
+def check_intrinsic(
+    intrinsic: Intrinsic, words: Sequence[FlagWord], patterns: Sequence[Pattern]
+) -> Iterator[Finding]:
     everything = frozenset(range(len(patterns)))
-    axes = [_value_axis(intrinsic, index, patterns) for index in range(len(intrinsic.parameters))]
-    gaps = [
-        ("hole", gap)
-        for gap in islice(_gaps([*axes, _pointer_axis(intrinsic, patterns, False)], everything), _HOLE_LIMIT)
-    ]
-    if not gaps:
-        narrow = _gaps([*axes, _pointer_axis(intrinsic, patterns, True)], everything)
-        gaps = [("nvptx32", gap) for gap in islice(narrow, _HOLE_LIMIT)]
+    axes = [_value_axis(intrinsic, index, words, patterns) for index in range(len(intrinsic.parameters))]
     last = max(patterns, key=lambda pattern: pattern.rank[-1])
-    for check, gap in gaps:
-        message = f"nothing selects {intrinsic.name} with {' and '.join(gap)}"
-        yield Finding(check, intrinsic.name, message, last.span, last.trail)
+    for check in ("hole", "nvptx32"):
+        pointers = _pointer_axis(intrinsic, patterns, is_32_bit=check == "nvptx32")
+        gaps = list(islice(_gaps([*axes, pointers], everything), _HOLE_LIMIT))
+        for gap in gaps:
+            message = f"nothing selects {intrinsic.name} with {' and '.join(gap)}"
+            yield Finding(check, intrinsic.name, message, last.span, last.trail)
+        if gaps:
+            return
 
 
 def unselected(intrinsic: Intrinsic) -> Finding:
