@@ -187,8 +187,14 @@ def coerce_for_field(expression: Expression, wanted: Type, place: int) -> Expres
         return Expression(wanted, None, lambda environment: run(environment) or unset)
     if expression.run and (wanted is INT or wanted is BIT) and expression.type.converts_to(wanted):
         # The branches of an `!if` may differ in type, so the static type does not settle the value's.
-        return _converted(expression, wanted, place)
+        number = _converted(expression, wanted, place).runner()
+        return Expression(wanted, None, lambda environment: _without_symbol(number(environment)))
     return coerce(expression, wanted, place)
+
+
+def _without_symbol(bit: Any) -> Any:
+    """Only a `bits` field remembers where an unset bit came from."""
+    return None if type(bit) is Symbol else bit
 
 
 class FieldReference(Expression):
