@@ -1,0 +1,170 @@
+"""`nvisel lit`: regression tests in, lit's report and pattern coverage out.
+
+`nvisel lit --act-as` is internal. It is what the programs that RUN lines name (`llc`, `FileCheck`) are.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
+
+from nvisel import cli
+from nvisel.cli import common, llc
+from nvisel.cli.terminal import Parser, report, write_output
+from nvisel.diagnostics import NviselError, error, not_modelled
+from nvisel.target.description import Description
+from nvisel.target.loading import locate
+from nvisel.testing import filecheck, journal
+from nvisel.testing.runner import Runner, common_root, named_paths
+from nvisel.testing.suite import Settings
+from nvisel.testing.watch import files_under, watch
+
+_ACT_AS = "--act-as"
+_TAKE_THE_DESCRIPTION = ("llc", "explain", "dag", "matrix", "lint", "verify", "run", "update-checks")
+
+
+def _parser() -> Parser:
+    parser = Parser("lit", "Run regression tests under LLVM's lit, with nvisel as llc.")
+    parser.usage = "%(prog)s [OPTIONS] PATH..."
+    parser.epilog = "Any other option is lit's, such as -j, -v, --filter, --xunit-xml-output or --num-shards."
+    parser.add_argument("--watch", action="store_true", help="run again when a .td file or a test is saved")
+    parser.add_argument("--coverage", action="store_true", help="list the patterns that no test selected")
+    parser.add_argument("--lcov", metavar="FILE", help="write pattern coverage as an lcov tracefile")
+    parser.add_argument(
+        "--fail-under", type=float, metavar="PERCENT", help="fail if fewer of the patterns are selected"
+    )
+    parser.add_argument(
+        "--ptxas", action="store_true", help="run the `%%if ptxas` lines; LLVM_PTXAS_EXECUTABLE does so too"
+    )
+    parser.add_argument(
+        "--allow-not-modelled", action="store_true", help="count tests that nvisel refuses as unsupported"
+    )
+    parser.add_argument("--scratch", metavar="DIR", help="keep %%t files and lit's timings here")
+    common.add_description_arguments(parser)
+    return parser
+
+
+def main(arguments: list[str]) -> int:
+    if arguments[:1] == [_ACT_AS]:
+        split = arguments.index("--")
+        return _act_as(arguments[split + 1], arguments[split + 2 :], arguments[1:split])
+    parser = _parser()
+    given, lit_arguments = parser.parse_known_args(arguments)
+    if not lit_arguments:
+        parser.error("name a test or a folder of tests")
+    paths = named_paths(lit_arguments)
+    with tempfile.TemporaryDirectory(prefix="nvisel-lit-") as temporary:
+        scratch = Path(os.path.abspath(given.scratch or temporary))
+        tool_command = ("lit", _ACT_AS, *_anchor_description(given), "--")
+        settings = Settings(
+            common_root(paths), scratch, cli.main, tool_command, _ptxas(given), given.allow_not_modelled
+        )
+        runner = Runner(settings, lit_arguments)
+        if given.watch:
+            session = _Session(given, runner, paths)
+            watch(session.files, session.load, session.run)
+        return int(not _run(given, runner, common.description_from(given), paths))
+
+
+def _anchor_description(given: argparse.Namespace) -> list[str]:
+    """Make the choice of description hold in any folder and environment, and return it as options."""
+    locate(given.td, given.include, given.llvm)
+    checkout = os.environ.pop("NVISEL_LLVM", None)
+    given.llvm = given.llvm or (None if given.td else checkout)
+    given.td, given.llvm = (path and os.path.abspath(path) for path in (given.td, given.llvm))
+    given.include = [os.path.abspath(folder) for folder in given.include]
+    chosen = [f"--{name}={path}" for name, path in (("td", given.td), ("llvm", given.llvm)) if path]
+    return chosen + [f"-I{folder}" for folder in given.include]
+
+
+def _ptxas(given: argparse.Namespace) -> str | None:
+    name = os.environ.get("LLVM_PTXAS_EXECUTABLE") or ("ptxas" if given.ptxas else None)
+    if not name:
+        return None
+    found = shutil.which(name)
+    if not found:
+        raise error(f"cannot find '{name}'; put ptxas on the PATH, or its path in LLVM_PTXAS_EXECUTABLE")
+    return os.path.abspath(found)
+
+
+def _run(given: argparse.Namespace, runner: Runner, description: Description, paths: Sequence[Path]) -> bool:
+    passed = runner.run(paths)
+    if not (given.coverage or given.lcov or given.fail_under):
+        return passed
+    from nvisel.testing import coverage
+
+    measured = coverage.measure(description, runner.selected())
+    if given.coverage or given.fail_under:
+        coverage.print_report(measured)
+    if given.lcov:
+        write_output(given.lcov, coverage.lcov(measured))
+    if measured.percent < (given.fail_under or 0):
+        raise error(
+            f"the tests select {measured.selected} of {measured.total} patterns, "
+            f"which is under {given.fail_under:g}%"
+        )
+    return passed
+
+
+class _Session:
+    """What `--watch` keeps from one run to the next. An error is reported, and the next save awaited."""
+
+    def __init__(self, given: argparse.Namespace, runner: Runner, paths: Sequence[Path]) -> None:
+        self.given, self.runner, self.paths = given, runner, paths
+        self.description: Description | None = None
+        main = Path(locate(given.td, given.include, given.llvm)[0])
+        # Until the description has loaded once, there is no knowing what it includes.
+        self.inputs = {main, *main.parent.glob("*.td")}
+
+    def files(self) -> Iterator[Path]:
+        scratch = self.runner.settings.scratch
+        yield from (file for file in files_under(self.paths) if scratch not in file.parents)
+        yield from self.inputs
+
+    def load(self) -> None:
+        try:
+            self.description = common.description_from(self.given)
+            self.inputs |= set(map(Path, self.description.inputs))
+        except NviselError as problem:
+            self.description = None
+            report(problem.diagnostic)
+            self.inputs |= {Path(span.source.name) for span in [problem.diagnostic.span] if span}
+
+    def run(self, changed: Sequence[Path]) -> None:
+        tests = self.runner.tests
+        only_tests = changed and all(file in tests and file not in self.inputs for file in changed)
+        if not (self.description and only_tests and all(file.exists() for file in changed)):
+            tests.clear()
+        try:
+            if self.description:
+                _run(self.given, self.runner, self.description, changed if tests else self.paths)
+        except NviselError as problem:
+            report(problem.diagnostic)
+
+
+def _act_as(program: str, arguments: list[str], description: list[str]) -> int:
+    if program == "FileCheck":
+        return filecheck.main(arguments)
+    with journal.recording() as entry:
+        if program == "nvisel":
+            command, arguments = "".join(arguments[:1]), arguments[1:]
+        elif program in ("llc", "nvisel-llc"):
+            command = "llc"
+        else:
+            raise not_modelled(f"the program '{program}'; give lit `--path DIR` to use LLVM's")
+        if command not in _TAKE_THE_DESCRIPTION:
+            return cli.main([command, *arguments])
+        if any(each.lstrip("-").partition("=")[0] in ("td", "llvm") for each in arguments if each[:1] == "-"):
+            return _command(command, arguments, None)  # Its patterns are not those being counted.
+        return _command(command, [*description, *arguments], entry)
+
+
+def _command(name: str, arguments: list[str], entry: journal.Entry | None) -> int:
+    if name == "llc":
+        return llc.main(arguments, entry)
+    return int(import_module(f"nvisel.cli.{name.replace('-', '_')}").main(arguments))

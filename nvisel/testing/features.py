@@ -1,0 +1,50 @@
+"""What this machine offers a test: the features for REQUIRES and `%if`, and the substitutions for ptxas."""
+
+from __future__ import annotations
+
+import platform
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+from nvisel.diagnostics import error
+
+_OLDEST_PTXAS = 9
+_ASKS_FOR_GPU = re.compile(rb"(?:REQUIRES:|UNSUPPORTED:|XFAIL:|%if )[^\n%]*\bgpu")
+
+
+def host_features(search_path: str) -> set[str]:
+    features = {"nvptx-registered-target", f"system-{platform.system().lower()}"}
+    if shutil.which("mlir-translate", path=search_path):
+        features.add("mlir-translate")
+    return features
+
+
+def gpu_features(tests: Iterable[str]) -> set[str]:
+    """Starting the driver takes a while, so it is asked only if a test wants to know."""
+    if not any(_ASKS_FOR_GPU.search(Path(test).read_bytes()) for test in tests):
+        return set()
+    from nvisel.device import probe
+
+    return probe.gpu_features()
+
+
+def ptxas_features(ptxas: str) -> set[str]:
+    """As in LLVM, `ptxas-X.Y` means that release or a later one."""
+    try:
+        banner = subprocess.run([ptxas, "--version"], capture_output=True, text=True, check=False).stdout
+    except OSError as problem:
+        raise error(f"cannot run '{ptxas}': {problem.strerror}") from None
+    release = re.search(r"release (\d+)\.(\d+)", banner)
+    if not release:
+        raise error(f"'{ptxas} --version' names no release; is it ptxas?")
+    newest = int(release[1]), int(release[2])
+    releases = [(major, minor) for major in range(_OLDEST_PTXAS, newest[0] + 1) for minor in range(10)]
+    return {"ptxas", *(f"ptxas-{major}.{minor}" for major, minor in releases if (major, minor) <= newest)}
+
+
+def ptxas_commands(ptxas: str) -> dict[str, str]:
+    return {"%ptxas-verify": f"{shlex.quote(ptxas)} -arch=sm_60 -c -", "%ptxas": shlex.quote(ptxas)}

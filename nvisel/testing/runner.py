@@ -1,0 +1,101 @@
+"""One run of the real lit over our suite: its options in, its status and what the tests selected out.
+
+lit parses its own options, schedules the tests, and writes every report. Its workers are forks of this
+process, so whatever has been loaded here is loaded for all of them.
+"""
+
+from __future__ import annotations
+
+import gc
+import multiprocessing
+import os
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+import lit.cl_arguments
+import lit.discovery
+import lit.main
+
+from nvisel.diagnostics import error
+from nvisel.testing import journal
+from nvisel.testing.forking import replaced
+from nvisel.testing.suite import Settings, discover
+
+_NAMES_SHOWN = 3
+
+
+def named_paths(lit_arguments: Sequence[str]) -> list[Path]:
+    """The tests and folders among lit's arguments."""
+    with replaced(sys, "argv", ["nvisel lit", *lit_arguments]):
+        try:
+            names = lit.cl_arguments.parse_args().test_paths
+        except SystemExit as request:
+            raise SystemExit(int(bool(request.code))) from None
+    for name in names:
+        if not os.path.exists(name):
+            raise error(f"no test or folder '{name}'")
+    return [Path(os.path.abspath(name)) for name in names]
+
+
+def common_root(paths: Sequence[Path]) -> Path:
+    return Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
+
+
+@attrs.define
+class Runner:
+    settings: Settings
+    lit_arguments: Sequence[str]
+    tests: dict[Path, Any] = attrs.field(factory=dict)
+    """Every test that has run, as it ran last."""
+
+    def run(self, paths: Sequence[Path]) -> bool:
+        """Run the tests at these paths, print lit's report, and say whether all is well."""
+        tests: list[Any] = []
+
+        def find_tests(lit_config: Any, _names: object) -> list[Any]:
+            tests.extend(discover(self.settings, lit_config, paths))
+            return tests
+
+        multiprocessing.set_start_method("fork", force=True)
+        gc.freeze()  # A collection in a fork would touch, and so copy, every page of the description.
+        status, environment = None, os.environ.copy()
+        with (
+            replaced(sys, "argv", ["nvisel lit", *self.lit_arguments]),
+            replaced(lit.discovery, "find_tests_for_inputs", find_tests),
+        ):
+            try:
+                lit.main.main()
+            except SystemExit as request:
+                status = request.code
+            finally:
+                gc.unfreeze()
+                os.environ.clear()  # lit leaves TMPDIR naming a folder that it has removed.
+                os.environ.update(environment)
+        finished = [test for test in tests if test.result and test.result.elapsed is not None]
+        self.tests |= {Path(test.getSourcePath()): test for test in finished}
+        _print_refusals(finished)
+        return not status
+
+    def selected(self) -> Counter[str]:
+        """How often the tests selected each pattern."""
+        counts: Counter[str] = Counter()
+        for test in self.tests.values():
+            for entry in journal.read(self.settings.journal_of(test)):
+                counts.update(entry.selected)
+        return counts
+
+
+def _print_refusals(tests: Sequence[Any]) -> None:
+    by_reason = defaultdict(list)
+    for test in tests:
+        if reason := getattr(test.result, "not_modelled", ""):
+            by_reason[reason].append("/".join(test.path_in_suite))
+    if by_reason:
+        print("\nNot modelled:")
+    for reason, names in sorted(by_reason.items(), key=lambda item: (-len(item[1]), item[0])):
+        more = f" and {len(names) - _NAMES_SHOWN} more" * (len(names) > _NAMES_SHOWN)
+        print(f"  {reason}\n    in {', '.join(sorted(names)[:_NAMES_SHOWN])}{more}")
