@@ -351,8 +351,8 @@ class Module:
         """Named metadata, such as `nvvm.annotations`."""
 
     def declare(self, name: str, signature: Type) -> Function:
-        """The function of that name, declared first if there is none."""
-        if name not in self.functions:
+        """The function of that name, declared first if there is none of that type."""
+        if name not in self.functions or self.functions[name].value_type is not signature:
             self.functions[name] = Function(name, signature)
         return self.functions[name]
 

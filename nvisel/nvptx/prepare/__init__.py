@@ -23,14 +23,15 @@ __all__ = ["prepare_function", "prepare_module", "upgrade_module"]
 class Pass(NamedTuple):
     name: str
     triggers: str
-    """It runs if the function has one of these: an opcode, an intrinsic's family, or see `_census`."""
+    """It runs if the function has one of these: see `_census`."""
     only_when_optimising: bool = False
 
 
 _DIVISIONS = "udiv sdiv urem srem"
+_MEMORY_INTRINSICS = "llvm.memcpy llvm.memmove llvm.memset"
 PASSES = (
     Pass("unreachable_blocks", "blocks"),
-    Pass("memory_loops", "llvm.memcpy llvm.memmove llvm.memset"),
+    Pass("memory_loops", _MEMORY_INTRINSICS),
     Pass("wide_division", _DIVISIONS),
     Pass("reflect", "__nvvm_reflect __nvvm_reflect_ocl llvm.nvvm.reflect llvm.is llvm.objectsize"),
     Pass("lower_arguments", "kernel byval"),
@@ -38,14 +39,21 @@ PASSES = (
     Pass("infer_address_spaces", "kernel byval alloca addrspacecast variables", True),
     Pass("local_atomics", "atomicrmw", True),
     Pass("constant_offsets", "getelementptr", True),
+    Pass("speculate", "blocks", True),
+    Pass("dead_code", "always", True),
     Pass("early_cse", "always", True),
-    Pass("expand_atomics", "atomicrmw cmpxchg load store"),
+    Pass("dead_code", "early-cse", True),
+    Pass("expand_atomics", "atomic"),
+    Pass("variadics", "variadic va_arg llvm.va_start llvm.va_copy llvm.va_end"),
     Pass("reductions", "llvm.vector"),
+    Pass("early_cse", "expand-atomics variadics reductions", True),
+    Pass("promote_allocas", "variadics", True),
     Pass("invariant_loads", "load", True),
     Pass("lower_unreachable", "unreachable", True),
     Pass("bypass_division", _DIVISIONS, True),
     Pass("empty_blocks", "blocks", True),
     Pass("count_zeros", "llvm.cttz", True),
+    Pass("memory_alignment", _MEMORY_INTRINSICS, True),
     Pass("sink", "blocks", True),
     Pass("fold_branches", "blocks", True),
     Pass("aggregate_copies", "store"),
@@ -65,14 +73,18 @@ def prepare_function(context: Context, log: Log) -> None:
 
 
 def _census(work: Work) -> set[str]:
-    """The opcodes; of each callee the name and its first two parts; and the facts below that hold."""
+    """The opcodes, each callee's name and its first two parts, the passes that have fired, and some facts."""
     function = work.function
-    present = {instruction.opcode for block in function.blocks for instruction in block.instructions}
-    if "call" in present:
-        for name in {call.callee_name for call in work.each("call")}:
-            present |= {name, ".".join(name.split(".")[:2])}
+    present = {"always", *work.changes}
+    for block in function.blocks:
+        for instruction in block.instructions:
+            present.add(instruction.opcode)
+            if instruction.ordering:
+                present.add("atomic")
+            elif instruction.callee is not None:
+                name = instruction.callee_name
+                present |= {name, ".".join(name.split(".")[:2]), "variadic" * instruction.signature.variadic}
     facts = {
-        "always": True,
         "blocks": len(function.blocks) > 1,
         "variables": bool(work.module.variables),
         "kernel": function.is_kernel,

@@ -22,9 +22,10 @@ def run(work: Work) -> None:
             done[key] = _bypass(builder, division.opcode[0], *division.operands)
         return done[key][division.opcode.endswith("rem")]
 
+    before = set(work.function.instructions())
     work.rewrite(_is_worth_bypassing, expand, "operands that fit in 32 bits now take a 32-bit division")
     if done:
-        work.remove_dead()
+        work.remove_dead(set(work.function.instructions()) - before)
 
 
 def _is_worth_bypassing(division: ir.Instruction) -> bool:

@@ -14,21 +14,18 @@ from nvisel.nvptx.prepare.editing import REMOVED, replace
 from nvisel.nvptx.prepare.simplify import COMMUTATIVE, simplify
 from nvisel.nvptx.prepare.work import NONE, READS, WRITES, Work
 
-_MARKERS = ("llvm.assume", "llvm.experimental.noalias.scope.decl", "llvm.sideeffect")
+_MARKERS = ("llvm.experimental.noalias.scope.decl", "llvm.sideeffect")
 _NEVER_SHARED = frozenset(("alloca", "phi"))
 _ANY_GENERATION = -1
 
 
 def run(work: Work) -> None:
-    work.remove_dead()
     search = _Search(work)
     if len(work.function.blocks) == 1:
         search.visit(work.function.blocks[0])
     else:
         search.walk()
-    if search.replacements:
-        replace(work.function, search.replacements)
-        work.remove_dead()
+    replace(work.function, search.replacements)
 
 
 class _Leaders(dict[ir.Value, ir.Value]):

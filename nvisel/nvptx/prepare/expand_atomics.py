@@ -28,11 +28,9 @@ _ON_FAILURE = {"release": "monotonic", "acq_rel": "acquire"}
 
 
 def run(work: Work) -> None:
-    accesses = [each for each in work.function.instructions() if each.ordering and each.opcode != "fence"]
-    if not accesses:
-        return
-    for access in accesses:
-        _check_size(access, work.layout)
+    for access in work.function.instructions():
+        if access.ordering and access.opcode != "fence":
+            _check_size(access, work.layout)
     work.rewrite(
         _needs_integers,
         lambda builder, access: _on_integers(builder, access, work.layout),
@@ -48,8 +46,6 @@ def run(work: Work) -> None:
         lambda builder, swap: _expand_swap(builder, swap, work.layout),
         "this became a compare-and-swap of a whole word, with fences for its ordering",
     )
-    if work.optimises:
-        work.remove_dead()
 
 
 def _value_type(access: ir.Instruction) -> ir.Type:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from nvisel import ir
 from nvisel.ir.cfg import predecessors, reverse_postorder
 from nvisel.nvptx.prepare import unreachable_blocks
@@ -22,21 +24,41 @@ def fold_terminators(work: Work, only: set[ir.Instruction] | None = None) -> Non
     before = len(work.changes)
     for block in work.function.blocks:
         branch = block.terminator
-        target = _only_target(branch) if branch.operands and branch.blocks else None
-        if target is None or (only is not None and branch not in only):
+        if not (branch.operands and branch.blocks) or (only is not None and branch not in only):
             continue
-        dropped = list(branch.blocks)
-        dropped.remove(target)
-        for successor in dropped:
-            for phi in successor.phis():
-                index = phi.blocks.index(block)
-                del phi.operands[index]
-                phi.blocks = [*phi.blocks[:index], *phi.blocks[index + 1 :]]
-        branch.opcode, branch.operands, branch.blocks = "br", [], [target]
-        work.report(f"this always goes to '%{target.name}'", branch)
+        if target := _only_target(branch):
+            _redirect(branch, [], [target])
+            branch.opcode = "br"
+            work.report(f"this always goes to '%{target.name}'", branch)
+        elif branch.opcode == "switch":
+            _trim_switch(work, branch)
     if len(work.changes) > before:
         unreachable_blocks.run(work)
         work.remove_dead()
+
+
+def _redirect(branch: ir.Instruction, operands: list[ir.Value], targets: list[ir.Block]) -> None:
+    """Keep only some of a terminator's edges."""
+    for successor in (Counter(branch.blocks) - Counter(targets)).elements():
+        for phi in successor.phis():
+            index = phi.blocks.index(branch.block)
+            del phi.operands[index]
+            phi.blocks = [*phi.blocks[:index], *phi.blocks[index + 1 :]]
+    branch.operands, branch.blocks = operands, targets
+
+
+def _trim_switch(work: Work, switch: ir.Instruction) -> None:
+    condition, default = switch.operands[0], switch.blocks[0]
+    cases = {value: to for value, to in zip(switch.operands, switch.blocks, strict=True) if to is not default}
+    if len(cases) + 1 < len(switch.blocks):
+        _redirect(switch, [condition, *cases], [default, *cases.values()])
+        work.report("the cases that go where the default goes were dropped", switch)
+    if len(cases) == 1:
+        test = ir.Instruction("icmp", ir.I1, switch.operands, switch.span)
+        test.predicate, test.block = "eq", switch.block
+        switch.block.instructions.insert(-1, test)
+        switch.opcode, switch.operands, switch.blocks = "br", [test], switch.blocks[::-1]
+        work.report("a switch with one case is a compare and a branch", switch)
 
 
 def _only_target(branch: ir.Instruction) -> ir.Block | None:

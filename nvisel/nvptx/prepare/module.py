@@ -50,6 +50,10 @@ def prepare_module(module: ir.Module, layout: ir.DataLayout, options: Options) -
                 and not instruction.align
             ):
                 instruction.align = _default_alignment(instruction, layout)
+        if function.value_type.variadic and not function.is_intrinsic:
+            from nvisel.nvptx.prepare.variadics import add_buffer_parameter
+
+            add_buffer_parameter(function)
     assign_valid_names(module)
     _move_generic_variables(module)
 

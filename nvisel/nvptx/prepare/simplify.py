@@ -114,6 +114,13 @@ def _select(instruction: ir.Instruction, layout: ir.DataLayout) -> ir.Value | No
         return if_true if condition.value else if_false
     if if_true.type is ir.I1 and isinstance(if_true, ir.ConstantInt) and if_true.value and is_zero(if_false):
         return condition
+    if (
+        isinstance(condition, ir.Instruction)
+        and condition.predicate in ("eq", "ne")
+        and set(condition.operands) == {if_true, if_false}
+        and if_true.type.kind == "integer"
+    ):
+        return if_false if condition.predicate == "eq" else if_true
     return if_true if if_true is if_false else None
 
 

@@ -7,22 +7,26 @@ from __future__ import annotations
 
 from nvisel import ir
 from nvisel.nvptx.prepare import pointers
-from nvisel.nvptx.prepare.editing import REMOVED, clone, erase, prepend, replace, splice, users
+from nvisel.nvptx.prepare.editing import clone, erase, prepend, splice, users
 from nvisel.nvptx.prepare.work import Work
 
 
 def run(work: Work) -> None:
-    assumptions = [call for call in work.each("call") if call.callee_name == "llvm.assume"]
-    for call in assumptions:
-        work.report("an assumption makes no code", call)
-    replace(work.function, dict.fromkeys(assumptions, REMOVED))
     _sink_addresses(work)
     _sink_to_users(work)
     _raise_extensions(work)
-    work.remove_dead()
+    if work.rule in work.changes:
+        copied = ("getelementptr", "icmp", "fcmp")
+        work.remove_dead(
+            {
+                each
+                for each in work.function.instructions()
+                if each.opcode in copied or is_free_cast(each, work.layout)
+            }
+        )
 
 
-def _is_free_cast(cast: ir.Instruction, layout: ir.DataLayout) -> bool:
+def is_free_cast(cast: ir.Instruction, layout: ir.DataLayout) -> bool:
     """Whether both types take the same kind of register. An i8 is kept in 16 bits."""
     if cast.opcode not in ("ptrtoint", "inttoptr", "trunc", "bitcast"):
         return False
@@ -36,7 +40,7 @@ def _sink_to_users(work: Work) -> None:
     used_by = users(work.function)
     arrivals: dict[ir.Block, list[ir.Instruction]] = {}
     for value in work.function.instructions():
-        if value.opcode not in ("icmp", "fcmp") and not _is_free_cast(value, work.layout):
+        if value.opcode not in ("icmp", "fcmp") and not is_free_cast(value, work.layout):
             continue
         copies: dict[ir.Block, ir.Value] = {}
         for user in used_by.get(value, ()):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import TYPE_CHECKING
 
 from nvisel import ir
@@ -16,6 +16,7 @@ NONE, READS, WRITES = range(3)
 """What an instruction does beyond giving a value. WRITES stands for any side effect."""
 
 _EFFECTS = dict.fromkeys((*TERMINATORS, "store", "atomicrmw", "cmpxchg", "fence", "va_arg"), WRITES)
+_MAY_HAVE_EFFECT = frozenset((*_EFFECTS, "load", "call"))
 
 
 class Work:
@@ -95,16 +96,20 @@ class Work:
     def is_removable(self, instruction: ir.Instruction) -> bool:
         """Whether an instruction may go once nothing uses its value."""
         if self.effect(instruction) == WRITES:
-            return False
+            return instruction.callee_name == "llvm.assume"
         if instruction.opcode != "call" or self.intrinsic_name(instruction):
             return True
         return self.call_has(instruction, "willreturn") and self.call_has(instruction, "nounwind")
 
-    def remove_dead(self) -> None:
-        """Remove each instruction that no side effect depends on."""
+    def remove_dead(self, among: Container[ir.Instruction] | None = None) -> list[ir.Instruction]:
+        """Remove each instruction that no side effect depends on, or just those `among` some. Gives them."""
         instructions = list(self.function.instructions())
-        is_removable = self.is_removable
-        pending: list[ir.Value] = [each for each in instructions if not is_removable(each)]
+        pending: list[ir.Value] = [
+            each
+            for each in instructions
+            if (among is not None and each not in among)
+            or (each.opcode in _MAY_HAVE_EFFECT and not self.is_removable(each))
+        ]
         dead = set(instructions)
         while pending:
             value = pending.pop()
@@ -113,3 +118,4 @@ class Work:
                 dead.remove(value)
                 pending += value.inputs
         erase(dead)
+        return [each for each in instructions if each in dead] if dead else []

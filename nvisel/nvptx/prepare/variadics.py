@@ -1,0 +1,97 @@
+"""ExpandVariadics: the extra arguments of a call go into a buffer on the stack, and its address is passed.
+
+A `va_list` is a pointer into that buffer, in which each value has its natural alignment.
+"""
+
+from __future__ import annotations
+
+from nvisel import ir
+from nvisel.diagnostics import error
+from nvisel.nvptx.prepare.editing import REMOVED, Builder, clone, prepend
+from nvisel.nvptx.prepare.work import Work
+
+_LIST_INTRINSICS = ("llvm.va_start", "llvm.va_copy", "llvm.va_end")
+
+
+def _with_buffer(signature: ir.Type) -> ir.Type:
+    return ir.function_type(signature.element, (*signature.fields, ir.PTR))
+
+
+def add_buffer_parameter(function: ir.Function) -> None:
+    function.value_type = _with_buffer(function.value_type)
+    function.arguments.append(
+        ir.Argument(ir.PTR, "varargs", len(function.arguments), {"varargs": True}, function.span)
+    )
+
+
+def run(work: Work) -> None:
+    buffers: list[ir.Instruction] = []
+    work.rewrite(
+        lambda call: call.signature.variadic and not call.callee_name.startswith("llvm."),
+        lambda builder, call: _pass_in_buffer(builder, call, buffers, work.layout),
+        "the extra arguments are passed in a buffer on the stack",
+    )
+    entry = work.function.blocks[0]
+    first = next(index for index, each in enumerate(entry.instructions) if each.opcode != "alloca")
+    slots, entry.instructions = entry.instructions[:first], entry.instructions[first:]
+    prepend(entry, slots + buffers)
+    work.rewrite(
+        lambda each: each.opcode == "va_arg" or work.intrinsic_name(each) in _LIST_INTRINSICS,
+        lambda builder, each: _use_list(builder, each, work),
+        "a va_list is a pointer into the buffer of extra arguments",
+    )
+
+
+def _pass_in_buffer(
+    builder: Builder, call: ir.Instruction, buffers: list[ir.Instruction], layout: ir.DataLayout
+) -> ir.Value:
+    fixed = len(call.signature.fields)
+    buffer = ir.Instruction("alloca", ir.PTR, [ir.ConstantInt(ir.I32, 1)], call.span)
+    buffer.align, end = 1, 0
+    buffers.append(buffer)
+    for value, attributes in zip(call.operands[fixed:], call.argument_attributes[fixed:], strict=True):
+        type = attributes.get("byval", value.type)
+        align, size = layout.alignment(type), layout.size(type)
+        start = ir.align_to(end, align)
+        place = builder.offset(buffer, ir.ConstantInt(layout.index_type(ir.PTR), start))
+        if "byval" in attributes:
+            operands = place, value, ir.ConstantInt(ir.I64, size)
+            builder.call(
+                "llvm.memcpy", ir.VOID, *operands, ir.zero(ir.I1), overloads=[each.type for each in operands]
+            )
+        else:
+            builder.make("store", ir.VOID, value, place, align=align)
+        buffer.align, end = max(buffer.align, align), start + size
+    buffer.element_type = ir.array_type(ir.I8, end or 1)
+    new = clone(call)
+    new.operands, new.argument_attributes = (
+        [*call.operands[:fixed], buffer],
+        [*call.argument_attributes[:fixed], {}],
+    )
+    new.signature = _with_buffer(call.signature)
+    return builder.add(new)
+
+
+def _use_list(builder: Builder, user: ir.Instruction, work: Work) -> ir.Value:
+    name, cursor, layout = work.intrinsic_name(user), user.operands[0], work.layout
+    index, align = layout.index_type(ir.PTR), layout.alignment(ir.PTR)
+    if name == "llvm.va_start":
+        if not work.function.arguments or "varargs" not in work.function.arguments[-1].attributes:
+            raise error("'llvm.va_start' is called in a function that has no '...'", user.span)
+        builder.make("store", ir.VOID, work.function.arguments[-1], cursor, align=align)
+    elif name == "llvm.va_copy":
+        builder.make(
+            "store", ir.VOID, builder.make("load", ir.PTR, user.operands[1], align=align), cursor, align=align
+        )
+    elif user.opcode == "va_arg":
+        wanted = layout.alignment(user.type)
+        start = builder.binary(
+            "and",
+            builder.binary("add", builder.make("load", index, cursor, align=align), wanted - 1),
+            -wanted,
+        )
+        builder.make(
+            "store", ir.VOID, builder.binary("add", start, layout.size(user.type)), cursor, align=align
+        )
+        return builder.make("load", user.type, builder.cast("inttoptr", start, ir.PTR), align=wanted)
+    return REMOVED
