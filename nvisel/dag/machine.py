@@ -51,6 +51,7 @@ class FrameSlot(NamedTuple):
 
 class FrameObject(NamedTuple):
     size: int
+    """Negative for a dynamic allocation, which asks only for the alignment."""
     align: int
 
 

@@ -27,7 +27,7 @@ def _function(function: MachineFunction) -> str:
         name = "'" + name.replace("'", "''") + "'"
     lines = ["---", f"name:            {name}", "stack:" if function.frame else "stack:           []"]
     for number, slot in enumerate(function.frame):
-        lines.append(f"  - {{ id: {number}, size: {slot.size}, alignment: {slot.align} }}")
+        lines.append(f"  - {{ id: {number}, size: {max(slot.size, 0)}, alignment: {slot.align} }}")
     lines.append("body:             |")
     for block in function.blocks:
         label = block.source.name

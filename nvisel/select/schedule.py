@@ -85,16 +85,21 @@ def schedule(dag: SelectionDAG) -> list[Node]:
         unit = heappop(ready)[-1]
 
 
-def _last_of_glue(node: Node) -> Node:
+def _new_unit(node: Node, units: dict[Node, _Unit]) -> _Unit:
+    """Make the unit that a node belongs to, and file it under each of its members."""
     while (glue := node.results[-1]).type == GLUE and glue.users:
         node = next(iter(glue.users))
-    return node
+    unit = units[node] = _Unit(node)
+    while node.operands and node.operands[-1].type == GLUE:
+        node = node.operands[-1].node
+        units[node] = unit
+    return unit
 
 
 def _build_units(root: Node) -> _Unit:
     """Find the units and their edges depth first, and measure each after its operands."""
-    top = _Unit(_last_of_glue(root))
-    units = {top.node: top}
+    units: dict[Node, _Unit] = {}
+    top = _new_unit(root, units)
     stack = [top]
     while stack:
         unit = stack[-1]
@@ -126,11 +131,7 @@ def _link(unit: _Unit, units: dict[Node, _Unit]) -> None:
             if value.type == GLUE:
                 member = node
                 continue
-            if node.results[-1].type == GLUE:
-                node = _last_of_glue(node)
-            source = units.get(node)
-            if source is None:
-                source = units[node] = _Unit(node)
+            source = units.get(node) or _new_unit(node, units)
             seen = chains if value.type == CHAIN else data
             if source is not unit and source not in seen:
                 seen[source] = None

@@ -13,6 +13,7 @@ from nvisel.diagnostics import not_modelled
 from nvisel.ir import align_to
 from nvisel.nvptx.passes.rewrites import required
 
+_STACK_ALIGN = 8
 _GENERIC_BASE, _LOCAL_BASE = SpecialRegister("SP"), SpecialRegister("SPL")
 _ADDRESSES = ("LEA_ADDRi", "LEA_ADDRi64")
 _CASTS_TO_LOCAL = ("cvta_to_local", "cvta_to_local_64")
@@ -25,8 +26,10 @@ def lay_out_frame(context: Context) -> None:
     offsets, size = [], 0
     for slot in machine.frame:
         offsets.append(align_to(size, slot.align))
-        size = offsets[-1] + slot.size
+        size = offsets[-1] + max(slot.size, 0)
     align = max(slot.align for slot in machine.frame)
+    if any(slot.size < 0 for slot in machine.frame):
+        size = align_to(size, _STACK_ALIGN)
     machine.depot = FrameObject(align_to(size, align), align)
     is_used = False
     for block in machine.blocks:

@@ -6,10 +6,15 @@ its own dominates, never into a loop, and a load never moves past an ordered ins
 
 from __future__ import annotations
 
+from collections import Counter
+
 from nvisel.dag.machine import MachineBlock, MachineFunction, MachineInstruction, Register
 from nvisel.select.passes.flow import Flow
 from nvisel.select.passes.probability import block_frequencies
 from nvisel.select.passes.uses import Uses, phi_count, phi_edges
+
+_MOST_STEPS = 64
+"""An instruction sinks a branch at a time. LLVM sets no limit; this one keeps the pass linear."""
 
 
 def sink_instructions(machine: MachineFunction) -> None:
@@ -24,6 +29,7 @@ def sink_instructions(machine: MachineFunction) -> None:
 class _Sinker:
     def __init__(self, machine: MachineFunction) -> None:
         self.uses = Uses(machine)
+        self.steps: Counter[MachineInstruction] = Counter()
         self.flow = Flow(machine.blocks)
         frequency = block_frequencies(self.flow)
         self.candidates = {
@@ -49,6 +55,7 @@ class _Sinker:
             elif mobility == "ordered" and not instruction.has("isTerminator"):
                 loads_may_leave = False
             if target and self._may_enter(instruction, block, target):
+                self.steps[instruction] += 1
                 uses.block_of[instruction] = target
                 sunk.setdefault(target, []).append(instruction)
             else:
@@ -90,6 +97,8 @@ class _Sinker:
         return None
 
     def _target(self, instruction: MachineInstruction, block: MachineBlock) -> MachineBlock | None:
+        if self.steps[instruction] == _MOST_STEPS:
+            return None
         flow, needed = self.flow, self._needed_in(instruction.outputs)
         target = self._next_step(block, needed) if needed else None
         if target is None or not flow.post_dominators.dominates(target, block):
