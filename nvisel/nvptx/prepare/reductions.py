@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
+from functools import reduce
 
 from nvisel import ir
-from nvisel.diagnostics import not_modelled
-from nvisel.ir.floats import FRACTION_BITS, float_to_bits
+from nvisel.ir.floats import float_to_bits
 from nvisel.nvptx.prepare.editing import Builder
 from nvisel.nvptx.prepare.work import Work
 
@@ -16,51 +16,73 @@ _FLOAT_EXTREMES = {"fmax": "maxnum", "fmin": "minnum", "fmaximum": "maximum", "f
 
 
 def run(work: Work) -> None:
-    work.rewrite(lambda call: call.callee_name.startswith(_PREFIX), _expand, "this reduction was spelt out")
+    work.rewrite(
+        lambda call: call.callee_name.startswith(_PREFIX),
+        lambda builder, call: _Reduction(work, builder, call).expand(),
+        "this reduction was spelt out",
+    )
 
 
-def _expand(builder: Builder, call: ir.Instruction) -> ir.Value:
-    operation = call.callee_name.removeprefix(_PREFIX).partition(".")[0]
-    *start, vector = call.operands
-    type, flags = vector.type, call.flags - {"tail", "notail"}
+class _Reduction:
+    def __init__(self, work: Work, builder: Builder, call: ir.Instruction) -> None:
+        self._work = work
+        self._builder = builder
+        self._operation = call.callee_name.removeprefix(_PREFIX).partition(".")[0]
+        self._flags = call.flags - {"tail", "notail"}
+        *self._start, self._vector = call.operands
 
-    def combine(left: ir.Value, right: ir.Value) -> ir.Value:
-        if operation in _OPCODES:
-            return builder.binary(operation, left, right, flags)
-        name = "llvm." + _FLOAT_EXTREMES.get(operation, operation)
-        step = builder.call(name, left.type, left, right, overloads=[left.type])
-        step.flags = flags
+    def expand(self) -> ir.Value:
+        operation, flags, count = self._operation, self._flags, self._vector.type.count
+        if self._start and "reassoc" not in flags:
+            return reduce(self._combine, (self._lane(self._vector, i) for i in range(count)), self._start[0])
+        minds_nans = operation in _FLOAT_EXTREMES and (operation.endswith("imum") or "nnan" not in flags)
+        total = self._by_registers() if minds_nans or count.bit_count() != 1 else self._by_shuffles()
+        return reduce(self._combine, [*self._start, total])
+
+    def _combine(self, left: ir.Value, right: ir.Value) -> ir.Value:
+        if self._operation in _OPCODES:
+            return self._builder.binary(self._operation, left, right, self._flags)
+        name = "llvm." + _FLOAT_EXTREMES.get(self._operation, self._operation)
+        step = self._builder.call(name, left.type, left, right, overloads=[left.type])
+        step.flags = self._flags
         return step
 
-    def lane(index: int) -> ir.Value:
-        return builder.compute("extractelement", type.element, vector, ir.ConstantInt(ir.I32, index))
-
-    if not _may_halve(operation, flags):
-        total = start[0] if start else lane(0)
-        for index in range(not start, type.count):
-            total = combine(total, lane(index))
-        return total
-    if type.count.bit_count() != 1:
-        type = ir.vector_type(type.element, 1 << type.count.bit_length())
-        padded: ir.Value = ir.ConstantAggregate(type, [_neutral(operation, type.element, flags)] * type.count)
-        for index in range(vector.type.count):
-            padded = builder.compute(
-                "insertelement", type, padded, lane(index), ir.ConstantInt(ir.I32, index)
-            )
-        vector = padded
-    half = type.count
-    while half := half // 2:
-        mask = (*range(half, 2 * half), *[-1] * (type.count - half))
-        vector = combine(
-            vector, builder.compute("shufflevector", type, vector, ir.Undef(type, True), indices=mask)
+    def _lane(self, vector: ir.Value, index: int) -> ir.Value:
+        return self._builder.compute(
+            "extractelement", vector.type.element, vector, ir.ConstantInt(ir.I32, index)
         )
-    return combine(start[0], lane(0)) if start else lane(0)
 
+    def _by_shuffles(self) -> ir.Value:
+        vector, type = self._vector, self._vector.type
+        half = type.count
+        while half := half // 2:
+            mask = (*range(half, 2 * half), *[-1] * (type.count - half))
+            upper = self._builder.compute("shufflevector", type, vector, ir.Undef(type, True), indices=mask)
+            vector = self._combine(vector, upper)
+        return self._lane(vector, 0)
 
-def _may_halve(operation: str, flags: frozenset[str]) -> bool:
-    if operation in ("fadd", "fmul"):
-        return "reassoc" in flags
-    return operation not in ("fmax", "fmin") or "nnan" in flags
+    def _by_registers(self) -> ir.Value:
+        """What llc leaves to its type legaliser, which halves the vector until it fits one register."""
+        type = self._vector.type
+        is_packed = type.element.bits == 16 or (
+            type.element is ir.FLOAT and self._work.context.subtarget.has("hasF32x2Instructions")
+        )
+        parts = [self._lane(self._vector, index) for index in range(type.count)]
+        if is_packed:
+            parts += [_neutral(self._operation, type.element, self._flags)] * (type.count % 2)
+            parts = list(map(self._pair, parts[::2], parts[1::2]))
+        while len(parts) > 1:
+            half = 1 << (len(parts) - 1).bit_length() - 1
+            parts = [reduce(self._combine, parts[index::half]) for index in range(half)]
+        return self._combine(self._lane(parts[0], 0), self._lane(parts[0], 1)) if is_packed else parts[0]
+
+    def _pair(self, *lanes: ir.Value) -> ir.Value:
+        pair: ir.Value = ir.Undef(ir.vector_type(lanes[0].type, 2), True)
+        for index, lane in enumerate(lanes):
+            pair = self._builder.compute(
+                "insertelement", pair.type, pair, lane, ir.ConstantInt(ir.I32, index)
+            )
+        return pair
 
 
 def _neutral(operation: str, type: ir.Type, flags: frozenset[str]) -> ir.Constant:
@@ -70,8 +92,8 @@ def _neutral(operation: str, type: ir.Type, flags: frozenset[str]) -> ir.Constan
         return ir.ConstantInt(
             type, {"mul": 1, "and": -1, "umin": -1, "smax": lowest, "smin": lowest - 1}.get(operation, 0)
         )
-    if type not in FRACTION_BITS:
-        raise not_modelled(f"a reduction of '{type}'")
     value = {"fadd": -0.0, "fmul": 1.0}.get(operation, -math.inf if "max" in operation else math.inf)
+    if operation in ("fmax", "fmin") and "nnan" not in flags:
+        value = math.nan
     # Where infinities are ruled out, the largest finite number lies just below.
     return ir.ConstantFloat(type, float_to_bits(type, value) - (math.isinf(value) and "ninf" in flags))
