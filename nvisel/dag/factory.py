@@ -32,6 +32,12 @@ _COMMUTATIVE = frozenset(
 )
 
 
+def _is_constant(value: Value) -> bool:
+    if value.opcode == "build_vector":
+        return all(lane.opcode in _CONSTANTS for lane in value.operands)
+    return value.opcode in _CONSTANTS
+
+
 class DAG(SelectionDAG):
     def __init__(self, context: Context, lowering: Lowering) -> None:
         super().__init__()
@@ -53,11 +59,7 @@ class DAG(SelectionDAG):
         fold = FOLDS.get(opcode)
         if fold is None:
             return None
-        if (
-            operands[0].opcode in _CONSTANTS
-            and opcode in _COMMUTATIVE
-            and operands[1].opcode not in _CONSTANTS
-        ):
+        if opcode in _COMMUTATIVE and _is_constant(operands[0]) and not _is_constant(operands[1]):
             return self.op(opcode, vt, operands[1], operands[0], flags=flags)
         return fold(self, opcode, vt, operands)
 

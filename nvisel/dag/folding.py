@@ -205,6 +205,15 @@ def _float_arithmetic(dag: DAG, opcode: str, vt: str, operands: Sequence[Value])
     return None if math.isnan(result) else dag.real(result, vt)
 
 
+def _fma(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
+    """Only where a double holds the exact result, so that it is rounded once."""
+    if vt == "f64" or any(operand.opcode != "ConstantFP" for operand in operands):
+        return None
+    a, b, c = (floats.decode(operand.payload, vt) for operand in operands)
+    total = a * b + c
+    return dag.real(total, vt) if math.isfinite(total) and math.fsum((a * b, c, -total)) == 0 else None
+
+
 def _float_sign(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
     (value,) = operands
     if value.opcode == "ConstantFP":
@@ -269,9 +278,8 @@ def _extract(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value
         return dag.undef(vt)
     if vector.opcode == "build_vector":
         return dag.resize(vector.operands[index.payload], vt, "any")
-    if vector.opcode == "insert_vector_elt" and vector.operands[2].opcode == "Constant":
-        if vector.operands[2].payload == index.payload:
-            return dag.resize(vector.operands[1], vt, "any")
+    if vector.opcode == "insert_vector_elt" and vector.operands[2] is index:
+        return dag.resize(vector.operands[1], vt, "any")
     return None
 
 
@@ -302,6 +310,7 @@ FOLDS: dict[str, Fold] = {
     **dict.fromkeys(["sint_to_fp", "uint_to_fp"], _integer_to_float),
     **dict.fromkeys(["fp_to_sint", "fp_to_uint"], _float_to_integer),
     **dict.fromkeys(["select", "vselect"], _select),
+    "fma": _fma,
     "truncate": _truncate,
     "bitcast": _bitcast,
     "setcc": _setcc,

@@ -52,5 +52,9 @@ class Lowering:
         """A call of a function or of inline assembly."""
         raise NotImplementedError
 
+    def has_carry_flag(self, vt: str) -> bool:
+        """Whether addc, adde, subc and sube are legal at this type."""
+        raise NotImplementedError
+
     def is_constant_memory(self, address_space: int) -> bool:
         raise NotImplementedError

@@ -51,7 +51,8 @@ def _define_arguments(builder: Builder) -> None:
     function = builder.function
     function.lowering.lower_arguments(builder, function.used)
     for argument in function.context.function.arguments:
-        if argument in function.exported:
+        # At -O0, LLVM gives every argument a register, which shows in the order and numbering of its loads.
+        if argument in (function.exported if builder.context.options.opt_level else function.used):
             function.registers[argument] = function.new_registers(argument.type, argument.span)
             builder.export(argument, function.registers[argument])
 

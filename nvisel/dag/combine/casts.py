@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from nvisel.dag.combine.memory import load_only_what_is_used
 from nvisel.dag.combine.table import Rules, constant_operand
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.folding import INTEGER_EXTENDS
 from nvisel.dag.knownbits import are_zero, is_non_negative, ones, sign_bits
-from nvisel.dag.node import Node
+from nvisel.dag.node import Node, Value
 from nvisel.target.valuetypes import bits, is_vector
 
 RULES = Rules()
@@ -18,6 +19,9 @@ def extend_of_truncate(dag: DAG, node: Node) -> Replacement:
     if narrow.opcode != "truncate" or is_vector(vt):
         return None
     (source,), width = narrow.operands, bits(narrow.type)
+    if narrow.has_one_use and isinstance(load := load_only_what_is_used(dag, narrow.node), Value):
+        dag.locate(node)
+        return dag.op(node.opcode, vt, load)
     if node.opcode == "any_extend":
         return dag.resize(source, vt, "any")
     if node.opcode == "zero_extend":

@@ -98,9 +98,35 @@ def multiply_by_reciprocal(dag: DAG, node: Node) -> Replacement:
         or not dag.lanes(reciprocal)[0].payload & dag.lanes(exponent_bits)[0].payload
     ):
         return None
-    if abs(math.frexp(divisor)[0]) == 0.5 or "arcp" in node.flags or dag.context.allows("unsafe"):
+    if abs(math.frexp(divisor)[0]) == 0.5 or "arcp" in node.flags:
         return dag.binary("fmul", left, reciprocal, node.flags)
     return None
+
+
+@RULES.on("fdiv")
+def divide_by_negation(dag: DAG, node: Node) -> Replacement:
+    left, right = node.operands
+    if right.opcode == "fneg" and left.opcode in ("fneg", "ConstantFP"):
+        return dag.binary("fdiv", _negate(dag, left), right.operands[0], node.flags)
+    return None
+
+
+@RULES.on("fdiv")
+def share_a_reciprocal(dag: DAG, node: Node) -> Replacement:
+    divisor = node.operands[1]
+    if "arcp" not in node.flags or dag.has_legal_operations or number(node.operands[0]) in (1, -1):
+        return None
+    divisions = [each for each in divisor.users if each.opcode == "fdiv" and "arcp" in each.flags]
+    divisions = [each for each in divisions if each.operands[1] is divisor is not each.operands[0]]
+    if len(divisions) < 2 or node not in divisions:
+        return None
+    reciprocal = dag.binary("fdiv", dag.real(1, node.type), divisor, node.flags)
+    for each in divisions:
+        if each is not node and each is not reciprocal:
+            dag.locate(each)
+            dag.replace_node(each, [dag.binary("fmul", each.operands[0], reciprocal, node.flags)])
+    dag.locate(node)
+    return dag.binary("fmul", node.operands[0], reciprocal, node.flags)
 
 
 @RULES.on("fadd", "fsub")
@@ -140,6 +166,8 @@ def simplify_fma(dag: DAG, node: Node) -> Replacement:
     a, b, c = node.operands
     if a.opcode == b.opcode == "fneg":
         return dag.op("fma", node.type, a.operands[0], b.operands[0], c, flags=node.flags)
+    if a.opcode == "fneg" and b.opcode == "ConstantFP":
+        return dag.op("fma", node.type, a.operands[0], _negate(dag, b), c, flags=node.flags)
     if number(a) is not None and number(b) is None:
         return dag.op("fma", node.type, b, a, c, flags=node.flags)
     if number(b) == 1 and number(c) != 0 and dag.can_create("fadd", node.type):

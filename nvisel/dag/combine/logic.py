@@ -56,6 +56,14 @@ def merge_compares(dag: DAG, node: Node) -> Replacement:
     return dag.setcc(dag.binary(join, a, b), bound, condition.payload) if join else None
 
 
+@RULES.on("and", "or")
+def merge_nan_tests(dag: DAG, node: Node) -> Replacement:
+    code = "SETO" if node.opcode == "and" else "SETUO"
+    tests = [each.operands for each in node.operands if each.opcode == "setcc" and each.has_one_use]
+    values = [a for a, b, condition in tests if a is b and condition.payload == code]
+    return dag.setcc(values[0], values[1], code) if values[1:] and values[0].type == values[1].type else None
+
+
 @RULES.on("and", "or", "xor")
 def hoist_above_like_operands(dag: DAG, node: Node) -> Replacement:
     """f(x) & f(y) is f(x & y) for extensions, shifts by one amount and masks."""

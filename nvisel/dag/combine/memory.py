@@ -10,9 +10,10 @@ from nvisel.dag.knownbits import ones
 from nvisel.dag.legalize.memory import is_plain, load_part
 from nvisel.dag.node import Node, Value
 from nvisel.target import valuetypes as vts
-from nvisel.target.valuetypes import bits, integer, is_integer, is_vector
+from nvisel.target.valuetypes import bits, integer, is_integer, is_vector, store_bytes
 
 RULES = Rules()
+_FURTHEST_FORWARDING = 18
 
 
 @RULES.on("TokenFactor")
@@ -39,16 +40,37 @@ def _same_place(first: Value, second: Value) -> bool:
     return alike and first.operands[-1] is second.operands[-1] and a.is_simple and b.is_simple
 
 
+def _base_and_offset(access: Value) -> tuple[Value, int]:
+    pointer = access.operands[-1]
+    is_sum = pointer.opcode == "add" or (pointer.opcode == "or" and "disjoint" in pointer.node.flags)
+    offset = constant_operand(pointer, pointer.opcode) if is_sum else None
+    return (pointer, 0) if offset is None else (pointer.operands[0], offset)
+
+
+def _are_apart(first: Value, second: Value) -> bool:
+    """Whether two accesses surely share no byte."""
+    (base, start), (other_base, other_start) = _base_and_offset(first), _base_and_offset(second)
+    if not first.payload.is_simple or first.payload.address_space != second.payload.address_space:
+        return False
+    if base is not other_base:
+        return base.opcode == other_base.opcode == "FrameIndex"
+    return not -store_bytes(second.payload.type) < other_start - start < store_bytes(first.payload.type)
+
+
 @RULES.on("load")
 def forward_stored_value(dag: DAG, node: Node) -> Replacement:
-    store = node.operands[0]
+    chain = store = node.operands[0]
+    for _ in range(_FURTHEST_FORWARDING):
+        if store.opcode != "store" or not _are_apart(store, node):
+            break
+        store = store.operands[0]
     if store.opcode != "store" or not _same_place(store, node) or not dag.context.options.opt_level:
         return None
     value, memory = store.operands[1], node.payload
     if value.type == node.type:
-        return dag.extend_in_register(value, bits(memory.type), memory.extension), store
+        return dag.extend_in_register(value, bits(memory.type), memory.extension), chain
     return (
-        (dag.bitcast(value, node.type), store)
+        (dag.bitcast(value, node.type), chain)
         if bits(value.type) == bits(node.type) == bits(memory.type)
         else None
     )

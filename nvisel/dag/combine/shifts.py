@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operand
 from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.knownbits import is_non_negative, ones, sign_bits
+from nvisel.dag.knownbits import is_non_negative, leading_zeros, ones, sign_bits
 from nvisel.dag.node import Node, Value
 from nvisel.target.valuetypes import bits
 
@@ -68,6 +68,29 @@ def shift_constant_operand(dag: DAG, node: Node) -> Replacement:
     if inner.opcode == "mul":
         return dag.binary("mul", x, shifted)
     return dag.binary(inner.opcode, dag.shift("shl", x, amount), shifted, inner.node.flags & {"disjoint"})
+
+
+@RULES.on("shl", "srl", "sra")
+def shift_through_logic(dag: DAG, node: Node) -> Replacement:
+    """(x << a | y) << b is x << a + b | y << b: the two shifts of x become one."""
+    logic, amount = node.operands
+    if logic.opcode not in ("and", "or", "xor") or amount.opcode != "Constant" or not logic.has_one_use:
+        return None
+    for shifted, other in both_ways(logic.node):
+        if shifted.opcode in ("shl", node.opcode) and shifted.has_one_use:
+            x, first = shifted.operands
+            is_undone = (
+                node.opcode == "srl" != shifted.opcode and first is amount and x.opcode == "zero_extend"
+            )
+            if is_undone and leading_zeros(dag, x) >= amount.payload:
+                return dag.binary(logic.opcode, dag.shift("srl", other, amount), x)
+            if shifted.opcode == node.opcode and first.opcode == "Constant":
+                parts = (
+                    dag.shift(node.opcode, x, first.payload + amount.payload),
+                    dag.shift(node.opcode, other, amount),
+                )
+                return dag.op(logic.opcode, node.type, *parts, flags=logic.node.flags)
+    return None
 
 
 @RULES.on("sra")

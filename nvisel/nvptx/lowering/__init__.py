@@ -25,6 +25,7 @@ class NVPTXLowering(Lowering):
     combines = merged(COMBINES, RULES)
 
     def __init__(self, subtarget: Subtarget, options: Options) -> None:
+        self._carries = ("i32", "i64") if subtarget.ptx >= 43 else ("i32",)
         self.actions = action_table(subtarget, options)
 
     def legalize_types(self, dag: DAG, node: Node) -> Replacement:
@@ -45,6 +46,9 @@ class NVPTXLowering(Lowering):
         from nvisel.nvptx.lowering.calls import lower_call
 
         return lower_call(builder, call)
+
+    def has_carry_flag(self, vt: str) -> bool:
+        return vt in self._carries
 
     def is_constant_memory(self, address_space: int) -> bool:
         return address_space in (spaces.CONSTANT, spaces.PARAM)

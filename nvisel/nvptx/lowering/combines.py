@@ -5,7 +5,7 @@ from __future__ import annotations
 from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operand
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.node import Node, Value
-from nvisel.nvptx.hooks import allows_fma
+from nvisel.nvptx.hooks import allows_fma, flushes_denormals, needs_exact_root
 from nvisel.nvptx.lowering.packed import permute
 from nvisel.target import valuetypes as vts
 from nvisel.target.valuetypes import bits
@@ -86,6 +86,50 @@ def contract_by_fma_level(dag: DAG, node: Node) -> Replacement:
             if sum(users.values()) < 5 and all(user.opcode == "fadd" for user in users):
                 return dag.op("fma", node.type, *product.operands, addend)
     return None
+
+
+def _root_estimate(dag: DAG, value: Value, reciprocal: bool) -> Value | None:
+    if value.type not in ("f32", "f64") or needs_exact_root(dag.context) or dag.has_legal_operations:
+        return None
+    if value.type == "f32":
+        name = f"llvm.nvvm.{'r' * reciprocal}sqrt.approx{'.ftz' * flushes_denormals(dag.context)}.f"
+        return dag.intrinsic(name, "f32", value)
+    estimate = dag.intrinsic("llvm.nvvm.rsqrt.approx.d", "f64", value)
+    return estimate if reciprocal else dag.intrinsic("llvm.nvvm.rcp.approx.ftz.d", "f64", estimate)
+
+
+@RULES.on("fsqrt")
+def estimate_root(dag: DAG, node: Node) -> Replacement:
+    """The estimate is not trusted at zero or for a denormal."""
+    (value,), vt = node.operands, node.type
+    is_allowed = "afn" in node.flags and ("ninf" in node.flags or dag.context.allows("no-infs"))
+    estimate = _root_estimate(dag, value, reciprocal=False) if is_allowed else None
+    if estimate is None:
+        return None
+    if vt == "f32" and flushes_denormals(dag.context):
+        is_tiny = dag.setcc(value, dag.real(0, vt), "SETEQ")
+    else:
+        is_tiny = dag.setcc(
+            dag.op("fabs", vt, value), dag.real(2.0 ** (-126 if vt == "f32" else -1022), vt), "SETLT"
+        )
+    return dag.select(is_tiny, dag.real(0, vt), estimate)
+
+
+@RULES.on("fdiv")
+def estimate_reciprocal_root(dag: DAG, node: Node) -> Replacement:
+    left, root = node.operands
+    if root.opcode != "fsqrt" or "arcp" not in node.flags:
+        return None
+    estimate = _root_estimate(dag, root.operands[0], reciprocal=True)
+    return estimate and dag.binary("fmul", left, estimate, node.flags)
+
+
+@RULES.on("and")
+def bytes_load_as_unsigned(dag: DAG, node: Node) -> Replacement:
+    value = node.operands[0]
+    byte = value.operands[0] if value.opcode == "any_extend" else value
+    is_byte = byte.opcode.startswith("NVPTXISD::LoadV") and byte.payload.type == "v2i8"
+    return dag.resize(byte, node.type) if is_byte and constant(node.operands[1]) == 0xFF else None
 
 
 @RULES.on("srem", "urem")

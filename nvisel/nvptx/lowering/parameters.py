@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from nvisel import ir
 from nvisel.dag.build.builder import Builder
 from nvisel.dag.factory import DAG, common_align
-from nvisel.dag.legalize.shapes import cut_integer, join_integers, pack, unpack
+from nvisel.dag.legalize.shapes import cut_integer, join_integers, pack, promoted_type, unpack
 from nvisel.dag.node import Memory, Value
 from nvisel.diagnostics import error
 from nvisel.nvptx import abi, spaces
@@ -99,6 +99,11 @@ def is_widened(type: ir.Type) -> bool:
     return type.kind == "integer" and type.bits < 32
 
 
+def _extended_by_caller(dag: DAG, value: Value, extension: str) -> Value:
+    wide = dag.resize(value, promoted_type(value.type), extension)
+    return dag.resize(dag.with_width(f"assert{extension[0]}ext", wide, bits(value.type)), value.type)
+
+
 def _load_parameter(builder: Builder, argument: ir.Argument, symbol: Value) -> list[Value]:
     dag, function = builder.dag, builder.context.function
     layout = slots(builder, argument.type)
@@ -113,6 +118,9 @@ def _load_parameter(builder: Builder, argument: ir.Argument, symbol: Value) -> l
         load.order = argument.index + 1
         pieces = pack(dag, dag.lanes(load), [each] * len(group)) if len(group) > 1 else [load]
         values += [dag.resize(piece, vt) for piece in pieces]
+    extension = extension_of(argument.attributes)
+    if extension != "any" and argument.type.kind == "integer" and 1 < argument.type.bits < 64:
+        values = [_extended_by_caller(dag, values[0], extension)]
     return from_slots(builder, values, argument.type)
 
 
@@ -149,13 +157,14 @@ def lower_return(builder: Builder, instruction: ir.Instruction) -> None:
         ]
         align = 4 if is_widened(type) else abi.optimised_align(function, type, builder.context)
         symbol = dag.leaf("ExternalSymbol", "i32", "func_retval0")
+        stores = []
         for group in groups(layout, align):
             offset, together = layout[group.start].offset, values[group.start : group.stop]
-            value = (
-                dag.vector([lane for each in together for lane in dag.lanes(each)])
-                if together[1:]
-                else together[0]
-            )
+            lanes = [lane for each in together for lane in dag.lanes(each)] if together[1:] else []
+            value = dag.vector(lanes) if lanes else together[0]
             memory = Memory(value.type, spaces.PARAM, common_align(align, offset))
-            chain = dag.store(chain, value, dag.offset(symbol, offset), memory)
+            stores.append(dag.store(chain, value, dag.offset(symbol, offset), memory))
+            if not builder.context.options.opt_level:
+                chain = stores.pop()
+        chain = dag.token_factor(stores or [chain])
     dag.root = dag.node("NVPTXISD::RET_GLUE", (CHAIN,), (chain,))
