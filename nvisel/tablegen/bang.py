@@ -11,10 +11,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from nvisel.tablegen import operators
+from nvisel.tablegen.call import NUMBER, Call
 from nvisel.tablegen.environment import Environment, Moment
-from nvisel.tablegen.expressions import Expression, Run, apply, concatenate, fold, gather, variable
+from nvisel.tablegen.expressions import Expression, Run, concatenate, fold, gather, variable
 from nvisel.tablegen.faults import Fault, Unresolved
-from nvisel.tablegen.operators import to_int, to_list
+from nvisel.tablegen.operators import to_int
 from nvisel.tablegen.types import (
     ANY_RECORD,
     BIT,
@@ -32,103 +33,7 @@ from nvisel.tablegen.values import Dag
 if TYPE_CHECKING:
     from nvisel.tablegen.value_parser import ValueParser
 
-_NUMBER = ("bit", "bits", "int")
 _ASSOCIATIVE = ("!add", "!mul", "!and", "!or", "!xor")
-
-
-class Call:
-    """One use of an operator, whose name has been read."""
-
-    __slots__ = ("_count", "expected", "name", "parser", "place")
-
-    def __init__(self, parser: ValueParser, name: str, expected: Type | None) -> None:
-        self.parser = parser
-        self.name = name
-        self.expected = expected
-        self.place = parser.position - 1
-        self._count = 0
-
-    def type_argument(self) -> Type:
-        self.parser.expect("<")
-        if self.parser.texts[self.parser.position] == "code":
-            raise Fault(f"{self.name} takes 'string' in place of 'code'", self.parser.position)
-        found = self.parser.parse_type()
-        self.parser.expect(">")
-        return found
-
-    def separator(self) -> None:
-        self.parser.expect("," if self._count else "(")
-        self._count += 1
-
-    def has_more(self) -> bool:
-        return self.parser.texts[self.parser.position] == ","
-
-    def operand(self, kinds: Sequence[str] = (), expected: Type | None = None) -> Expression:
-        """The next operand, whose type must be of one of some kinds, if any are given."""
-        self.separator()
-        place = self.parser.position
-        found = self.parser.parse_value(expected)
-        if kinds and found.type.kind not in kinds:
-            raise Fault(f"{self.name} needs {' or '.join(kinds)} here, not {found.describe()}", place)
-        return found
-
-    def operands(self, kinds: Sequence[str], expected: Type | None = None) -> list[Expression]:
-        found = [self.operand(kinds, expected), self.operand(kinds, expected)]
-        while self.has_more():
-            found.append(self.operand(kinds, expected))
-        return found
-
-    def typed_operand(self, expected: Type | None = None) -> Expression:
-        return self.operand((*_NUMBER, "string", "list", "dag", "record"), expected)
-
-    def iterator(self) -> tuple[str, int]:
-        """The name of a loop's variable, and its key."""
-        parser = self.parser
-        self.separator()
-        name = parser.identifier("a name for the variable")
-        if name in parser.iterators or (parser.layout and name in parser.layout.shape.types):
-            raise Fault(f"'{name}' is already defined", parser.position - 1)
-        return name, parser.position - 1
-
-    def body(self, variables: dict[str, Expression], expected: Type | None = None) -> Expression:
-        """The operand in which a loop's variables are visible."""
-        parser = self.parser
-        outer = parser.locals, parser.iterators
-        parser.locals, parser.iterators = parser.locals | variables, parser.iterators.union(variables)
-        found = self.operand((), expected)
-        parser.locals, parser.iterators = outer
-        return found
-
-    def common_type(self, parts: Sequence[Expression], found: Type | None = None) -> Type:
-        for part in parts:
-            if part.type is not UNSET:
-                before, found = found, common_type(found, part.type) if found else part.type
-                if found is None:
-                    raise Fault(f"{self.name} mixes type '{before}' with {part.describe()}", self.place)
-        if found is None:
-            raise Fault(f"{self.name} has nothing but '?' to take its type from", self.place)
-        return found
-
-    def apply(self, function: Callable[..., Any], operands: list[Expression], result: Type) -> Expression:
-        return apply(function, operands, result, self.place)
-
-    def apply_growing(
-        self, function: Callable[..., Any], operands: list[Expression], result: Type
-    ) -> Expression:
-        return self.parser.apply_growing(function, operands, result, self.place)
-
-    def compiled(self, run: Run, result: Type, may_be_constant: bool) -> Expression:
-        place = self.place
-
-        def run_placed(environment: Environment) -> Any:
-            try:
-                return run(environment)
-            except Fault as fault:
-                fault.locate(place)
-                raise
-
-        expression = Expression(result, None, run_placed)
-        return fold(expression, self.parser.no_variables()) if may_be_constant else expression
 
 
 Rule = Callable[[Call], Expression]
@@ -153,9 +58,9 @@ def _plain(function: Callable[..., Any], result: Type, *kinds: Sequence[str]) ->
 
 def _arithmetic(call: Call) -> Expression:
     if call.name in _ASSOCIATIVE:
-        operands = call.operands(_NUMBER)
+        operands = call.operands(NUMBER)
     else:
-        operands = [call.operand(_NUMBER), call.operand(_NUMBER)]
+        operands = [call.operand(NUMBER), call.operand(NUMBER)]
     function = operators.ARITHMETIC[call.name]
     if call.name in ("!and", "!or") and any(each.run for each in operands):
         return _short_circuit(call, operands)
@@ -191,10 +96,25 @@ def _short_circuit(call: Call, operands: list[Expression]) -> Expression:
 
 
 def _comparison(call: Call) -> Expression:
-    kinds = (*_NUMBER, "string", "record") if call.name in ("!eq", "!ne") else (*_NUMBER, "string")
+    kinds = (*NUMBER, "string", "record") if call.name in ("!eq", "!ne") else (*NUMBER, "string")
     operands = [call.operand(kinds), call.operand(kinds)]
-    call.common_type(operands)
+    compared = call.common_type(operands)
+    left, right = operands
+    if call.name in ("!eq", "!ne") and compared.kind not in NUMBER and left.run and not right.run:
+        return _comparison_with_constant(left.run, right.value, int(call.name == "!eq"), call.place)
     return call.apply(operators.COMPARISONS[call.name], operands, BIT)
+
+
+def _comparison_with_constant(left: Run, right: Any, if_equal: int, place: int) -> Expression:
+    """The commonest test in LLVM's files, of a string or a record."""
+
+    def run(environment: Environment) -> int:
+        value = left(environment)
+        if value is None:
+            raise Unresolved("'?' cannot be compared", place)
+        return if_equal if value == right else 1 - if_equal
+
+    return Expression(BIT, None, run)
 
 
 def _known(condition: Expression) -> int | None:
@@ -235,7 +155,8 @@ def _condition(value: Any, place: int) -> int:
 
 def _cond(call: Call) -> Expression:
     parser = call.parser
-    conditions, values = [], []
+    conditions: list[Expression] = []
+    values: list[Expression] = []
     while not values or (call.has_more() and parser.texts[parser.position + 1] != ")"):
         conditions.append(call.operand())
         parser.expect(":")
@@ -432,27 +353,25 @@ def _foreach(call: Call) -> Expression:
         return _foreach_in_dag(call, source, key, call.body({name: variable(key, DAG)}).runner())
     wanted = call.expected.element if type(call.expected) is ListType else None
     body = call.body({name: variable(key, _element_type(source))}, wanted)
-    run_source, run_body, spend = source.runner(), body.runner(), call.parser.keeper.budget.spend
+    run_source, run_body, paid = source.runner(), body.runner(), call.meter()
 
     def run(environment: Environment) -> tuple[Any, ...]:
-        elements = to_list(run_source(environment))
-        spend(len(elements))
+        elements = paid(run_source(environment))
         return tuple([run_body(environment) for environment[key] in elements])
 
     return call.compiled(run, call.common_type([body]).list(), not source.run)
 
 
 def _foreach_in_dag(call: Call, source: Expression, key: int, run_body: Run) -> Expression:
-    run_source, spend = source.runner(), call.parser.keeper.budget.spend
+    run_source, paid = source.runner(), call.meter()
 
     def leaf(value: Any, environment: Environment) -> Any:
         environment[key] = value
         return run_body(environment)
 
     def walk(dag: Dag, environment: Environment) -> Dag:
-        spend(1 + len(dag.args))
         operator = leaf(dag.operator, environment)
-        args = [(walk if type(each) is Dag else leaf)(each, environment) for each in dag.args]
+        args = [(walk if type(each) is Dag else leaf)(each, environment) for each in paid(dag.args)]
         return Dag(operator, dag.name, tuple(args), dag.names)
 
     return call.compiled(lambda scope: walk(operators.to_dag(run_source(scope)), scope), DAG, not source.run)
@@ -462,11 +381,10 @@ def _filter(call: Call) -> Expression:
     name, key = call.iterator()
     source = call.operand(["list"])
     keep = call.body({name: variable(key, _element_type(source))}).runner()
-    run_source, spend = source.runner(), call.parser.keeper.budget.spend
+    run_source, paid = source.runner(), call.meter()
 
     def run(environment: Environment) -> tuple[Any, ...]:
-        elements = to_list(run_source(environment))
-        spend(len(elements))
+        elements = paid(run_source(environment))
         return tuple([environment[key] for environment[key] in elements if to_int(keep(environment))])
 
     return call.compiled(run, source.type, not source.run)
@@ -479,11 +397,10 @@ def _foldl(call: Call) -> Expression:
     if body.type.kind != start.type.kind or not common_type(body.type, start.type):
         raise Fault(f"!foldl starts with type '{start.type}', but its step is {body.describe()}", call.place)
     run_start, run_source, step = start.runner(), source.runner(), body.runner()
-    spend = call.parser.keeper.budget.spend
+    paid = call.meter()
 
     def run(environment: Environment) -> Any:
-        elements = to_list(run_source(environment))
-        spend(len(elements))
+        elements = paid(run_source(environment))
         environment[total] = run_start(environment)
         for environment[key] in elements:
             environment[total] = step(environment)
@@ -515,7 +432,7 @@ def _getdagop(call: Call) -> Expression:
 
 def _getdagarg(call: Call) -> Expression:
     wanted = call.type_argument()
-    operands = [call.operand(["dag"]), call.operand([*_NUMBER, "string"])]
+    operands = [call.operand(["dag"]), call.operand([*NUMBER, "string"])]
     return call.apply(partial(operators.get_dag_argument, wanted), operands, wanted)
 
 
@@ -557,7 +474,7 @@ _RULES: dict[str, Rule] = {
     **dict.fromkeys(["!getdagop", "!getop"], _getdagop),
     **dict.fromkeys(["!setdagop", "!setop"], _plain(operators.set_dag_operator, DAG, ["dag"], ["record"])),
     "!getdagarg": _getdagarg,
-    "!getdagname": _plain(operators.get_dag_name, STRING, ["dag"], _NUMBER),
+    "!getdagname": _plain(operators.get_dag_name, STRING, ["dag"], NUMBER),
     "!setdagarg": _plain(operators.set_dag_argument, DAG, (), ["int", "string"], ()),
     "!setdagname": _plain(operators.set_dag_name, DAG, (), ["int", "string"], ["string", "?"]),
 }

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from nvisel.tablegen.faults import Fault
-from nvisel.tablegen.lexer import END, is_whole_def
+from nvisel.tablegen.lexer import END, is_whole_def, unquote
+from nvisel.tablegen.operators import wrap
 
-KEYWORDS = frozenset(
-    "assert bit bits class code dag def defm defset deftype defvar dump else false field foreach if in "  # noqa: SIM905
-    "include int let list multiclass string then true".split()
+RESERVED = frozenset(
+    {END, "assert", "class", "def", "defm", "defset", "deftype", "defvar", "dump", "foreach", "if", "let"}
+    | {"multiclass", "else", "field", "in", "include", "then", "true", "false"}
+    | {"bit", "bits", "code", "dag", "int", "list", "string"}
 )
 
 
 def is_identifier(token: str) -> bool:
     """An identifier may start with digits, unless that makes it a number."""
     if token.isidentifier():
-        return token.isascii() and token not in KEYWORDS
+        return token.isascii() and token not in RESERVED
     return token[0].isdigit() and token.isascii() and not is_number(token)
 
 
@@ -26,6 +28,14 @@ def is_number(token: str) -> bool:
     if token.startswith("0b"):
         return token[2:3] in ("0", "1")
     return token.lstrip("+-").isdigit()
+
+
+def number_value(token: str, place: int) -> int:
+    base = {"0x": 16, "0b": 2}.get(token[:2], 10)
+    number = int(token, base) if len(token) < 1000 else 1 << 64
+    if not -(1 << 63) <= number < 1 << 64:
+        raise Fault("this number does not fit in 64 bits", place)
+    return wrap(number)
 
 
 class Cursor:
@@ -50,6 +60,19 @@ class Cursor:
             raise self.unexpected(what)
         self.position += 1
         return token
+
+    def string(self) -> str:
+        """One or more string literals, joined."""
+        text = ""
+        while (token := self.texts[self.position])[0] == '"':
+            if token == '"':
+                raise self.unexpected("a string")
+            piece = unquote(token)
+            if piece is None:
+                raise Fault(r"""a string's only escapes are \\, \', \", \t and \n""", self.position)
+            text += piece
+            self.position += 1
+        return text
 
     def unexpected(self, wanted: str) -> Fault:
         token = self.texts[self.position]

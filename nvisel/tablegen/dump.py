@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterator
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from nvisel.diagnostics import Source, Span
 from nvisel.tablegen import limits
+from nvisel.tablegen.environment import Outermost
+from nvisel.tablegen.expansion import Instantiation
 from nvisel.tablegen.faults import Fault
 from nvisel.tablegen.printer import show, show_record
 from nvisel.tablegen.records import Def, Keeper
-from nvisel.tablegen.values import Bits, Dag, Record, Symbol
+from nvisel.tablegen.values import UNRESOLVED, Bits, Dag, Record
 
 
 def _each_record(keeper: Keeper, render: Callable[[Def], str]) -> Iterator[tuple[Def, str]]:
@@ -36,46 +41,80 @@ def as_text(keeper: Keeper) -> str:
     return f"------------- Defs -----------------\n{records}"
 
 
-def _json_value(value: Any) -> Any:
-    if value is None or isinstance(value, int | str):
-        return value
-    if type(value) is tuple or type(value) is Bits:
-        return [_json_value(each) for each in (value if type(value) is tuple else value.bits)]
-    found: dict[str, Any] = {"printable": show(value)}
-    if isinstance(value, Record):
-        found |= {"kind": "def", "def": value.name}
-    elif type(value) is Symbol:
-        found |= {"kind": "var" if value.index is None else "varbit", "var": value.field}
-        if value.index is not None:
-            found["index"] = value.index
-    elif type(value) is Dag:
-        args = [[_json_value(each), name] for each, name in zip(value.args, value.names, strict=True)]
-        found |= {"kind": "dag", "operator": _json_value(value.operator), "args": args}
-        if value.name is not None:
-            found["name"] = value.name
-    return found
+def _compact(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"), sort_keys=True)
 
 
-def _json_record(record: Def) -> str:
-    shape = record.shape
-    spans = [record.span]
-    found = {field: _json_value(record.resolve(field)) for field in shape.types}
-    found |= {
-        "!name": record.name,
-        "!anonymous": record.is_anonymous,
-        "!superclasses": list(shape.ancestors),
-        "!fields": [field for field in shape.types if field in shape.loose],
-        "!locs": [f"{os.path.basename(span.source.name)}:{span.line}" for span in spans],
-    }
-    return json.dumps(found, separators=(",", ":"), sort_keys=True)
+class _JsonWriter:
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[Any, str]] = {}
+        """Most values are shared by many records. Keeping one alive keeps its id its own."""
+        self._line_starts: dict[Source, list[int]] = {}
+
+    def value(self, value: Any) -> str:
+        known = self._known.get(id(value))
+        if known is None:
+            known = self._known[id(value)] = value, self._encode(value)
+        return known[1]
+
+    def _array(self, values: Iterable[Any]) -> str:
+        texts = list(map(self.value, values))
+        limits.check_string(sum(map(len, texts)))
+        return f"[{','.join(texts)}]"
+
+    def _encode(self, value: Any) -> str:
+        if value is None or isinstance(value, int | str):
+            return json.dumps(value)
+        if isinstance(value, tuple | Bits):
+            return self._array(value.bits if isinstance(value, Bits) else value)
+        printable = json.dumps(show(value))
+        if type(value) is Dag:
+            args, operator = (
+                self._array(zip(value.args, value.names, strict=True)),
+                self.value(value.operator),
+            )
+            name = "" if value.name is None else f'"name":{json.dumps(value.name)},'
+            return f'{{"args":{args},"kind":"dag",{name}"operator":{operator},"printable":{printable}}}'
+        if isinstance(value, Record):
+            return f'{{"def":{printable},"kind":"def","printable":{printable}}}'
+        if value is UNRESOLVED:
+            return f'{{"kind":"complex","printable":{printable}}}'
+        kind = {"kind": "var"} if value.index is None else {"kind": "varbit", "index": value.index}
+        return _compact({**kind, "printable": show(value), "var": value.field})
+
+    def _place(self, span: Span) -> str:
+        source = span.source
+        if source not in self._line_starts:
+            self._line_starts[source] = [0, *(found.end() for found in re.finditer("\n", source.text))]
+        return f"{os.path.basename(source.name)}:{bisect_right(self._line_starts[source], span.start)}"
+
+    def record(self, record: Def) -> str:
+        shape = record.shape
+        places, scope = [record.place], record.fields.parent
+        while type(scope) is not Outermost:
+            if type(scope.origin) is Instantiation:
+                places.append(scope.origin.place)
+            scope = scope.parent
+        about = {
+            "!anonymous": record.is_anonymous,
+            "!fields": [field for field in shape.types if field in shape.loose],
+            "!locs": [self._place(span) for span in map(record.keeper.tokens.span, places)],
+            "!name": record.name,
+            "!superclasses": shape.class_names,
+        }
+        fields = "".join([f',"{field}":{self.value(record.get(field))}' for field in sorted(shape.types)])
+        return f"{_compact(about)[:-1]}{fields}}}"
 
 
 def as_json(keeper: Keeper) -> str:
     instances: dict[str, list[str]] = {name: [] for name in keeper.classes}
     members = []
-    for record, text in _each_record(keeper, _json_record):
+    for record, text in _each_record(keeper, _JsonWriter().record):
         members.append(f"{json.dumps(record.name)}:{text}")
         for name in record.shape.ancestors:
             instances[name].append(record.name)
-    index = json.dumps(instances, separators=(",", ":"), sort_keys=True)
-    return "{" + ",".join([f'"!instanceof":{index}', '"!tablegen_json_version":1', *members]) + "}\n"
+    return (
+        "{"
+        + ",".join([f'"!instanceof":{_compact(instances)}', '"!tablegen_json_version":1', *members])
+        + "}\n"
+    )

@@ -7,7 +7,6 @@ is its name, and any other variable's is the place of its declaration, so keys n
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Protocol
 
 from nvisel.diagnostics import Diagnostic
@@ -47,7 +46,7 @@ class Origin(Protocol):
 class Environment(dict[Key, Any]):
     """Entries come from `own`, else from `inherited`, else from the parent."""
 
-    __slots__ = ("inherited", "observer", "origin", "own", "parent")
+    __slots__ = ("_trail", "inherited", "observer", "origin", "own", "parent")
 
     own: Table
     inherited: Table
@@ -56,6 +55,7 @@ class Environment(dict[Key, Any]):
     """The record. A scope serves many records, so it has none."""
     origin: Origin
     """Set in scopes alone."""
+    _trail: tuple[Diagnostic, ...]
 
     def __missing__(self, key: Key) -> Any:
         expression = self.own.get(key) or self.inherited.get(key)
@@ -88,19 +88,15 @@ class Environment(dict[Key, Any]):
         copy.observer = observer
         return copy
 
-    def scopes(self) -> Iterator[Environment]:
-        """This environment and those around it, without the outermost."""
-        scope = self
-        while type(scope) is not Outermost:
-            yield scope
-            scope = scope.parent
+    def trail(self, tokens: Tokens) -> tuple[Diagnostic, ...]:
+        """A note for this scope and for each one around it."""
+        if not hasattr(self, "_trail"):
+            self._trail = (self.origin.describe(self, tokens), *self.parent.trail(tokens))
+        return self._trail
 
     def horizon(self) -> int:
         """The id of the first record that comes too late for anything evaluated here."""
-        scope = self
-        while scope.observer is None and type(scope) is not Outermost:
-            scope = scope.parent
-        return scope.end if type(scope) is Outermost else scope.observer.now  # type: ignore[union-attr]
+        return self.observer.now if self.observer else self.parent.horizon()
 
 
 class Outermost(Environment):
@@ -118,3 +114,9 @@ class Outermost(Environment):
 
     def seen_by(self, observer: Observer) -> Environment:
         return Outermost(observer.now, observer)
+
+    def trail(self, tokens: Tokens) -> tuple[Diagnostic, ...]:
+        return ()
+
+    def horizon(self) -> int:
+        return self.end

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from nvisel.diagnostics import Diagnostic, note
+from nvisel.tablegen import limits
 from nvisel.tablegen.environment import NO_BINDINGS, Environment, Moment, Outermost, Table
 from nvisel.tablegen.expressions import Expression, Run
 from nvisel.tablegen.faults import Fault, NotYet
@@ -57,7 +58,10 @@ class Statement(Protocol):
 
 def run_top_level(statement: Statement, keeper: Keeper) -> None:
     scope = Outermost(NEVER)
-    Expansion(keeper, keeper.count if type(statement) is Defm else None).run_all([statement], scope)
+    try:
+        Expansion(keeper, keeper.count if type(statement) is Defm else None).run_all([statement], scope)
+    except RecursionError:
+        raise Fault(limits.TOO_DEEP, statement.place) from None
     scope.end = keeper.count
 
 

@@ -7,8 +7,8 @@ constants. One that has no value, such as a sum with `?`, is left to fail if it 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from operator import itemgetter
-from typing import Any
+from operator import attrgetter, itemgetter
+from typing import TYPE_CHECKING, Any, cast
 
 from nvisel.tablegen.environment import Environment, Key
 from nvisel.tablegen.faults import Fault, Unresolved
@@ -18,9 +18,13 @@ from nvisel.tablegen.printer import brief
 from nvisel.tablegen.types import BIT, INT, STRING, UNSET, BitsType, Type, bits_type
 from nvisel.tablegen.values import Bits, Code, Record, Symbol
 
+if TYPE_CHECKING:
+    from nvisel.tablegen.records import Def
+
 Run = Callable[[Environment], Any]
 
-_LONG_STRING = 1024
+_LONG_STRING = 256
+_RUN = attrgetter("run")
 
 
 class Expression:
@@ -51,7 +55,7 @@ def constant(value: Any, static: Type) -> Expression:
     if value is None:
         return UNSET_VALUE
     if isinstance(value, Record):
-        return value.reference()  # type: ignore[attr-defined,no-any-return]
+        return cast("Def", value).reference()
     if type(value) is Bits:
         return Expression(bits_type(len(value.bits)), value)
     if type(value) is int and (static is not BIT or value not in (0, 1)):
@@ -81,6 +85,10 @@ def gather(parts: Sequence[Expression], type: Type) -> Expression:
         only = holes[0][1]
         return Expression(type, None, lambda environment: (only(environment),))
 
+    if len(holes) == len(parts) == 2:
+        (_, first), (_, second) = holes
+        return Expression(type, None, lambda environment: (first(environment), second(environment)))
+
     def run(environment: Environment) -> tuple[Any, ...]:
         filled = values.copy()
         for index, hole in holes:
@@ -92,7 +100,7 @@ def gather(parts: Sequence[Expression], type: Type) -> Expression:
 
 def apply(function: Callable[..., Any], operands: Sequence[Expression], type: Type, place: int) -> Expression:
     """A function of the values of all its operands."""
-    if not any([operand.run for operand in operands]):  # noqa: C419
+    if not any(map(_RUN, operands)):
         try:
             return constant(function(*[operand.value for operand in operands]), type)
         except Unresolved:
@@ -134,16 +142,26 @@ def apply(function: Callable[..., Any], operands: Sequence[Expression], type: Ty
 
 def concatenate(parts: Sequence[Expression], budget: Budget, place: int) -> Expression:
     """Strings joined, with numbers and records spelt out first."""
+    parts = [part if part.type is STRING else apply(to_text, [part], STRING, place) for part in parts]
+    values = [part.value for part in parts]
+    holes = [(index, part.run) for index, part in enumerate(parts) if part.run]
 
-    def join(texts: tuple[Any, ...]) -> str:
-        if None in texts:
-            raise Unresolved("a string is joined with '?'")
-        if sum(map(len, texts)) > _LONG_STRING:
-            budget.spend_on_string(sum(map(len, texts)))
+    def run(environment: Environment) -> str:
+        texts = values.copy()
+        for index, hole in holes:
+            texts[index] = hole(environment)
+        try:
+            if (length := sum(map(len, texts))) > _LONG_STRING:
+                budget.spend_on_string(length)
+        except TypeError:
+            raise Unresolved("a string is joined with '?'", place) from None
+        except Fault as fault:
+            fault.locate(place)
+            raise
         return Code("".join(texts)) if Code in map(type, texts) else "".join(texts)
 
-    texts = [part if part.type is STRING else apply(to_text, [part], STRING, place) for part in parts]
-    return apply(join, [gather(texts, STRING.list())], STRING, place)
+    joined = Expression(STRING, None, run)
+    return joined if holes else fold(joined, Environment())
 
 
 def coerce(expression: Expression, wanted: Type, place: int) -> Expression | None:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from nvisel.tablegen import limits
 from nvisel.tablegen.environment import Table
 from nvisel.tablegen.expressions import (
     UNSET_VALUE,
@@ -46,12 +47,23 @@ class Parameter(NamedTuple):
 
 
 class Shape:
-    __slots__ = ("ancestors", "checks", "extensions", "loose", "parents", "table", "type", "types")
+    __slots__ = (
+        "ancestors",
+        "checks",
+        "class_names",
+        "extensions",
+        "loose",
+        "parents",
+        "table",
+        "type",
+        "types",
+    )
 
     def __init__(self) -> None:
         self.parents: tuple[Class, ...] = ()
         self.ancestors: dict[str, None] = {}
-        """The names of all classes, bases first."""
+        self.class_names: tuple[str, ...] = ()
+        """The same names as in `ancestors`, bases first."""
         self.type: RecordType = ANY_RECORD
         self.types: dict[str, Type] = {}
         self.loose: frozenset[str] = frozenset()
@@ -64,7 +76,7 @@ class Shape:
         shape = Shape()
         shape.parents, shape.ancestors, shape.type = self.parents, self.ancestors, self.type
         shape.types, shape.loose = self.types.copy(), self.loose
-        shape.table, shape.checks = self.table, self.checks
+        shape.table, shape.checks, shape.class_names = self.table, self.checks, self.class_names
         return shape
 
     def extended(self, parent: Class, place: int) -> Shape:
@@ -81,11 +93,14 @@ class Shape:
         shape = self.copy()
         shape.parents = (*self.parents, parent)
         shape.ancestors = self.ancestors | added.ancestors | {parent.name: None}
+        shape.class_names = tuple(shape.ancestors)
+        if len(shape.ancestors) > limits.ANCESTORS:
+            raise Fault(f"this derives from over {limits.ANCESTORS:,} classes", place)
         shape.type = record_type(shape.parents)
         shape.types |= added.types
         shape.loose = self.loose | added.loose.difference(self.types)
         shape.table = self.table | added.table | parent.layout.own
-        shape.checks = self.checks + added.checks
+        shape.checks = tuple(dict.fromkeys(self.checks + added.checks))
         for field, first_type in self.types.items():
             if shape.types[field] is not first_type:
                 shape.types[field] = first_type

@@ -13,6 +13,7 @@ import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import islice
 
 from nvisel.diagnostics import Source, Span, error, note
 from nvisel.tablegen import limits
@@ -68,22 +69,19 @@ def unquote(token: str) -> str | None:
 
 
 class _Run:
-    """Consecutive tokens that one scan found in one file."""
+    """Consecutive tokens that one scan found in one file. It is scanned again only as far as is asked."""
 
-    __slots__ = ("bounds", "end", "pattern", "source", "start")
+    __slots__ = ("_ends", "_matches", "source")
 
-    def __init__(self, source: Source, pattern: re.Pattern[str], start: int, end: int) -> None:
+    def __init__(self, source: Source, pattern: re.Pattern[str], start: int) -> None:
         self.source = source
-        self.pattern = pattern
-        self.start = start
-        self.end = end
-        self.bounds: list[tuple[int, int]] = []
+        self._matches = map(re.Match.end, pattern.finditer(source.text, start))
+        self._ends: list[int] = []
 
-    def span(self, index: int) -> Span:
-        if not self.bounds:
-            matches = self.pattern.finditer(self.source.text, self.start, self.end)
-            self.bounds = [found.span(1) for found in matches]
-        return Span(self.source, *self.bounds[index])
+    def end(self, index: int) -> int:
+        if index >= len(self._ends):
+            self._ends += islice(self._matches, index + 1 - len(self._ends))
+        return self._ends[index]
 
 
 class Tokens:
@@ -107,20 +105,22 @@ class Tokens:
                 raise error(f"'{macro}' is not a valid macro name")
         main = self._read(path)
         self._scan_file(main, ())
-        self._add(_Run(main, _TOKENS, len(main.text), len(main.text)), [END])
+        self._add(_Run(main, _TOKENS, len(main.text)), [END])
 
     def span(self, place: int) -> Span:
-        run = bisect_right(self._firsts, place) - 1
-        return self._runs[run].span(place - self._firsts[run])
+        index = bisect_right(self._firsts, place) - 1
+        run = self._runs[index]
+        end = run.end(place - self._firsts[index])
+        return Span(run.source, end if self.texts[place] == END else end - len(self.texts[place]), end)
 
     def split(self, place: int) -> int:
-        """Add the tokens of a whole `def` to the list, and return the place of the first."""
-        source, start, end = self.span(place)
+        """Add the tokens of a whole `def` to the list, and return the place of its name."""
+        source, start, _ = self.span(place)
         first = len(self.texts)
-        found = _TOKENS.findall(source.text, start, end)
+        found = _TOKENS.findall(self.texts[place])
         found[-1] = END
-        self._add(_Run(source, _TOKENS, start, end), found)
-        return first
+        self._add(_Run(source, _TOKENS, start), found)
+        return first + 1
 
     def _add(self, run: _Run, texts: list[str]) -> None:
         if texts:
@@ -135,7 +135,7 @@ class Tokens:
 
     def _scan_file(self, source: Source, includers: tuple[Span, ...]) -> None:
         text = source.text
-        is_header = self._whole_defs and os.path.dirname(source.name) != self._folder
+        is_header = self._whole_defs and _folder_of(source.name) != os.path.abspath(self._folder)
         pattern = _HEADER_TOKENS if is_header else _TOKENS
         conditions: list[Span] = []
         offset = 0
@@ -145,7 +145,7 @@ class Tokens:
                 found.pop()
             stop = _STOPPED.match(found[-1]) if found else None
             end = len(text) - len(found.pop()) if stop else len(text)
-            self._add(_Run(source, pattern, offset, end), found)
+            self._add(_Run(source, pattern, offset), found)
             if len(self.texts) > limits.TOKENS:
                 raise error(f"the files hold over {limits.TOKENS:,} tokens", Span(source, offset, offset))
             if not stop:
@@ -168,7 +168,7 @@ class Tokens:
             return self._include(stop, includers)
         before = stop.line_text[: stop.column - 1].strip()
         if before and not (before.endswith("*/") and (before.startswith("/*") or "/*" not in before)):
-            self._add(_Run(source, _TOKENS, stop.start, stop.start + 1), ["#"])
+            self._add(_Run(source, re.compile("#"), stop.start), ["#"])
             return stop.start + 1
         offset, is_live = self._directive(stop, conditions)
         return offset if is_live else _skip_dead_lines(source, offset, conditions)
@@ -206,6 +206,10 @@ class Tokens:
             raise error(f"includes form a cycle, or nest over {limits.INCLUDE_DEPTH} deep", span, chain[:5])
         self._scan_file(self._read(path), (span, *includers))
         return span.end
+
+
+def _folder_of(path: str) -> str:
+    return os.path.dirname(os.path.abspath(path))
 
 
 def _skip_comment(source: Source, start: int) -> int:

@@ -12,12 +12,14 @@ INCLUDE_DEPTH = 100
 DIRECTIVES = 20_000
 """Includes, preprocessor lines and nested comments, in all files together."""
 TOKENS = 10_000_000
-BITS_WIDTH = 65_536
+ANCESTORS = 1_000
+"""The classes of one record."""
+BITS_WIDTH = 16_384
 LIST_LENGTH = 1_000_000
 STRING_LENGTH = 16_000_000
 RECORDS = 500_000
 STEPS = 4_000_000
-"""Loop iterations, multiclass instantiations, and the size of each large value that is built."""
+"""Loop iterations and multiclass instantiations, weighed by their length, and the size of large values."""
 OUTPUT_LENGTH = 500_000_000
 STACK_FRAMES = 10_000
 """Python frames: over 2,000 levels of nested syntax, or 1,000 of a class that instantiates itself."""
@@ -25,7 +27,8 @@ STACK_FRAMES = 10_000
 TOO_DEEP = "this is nested too deeply, or is defined in terms of itself without end"
 
 _SMALL = 64
-_ELEMENTS_A_STEP = 16
+_ELEMENTS_A_STEP = 8
+_CHARACTERS_A_STEP = 128
 
 
 def check_list(length: int) -> None:
@@ -58,4 +61,4 @@ class Budget:
 
     def spend_on_string(self, length: int) -> None:
         check_string(length)
-        self.spend(length // (_ELEMENTS_A_STEP * _ELEMENTS_A_STEP))
+        self.spend(length // _CHARACTERS_A_STEP)

@@ -11,13 +11,16 @@ import re
 import warnings
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from nvisel.tablegen import limits
 from nvisel.tablegen.faults import Fault, Unresolved
 from nvisel.tablegen.printer import brief, show, show_record
-from nvisel.tablegen.types import BIT, DAG, INT, STRING, BitsType, ListType, RecordType, Type
+from nvisel.tablegen.types import BIT, DAG, INT, STRING, BitsType, ListType, Type
 from nvisel.tablegen.values import Bits, Code, Dag, Record, Symbol
+
+if TYPE_CHECKING:
+    from nvisel.tablegen.records import Def
 
 INT_MAX = (1 << 63) - 1
 _MASK = (1 << 64) - 1
@@ -96,7 +99,7 @@ def convert(value: Any, wanted: Type) -> Any:
 def has_type(value: Any, wanted: Type) -> bool:
     """Whether a value's own type converts to another."""
     if isinstance(value, Record):
-        return bool(value.shape.type.is_a(wanted))  # type: ignore[attr-defined]
+        return cast("Def", value).shape.type.is_a(wanted)
     if isinstance(value, str):
         return wanted is STRING
     if type(value) is Bits:
@@ -107,7 +110,14 @@ def has_type(value: Any, wanted: Type) -> bool:
     return wanted is DAG if type(value) is Dag else INT.converts_to(wanted)
 
 
-def is_instance(wanted: RecordType, value: Any) -> int:
+def is_complete(value: Any) -> bool:
+    """Whether no part of a value is `?`."""
+    if type(value) is tuple:
+        return all(map(is_complete, value))
+    return None not in value.bits if type(value) is Bits else value is not None
+
+
+def is_instance(wanted: Type, value: Any) -> int:
     if value is None:
         raise _expected("a record", value)
     return int(has_type(value, wanted))
@@ -217,7 +227,8 @@ def substring(text: Any, start: Any, length: Any = INT_MAX) -> str:
     _check_start("!substr", start, data)
     if length < 0:
         raise Fault(f"!substr has the negative length {length}")
-    return type(text)(_text(data[start : start + length]))  # type: ignore[no-any-return]
+    part = _text(data[start : start + length])
+    return Code(part) if type(text) is Code else part
 
 
 def find(text: Any, wanted: Any, start: Any = 0) -> int:
@@ -232,7 +243,7 @@ def substitute(old: Any, new: Any, target: Any) -> Any:
             raise Fault("!subst cannot replace the empty string")
         if len(new) > len(old):
             limits.check_string(len(target) + target.count(old) * (len(new) - len(old)))
-        return str(target).replace(old, new)
+        return str(target.replace(old, new))
     if isinstance(old, Record) and isinstance(new, Record) and isinstance(target, Record):
         return new if target is old else target
     raise Unresolved(f"!subst needs three strings or three records, and its target is {brief(target)}")
@@ -306,7 +317,9 @@ def initialized(value: Any) -> int:
 def size(value: Any) -> int:
     if type(value) is tuple:
         return len(value)
-    return len(value.args) if type(value) is Dag else len(_bytes(value))
+    if type(value) is Dag:
+        return len(value.args)
+    return len(value if to_string(value).isascii() else _bytes(value))
 
 
 def empty(value: Any) -> int:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from nvisel.diagnostics import Diagnostic, Span
 from nvisel.tablegen import limits
 from nvisel.tablegen.environment import Outermost, Table
 from nvisel.tablegen.expansion import (
@@ -27,10 +28,10 @@ from nvisel.tablegen.expressions import Expression, coerce_for_field, concatenat
 from nvisel.tablegen.faults import Fault
 from nvisel.tablegen.layout import Check, Class, Layout, Let, Parameter, Shape, Template
 from nvisel.tablegen.lexer import END, def_head, is_whole_def
+from nvisel.tablegen.operators import is_complete
 from nvisel.tablegen.records import Def, Keeper
 from nvisel.tablegen.types import INT, STRING, UNSET, BitsType, ListType, RecordType, bits_type
 from nvisel.tablegen.value_parser import Globals, ValueParser
-from nvisel.tablegen.values import Bits
 
 _RECORD_NAME = Expression(STRING, None, lambda fields: getattr(fields.observer, "name", None))
 
@@ -92,7 +93,8 @@ class Parser(ValueParser):
         self.locals, self.declared = outer
 
     def _parse_kept_scope(self) -> list[Statement]:
-        outer, self.block = self.block, (kept := [])
+        kept: list[Statement] = []
+        outer, self.block = self.block, kept
         self._parse_scope()
         self.block = outer
         return kept
@@ -145,7 +147,7 @@ class Parser(ValueParser):
                 if default is None:
                     raise Fault(f"'{name}' has type '{wanted}', and cannot be {given.describe()}", key)
                 defaults[key] = default
-                if not default.run and not _is_complete(default.value):
+                if not default.run and not is_complete(default.value):
                     default = None
             template.parameters.append(Parameter(name, wanted, key, default))
             self.locals = self.locals | {name: variable(key, wanted)}
@@ -256,7 +258,7 @@ class Parser(ValueParser):
         if shape:
             self.keeper.add(UnparsedDef(self, name, shape, place))
         else:
-            self.position = self.keeper.tokens.split(place) + 1
+            self.position = self.keeper.tokens.split(place)
             self._parse_def()
             self.position = place + 1
 
@@ -452,24 +454,26 @@ class UnparsedDef(Def):
     __slots__ = ("_globals", "_lets", "_locals")
 
     def __init__(self, parser: Parser, name: str, shape: Shape, place: int) -> None:
-        super().__init__(parser.keeper, name, shape, place, False)
+        Def.__init__(self, parser.keeper, name, shape, place, False)
         self._globals, self._locals, self._lets = parser.globals, parser.locals, parser.lets
+
+    @property
+    def span(self) -> Span:
+        source, start, _ = super().span
+        start = source.text.index(self.name, start + len("def"))
+        return Span(source, start, start + len(self.name))
+
+    @property
+    def trail(self) -> tuple[Diagnostic, ...]:
+        return ()
 
     def __getattr__(self, attribute: str) -> Any:
         if attribute != "fields":
             raise AttributeError(attribute)
-        self.place = self.keeper.tokens.split(self.place) + 1
-        parser = Parser(self.keeper, self._globals, self.place + 1)
+        parser = Parser(self.keeper, self._globals, self.keeper.tokens.split(self.place) + 1)
         parser.locals, parser.lets, parser.now = self._locals, self._lets, self.id
         self.bind(parser._parse_def_body(self.name), Outermost(self.id))
         return self.fields
-
-
-def _is_complete(value: Any) -> bool:
-    """Whether no part of a value is `?`."""
-    if type(value) is tuple:
-        return all(map(_is_complete, value))
-    return None not in value.bits if type(value) is Bits else value is not None
 
 
 _STATEMENTS: dict[str, Callable[[Parser], None]] = {

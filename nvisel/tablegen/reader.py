@@ -24,7 +24,8 @@ def read_records(
     """Read a file. If `strict`, evaluate all of it now. `report` gets the note of each `dump`."""
     # The limit stays raised, because fields are evaluated after this returns.
     sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.STACK_FRAMES))
-    tokens = Tokens(os.fspath(path), map(os.fspath, include_dirs), defines, whole_defs=not strict)
+    folders = [os.fspath(folder) for folder in include_dirs]
+    tokens = Tokens(os.fspath(path), folders, defines, whole_defs=not strict)
     # `!instances` sees the records that fields make, so none of those can wait.
     strict = strict or any("!instances" in source.text for source in tokens.sources.values())
     keeper = Keeper(tokens, strict, report)

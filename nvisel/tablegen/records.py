@@ -12,7 +12,7 @@ from typing import Any
 
 from nvisel.diagnostics import Diagnostic, NviselError, Span, error, note
 from nvisel.tablegen import limits
-from nvisel.tablegen.environment import Environment, Outermost
+from nvisel.tablegen.environment import Environment, Key, Outermost
 from nvisel.tablegen.expressions import Expression, PatchedBits
 from nvisel.tablegen.faults import Fault, NotYet, Unresolved
 from nvisel.tablegen.layout import Check, Class, Layout, Shape
@@ -20,7 +20,7 @@ from nvisel.tablegen.lexer import Tokens
 from nvisel.tablegen.operators import compile_regex, represent, to_int, to_string
 from nvisel.tablegen.printer import show
 from nvisel.tablegen.types import BitsType, RecordType, Type
-from nvisel.tablegen.values import Bits, Code, Record, Records, Symbol
+from nvisel.tablegen.values import UNRESOLVED, Bits, Code, Record, Records
 
 Report = Callable[[Diagnostic], None]
 
@@ -66,11 +66,11 @@ class Def(Record):
 
     @property
     def trail(self) -> tuple[Diagnostic, ...]:
-        return self.keeper.trail(self.fields.parent)
+        return self.fields.parent.trail(self.keeper.tokens)
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return tuple(self.shape.ancestors)
+        return self.shape.class_names
 
     @property
     def field_names(self) -> tuple[str, ...]:
@@ -80,23 +80,22 @@ class Def(Record):
         return class_name in self.shape.ancestors
 
     def get(self, field: str, default: Any = None) -> Any:
-        return self[field] if field in self.shape.types else default
+        if field not in self.shape.types:
+            return default
+        try:
+            fields = self.fields
+            source = fields.own.get(field) or fields.inherited[field]
+            value = source.value if source.run is None else self.resolve(field)
+        except Fault as fault:
+            raise self.keeper.diagnose(fault) from None
+        except RecursionError:
+            raise self.keeper.diagnose(Fault(limits.TOO_DEEP, self.place)) from None
+        return str(value) if type(value) is Code else value
 
     def __getitem__(self, field: str) -> Any:
         if field not in self.shape.types:
             raise error(f"'{self.name}' has no field '{field}'", self.span, self.trail)
-        try:
-            value = self.resolve(field)
-        except Fault as fault:
-            raise self.keeper.diagnose(fault) from None
-        except RecursionError:
-            raise self.keeper.diagnose(self._too_deep(field)) from None
-        return str(value) if type(value) is Code else value
-
-    def _too_deep(self, field: str) -> Fault:
-        fault = Fault(limits.TOO_DEEP, self.place)
-        fault.frames.append((self.fields, field))
-        return fault
+        return self.get(field)
 
     def resolve(self, field: str) -> Any:
         """A field's value, or a symbol if it has none and LLVM lets that pass."""
@@ -108,26 +107,21 @@ class Def(Record):
         field_type = self.shape.types[field]
         if type(field_type) is BitsType:
             return Bits(tuple(self._resolve_bit(field, position) for position in range(field_type.width)))
-        return Symbol(field, None)
+        return UNRESOLVED
 
     def _resolve_bit(self, field: str, position: int) -> Any:
         source = self.fields.own.get(field) or self.fields.inherited[field]
         try:
-            return (
-                source.bit(self.fields, position) if type(source) is PatchedBits else Symbol(field, position)
-            )
+            return source.bit(self.fields, position) if type(source) is PatchedBits else UNRESOLVED
         except Unresolved:
-            return Symbol(field, position)
+            return UNRESOLVED
 
     def force(self) -> None:
-        field = ""
-        try:
-            for field in self.shape.types:
+        self.keeper.budget.spend(len(self.shape.types) // 4)
+        own, inherited = self.fields.own, self.fields.inherited
+        for field in self.shape.types:
+            if (own.get(field) or inherited[field]).run:
                 self.resolve(field)
-        except RecursionError:
-            if self.name in self.keeper.instances:
-                raise  # The stack is still nearly full here, so the `def` that began it all reports it.
-            raise self._too_deep(field) from None
 
 
 class Keeper(Records):
@@ -149,7 +143,7 @@ class Keeper(Records):
         self.instantiated: set[Class] = set()
         """The classes of which unread fields may make more."""
         self.defsets: list[tuple[Type, list[Def], int]] = []
-        self._memos: dict[tuple[Class, tuple[int, ...]], dict[tuple[Any, ...], Def]] = {}
+        self._memos: dict[tuple[Class, tuple[Key, ...]], dict[tuple[Any, ...], Def]] = {}
         self._anonymous_count = 0
 
     def _keep_message(self, message: Diagnostic) -> None:
@@ -190,7 +184,7 @@ class Keeper(Records):
                 raise Fault(message, record.place, ("the defset is here", place))
             members.append(record)
 
-    def instantiator(self, template: Class, keys: tuple[int, ...], place: int) -> Callable[..., Def]:
+    def instantiator(self, template: Class, keys: tuple[Key, ...], place: int) -> Callable[..., Def]:
         """The function from the values of some template arguments to the one record that has them."""
         memo = self._memos.setdefault((template, keys), {})
 
@@ -226,10 +220,11 @@ class Keeper(Records):
             text = message if isinstance(message, str) else represent(message).rstrip()
             if check.condition:
                 raise Fault(f"assertion failed: {text}")
-        except Fault as fault:
+        except Fault as cause:
+            fault = Fault(cause.message, cause.place, cause.note)  # A check cannot stay unresolved.
             fault.locate(check.place)
-            fault.frames.append((environment, None))
-            raise
+            fault.frames = [*cause.frames, (environment, None)]
+            raise fault from None
         self._report(note(text, self.tokens.span(check.place)))
 
     def find(self, name: str, environment: Environment) -> Def | None:
@@ -269,9 +264,6 @@ class Keeper(Records):
         ]
         return tuple(sorted(found, key=_natural_order))
 
-    def trail(self, scope: Environment) -> tuple[Diagnostic, ...]:
-        return tuple(each.origin.describe(each, self.tokens) for each in scope.scopes())
-
     def diagnose(self, fault: Fault) -> NviselError:
         """The fault, with a note for each record and each instantiation that led to it."""
         notes = [note(fault.note[0], self.tokens.span(fault.note[1]))] if fault.note else []
@@ -290,7 +282,7 @@ class Keeper(Records):
         if len(notes) > _MOST_NOTES:
             del notes[_MOST_NOTES // 2 : -_MOST_NOTES // 2]
         if scope is not None:
-            notes += self.trail(scope)[:_MOST_NOTES]
+            notes += scope.trail(self.tokens)[:_MOST_NOTES]
         return error(fault.message, None if fault.place is None else self.tokens.span(fault.place), notes)
 
     def _title(self, record: Def) -> str:

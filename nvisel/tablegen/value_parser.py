@@ -11,7 +11,7 @@ from typing import Any
 
 from nvisel.tablegen import limits, operators
 from nvisel.tablegen.bang import parse_operator
-from nvisel.tablegen.cursor import KEYWORDS, Cursor, is_identifier, is_number
+from nvisel.tablegen.cursor import RESERVED, Cursor, is_identifier, is_number, number_value
 from nvisel.tablegen.environment import Environment, Outermost, Table
 from nvisel.tablegen.expansion import Multiclass
 from nvisel.tablegen.expressions import (
@@ -26,7 +26,7 @@ from nvisel.tablegen.expressions import (
 )
 from nvisel.tablegen.faults import Fault, Unresolved
 from nvisel.tablegen.layout import Class, Layout, Template
-from nvisel.tablegen.lexer import unquote
+from nvisel.tablegen.lexer import END
 from nvisel.tablegen.records import NEVER, Def, Keeper
 from nvisel.tablegen.types import (
     BIT,
@@ -101,7 +101,7 @@ class ValueParser(Cursor):
         token = self.texts[self.position]
         if not is_number(token) or token.startswith("0b"):
             raise self.unexpected("a number of bits")
-        width: int = self._number(token, self.position).value
+        width = number_value(token, self.position)
         if not 0 <= width <= limits.BITS_WIDTH:
             raise Fault(f"the number of bits must be in 0...{limits.BITS_WIDTH:,}", self.position)
         self.position += 1
@@ -143,7 +143,10 @@ class ValueParser(Cursor):
 
     def _parse_named(self, name: str, as_name: bool) -> Expression:
         place = self.position - 1
-        if self.position < len(self.texts) and self.texts[self.position] == "<":
+        if name in RESERVED:
+            self.position = place
+            raise self.unexpected("a value")
+        if self.texts[self.position] == "<":
             self.position = place
             return self._parse_instance()
         if self.layout and name in self.layout.shape.types:
@@ -155,7 +158,7 @@ class ValueParser(Cursor):
             return found
         if not as_name:
             record = self.keeper.records.get(name)
-            if record and record.id < self.now and name not in KEYWORDS:
+            if record and record.id < self.now:
                 return record.reference()
             found = self.globals.variables.get(name)
             if found:
@@ -176,31 +179,17 @@ class ValueParser(Cursor):
     def _parse_number(self, token: str, expected: Type | None) -> Expression | None:
         if not is_number(token):
             return None
-        value = self.globals.literals[token] = self._number(token, self.position - 1)
+        number = number_value(token, self.position - 1)
+        if token.startswith("0b"):
+            value = Expression(bits_type(len(token) - 2), Bits.of(number % (1 << 64), len(token) - 2))
+        else:
+            value = Expression(INT, number)
+        self.globals.literals[token] = value
         return value
-
-    def _number(self, token: str, place: int) -> Expression:
-        base = {"0x": 16, "0b": 2}.get(token[:2], 10)
-        number = int(token, base) if len(token) < 1000 else 1 << 64
-        if not -(1 << 63) <= number < 1 << 64:
-            raise Fault("this number does not fit in 64 bits", place)
-        if base == 2:
-            return Expression(bits_type(len(token) - 2), Bits.of(number, len(token) - 2))
-        return Expression(INT, operators.wrap(number))
 
     def _parse_string(self, token: str, expected: Type | None) -> Expression:
         self.position -= 1
-        text = ""
-        while token[0] == '"':
-            if token == '"':
-                raise self.unexpected("a string")
-            piece = unquote(token)
-            if piece is None:
-                raise Fault(r"""a string's only escapes are \\, \', \", \t and \n""", self.position)
-            text += piece
-            self.position += 1
-            token = self.texts[self.position]
-        return Expression(STRING, text)
+        return Expression(STRING, self.string())
 
     # List ::= "[" (Value ("," Value)* ","?)? "]" ("<" Type ">")?
     def _parse_list(self, token: str, expected: Type | None) -> Expression:
@@ -241,7 +230,7 @@ class ValueParser(Cursor):
     # Bits ::= "{" (Value ("," Value)*)? "}"
     def _parse_bits(self, token: str, expected: Type | None) -> Expression:
         place = self.position - 1
-        pieces = []
+        pieces: list[Expression] = []
         width = 0
         while not self.accept("}"):
             if pieces:
@@ -297,7 +286,7 @@ class ValueParser(Cursor):
         place = self.position
         template = self.parse_class_name("a value")
         arguments = self.parse_arguments(template)
-        instantiate = self.keeper.instantiator(template, tuple(arguments), place)  # type: ignore[arg-type]
+        instantiate = self.keeper.instantiator(template, tuple(arguments), place)
         values = gather(list(arguments.values()), template.type)
         run_values = values.run
         if run_values is None:
@@ -318,7 +307,7 @@ class ValueParser(Cursor):
             start = self.position
             if len(arguments) == len(parameters):
                 raise Fault(f"'{template.name}' takes only {len(parameters)} template arguments", start)
-            if texts[start : start + 2][-1] == "=":
+            if texts[start] != END and texts[start + 1] == "=":
                 has_named = True
                 name = self.identifier("the name of a template argument")
                 parameter = next((each for each in parameters if each.name == name), None)
@@ -361,10 +350,10 @@ class ValueParser(Cursor):
 
         def run(environment: Environment) -> Any:
             record = run_record(environment)
-            if record is None or name not in record.shape.types:
-                raise Unresolved(f"there is no field '{name}' in {record or '?'}", place)
+            if record is None:
+                raise Unresolved(f"'?' has no field '{name}'", place)
             if record is environment.observer:
-                raise Fault(f"'{record.name}' cannot read its own field '{name}' through its name", place)
+                raise Fault(f"'{record}' cannot read its own field '{name}' through its name", place)
             return record.fields[name]
 
         access = Expression(found, None, run)
@@ -452,7 +441,7 @@ class ValueParser(Cursor):
             return last
         if token[0] == "-" and is_number(token):  # The `-3` of `1-3` is one token.
             self.position += 1
-            return Expression(INT, -self._number(token, self.position - 1).value)
+            return Expression(INT, -number_value(token, self.position - 1))
         return None
 
     def parse_range(self, first: Expression, place: int) -> tuple[int, ...]:

@@ -30,6 +30,10 @@ class Symbol:
         return self.field if self.index is None else f"{self.field}{{{self.index}}}"
 
 
+UNRESOLVED = Symbol("<unresolved>", None)
+"""Stands for any other expression that never got a value."""
+
+
 class Bits:
     """A `bits<n>` value. Each bit is 0, 1, None or a Symbol; the lowest comes first."""
 

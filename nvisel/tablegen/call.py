@@ -1,0 +1,125 @@
+"""One use of a bang operator: reading its operands with their types checked, and compiling its result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from nvisel.tablegen.environment import Environment
+from nvisel.tablegen.expressions import Expression, Run, apply, fold
+from nvisel.tablegen.faults import Fault
+from nvisel.tablegen.operators import to_list
+from nvisel.tablegen.types import UNSET, Type, common_type
+
+if TYPE_CHECKING:
+    from nvisel.tablegen.value_parser import ValueParser
+
+NUMBER = ("bit", "bits", "int")
+_TOKENS_A_STEP = 16
+
+
+class Call:
+    """One use of an operator, whose name has been read."""
+
+    __slots__ = ("_count", "expected", "name", "parser", "place")
+
+    def __init__(self, parser: ValueParser, name: str, expected: Type | None) -> None:
+        self.parser = parser
+        self.name = name
+        self.expected = expected
+        self.place = parser.position - 1
+        self._count = 0
+
+    def type_argument(self) -> Type:
+        self.parser.expect("<")
+        if self.parser.texts[self.parser.position] == "code":
+            raise Fault(f"{self.name} takes 'string' in place of 'code'", self.parser.position)
+        found = self.parser.parse_type()
+        self.parser.expect(">")
+        return found
+
+    def separator(self) -> None:
+        self.parser.expect("," if self._count else "(")
+        self._count += 1
+
+    def has_more(self) -> bool:
+        return self.parser.texts[self.parser.position] == ","
+
+    def operand(self, kinds: Sequence[str] = (), expected: Type | None = None) -> Expression:
+        """The next operand, whose type must be of one of some kinds, if any are given."""
+        self.separator()
+        place = self.parser.position
+        found = self.parser.parse_value(expected)
+        if kinds and found.type.kind not in kinds:
+            raise Fault(f"{self.name} needs {' or '.join(kinds)} here, not {found.describe()}", place)
+        return found
+
+    def operands(self, kinds: Sequence[str], expected: Type | None = None) -> list[Expression]:
+        found = [self.operand(kinds, expected), self.operand(kinds, expected)]
+        while self.has_more():
+            found.append(self.operand(kinds, expected))
+        return found
+
+    def typed_operand(self, expected: Type | None = None) -> Expression:
+        return self.operand((*NUMBER, "string", "list", "dag", "record"), expected)
+
+    def iterator(self) -> tuple[str, int]:
+        """The name of a loop's variable, and its key."""
+        parser = self.parser
+        self.separator()
+        name = parser.identifier("a name for the variable")
+        if name in parser.iterators or (parser.layout and name in parser.layout.shape.types):
+            raise Fault(f"'{name}' is already defined", parser.position - 1)
+        return name, parser.position - 1
+
+    def body(self, variables: dict[str, Expression], expected: Type | None = None) -> Expression:
+        """The operand in which a loop's variables are visible."""
+        parser = self.parser
+        outer = parser.locals, parser.iterators
+        parser.locals, parser.iterators = parser.locals | variables, parser.iterators.union(variables)
+        found = self.operand((), expected)
+        parser.locals, parser.iterators = outer
+        return found
+
+    def meter(self) -> Callable[[Any], tuple[Any, ...]]:
+        """For a loop that has been read: a function that checks its list and pays for going through it."""
+        spend = self.parser.keeper.budget.spend
+        weight = 1 + (self.parser.position - self.place) // _TOKENS_A_STEP
+
+        def paid(elements: Any) -> tuple[Any, ...]:
+            checked = to_list(elements)
+            spend(len(checked) * weight)
+            return checked
+
+        return paid
+
+    def common_type(self, parts: Sequence[Expression], found: Type | None = None) -> Type:
+        for part in parts:
+            if part.type is not UNSET:
+                before, found = found, common_type(found, part.type) if found else part.type
+                if found is None:
+                    raise Fault(f"{self.name} mixes type '{before}' with {part.describe()}", self.place)
+        if found is None:
+            raise Fault(f"{self.name} has nothing but '?' to take its type from", self.place)
+        return found
+
+    def apply(self, function: Callable[..., Any], operands: list[Expression], result: Type) -> Expression:
+        return apply(function, operands, result, self.place)
+
+    def apply_growing(
+        self, function: Callable[..., Any], operands: list[Expression], result: Type
+    ) -> Expression:
+        return self.parser.apply_growing(function, operands, result, self.place)
+
+    def compiled(self, run: Run, result: Type, may_be_constant: bool) -> Expression:
+        place = self.place
+
+        def run_placed(environment: Environment) -> Any:
+            try:
+                return run(environment)
+            except Fault as fault:
+                fault.locate(place)
+                raise
+
+        expression = Expression(result, None, run_placed)
+        return fold(expression, self.parser.no_variables()) if may_be_constant else expression
