@@ -48,6 +48,7 @@ class Context(ModuleContext):
 
     def __init__(self, parent: ModuleContext, function: ir.Function, function_number: int) -> None:
         self.__dict__.update(parent.__dict__)
+        self.parent = parent
         if "optnone" in function.attributes:
             self.options = self.options._replace(opt_level=0)
         self.function = function

@@ -72,7 +72,7 @@ def snippet_hooks(context: Context) -> dict[str, Any]:
         "allowFMA": lambda dag: allows_fma(context),
         "allowUnsafeFPMath": lambda dag: context.allows("unsafe"),
         "doRsqrtOpt": lambda dag: context.options.nvptx_rsqrt_approx_opt,
-        "doMulWide": context.options.opt_level > 0,
+        "doMulWide": context.parent.options.opt_level > 0,
         "getDivF32Level": lambda dag, node: _division_level(context, node),
         "usePrecSqrtF32": lambda dag, node=None: needs_exact_root(context, node),
         "getPTXCmpMode": compare_mode,

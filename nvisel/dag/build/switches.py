@@ -5,6 +5,7 @@ A jump table is the private terminator `jump_table`: its operand indexes its blo
 
 from __future__ import annotations
 
+from itertools import zip_longest
 from typing import NamedTuple
 
 from nvisel import ir
@@ -25,8 +26,8 @@ class _Cluster(NamedTuple):
 
 def lower_switches(context: Context) -> None:
     function, blocks = context.function, []
-    for block in function.blocks:
-        blocks += _Tree(context, block).blocks if block.terminator.opcode == "switch" else [block]
+    for block, following in zip_longest(function.blocks, function.blocks[1:]):
+        blocks += _Tree(context, block, following).blocks if block.terminator.opcode == "switch" else [block]
     function.blocks = blocks
 
 
@@ -64,8 +65,9 @@ def _with_tables(ranges: list[_Cluster], default: ir.Block) -> list[_Cluster]:
 
 
 class _Tree:
-    def __init__(self, context: Context, block: ir.Block) -> None:
+    def __init__(self, context: Context, block: ir.Block, following: ir.Block | None) -> None:
         switch = block.instructions.pop()
+        self._following = following
         self.blocks = [block]
         self._span, self._value, self._default = switch.span, switch.operands[0], switch.blocks[0]
         clusters = _ranges(switch)
@@ -102,6 +104,10 @@ class _Tree:
                 self.blocks.append(block)
                 self._search(half, balanced)
         else:
+            for at, cluster in enumerate(clusters):
+                if balanced and cluster.targets == (self._following,):  # Tested last, it falls through.
+                    clusters[at], clusters[-1] = clusters[-1], cluster
+                    break
             for cluster in clusters[:-1]:
                 following = self._new_block()
                 self._test(cluster, following)
@@ -112,6 +118,9 @@ class _Tree:
         low, high, targets = cluster
         if low == high:
             self._branch("eq", self._value, low, targets[0], otherwise)
+            return
+        if len(targets) == 1 and low == -1 << self._value.type.bits - 1:
+            self._branch("sle", self._value, high, targets[0], otherwise)
             return
         index = self._add("sub", self._value.type, self._value, self._constant(low))
         if len(targets) == 1:

@@ -137,13 +137,16 @@ def select_as_extension(dag: DAG, node: Node) -> Replacement:
 
 
 @RULES.on("select")
-def select_by_sign(dag: DAG, node: Node) -> Replacement:
-    """x < 0 ? y : 0 masks y with the sign of x."""
+def select_by_one_bit(dag: DAG, node: Node) -> Replacement:
+    """x < 0 ? y : 0 masks y with the sign of x, and a test of another bit shifts that to the sign first."""
     condition, yes, no = node.operands
-    if condition.opcode != "setcc" or constant(no) != 0 or condition.operands[2].payload != "SETLT":
+    if condition.opcode != "setcc" or constant(condition.operands[1]) != 0:
         return None
-    x, bound, _ = condition.operands
-    if constant(bound) != 0 or bits(x.type) < bits(node.type):
+    (x, _, code), width = condition.operands, bits(node.type)
+    bit = (constant_operand(x, "and") or 0) & ones(width)
+    if code.payload == "SETEQ" and constant(yes) == 0 and x.type == node.type and bit.bit_count() == 1:
+        x, yes = dag.shift("shl", x.operands[0], width - bit.bit_length()), no
+    elif code.payload != "SETLT" or constant(no) != 0 or bits(x.type) < width:
         return None
     return dag.binary("and", dag.resize(dag.shift("sra", x, bits(x.type) - 1), node.type), yes)
 

@@ -76,6 +76,8 @@ def _shift(dag: DAG, value: Value, mask: int, depth: int) -> Value:
         if source.opcode == "any_extend" and mask.bit_length() <= bits(source.operands[0].type) > count:
             return dag.resize(dag.shift("shl", source.operands[0], count), value.type, "any")
         return _with(dag, value, simplified(dag, source, mask >> count, depth), amount)
+    if "exact" in value.node.flags:
+        return value
     needs_top = mask >> width - count
     if opcode == "sra" and not needs_top:
         return dag.shift("srl", source, amount)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from nvisel.dag import floats
+from nvisel.dag import conditions, floats
 from nvisel.dag.combine.table import Rules, both_ways
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.legalize.floating import change_sign_bit
@@ -158,6 +158,25 @@ def fuse_multiply_add(dag: DAG, node: Node) -> Replacement:
             a, b, product = outer.operands
             if product.opcode == "fmul" and product.has_one_use:
                 return fused(a, b, fused(product.operands[0], product.operands[1], addend))
+    return None
+
+
+@RULES.on("select")
+def select_as_min_max(dag: DAG, node: Node) -> Replacement:
+    """x > C ? x : C is maxnum, wherever a NaN and the signs of zero would come out the same."""
+    condition, yes, no = node.operands
+    if condition.opcode != "setcc" or is_integer(node.type) or set(condition.operands[:2]) != {yes, no}:
+        return None
+    (x, bound, code), flags = condition.operands, node.flags | condition.node.flags
+    keeps_x = conditions.OUTCOMES[code.payload] ^ (0 if yes is x else 15)
+    opcode = {conditions.GREATER: "fmaxnum", conditions.LESS: "fminnum"}.get(keeps_x & 6)
+    limit = number(bound)
+    if opcode is None or not dag.lowering.is_legal(opcode, node.type):
+        return None
+    drops_nan = limit is not None and not math.isnan(limit) and not keeps_x & conditions.UNORDERED
+    prefers_plus_zero = opcode == "fmaxnum" and bound.payload == 0 and not keeps_x & conditions.EQUAL
+    if (drops_nan or "nnan" in flags) and (limit or prefers_plus_zero or "nsz" in flags):
+        return dag.binary(opcode, x, bound, node.flags)
     return None
 
 
