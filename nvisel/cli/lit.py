@@ -16,10 +16,11 @@ from pathlib import Path
 from nvisel import cli
 from nvisel.cli import common, llc
 from nvisel.cli.terminal import Parser, report, write_output
-from nvisel.diagnostics import NviselError, error, not_modelled
+from nvisel.diagnostics import NotModelledError, NviselError, error, not_modelled
 from nvisel.target.description import Description
 from nvisel.target.loading import locate
 from nvisel.testing import filecheck, journal
+from nvisel.testing.descriptions import description_options, names_description
 from nvisel.testing.runner import Runner, common_root, named_paths
 from nvisel.testing.suite import Settings
 from nvisel.testing.watch import files_under, watch
@@ -58,9 +59,15 @@ def main(arguments: list[str]) -> int:
     if not lit_arguments:
         parser.error("name a test or a folder of tests")
     paths = named_paths(lit_arguments)
+    locate(given.td, given.include, given.llvm)
+    checkout = os.environ.pop("NVISEL_LLVM", None)
+    description = description_options(given.td, given.include, given.llvm or (None if given.td else checkout))
+    # What is loaded here serves the tests only if they ask for it by the same names.
+    given.include = []
+    parser.parse_args(description, given)
     with tempfile.TemporaryDirectory(prefix="nvisel-lit-") as temporary:
         scratch = Path(os.path.abspath(given.scratch or temporary))
-        tool_command = ("lit", _ACT_AS, *_anchor_description(given), "--")
+        tool_command = ("lit", _ACT_AS, *description, "--")
         settings = Settings(
             common_root(paths), scratch, cli.main, tool_command, _ptxas(given), given.allow_not_modelled
         )
@@ -69,17 +76,6 @@ def main(arguments: list[str]) -> int:
             session = _Session(given, runner, paths)
             watch(session.files, session.load, session.run)
         return int(not _run(given, runner, common.description_from(given), paths))
-
-
-def _anchor_description(given: argparse.Namespace) -> list[str]:
-    """Make the choice of description hold in any folder and environment, and return it as options."""
-    locate(given.td, given.include, given.llvm)
-    checkout = os.environ.pop("NVISEL_LLVM", None)
-    given.llvm = given.llvm or (None if given.td else checkout)
-    given.td, given.llvm = (path and os.path.abspath(path) for path in (given.td, given.llvm))
-    given.include = [os.path.abspath(folder) for folder in given.include]
-    chosen = [f"--{name}={path}" for name, path in (("td", given.td), ("llvm", given.llvm)) if path]
-    return chosen + [f"-I{folder}" for folder in given.include]
 
 
 def _ptxas(given: argparse.Namespace) -> str | None:
@@ -149,7 +145,7 @@ class _Session:
 
 def _act_as(program: str, arguments: list[str], description: list[str]) -> int:
     if program == "FileCheck":
-        return filecheck.main(arguments)
+        return _filecheck(arguments)
     with journal.recording() as entry:
         if program == "nvisel":
             command, arguments = "".join(arguments[:1]), arguments[1:]
@@ -159,9 +155,20 @@ def _act_as(program: str, arguments: list[str], description: list[str]) -> int:
             raise not_modelled(f"the program '{program}'; give lit `--path DIR` to use LLVM's")
         if command not in _TAKE_THE_DESCRIPTION:
             return cli.main([command, *arguments])
-        if any(each.lstrip("-").partition("=")[0] in ("td", "llvm") for each in arguments if each[:1] == "-"):
+        if names_description(arguments):
             return _command(command, arguments, None)  # Its patterns are not those being counted.
         return _command(command, [*description, *arguments], entry)
+
+
+def _filecheck(arguments: list[str]) -> int:
+    try:
+        failures = filecheck.check(arguments)
+    except NotModelledError:
+        with journal.recording():  # Any other entry would hide the refusal of the llc that it checks.
+            raise
+    for failure in failures:
+        report(failure.diagnostic)
+    return int(bool(failures))
 
 
 def _command(name: str, arguments: list[str], entry: journal.Entry | None) -> int:

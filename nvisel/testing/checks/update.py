@@ -1,0 +1,98 @@
+"""A test and a compiler in; the test with fresh CHECK lines out, laid out as LLVM's own script does it.
+
+A function's checks go under a prefix only if every RUN line with that prefix prints the same for it, and each
+RUN line sees one set of them at most. A prefix that any other kind of RUN line uses is left alone.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+from nvisel import ir
+from nvisel.diagnostics import Diagnostic, NotModelledError, Source, Span, error, not_modelled, warning
+from nvisel.ir.reader import read_module
+from nvisel.testing import filecheck
+from nvisel.testing.checks.bodies import Checks, function_checks, plain_name
+from nvisel.testing.checks.layout import rewrite
+from nvisel.testing.checks.runs import Run, read_runs
+
+Warn = Callable[[Diagnostic], None]
+
+_NARROWING_OPTION = re.compile(r"[^\n]*UTC_ARGS:[^\n]*?(--(?:function|filter|include-generated)[\w-]*)")
+
+
+def updated(path: str, compile_with: Callable[[Sequence[str]], str], warn: Warn) -> bytes:
+    """The new content of a test. `compile_with` takes llc's flags, and returns its output for the test."""
+    source = Source.read(path)
+    if not path.endswith(".ll"):
+        raise error(f"'{path}' is not a .ll file, the only kind whose checks can be written")
+    if option := _NARROWING_OPTION.match(source.text):
+        raise not_modelled(f"{option[1]} in UTC_ARGS", Span(source, *option.span(1)))
+    runs = read_runs(source)
+    outputs = {run: compile_with(run.llc_arguments) for run in runs if run.llc_arguments is not None}
+    if not outputs:
+        raise error(f"'{path}' has no RUN line of the form `llc < %s FLAGS | FileCheck %s`")
+    reserved = {prefix for run in runs if run not in outputs for prefix in run.prefixes}
+    prefixes = [
+        each for each in dict.fromkeys(p for run in outputs for p in run.prefixes) if each not in reserved
+    ]
+    if not prefixes:
+        raise error(
+            "every prefix is also used by a RUN line that checks something else", next(iter(outputs)).span
+        )
+
+    printed = {run: function_checks(output) for run, output in outputs.items()}
+    checks: dict[ir.Function, list[str]] = {}
+    unused = set(prefixes)
+    for function in read_module(source).functions.values():
+        if function.blocks and function.linkage != "available_externally":
+            bodies = {run: functions.get(plain_name(function.name)) for run, functions in printed.items()}
+            chosen = _choose(bodies, prefixes)
+            for run in _unserved(bodies, chosen):
+                warn(warning(f"no prefix of this RUN line can hold checks for '{function.name}'", run.span))
+            blocks = [[";", *(f"; {prefix}{line}" for line in body)] for prefix, body in chosen.items()]
+            checks[function] = [line for block in blocks for line in block][1:]
+            unused -= chosen.keys()
+
+    text = rewrite(
+        Path(path).read_bytes().decode(errors="surrogateescape"), source, checks, prefixes, sorted(unused)
+    )
+    _confirm(Source(path, re.sub(r"\r\n?", "\n", text)), outputs, warn)
+    return text.encode(errors="surrogateescape")
+
+
+def _choose(bodies: Mapping[Run, Checks | None], prefixes: Sequence[str]) -> dict[str, Checks]:
+    """Each RUN line's first prefix that will do; or, if that leaves more of them out, the most shared ones."""
+    users = {prefix: {run for run in bodies if prefix in run.prefixes} for prefix in prefixes}
+
+    def in_order(candidates: Iterable[str]) -> dict[str, Checks]:
+        chosen: dict[str, Checks] = {}
+        for prefix in candidates:
+            body, *others = {bodies[run] for run in users[prefix]}
+            if body and not others and not any(users[prefix] & users[each] for each in chosen):
+                chosen[prefix] = body
+        return chosen
+
+    most_shared = sorted(prefixes, key=lambda prefix: -len(users[prefix]))
+    return min(in_order(prefixes), in_order(most_shared), key=lambda chosen: len(_unserved(bodies, chosen)))
+
+
+def _unserved(runs: Iterable[Run], chosen: Mapping[str, Checks]) -> list[Run]:
+    return [run for run in runs if chosen.keys().isdisjoint(run.prefixes)]
+
+
+def _confirm(test: Source, outputs: Mapping[Run, str], warn: Warn) -> None:
+    """Directives that were written by hand and have been kept may not agree with the new ones."""
+    for run, output in outputs.items():
+        try:
+            failures = filecheck.check(
+                run.filecheck_arguments, {"%s": test, "-": Source("llc", output)}.__getitem__
+            )
+        except NotModelledError:
+            continue
+        for failure in failures[:1]:
+            warn(
+                warning("this RUN line still fails", run.span, [failure.diagnostic._replace(severity="note")])
+            )
