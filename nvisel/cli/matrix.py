@@ -11,7 +11,7 @@ from nvisel.tools.matrix.render import table
 from nvisel.tools.matrix.rows import find_intrinsic, rows
 from nvisel.tools.terminal import Screen
 
-_UNWRAPPED = 400
+_UNWRAPPED = 2000
 
 
 def main(arguments: list[str]) -> int:
@@ -29,5 +29,6 @@ def main(arguments: list[str]) -> int:
     if given.format == "json":
         print(json.dumps({"intrinsic": intrinsic.name, "rows": [row.as_json() for row in found]}, indent=2))
     else:
-        Screen(sys.stdout, _UNWRAPPED).show(table(intrinsic.name, found))
+        screen = Screen(sys.stdout, _UNWRAPPED)
+        screen.show(table(intrinsic.name, found, screen.console.width))
     return int(all(row.outcome.refusal for row in found))

@@ -18,7 +18,7 @@ from nvisel.diagnostics import Diagnostic, NotModelledError, NviselError, error,
 from nvisel.select.intrinsics import root_of
 from nvisel.select.matcher import Miss, Rule
 from nvisel.select.stand_in import StandIn
-from nvisel.select.targets import Targets, flags_for, meets, target_text
+from nvisel.select.targets import flags_for, meets, target_text, targets_meeting
 from nvisel.select.vocabulary import CONSTANTS, IR_FLAGS, SelectorScope
 from nvisel.select.wording import (
     code_text,
@@ -79,7 +79,7 @@ def _wrong_target(
     subject: str, node: Node, alternatives: list[tuple[Snippet, ...]], context: Context
 ) -> Diagnostic:
     subtarget = context.subtarget
-    targets = Targets.where(context.description, meets(*alternatives))
+    targets = targets_meeting(context.description, frozenset(alternatives))
     nearest = targets.nearest(subtarget)
     start = f"cannot select {subject} for {target_text(subtarget)}"
     if nearest is None:
@@ -124,6 +124,15 @@ def _untaken_type(losers: list[_Loser]) -> str:
         return ""
     types = dict.fromkeys(",".join(each.pattern.positions[0].inferred) for each in losers)
     return f"its patterns are only for {listed(types)}"
+
+
+def _first_reason(losers: list[_Loser], context: Context) -> str:
+    """The nearest pattern's, unless others are as near for other reasons."""
+    limit = remoteness(losers[0].misses) + 0.25
+    found = {
+        reasons(each.misses, each.pattern, context)[0] for each in losers if remoteness(each.misses) < limit
+    }
+    return found.pop() if len(found) == 1 else f"none of its {len(losers)} patterns fits"
 
 
 def _helpful_flags(nearest: _Loser, scope: SelectorScope) -> list[Diagnostic]:
@@ -204,11 +213,11 @@ def cannot_select(
         cause = (
             _untaken_value(nearest, losers, context)
             or _untaken_type(losers)
-            or reasons(nearest.misses, nearest.pattern, context)[0]
+            or _first_reason(losers, context)
         )
         headline = Diagnostic("error", f"cannot select {subject}: {cause}", node.span)
         if nearest.false_predicates and not meets(nearest.pattern.requires)(context.subtarget):
-            targets = Targets.where(context.description, meets(nearest.pattern.requires))
+            targets = targets_meeting(context.description, frozenset([nearest.pattern.requires]))
             headline = headline._replace(notes=(note(f"the nearest pattern also needs {targets}"),))
     notes = [*headline.notes]
     if root == node.opcode:

@@ -16,6 +16,7 @@ from nvisel.dag.knownbits import known_bits
 from nvisel.dag.node import Value
 from nvisel.diagnostics import NotModelledError, not_modelled
 from nvisel.select.vocabulary import CONSTANTS, SelectorScope
+from nvisel.target.description import Description
 from nvisel.target.model import Path, Pattern, Position, Snippet
 from nvisel.target.subtarget import Subtarget
 from nvisel.target.valuetypes import POINTER, bits, unsigned
@@ -178,13 +179,24 @@ def _may_hold(predicate: Snippet, scope: SelectorScope) -> bool:
         return True
 
 
+@lru_cache(maxsize=4)
+def _compiled_rules(description: Description) -> dict[int, Rule]:
+    """By the identity of their patterns. Every subtarget shares them."""
+    return {}
+
+
 class Index:
-    """A description's patterns, narrowed to those that one subtarget allows for each root and type."""
+    """A description's patterns, narrowed by what one subtarget allows and by a node's outline.
+
+    The outline is the root, the type, and the opcodes of the first operands. It settles most checks, so the
+    first candidate usually wins.
+    """
 
     def __init__(self, subtarget: Subtarget) -> None:
         self._subtarget = subtarget
-        self._rules: dict[int, Rule] = {}
-        self._candidates: dict[tuple[str, str], list[Rule]] = {}
+        self._rules = _compiled_rules(subtarget.description)
+        self._allowed: dict[tuple[str, str], list[Pattern]] = {}
+        self._candidates: dict[tuple[str, ...], list[Rule]] = {}
 
     def _rule(self, pattern: Pattern) -> Rule:
         rule = self._rules.get(id(pattern))
@@ -195,20 +207,39 @@ class Index:
     def everything(self, root: str) -> list[Rule]:
         return [self._rule(pattern) for pattern in self._subtarget.description.patterns(root)]
 
-    def candidates(self, root: str, vt: str) -> list[Rule]:
-        found = self._candidates.get((root, vt))
+    def candidates(self, root: str, node: Value) -> list[Rule]:
+        operands = node.operands
+        if len(operands) > 1:
+            outline: tuple[str, ...] = (root, node.type, operands[0].opcode, operands[1].opcode)
+        else:
+            outline = (root, node.type, operands[0].opcode) if operands else (root, node.type)
+        found = self._candidates.get(outline)
         if found is None:
-            patterns = self._subtarget.description.patterns(root)
-            found = self._candidates[root, vt] = [
-                self._rule(each) for each in patterns if self._may_fit(each, vt)
-            ]
+            allowed = self._allowed_for(root, node.type)
+            found = [self._rule(each) for each in allowed if _has_operands(each, outline[2:])]
+            self._candidates[outline] = found
         return found
 
-    def _may_fit(self, pattern: Pattern, vt: str) -> bool:
-        types = pattern.positions[0].types
-        if types and types[0] not in (vt, "", POINTER):
-            return False
-        return all(self._subtarget.decides(predicate) is not False for predicate in pattern.requires)
+    def _allowed_for(self, root: str, vt: str) -> list[Pattern]:
+        if (root, vt) not in self._allowed:
+            self._allowed[root, vt] = [
+                pattern
+                for pattern in self._subtarget.description.patterns(root)
+                if pattern.positions[0].types[:1] in ((), (vt,), ("",), (POINTER,))
+                and all(self._subtarget.decides(predicate) is not False for predicate in pattern.requires)
+            ]
+        return self._allowed[root, vt]
+
+
+def _has_operands(pattern: Pattern, opcodes: tuple[str, ...]) -> bool:
+    found: dict[Path, str] = {
+        (index - pattern.positions[0].has_chain,): opcode for index, opcode in enumerate(opcodes)
+    }
+    return all(
+        found.get(each.path, each.opcode) == each.opcode
+        for each in pattern.positions
+        if each.opcode and each.value is None
+    )
 
 
 @lru_cache(maxsize=8)

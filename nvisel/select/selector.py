@@ -112,7 +112,7 @@ class Selector:
             rule, values = self._scan(node, root)
         else:
             values = None
-            for rule in self.index.candidates(root, node.type):
+            for rule in self.index.candidates(root, node):
                 if values := rule.match(node, scope):
                     break
         if not values or not rule:
@@ -127,7 +127,7 @@ class Selector:
     def _scan(self, node: Node, root: str) -> tuple[Rule | None, list[object] | None]:
         """Try every pattern of the root, and tell the observer about all but the winner."""
         observer, winner, bound = self.context.observer, None, None
-        possible = self.index.candidates(root, node.type)
+        possible = self.index.candidates(root, node)
         for rule in self.index.everything(root):
             misses: list[Miss] = []
             try:

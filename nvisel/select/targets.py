@@ -117,6 +117,11 @@ class Targets(NamedTuple):
         return "; or ".join(parts) or "no processor"
 
 
+@lru_cache(maxsize=256)
+def targets_meeting(description: Description, alternatives: frozenset[tuple[Snippet, ...]]) -> Targets:
+    return Targets.where(description, meets(*alternatives))
+
+
 def target_notes(current: Subtarget, condition: Condition) -> list[Diagnostic]:
     """Say which targets meet a condition, and give the flags for the nearest."""
     targets = Targets.where(current.description, condition)

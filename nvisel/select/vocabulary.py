@@ -194,6 +194,8 @@ _NODE_METHODS: Methods = {
     "getMergedOrdering": lambda n: Symbol(f"AtomicOrdering::{_ORDERINGS[_memory(n).ordering]}"),
     "getSuccessOrdering": lambda n: Symbol(f"AtomicOrdering::{_ORDERINGS[_memory(n).ordering]}"),
 }
+_ABOUT_USES = [name for name in _NODE_METHODS if "use" in name.lower()]
+"""The only methods whose answer for a leaf can change."""
 _METHODS: dict[type, Methods] = {
     Node: _NODE_METHODS,
     Value: _NODE_METHODS,
@@ -292,6 +294,8 @@ class SelectorScope(Library):
         self.dag = dag
         self.context = context
         self._verdicts: dict[str, bool] = {}
+        self._of_leaves: dict[tuple[object, ...], Any] = {}
+        """What a snippet made of a leaf, which the next equal leaf need not ask again."""
 
     def lookup(self, name: str) -> object:
         found = self._found.get(name, UNKNOWN)
@@ -321,9 +325,15 @@ class SelectorScope(Library):
 
     def accepts(self, predicate: Snippet, value: Value) -> Any:
         """The value of a fragment's predicate on a node."""
+        if predicate.kind == "node":
+            return compile_snippet(predicate)(self, value.node, value)
+        key = (predicate.code, predicate.kind, value.opcode, value.type, not value.operands and value.payload)
+        if key not in self._of_leaves:
+            self._of_leaves[key] = self._accepts_immediate(predicate, value)
+        return self._of_leaves[key]
+
+    def _accepts_immediate(self, predicate: Snippet, value: Value) -> Any:
         function, kind = compile_snippet(predicate), predicate.kind
-        if kind == "node":
-            return function(self, value.node, value)
         if value.opcode not in (FP_CONSTANTS if kind == "APFloat" else CONSTANTS):
             return False
         if kind == "int64":
@@ -331,7 +341,12 @@ class SelectorScope(Library):
         return function(self, _real(value) if kind == "APFloat" else _integer(value))
 
     def transform(self, snippet: Snippet, value: Value) -> Value:
+        key = None if value.operands else (snippet.code, value.opcode, value.type, value.payload)
+        if key and (known := self._of_leaves.get(key)):
+            return self.dag.leaf(known.opcode, known.type, known.payload)
         result = compile_snippet(snippet)(self, value.node, value)
         if not isinstance(result, Value):
             raise not_modelled(f"a transform that returns no node, '{snippet.name}'", snippet.span)
+        if key and not result.operands and not any(method in snippet.code for method in _ABOUT_USES):
+            self._of_leaves[key] = result
         return result

@@ -58,14 +58,17 @@ def pattern_label(pattern: Pattern, description: Description) -> str:
 
 
 def trail_notes(pattern: Pattern) -> list[Diagnostic]:
-    """The `defm`s that made a pattern, with each run of `foreach` loops as one note at the outermost."""
+    """The `defm`s that made a pattern, with each run of `foreach` loops as one note at the outermost.
+
+    A loop over records that have no names is left out, as it would say nothing.
+    """
     notes: list[Diagnostic] = []
     for is_loop, run in groupby(pattern.trail, lambda each: each.message.startswith(_ITERATION)):
         members = list(run)
         if is_loop:
-            bindings = [each.message.removeprefix(_ITERATION) for each in reversed(members)]
-            named = ", ".join(each for each in bindings if "anonymous_" not in each)
-            members = [note(_ITERATION + named if named else "in this loop", members[-1].span)]
+            named = [each for each in reversed(members) if "anonymous_" not in each.message]
+            bindings = ", ".join(each.message.removeprefix(_ITERATION) for each in named)
+            members = [note(_ITERATION + bindings, named[0].span)] if named else []
         notes += members
     return notes
 
@@ -249,4 +252,7 @@ def remoteness(misses: Sequence[Miss]) -> float:
     weights = {"requires": 0, "opcode": 3, "arity": 3, "type": 2}
     structural = sum([weights.get(miss.kind, 1.5) for miss in misses])
     structural += 4 * any(miss.kind == "type" and not miss.position.path for miss in misses)
+    for miss in misses:
+        if miss.kind == "value" and isinstance(miss.wanted, int) and miss.found.opcode in CONSTANTS:
+            structural += 0.01 * min((miss.wanted ^ miss.found.payload).bit_count(), 4)  # Fewer flags differ.
     return structural + any(miss.kind == "requires" for miss in misses)

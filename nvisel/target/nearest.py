@@ -40,6 +40,8 @@ _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
 def _distance(given: list[str], real: list[str]) -> float:
+    if sorted(given) == sorted(real):  # The right parts in the wrong order.
+        return 0.1
     row = [_GAP * count for count in range(len(real) + 1)]
     for index, part in enumerate(given):
         weight = _DECAY**index

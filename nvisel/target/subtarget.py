@@ -88,6 +88,13 @@ def _definition(source: Source, name: str) -> Function | None:
     )
 
 
+@lru_cache(maxsize=16)
+def _unset_fields(description: Description) -> dict[str, Any]:
+    values = {feature.field: feature.value for feature in description.features.values()}
+    flags = {field: text == "false" for field, text in values.items() if text in ("true", "false")}
+    return {field: Unsigned(0) for field, text in values.items() if text.isdecimal()} | flags
+
+
 def ptx_version_text(version: int) -> str:
     return f"{version // 10}.{version % 10}"
 
@@ -106,7 +113,7 @@ class Subtarget(Library):
         self.name: str = options.mcpu or self._method("getTargetName")()
         implied = self._implied_by(self._processor_features())
         enabled, asked = self._apply_attributes(set(implied), warn)
-        self._members |= self._fields(enabled)
+        self._members |= _unset_fields(description) | self._fields(enabled)
         self.full_sm = int(
             self._members.get("FullSmVersion") or self._members.get("SmVersion", 0) * 10 or 300
         )
@@ -173,14 +180,13 @@ class Subtarget(Library):
         return enabled, asked & enabled
 
     def _fields(self, enabled: set[str]) -> dict[str, Any]:
-        """Each field that a feature can set. Of several numbers, the greatest wins."""
+        """The fields that these features set. Of several numbers, the greatest wins."""
         fields: dict[str, Any] = {}
-        for name, feature in self.description.features.items():
-            field, text, is_on = feature.field, feature.value, name in enabled
-            if text.isdecimal():
-                fields[field] = max(fields.get(field, 0), Unsigned(text) if is_on else 0)
-            elif text in ("true", "false") and (is_on or field not in fields):
-                fields[field] = is_on == (text == "true")
+        for _, field, text, *_ in [self.description.features[name] for name in sorted(enabled)]:
+            if text.isdecimal() and len(text) < 10:
+                fields[field] = max(fields.get(field, 0), Unsigned(text))
+            elif text in ("true", "false"):
+                fields[field] = text == "true"
         return fields
 
     def _method(self, name: str) -> Any:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from typing import TextIO
 
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
 _WIDTH, _HEIGHT = 140, 45
@@ -38,6 +38,6 @@ class Screen:
     def show(self, parts: Iterable[RenderableType]) -> None:
         for part in parts:
             with self.console.capture() as captured:
-                self.console.print(part)
+                self.console.print(Group(part))  # On its own, a Text would lose its `no_wrap`.
             self._stream.write("".join(line.rstrip() + "\n" for line in captured.get().splitlines()))
         self._stream.flush()

@@ -109,7 +109,7 @@ def test_apfloat():
         ("int x; return x;", "'x' before it has a value", "x"),
         ("goto done;", "the syntax at 'goto'", "goto"),
         ("return 09;", "the number '09'", "09"),
-        ("while (true) {} return 1;", "C++ that runs for more than 100,000 steps", "while (true) {}"),
+        ("while (true) {} return 1;", "C++ that runs for more than 20,000 steps", "while (true) {}"),
         ("if (!Imm) return 1;", "C++ that ends without returning a value", "if (!Imm) return 1;"),
         ("return " + "(" * 5000 + "1" + ")" * 5000 + ";", "C++ that nests or recurses this deeply", "p"),
         ("auto f = [](auto g) { return g(g); }; return f(f);", "C++ that nests or recurses this deeply", "p"),

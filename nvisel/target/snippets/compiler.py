@@ -15,8 +15,8 @@ from nvisel.target.model import Snippet
 from nvisel.target.snippets.arithmetic import Symbol, binary, convert, convert_like, truth, unary
 from nvisel.target.snippets.parser import Fault, Parser, Tree
 
-STEP_LIMIT = 100_000
-"""The calls and loop iterations of one evaluation."""
+STEP_LIMIT = 20_000
+"""The calls and loop iterations of one evaluation; a long one counts as several."""
 
 UNKNOWN: Any = object()
 _BREAK, _CONTINUE, _NEXT = object(), object(), object()
@@ -54,7 +54,7 @@ class Scope:
         return getattr(receiver, "METHODS", {})
 
     def spend(self, tree: Tree) -> None:
-        self.steps += 1
+        self.steps += 1 + (tree.end - tree.start) // 64
         if self.steps > STEP_LIMIT:
             raise tree.fault(f"C++ that runs for more than {STEP_LIMIT:,} steps")
 

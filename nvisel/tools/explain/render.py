@@ -6,7 +6,7 @@ Everything from the input is wrapped in `Text`, so none of it is ever read as ma
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
@@ -51,16 +51,13 @@ def _why_later(candidate: Candidate, winner: Candidate | None) -> str:
 
 
 def _verdict(candidate: Candidate, winner: Candidate | None, verbose: bool) -> str:
+    """In brief, a loser shows only the check at which the matcher stops."""
     pattern = candidate.pattern
     if candidate.outcome == "chosen":
-        verdict = f"complexity {pattern.complexity}"
-    elif candidate.outcome == "outranked":
-        verdict = _why_later(candidate, winner)
-    else:
-        verdict = "; ".join(candidate.reasons if verbose else candidate.reasons[:1])
-    if verbose and candidate.outcome == "rejected":
-        verdict += f" (complexity {pattern.complexity})"
-    return f"{verdict}, {_place(pattern.span)}" if verbose or candidate is winner else verdict
+        return "" if verbose else f"complexity {pattern.complexity}, {_place(pattern.span)}"
+    if candidate.outcome == "outranked":
+        return _why_later(candidate, winner)
+    return "; ".join(candidate.reasons if verbose else candidate.reasons[:1])
 
 
 def _candidates(decision: Decision, verbose: bool) -> Iterator[RenderableType]:
@@ -70,14 +67,17 @@ def _candidates(decision: Decision, verbose: bool) -> Iterator[RenderableType]:
             : _BRIEF_CANDIDATES - 3
         ]
         shown = [each for each in shown if any(each is near for near in nearest)]
-    table = _grid(
-        Column(no_wrap=True), Column(overflow="fold", max_width=60), Column(overflow="fold", ratio=1)
-    )
+    details = [Column(justify="right", no_wrap=True), Column(style="dim", no_wrap=True)] if verbose else []
+    name, why = Column(overflow="fold", max_width=60), Column(overflow="fold", ratio=1)
+    table = _grid(Column(no_wrap=True), name, *details, why)
     table.expand = True
+    if verbose:
+        table.add_row("", "in priority order", "complexity", "place", "why not", style="dim")
     for candidate in shown:
         mark, style = _MARKS[candidate.outcome]
-        label = plain(candidate.label, "bold" if candidate is winner else "")
-        table.add_row(Text(mark, style), label, plain(_verdict(candidate, winner, verbose)))
+        pattern, label = candidate.pattern, plain(candidate.label, "bold" if candidate is winner else "")
+        cells = [str(pattern.complexity), _place(pattern.span)] if verbose else []
+        table.add_row(Text(mark, style), label, *map(plain, [*cells, _verdict(candidate, winner, verbose)]))
     yield table
     if hidden := len(decision.candidates) - len(shown):
         yield Text(f"and {hidden} that are further from fitting", "dim")
@@ -228,46 +228,50 @@ def _interest(decision: Decision) -> tuple[bool, bool, bool, bool, int]:
     return decision.has_failed, is_flagged, is_intrinsic, bool(decision.winner and decision.span), contested
 
 
-def screenful(explanation: Explanation, screen: Screen) -> Iterator[RenderableType]:
-    """Cards for the most telling nodes and rows for the others, as far as the screen allows."""
-    console, height = screen.console, screen.height
+def _height(screen: Screen, parts: Iterable[RenderableType]) -> int:
+    return len(screen.console.render_lines(Group(*parts)))
+
+
+def _worth_cards(explanation: Explanation, screen: Screen) -> set[int]:
+    """The ids of the most telling decisions, as many as leave room for some rows."""
     everyone = [(trace, decision) for trace in explanation.functions for decision in trace.decisions]
     ranked = sorted(everyone, key=lambda each: _interest(each[1]), reverse=True)
     if len(everyone) > _ALL_AS_CARDS:
         tier = [each for each in ranked if any(_interest(each[1])[:3])]
         ranked = tier or [each for each in ranked if _interest(each[1])[-1]] or ranked[:1]
     carded: set[int] = set()
-    room = height - 2
-    for trace, decision in ranked[:height]:
-        size = len(console.render_lines(Group(*_cards(trace, [decision], verbose=False)))) + 1
-        if carded and size + min(len(everyone) - len(carded) + 1, height // 3) > room:
+    room = screen.height - 2
+    for trace, decision in ranked:
+        room -= _height(screen, _cards(trace, [decision], verbose=False)) + 2
+        if carded and room < min(len(everyone) - len(carded) - 1, screen.height // 4):
             break
         carded.add(id(decision))
-        room -= size
-    room, left_out = height - 2, 0
-    for index, trace in enumerate(explanation.functions):
-        cards = [each for each in trace.decisions if id(each) in carded]
+    return carded
+
+
+def screenful(explanation: Explanation, screen: Screen) -> Iterator[RenderableType]:
+    """Cards for the most telling nodes and rows for the others, as far as the screen allows."""
+    carded = _worth_cards(explanation, screen)
+    cards, rows = [], []
+    for trace in explanation.functions:
+        own = [each for each in trace.decisions if id(each) in carded]
         others = [each for each in trace.decisions if id(each) not in carded]
-        if room < 4 and not cards:
-            left_out += len(others)
-            continue
-        top = Group(
-            *[Text()] * bool(index), _title(trace, explanation.target), *_cards(trace, cards, verbose=False)
-        )
-        room -= len(console.render_lines(top)) + 2
-        yield top
-        later = sum(
-            id(each) in carded for other in explanation.functions[index + 1 :] for each in other.decisions
-        )
-        rows = _brief_rows(trace, others, {each.span for each in cards})
-        shown = rows[: max(room - 8 * later, 0)]
-        if shown:
-            yield from (Text(), _brief_table(shown, console.width))
-        room -= len(shown)
-        left_out += len(rows) - len(shown)
-    more = f"{left_out} more rows are not shown. " if left_out else ""
-    if left_out or len(carded) < len(everyone):
-        yield from (
-            Text(),
-            Text(f"{more}Narrow with --line, --function or --intrinsic; -v shows everything.", "dim"),
-        )
+        cards.append(list(_cards(trace, own, verbose=False)))
+        rows.append(_brief_rows(trace, others, {each.span for each in own}))
+    room, left_out = screen.height - 1 - sum(_height(screen, each) + 2 for each in cards if each), 0
+    is_complete = not any(rows)
+    for index in sorted(range(len(rows)), key=lambda index: not cards[index]):
+        overhead = 2 if cards[index] else 4  # A table's heading, and the function's if it has none yet.
+        shown = rows[index][: max(room - overhead, 0)]
+        room -= len(shown) + overhead if shown else 0
+        left_out += len(rows[index]) - len(shown)
+        rows[index] = shown
+    visible = [each for each in zip(explanation.functions, cards, rows, strict=True) if each[1] or each[2]]
+    for index, (trace, own_cards, own_rows) in enumerate(visible):
+        yield from [*[Text()] * bool(index), _title(trace, explanation.target), *own_cards]
+        if own_rows:
+            yield from (Text(), _brief_table(own_rows, screen.console.width))
+    if not is_complete:
+        more = f"{left_out} more rows are not shown. " if left_out else ""
+        yield Text()
+        yield _one_line(f"{more}Narrow with --line, --function or --intrinsic; -v shows everything.", "dim")

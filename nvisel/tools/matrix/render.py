@@ -6,9 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from rich import box
 from rich.console import RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from nvisel.tools.matrix.rows import Row
@@ -30,35 +28,46 @@ def _refusal(row: Row, name: str) -> Text:
     return plain(re.sub(rf"^cannot select {re.escape(name)}: ", "", row.outcome.refusal), "red")
 
 
-def table(name: str, rows: Sequence[Row]) -> Iterator[RenderableType]:
+def _aligned(headers: list[str], body: list[list[Text]], width: int) -> Iterator[Text]:
+    """The last column goes on a line of its own if the screen is too narrow for it."""
+    lines = [[plain(header, "bold") for header in headers], *body]
+    widths = [max(cell.cell_len for cell in column) + 2 for column in zip(*lines, strict=True)]
+    fits = sum(widths) - 2 <= width
+    for number, (*cells, last) in enumerate(lines):
+        padded = [cell + " " * (size - cell.cell_len) for cell, size in zip(cells, widths, strict=False)]
+        line = Text.assemble(*padded, last if fits else "")
+        line.rstrip()
+        yield line
+        if not number:
+            yield Text("-" * min(sum(widths) - 2, width), "dim")
+        elif not fits:
+            yield Text.assemble("    ", last)
+
+
+def table(name: str, rows: Sequence[Row], width: int) -> Iterator[RenderableType]:
     working = [row for row in rows if not row.outcome.refusal]
     shared = _shared_start([row.outcome.ptx for row in working])
     targets = list(dict.fromkeys(str(row.targets) for row in working))
     has_types, has_pointers = any(row.call.types for row in rows), any(row.pointer_bits for row in rows)
-    grid = Table(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), header_style="bold"
-    )
-    for header in [*["types"] * has_types, *["pointers"] * has_pointers, *rows[0].call.flags]:
-        grid.add_column(plain(header), no_wrap=True)
-    grid.add_column(
-        "opcode", overflow="fold", min_width=min(max(len(" + ".join(r.outcome.opcodes)) for r in rows), 60)
-    )
-    if len(targets) > 1:
-        grid.add_column("on", no_wrap=True)
-    grid.add_column("ptx", overflow="fold")
+    has_targets = len(targets) > 1
+    body = []
     for row in rows:
         cells = [plain(".".join(row.call.types))] * has_types
         cells += [Text(f"{row.pointer_bits}-bit" if row.pointer_bits else "-")] * has_pointers
         cells += [plain(value, "dim" if value == "off" else "") for value in row.call.flags.values()]
         cells.append(plain(" + ".join(row.outcome.opcodes) or "-", "bold"))
-        if len(targets) > 1:
-            cells.append(Text(f"[{targets.index(str(row.targets)) + 1}]" if row in working else "-", "cyan"))
-        ptx = plain("~" * bool(shared) + row.outcome.ptx.removeprefix(shared), "green")
-        grid.add_row(*cells, _refusal(row, name) if row.outcome.refusal else ptx)
-    yield from (plain(name, "bold magenta"), Text(), grid, Text())
+        if row.outcome.refusal:
+            body.append([*cells, *[Text("-")] * has_targets, _refusal(row, name)])
+        else:
+            cells += [Text(f"[{targets.index(str(row.targets)) + 1}]", "cyan")] * has_targets
+            body.append([*cells, plain("~" * bool(shared) + row.outcome.ptx.removeprefix(shared), "green")])
+    axes = [*["types"] * has_types, *["pointers"] * has_pointers, *rows[0].call.flags]
+    yield from (plain(name, "bold magenta"), Text())
+    yield from _aligned([*axes, "opcode", *["on"] * has_targets, "ptx"], body, width)
+    yield Text()
     if shared:
         yield Text.assemble("~ is ", plain(shared, "green"))
     for number, text in enumerate(targets, 1):
-        yield Text.assemble((f"[{number}] ", "cyan") if len(targets) > 1 else "On ", plain(text))
+        yield Text.assemble((f"[{number}] ", "cyan") if has_targets else "On ", plain(text))
     if any(row.pointer_bits == 32 for row in rows):
         yield Text("32-bit pointers to shared, constant and local memory come with --nvptx-short-ptr", "dim")

@@ -1,0 +1,62 @@
+"""The expected opcodes, qualifiers and targets are those of LLVM and the PTX ISA."""
+
+import pytest
+
+BULK = "cp.async.bulk.global.to.shared.cluster"
+
+
+def test_the_bulk_copy(report):
+    rows = report("matrix", BULK)["rows"]
+    assert len(rows) == 8
+    for row in rows:
+        multicast, hint = (row["flags"][name] == "on" for name in ("MultiCast", "CacheHint"))
+        suffix = "_SHARED32" * (row["pointer_bits"] == 32) + "_MC" * multicast + "_CH" * hint
+        assert row["opcodes"] == ["CP_ASYNC_BULK_G2S" + suffix]
+        assert (".multicast::cluster" in row["ptx"], ".L2::cache_hint" in row["ptx"]) == (multicast, hint)
+        assert "sm_89" not in row["targets"]
+        assert row["targets"]["sm_90"][0] == 80
+
+
+def test_the_text_says_once_what_all_rows_share(command, either):
+    status, text, _ = command("matrix", BULK, *either)
+    assert status == 0
+    assert text.count("mbarrier::complete_tx::bytes") == 1
+    assert text.count("CP_ASYNC_BULK_G2S") == 8
+    assert "On sm_90 or later with PTX 8.0 or later" in text
+
+
+def test_rows_have_their_own_targets(report, either):
+    rows = report("matrix", "int_nvvm_cp_async_bulk_tensor_g2s_tile_1d", "--nvptx-short-ptr", *either)["rows"]
+    assert len(rows) == 12
+    for row in rows:
+        assert "sm_100a" in row["targets"]
+        assert ("sm_90" in row["targets"]) == (".cta_group" not in row["ptx"])
+
+
+def test_a_variant_that_compiles_nowhere_says_why(report):
+    rows = report("matrix", "cp.async.bulk.tensor.gmem.to.smem.1d", "-mcpu=sm_90")["rows"]
+    refused = [row for row in rows if row["refusal"]]
+    assert len(refused) == 8
+    assert all(row["flags"]["LoadMode"] == "im2col" and "LoadMode" in row["refusal"] for row in refused)
+
+
+def test_overloads_are_an_axis(report, either):
+    rows = report("matrix", "llvm.nvvm.wmma.m16n16k16.load.a.row.f16", *either)["rows"]
+    spaces = {
+        row["types"][0]: [each for each in (".global", ".shared") if each in row["ptx"]] for row in rows
+    }
+    assert spaces == {"p0": [], "p1": [".global"], "p3": [".shared"]}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["cp.async.bulk.prefech.L2"], "did you mean llvm.nvvm.cp.async.bulk.prefetch.L2?"),
+        ([BULK, "-mcpu=sm_9"], "unknown processor 'sm_9'"),
+        (["wmma.m16n16k16.load.a.row.f16.x(y"], "'.x(y' is not a type suffix"),
+    ],
+)
+def test_bad_arguments(command, arguments, message):
+    status, _, errors = command("matrix", *arguments)
+    assert status == 1
+    assert message in errors
