@@ -42,9 +42,10 @@ class KeptRecord(NamedTuple):
 
 
 class Description:
-    def __init__(self, tables: Tables, sources: tuple[Source, ...], subtarget_header: Source | None) -> None:
-        self.subtarget_header = subtarget_header
-        self.inputs = tuple(dict.fromkeys(each.name for each in (*sources, subtarget_header) if each))
+    def __init__(self, tables: Tables, sources: tuple[Source, ...], subtarget: tuple[Source, ...]) -> None:
+        self.subtarget_sources = subtarget
+        """NVPTXSubtarget.h and NVPTXSubtarget.cpp, if they are there."""
+        self.inputs = tuple(dict.fromkeys(each.name for each in (*sources, *subtarget)))
         """The path of every file that it was made from, the main one first."""
         self.span = Span(sources[0], 0, 0)
         """The start of the main file."""

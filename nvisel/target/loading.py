@@ -54,21 +54,20 @@ def load_description(
     td: StrPath | None = None, include_dirs: Sequence[StrPath] = (), llvm: StrPath | None = None
 ) -> Description:
     main, *folders = paths = locate(td, include_dirs, llvm)
-    header_path = os.path.splitext(main)[0] + "Subtarget.h"
-    header = Source.read(header_path) if os.path.isfile(header_path) else None
+    beside = [f"{os.path.splitext(main)[0]}Subtarget.{suffix}" for suffix in ("h", "cpp")]
+    subtarget = tuple([Source.read(path) for path in beside if os.path.isfile(path)])
     if not os.path.isfile(main):  # A pipe can be read only once, so there is nothing to compare it with.
         snapshot = _build(main, folders)
-        return Description(snapshot.tables, snapshot.sources, header)
+        return Description(snapshot.tables, snapshot.sources, subtarget)
     key = (*paths, *map(os.path.abspath, paths))
     known = _live.pop(key, None)
     if known and known[0].is_current():
         snapshot, description = known
-        old_header = description.subtarget_header
-        if (old_header and old_header.text) != (header and header.text):
-            description = Description(snapshot.tables, snapshot.sources, header)
+        if [each.text for each in description.subtarget_sources] != [each.text for each in subtarget]:
+            description = Description(snapshot.tables, snapshot.sources, subtarget)
     else:
         snapshot = cached(key, lambda: _build(main, folders))
-        description = Description(snapshot.tables, snapshot.sources, header)
+        description = Description(snapshot.tables, snapshot.sources, subtarget)
     _live[key] = snapshot, description
     if len(_live) > _LIVE_LIMIT:
         del _live[next(iter(_live))]

@@ -6,7 +6,6 @@ then in the `.cpp` beside it, and is parsed only when it is first called.
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
@@ -46,12 +45,6 @@ _BASICS = Source(
 @lru_cache(maxsize=16)
 def _without_comments(source: Source) -> str:
     return re.sub(r"//[^\n]*|/\*(?s:.*?)\*/", lambda comment: " " * len(comment[0]), source.text)
-
-
-@lru_cache(maxsize=16)
-def _implementation(header: Source) -> Source | None:
-    path = os.path.splitext(header.name)[0] + ".cpp"
-    return Source.read(path) if os.path.isfile(path) else None
 
 
 def _at_body(text: str, offset: int) -> tuple[Parser, list[tuple[str, str]]] | None:
@@ -190,12 +183,10 @@ class Subtarget(Library):
         return fields
 
     def _method(self, name: str) -> Any:
-        header = self.description.subtarget_header
-        found = header and _definition(header, name)
-        if not found and header and (implementation := _implementation(header)):
-            found = _definition(implementation, name)
-        found = found or _definition(_BASICS, name)
-        return partial(found, self) if found else UNKNOWN
+        for source in (*self.description.subtarget_sources, _BASICS):
+            if found := _definition(source, name):
+                return partial(found, self)
+        return UNKNOWN
 
     def lookup(self, name: str) -> object:
         found = super().lookup(name)

@@ -84,10 +84,10 @@ def test_unchanged_inputs_are_read_once(tmp_path, folder, builds):
 
 def test_a_changed_header_or_nvisel_is_noticed(tmp_path, folder, builds, monkeypatch):
     main, header = write(tmp_path, rule()), tmp_path / "toySubtarget.h"
-    assert afresh(main).subtarget_header is None
+    assert afresh(main).subtarget_sources == ()
     for text in ("one", "two"):
         header.write_text(text)
-        assert load_description(main, [HERE]).subtarget_header.text == text
+        assert load_description(main, [HERE]).subtarget_sources[0].text == text
     assert len(builds) == 1
     monkeypatch.setattr(cache, "_code_digest", lambda: b"another version")
     afresh(main)
