@@ -2,6 +2,7 @@
 
 Lowering reads and writes parameters by these rules and the printer declares them by the same ones, so
 the two always agree. An `index` counts arguments from zero; `RESULT` stands for the return value.
+Variadic functions have been given a pointer to their extra arguments before any of this.
 """
 
 from __future__ import annotations
@@ -15,13 +16,8 @@ from nvisel.dag.context import ModuleContext
 from nvisel.diagnostics import error
 
 RESULT = -1
-VARARG_ALIGN = 8
 _LARGEST_ALIGN = 128
 _LOCAL_FUNCTION_ALIGN = 16
-
-
-def is_kernel(function: ir.Function) -> bool:
-    return function.is_kernel
 
 
 def is_local(value: ir.GlobalValue) -> bool:
@@ -66,8 +62,7 @@ def symbol(value: ir.GlobalValue) -> str:
 
 
 def parameter_symbol(function: ir.Function, index: int) -> str:
-    """The name of a parameter; for a negative index, of the variadic arguments."""
-    return f"{symbol(function)}_param_{index}" if index >= 0 else f"{symbol(function)}_vararg"
+    return f"{symbol(function)}_param_{index}"
 
 
 def passed_as_array(type: ir.Type) -> bool:
@@ -160,10 +155,7 @@ def call_prototype(call: ir.Instruction, number: int, context: ModuleContext) ->
         return f".param .b{promoted_bits(layout.bits(type))} _"
 
     result = "()" if call.type is ir.VOID else f"({declare(call.type, RESULT)}) "
-    fixed = call.signature.fields
-    parameters = ", ".join(declare(type, index) for index, type in enumerate(fixed))
-    if call.signature.variadic:
-        parameters += f"{',' * bool(fixed)} .param .align {VARARG_ALIGN} .b8 _[]"
+    parameters = ", ".join(declare(type, index) for index, type in enumerate(call.signature.fields))
     ending = " .noreturn" if is_noreturn(call, context) else ""
     return f"prototype_{number} : .callprototype {result}_ ({parameters}){ending};"
 

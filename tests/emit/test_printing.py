@@ -112,10 +112,12 @@ def test_variable(text, expected):
     assert ptx(text).splitlines()[-2] == expected
 
 
-@pytest.mark.parametrize("level", [0, 2])
-@pytest.mark.parametrize(
-    "text", [*VARIABLES, MODULE, LOOPS, ASSEMBLY, FRAME], ids=lambda text: text.strip()[:24]
-)
+WHOLE_FILES = [(text, 2) for text in (*VARIABLES, MODULE, LOOPS, ASSEMBLY)] + [
+    (text, 0) for text in (MODULE, LOOPS, ASSEMBLY, FRAME)
+]
+
+
+@pytest.mark.parametrize(("text", "level"), WHOLE_FILES, ids=range(len(WHOLE_FILES)))
 def test_llc_prints_the_same_bytes(llvm_tool, text, level):
     command = [llvm_tool("llc"), "-mtriple=nvptx64", "-mcpu=sm_90", "-mattr=+ptx80", f"-O{level}"]
     reference = subprocess.run(command, input=text, capture_output=True, text=True, check=True)

@@ -69,7 +69,7 @@ MACHINE_PASSES = {
 
 def run_machine_passes(context: Context) -> None:
     level = _ABOVE_O0 if "optnone" in context.function.attributes else _OPTIMISING
-    if context.options.opt_level == 0:
+    if context.parent.options.opt_level == 0:
         level = _ALWAYS
     has_branches = len(context.machine.blocks) > 1
     for each in MACHINE_PASSES.values():

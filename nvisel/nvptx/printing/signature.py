@@ -67,8 +67,6 @@ def _passed_bits(type: ir.Type, function: ir.Function, context: ModuleContext) -
 
 def _parameters(function: ir.Function, image_handles: Collection[str], context: ModuleContext) -> str:
     entries = [_parameter(function, each, image_handles, context) for each in function.arguments]
-    if function.value_type.variadic:
-        entries.append(f".align {abi.VARARG_ALIGN} .b8 {abi.parameter_symbol(function, -1)}[]")
     return "(\n" + ",\n".join(f"\t.param {entry}" for entry in entries) + "\n)" if entries else "()"
 
 

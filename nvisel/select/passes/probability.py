@@ -100,6 +100,12 @@ def _by_condition(block: MachineBlock) -> list[float]:
     branch = block.source.terminator
     if branch.opcode != "br":
         return _per_successor(block, [1.0] * len(branch.blocks))
+    if any(each.terminator.opcode == "jump_table" for each in branch.blocks):
+        # Each case of a switch is as likely as its default, so the range check of a table mostly passes.
+        entries = [
+            len(each.successors) if each.terminator.opcode == "jump_table" else 1 for each in branch.blocks
+        ]
+        return _per_successor(block, entries)
     chance = _chance_of(branch.operands[0])
     return _per_successor(block, (chance, 1 - chance))
 
