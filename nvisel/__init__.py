@@ -1,1 +1,34 @@
-"""A simulator of LLVM's NVPTX instruction selection."""
+"""A simulator of LLVM's NVPTX instruction selection.
+
+The names in `__all__` are the Python API, which docs/python.md describes. Everything else is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from nvisel.api import Compiled, compile_file, compile_ir
+    from nvisel.diagnostics import NotModelledError, NviselError
+    from nvisel.options import Options
+    from nvisel.target.loading import load_description
+
+__all__ = [
+    "Compiled",
+    "NotModelledError",
+    "NviselError",
+    "Options",
+    "compile_file",
+    "compile_ir",
+    "load_description",
+]
+
+_HOMES = ("diagnostics", "options", "target.loading", "api")
+
+
+def __getattr__(name: str) -> object:
+    """Import on first use, so that a command pays only for what it runs."""
+    if name in __all__:
+        for home in _HOMES:
+            if found := getattr(import_module(f"nvisel.{home}"), name, None):
+                return found
+    raise AttributeError(f"module 'nvisel' has no attribute '{name}'")

@@ -77,6 +77,7 @@ class Compilation:
         stop_after_selection: bool = False,
     ) -> None:
         self.functions: dict[str, Context] = {}
+        self.opcodes: dict[str, tuple[str, ...]] = {}
         self.failures: dict[str, NviselError] = {}
         self.texts: dict[ir.Function, FunctionText] = {}
         subtarget, layout = Subtarget(description, options, warn), data_layout(module, options)
@@ -94,6 +95,8 @@ class Compilation:
             context = Context(self.context, function, number)
             try:
                 _select_function(context, observer)
+                blocks = context.machine.blocks
+                self.opcodes[name] = tuple([each.opcode for block in blocks for each in block.instructions])
                 if not stop_after_selection:
                     run_machine_passes(context)
                     self.texts[function] = print_function(context)
