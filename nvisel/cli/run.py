@@ -83,7 +83,7 @@ def _print_text(result: dict[str, Any]) -> None:
         for each in check["first_wrong"]:
             console.print(Text(f"  {each['index']} is {each['found']}, expected {each['expected']}"))
     if expected := result["expected_error"]:
-        instead = f"expected {expected}, but {'got ' + result['error'] if result['error'] else 'the kernel finished'}"
+        instead = f"expected {expected}, but got {result['error'] or 'no error'}"
         verdict(result["passed"], f"failed with {expected}, as expected" if result["passed"] else instead)
     elif not result["checks"]:
         verdict(result["passed"], result["error"] or "the kernel finished; the file expects nothing more")

@@ -1,1 +1,1 @@
-"""Launching a compiled kernel on a GPU: launch files, checks before the launch, and the child that runs it."""
+"""Launching a compiled kernel on a GPU: launch files, the checks beforehand, and the child that runs it."""

@@ -75,9 +75,7 @@ class Binding:
         if type.kind != "pointer":
             return _scalar(type, given).ljust(size, b"\0")
         if type.address_space not in (_GENERIC, _GLOBAL):
-            raise given.error(
-                f"cannot be passed: buffers are in global memory, not in address space {type.address_space}"
-            )
+            raise given.error(f"cannot be passed: no buffer is in address space {type.address_space}")
         return Address(self._number(given))
 
     def _number(self, given: Setting) -> int:

@@ -64,7 +64,8 @@ def _range(given: Setting, type: numpy.dtype[Any], shape: Shape) -> Array:
     # Unsigned arithmetic wraps, so it gives the right bits for any sign of the start and the step.
     bits = numpy.dtype(f"u{type.itemsize}")
     step_bits, start_bits = (bits.type(int(number) % 256**type.itemsize) for number in (step, start))
-    return (numpy.arange(count, dtype="u4").astype(bits) * step_bits + start_bits).view(type).reshape(shape)
+    wrapped: Array = numpy.arange(count, dtype="u4").astype(bits) * step_bits + start_bits
+    return wrapped.view(type).reshape(shape)
 
 
 def _random(given: Setting, type: numpy.dtype[Any], shape: Shape) -> Array:
@@ -85,7 +86,8 @@ def _random(given: Setting, type: numpy.dtype[Any], shape: Shape) -> Array:
 
 def _nested(given: Setting) -> tuple[list[Setting], Shape]:
     """The numbers of a nested list, and its shape."""
-    level, shape = [given], []
+    level = [given]
+    shape: list[int] = []
     while not shape or (level and isinstance(level[0].value, list)):
         rows = [row.elements() for row in level]
         for row, elements in zip(level, rows, strict=True):
@@ -206,7 +208,7 @@ def _shaped(given: Setting, array: Array, shape: Shape) -> Array:
 
 
 def mismatches(found: Array, expected: Expectation) -> tuple[int, list[Mismatch]]:
-    """How many elements are wrong, and the first few. NaN equals NaN; with no tolerance, all else is exact."""
+    """How many elements are wrong, and the first few. NaN equals NaN; with no tolerance, equal is exact."""
     wanted = expected.array
     right = (found == wanted) | ((found != found) & (wanted != wanted))
     if expected.rtol or expected.atol:

@@ -41,7 +41,7 @@ class Gpu:
         return f"{self.name} (sm_{self.sm}, CUDA {self.cuda})"
 
     def runs(self, target: str) -> bool:
-        """`sm_90` also runs on all later GPUs, `sm_100f` on later ones of its family, `sm_90a` on no other."""
+        """`sm_90` runs on all later GPUs, `sm_100f` on later ones of its family, `sm_90a` on no other."""
         needed = int(target.removeprefix("sm_").rstrip("af"))
         if target.endswith("a"):
             return self.sm == needed

@@ -1,0 +1,18 @@
+"""Run wmma.ll through the Python API, at both pointer widths, and hold its product against numpy's."""
+
+from pathlib import Path
+
+import numpy
+
+import nvisel
+
+random = numpy.random.default_rng(1)
+a, b = random.uniform(-1, 1, (2, 16, 16)).astype(numpy.float16)
+c = random.uniform(-1, 1, (16, 16)).astype(numpy.float32)
+expected = a.astype(numpy.float64) @ b.astype(numpy.float64) + c
+
+for short in (False, True):
+    d = numpy.zeros_like(c)
+    nvisel.launch(Path(__file__).with_suffix(".ll"), [a, b, c, d], block=32, nvptx_short_ptr=short)
+    numpy.testing.assert_allclose(d, expected, rtol=0, atol=1e-5)
+    print(f"{32 if short else 64}-bit shared pointers: within {abs(d - expected).max():.1e} of numpy")
