@@ -43,9 +43,8 @@ def parse_operator(parser: ValueParser, name: str, expected: Type | None) -> Exp
     rule = _RULES.get(name)
     if rule is None:
         raise Fault(f"there is no operator '{name}'", parser.position - 1)
-    result = rule(Call(parser, name, expected))
-    parser.expect(")")
-    return result
+    call = Call(parser, name, expected)
+    return call.finish(rule(call))
 
 
 def _plain(function: Callable[..., Any], result: Type, *kinds: Sequence[str]) -> Rule:
@@ -58,9 +57,9 @@ def _plain(function: Callable[..., Any], result: Type, *kinds: Sequence[str]) ->
 
 def _arithmetic(call: Call) -> Expression:
     if call.name in _ASSOCIATIVE:
-        operands = call.operands(NUMBER)
+        operands = call.operands(NUMBER, INT)
     else:
-        operands = [call.operand(NUMBER), call.operand(NUMBER)]
+        operands = [call.operand(NUMBER, INT), call.operand(NUMBER, INT)]
     function = operators.ARITHMETIC[call.name]
     if call.name in ("!and", "!or") and any(each.run for each in operands):
         return _short_circuit(call, operands)
@@ -241,7 +240,7 @@ def _instances(call: Call) -> Expression:
 
 
 def _strconcat(call: Call) -> Expression:
-    return concatenate(call.operands(["string"]), call.parser.keeper.budget, call.place)
+    return concatenate(call.operands(["string"], STRING), call.parser.keeper.budget, call.place)
 
 
 def _substr(call: Call) -> Expression:

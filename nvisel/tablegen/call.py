@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from nvisel.tablegen.environment import Environment
 from nvisel.tablegen.expressions import Expression, Run, apply, fold
 from nvisel.tablegen.faults import Fault
-from nvisel.tablegen.operators import to_list
+from nvisel.tablegen.operators import ARITHMETIC, COMPARISONS, to_list
 from nvisel.tablegen.types import UNSET, Type, common_type
 
 if TYPE_CHECKING:
@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 
 NUMBER = ("bit", "bits", "int")
 _TOKENS_A_STEP = 16
+_HELD_TO_TYPE = frozenset(
+    {*ARITHMETIC, *COMPARISONS, "!con", "!setdagop", "!getdagname"}
+    | {"!match", "!strconcat", "!interleave", "!substr", "!find", "!foreach", "!filter", "!listsplat"}
+)
+"""LLVM checks these against the expected type, even if a `#` or a `[` is about to change theirs."""
 
 
 class Call:
@@ -92,6 +97,14 @@ class Call:
             return checked
 
         return paid
+
+    def finish(self, result: Expression) -> Expression:
+        self.parser.expect(")")
+        found, wanted = result.type, self.expected
+        is_held = self.name in _HELD_TO_TYPE and found is not UNSET
+        if wanted and is_held and found.kind != wanted.kind and not found.converts_to(wanted):
+            raise Fault(f"expected a value of type '{wanted}', but {self.name} gives '{found}'", self.place)
+        return result
 
     def common_type(self, parts: Sequence[Expression], found: Type | None = None) -> Type:
         for part in parts:

@@ -67,14 +67,12 @@ class _JsonWriter:
             return json.dumps(value)
         if isinstance(value, tuple | Bits):
             return self._array(value.bits if isinstance(value, Bits) else value)
-        printable = json.dumps(show(value))
         if type(value) is Dag:
-            args, operator = (
-                self._array(zip(value.args, value.names, strict=True)),
-                self.value(value.operator),
-            )
+            args = self._array(zip(value.args, value.names, strict=True))
             name = "" if value.name is None else f'"name":{json.dumps(value.name)},'
-            return f'{{"args":{args},"kind":"dag",{name}"operator":{operator},"printable":{printable}}}'
+            rest = f'"operator":{self.value(value.operator)},"printable":{json.dumps(show(value))}'
+            return f'{{"args":{args},"kind":"dag",{name}{rest}}}'
+        printable = json.dumps(show(value))
         if isinstance(value, Record):
             return f'{{"def":{printable},"kind":"def","printable":{printable}}}'
         if value is UNRESOLVED:
@@ -111,7 +109,7 @@ def as_json(keeper: Keeper) -> str:
     members = []
     for record, text in _each_record(keeper, _JsonWriter().record):
         members.append(f"{json.dumps(record.name)}:{text}")
-        for name in record.shape.ancestors:
+        for name in record.shape.class_names:
             instances[name].append(record.name)
     return (
         "{"

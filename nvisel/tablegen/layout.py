@@ -61,9 +61,9 @@ class Shape:
 
     def __init__(self) -> None:
         self.parents: tuple[Class, ...] = ()
-        self.ancestors: dict[str, None] = {}
+        self.ancestors: frozenset[str] = frozenset()
         self.class_names: tuple[str, ...] = ()
-        """The same names as in `ancestors`, bases first."""
+        """The same names, bases first, and once for each way of inheriting them."""
         self.type: RecordType = ANY_RECORD
         self.types: dict[str, Type] = {}
         self.loose: frozenset[str] = frozenset()
@@ -92,9 +92,9 @@ class Shape:
         added = parent.layout.shape
         shape = self.copy()
         shape.parents = (*self.parents, parent)
-        shape.ancestors = self.ancestors | added.ancestors | {parent.name: None}
-        shape.class_names = tuple(shape.ancestors)
-        if len(shape.ancestors) > limits.ANCESTORS:
+        shape.ancestors = self.ancestors | added.ancestors | {parent.name}
+        shape.class_names = (*self.class_names, *added.class_names, parent.name)
+        if len(shape.class_names) > limits.ANCESTORS:
             raise Fault(f"this derives from over {limits.ANCESTORS:,} classes", place)
         shape.type = record_type(shape.parents)
         shape.types |= added.types

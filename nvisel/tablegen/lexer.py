@@ -161,7 +161,7 @@ class Tokens:
         if self._directives > limits.DIRECTIVES:
             raise error(f"the files hold over {limits.DIRECTIVES:,} includes and directives", stop)
         if stop.text == "[{":
-            raise error("this code block has no closing '}]'", stop)
+            raise error("this code block is never closed", stop)
         if stop.text == "/*":
             return _skip_comment(source, stop.start)
         if stop.text == "include":
@@ -219,7 +219,7 @@ def _skip_comment(source: Source, start: int) -> int:
         depth += 1 if mark[0] == "/*" else -1
         if not depth:
             return mark.end()
-    raise error("this comment has no closing '*/'", Span(source, start, start + 2))
+    raise error("this comment is never closed", Span(source, start, start + 2))
 
 
 def _skip_blanks(source: Source, offset: int) -> int:

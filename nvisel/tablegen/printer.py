@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import islice, repeat
 from typing import Any
 
 from nvisel.tablegen import limits
@@ -22,28 +22,36 @@ def _leaf(value: Any) -> str:
     return value.name if isinstance(value, Record) else str(value)
 
 
-def _pieces(value: Any) -> Iterator[str]:
-    """The text bit by bit, since a value that shares its parts may be far too long to finish."""
-    if type(value) is tuple:
-        yield "["
-        for index, element in enumerate(value):
-            if index:
-                yield ", "
-            yield from _pieces(element)
-        yield "]"
-    elif type(value) is Dag:
-        yield "("
-        yield from _pieces(value.operator)
-        if value.name is not None:
-            yield f":${value.name}"
-        for index, (argument, name) in enumerate(zip(value.args, value.names, strict=True)):
-            yield ", " if index else " "
-            yield from _pieces(argument)
-            if name is not None:
-                yield f":${name}"
-        yield ")"
+def _parts(value: tuple[Any, ...] | Dag) -> Iterator[Any]:
+    """A list's or a dag's own text, with each nested list or dag left in its place."""
+    is_dag = isinstance(value, Dag)
+    if isinstance(value, Dag):
+        items: Iterable[tuple[Any, str | None]] = zip(
+            (value.operator, *value.args), (value.name, *value.names), strict=True
+        )
     else:
-        yield _leaf(value)
+        items = zip(value, repeat(None))
+    yield "(" if is_dag else "["
+    for index, (item, name) in enumerate(items):
+        if index:
+            yield " " if is_dag and index == 1 else ", "
+        yield item if isinstance(item, tuple | Dag) else _leaf(item)
+        if name is not None:
+            yield f":${name}"
+    yield ")" if is_dag else "]"
+
+
+def _pieces(value: tuple[Any, ...] | Dag) -> Iterator[str]:
+    """The text bit by bit, since a value that shares its parts may be far too long to finish."""
+    stack = [_parts(value)]
+    while stack:
+        for part in stack[-1]:
+            if not isinstance(part, str):
+                stack.append(_parts(part))
+                break
+            yield part
+        else:
+            stack.pop()
 
 
 def show(value: Any) -> str:
@@ -60,14 +68,17 @@ def show(value: Any) -> str:
 
 def brief(value: Any) -> str:
     """The start of a value's text, for a message."""
-    text = "".join(piece[: _BRIEF_LENGTH + 1] for piece in islice(_pieces(value), _BRIEF_LENGTH))
+    if not isinstance(value, tuple | Dag):
+        text = _leaf(value)
+    else:
+        text = "".join(piece[: _BRIEF_LENGTH + 1] for piece in islice(_pieces(value), _BRIEF_LENGTH))
     return text if len(text) <= _BRIEF_LENGTH else text[: _BRIEF_LENGTH - 3] + "..."
 
 
 def show_record(record: Any) -> str:
     """A record with its classes and its fields."""
     shape = record.shape
-    lines = [record.name + " {" + ("\t// " + " ".join(shape.ancestors) if shape.ancestors else "")]
+    lines = [record.name + " {" + ("\t// " + " ".join(shape.class_names) if shape.ancestors else "")]
     for field in sorted(shape.types, key=lambda field: field not in shape.loose):
         value = record.resolve(field)
         keyword = "field " if field in shape.loose else ""

@@ -237,8 +237,7 @@ class Keeper(Records):
     def cast(self, wanted: RecordType, name: Any, environment: Environment) -> Def:
         record = self.find(to_string(name), environment)
         if record is None:
-            when = "defined only later" if name in self.records else "not defined"
-            raise (Fault if environment.observer else NotYet)(f"record '{name}' is {when}")
+            raise (Fault if environment.observer else NotYet)(f"record '{name}' is not defined yet")
         if not record.shape.type.is_a(wanted):
             raise Fault(f"record '{name}' has type '{record.shape.type}', not '{wanted}'")
         return record

@@ -306,7 +306,7 @@ class ValueParser(Cursor):
         while more:
             start = self.position
             if len(arguments) == len(parameters):
-                raise Fault(f"'{template.name}' takes only {len(parameters)} template arguments", start)
+                raise Fault(f"too many template arguments: '{template.name}' takes {len(parameters)}", start)
             if texts[start] != END and texts[start + 1] == "=":
                 has_named = True
                 name = self.identifier("the name of a template argument")

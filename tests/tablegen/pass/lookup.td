@@ -1,0 +1,24 @@
+// What `!cast`, `!exists` and `!instances` see depends on when they are asked.
+
+class Thing;
+class Probe<string name> { bit Found = !exists<Thing>(name); }
+
+multiclass Probes<bit found> {
+  def _before { bit Found = found; }
+  def _thing : Thing;
+  def _after { bit Found = found; }
+  if !exists<Thing>(NAME # "_thing") then
+    def _seen;
+  else
+    def _unseen;
+}
+
+def early : Probe<"thing">;
+def thing : Thing, Probe<"thing">;
+def late : Probe<"thing">;
+def wrong_class : Probe<"early">;
+defm m : Probes<!exists<Thing>("m_thing")>;
+
+foreach i = 0...2 in
+  if !not(!exists<Thing>("once")) then
+    def once : Thing { int Iteration = i; }
