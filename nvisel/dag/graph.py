@@ -102,6 +102,24 @@ class SelectionDAG:
             node.order = self.order
         return node
 
+    def morph(self, node: Node, instruction: Instruction, operands: Sequence[Value]) -> Node:
+        """Turn a node into a machine node of the same types, in place; or find the equal one that exists."""
+        if node.key is not None:
+            key = (instruction.name, node.types, True, *operands)
+            if self._by_key.setdefault(key, node) is not node:
+                return self.machine_node(instruction, node.types, operands)
+            del self._by_key[node.key]
+            node.key = key
+        old = node.operands[:]
+        self._set_operands(node, operands)
+        for result in node.results:
+            result.opcode, result.payload = instruction.name, instruction
+        node.is_machine, node.flags = True, NO_FLAGS
+        for operand in old:
+            if not operand.users:
+                self.remove_if_dead(operand.node)
+        return node
+
     def _create(
         self,
         key: object,

@@ -88,5 +88,7 @@ def divide_by_constant(dag: DAG, node: Node) -> Replacement:
         return dag.binary("and", x, divisor - 1)
     if "exact" in node.flags:
         return _exact_quotient(dag, x, divisor, "sra" if is_signed else "srl")
+    if "minsize" in dag.context.function.attributes and abs(divisor).bit_count() > 1:
+        return None
     quotient = (_signed_quotient if is_signed else _unsigned_quotient)(dag, x, divisor)
     return dag.binary("sub", x, dag.binary("mul", quotient, right)) if is_remainder else quotient

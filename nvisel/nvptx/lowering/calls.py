@@ -9,7 +9,6 @@ from nvisel.dag.build.builder import Builder
 from nvisel.dag.factory import common_align
 from nvisel.dag.legalize.shapes import join_integers
 from nvisel.dag.node import Memory, Node, Value
-from nvisel.diagnostics import not_modelled
 from nvisel.nvptx import abi, spaces
 from nvisel.nvptx.lowering.parameters import (
     Slot,
@@ -134,8 +133,6 @@ def _is_indirect(call: ir.Instruction) -> bool:
 
 def lower_call(builder: Builder, call: ir.Instruction) -> list[Value]:
     assert call.callee is not None
-    if call.signature.variadic:
-        raise not_modelled("a call with variable arguments", call.span)
     dag, context = builder.dag, builder.context
     callee, is_indirect = builder.value(call.callee), _is_indirect(call)
     for argument in call.operands:
