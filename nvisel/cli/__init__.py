@@ -49,7 +49,7 @@ def _dispatch(arguments: list[str]) -> int:
 
 def main(arguments: list[str] | None = None) -> int:
     # A compilation allocates much and frees little, so frequent collections only cost time.
-    gc.set_threshold(500_000, 50, 100)
+    gc.set_threshold(3_000_000, 50, 100)
     try:
         status = _dispatch(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
