@@ -37,6 +37,8 @@ _LANGUAGES = (
 
 def refuse_other_languages(source: Source) -> None:
     """Given a text that does not parse as IR, raise a better error if it is plainly something else."""
+    if re.search(r"^[ \t]*(define|declare|target triple)[ \t]", source.text, re.MULTILINE):
+        return
     for pattern, language, advice in _LANGUAGES:
         if re.search(pattern, source.text, re.MULTILINE):
             hint = note(advice.format(file="FILE" if source.name == "<stdin>" else shlex.quote(source.name)))

@@ -12,7 +12,7 @@ def align_to(offset: int, alignment: int) -> int:
 class DataLayout:
     """The layout that the target dictates. Its string is ours, not the user's, and so is trusted."""
 
-    __slots__ = ("_alignments", "_pointers", "_structs", "text")
+    __slots__ = ("_alignments", "_known", "_pointers", "_structs", "text")
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -24,6 +24,7 @@ class DataLayout:
             "a": {0: (1, 8)},
         }
         self._structs: dict[Type, tuple[tuple[int, ...], int, int]] = {}
+        self._known: dict[Type, tuple[int, int]] = {}
         for entry in text.split("-"):
             if entry[:1] in ("p", "i", "f", "v", "a"):
                 key, *numbers = (int(part or 0) for part in entry[1:].split(":"))
@@ -54,17 +55,22 @@ class DataLayout:
 
     def size(self, type: Type) -> int:
         """The distance between two elements of an array of the type: its store size, padded."""
-        return align_to(self.store_size(type), self.alignment(type))
+        return (self._known.get(type) or self._measure(type))[0]
 
     def alignment(self, type: Type) -> int:
         """The alignment that the ABI demands."""
-        return self._alignment(type, 0)
+        return (self._known.get(type) or self._measure(type))[1]
 
     def preferred_alignment(self, type: Type) -> int:
         return self._alignment(type, 1)
 
     def offsets(self, struct: Type) -> tuple[int, ...]:
         return self._struct(struct)[0]
+
+    def _measure(self, type: Type) -> tuple[int, int]:
+        alignment = self._alignment(type, 0)
+        self._known[type] = align_to(self.store_size(type), alignment), alignment
+        return self._known[type]
 
     def _alignment(self, type: Type, preferred: int) -> int:
         while type.kind == "array":

@@ -70,7 +70,8 @@ class Printer:
                 last = f" to {value.type}" * (value.opcode in CASTS)
                 return f"{value.opcode} {' '.join(value.flags)}({first}{self.typed(*value.operands)}{last})"
             case ir.InlineAsm():
-                return f"asm {' '.join(sorted(value.flags)[::-1])} {quote(value.text)}, {quote(value.constraints)}"
+                flags = " ".join(sorted(value.flags, reverse=True))
+                return f"asm {flags} {quote(value.text)}, {quote(value.constraints)}"
             case ir.MetadataValue():
                 return "!{}"
         return self.names.setdefault(value, f"%v{len(self.names)}")
@@ -133,8 +134,8 @@ class Printer:
             )
         parameters += ["..."] * function.value_type.variadic
         result = f"{attributes(function.result_attributes)} {self.type(function.result_type)}"
-        head = f"{function.linkage} {function.convention} {result} {self.value(function)}({', '.join(parameters)})"
-        head += " " + attributes(function.attributes)
+        head = f"{function.linkage} {function.convention} {result} {self.value(function)}"
+        head += f"({', '.join(parameters)}) {attributes(function.attributes)}"
         if not function.blocks:
             return [f"declare {head}"]
         lines = [f"define {head} {{"]

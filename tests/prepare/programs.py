@@ -3,7 +3,10 @@
 import random
 
 TYPES = ("i8", "i16", "i32", "i64")
-UPDATES = "xchg add sub and nand or xor max min umax umin uinc_wrap udec_wrap usub_cond usub_sat".split()
+UPDATES = (
+    *("xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin"),
+    *("uinc_wrap", "udec_wrap", "usub_cond", "usub_sat"),
+)
 SIZE = 256
 PRELUDE = f"""
 @memory = addrspace(1) global [{SIZE} x i8] zeroinitializer, align 16
@@ -86,7 +89,7 @@ class Writer:
         )
 
     def arithmetic(self):
-        opcode = self.random.choice("add sub mul and or xor".split())
+        opcode = self.random.choice(["add", "sub", "mul", "and", "or", "xor"])
         self.keep(self.emit(f"{opcode} i64 {self.value()}, {self.value()}"))
 
     def division(self):
@@ -137,14 +140,15 @@ class Writer:
     def copy(self):
         length = self.random.choice(("70", "8", self.emit(f"and i64 {self.value()}, 31")))
         target, source = self.address("i8"), self.address("i8")
+        byte, large = self.value("i8"), self.emit(f"load <32 x i32>, ptr {source}, align 1")
         self.lines.append(
             self.random.choice(
                 (
                     f"  call void @llvm.memmove.p0.p0.i64(ptr {target}, ptr {source}, i64 {length}, i1 0)",
-                    f"  call void @llvm.memset.p0.i64(ptr {target}, i8 {self.value('i8')}, i64 {length}, i1 0)",
+                    f"  call void @llvm.memset.p0.i64(ptr {target}, i8 {byte}, i64 {length}, i1 0)",
                     f"  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %q, i64 {length}, i1 0)",
                     f"  call void @llvm.memcpy.p0.p0.i64(ptr {self.variable()}, ptr %q, i64 8, i1 0)",
-                    f"  store <32 x i32> {self.emit(f'load <32 x i32>, ptr {source}, align 1')}, ptr {target}, align 1",
+                    f"  store <32 x i32> {large}, ptr {target}, align 1",
                 )
             )
         )
@@ -152,7 +156,7 @@ class Writer:
     def intrinsic(self):
         count, type = self.random.choice((3, 4, 7)), self.random.choice(TYPES)
         vector = self.emit(f"load <{count} x {type}>, ptr %p, align 1")
-        operation = self.random.choice("add mul and or xor smax smin umax umin".split())
+        operation = self.random.choice(["add", "mul", "and", "or", "xor", "smax", "smin", "umax", "umin"])
         self.keep(
             self.emit(
                 f"call {type} @llvm.vector.reduce.{operation}.v{count}{type}(<{count} x {type}> {vector})"

@@ -16,7 +16,7 @@ MAX_CHARACTERS = 64 << 20
 MAX_NESTING = 100
 
 _STRING_OR_COMMENT = re.compile(r'"[^"]*"?|;[^\n]*|/\*(?s:.*?)(?:\*/|\Z)')
-_TOKEN = re.compile(r'([,=()]|[%@!$c]?"[^"]*+"?:?|[%@!#^]?[-+\w.$\\]++:?|\S)', re.ASCII)
+_TOKEN = re.compile(r'([,=()]|[%@!$c]?"[^"]*"?:?|[%@!#^]?[-+\w.$\\]+:?|\S)', re.ASCII)
 
 
 def _blank_comment(match: re.Match[str]) -> str:

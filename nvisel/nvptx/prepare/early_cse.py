@@ -87,6 +87,7 @@ class _Search:
 
     def visit(self, block: ir.Block) -> None:
         work, leaders, leader = self._work, self._leaders, self._leaders.__getitem__
+        layout = work.layout
         unread_store: ir.Instruction | None = None
         for instruction in block.instructions:
             opcode = instruction.opcode
@@ -94,7 +95,7 @@ class _Search:
             # What is known in this block need not hold on the edges into it.
             if opcode != "phi":
                 instruction.operands = list(map(leader, instruction.operands))
-            if value := simplify(instruction, work.layout):
+            if value := simplify(instruction, layout):
                 self._replace(instruction, value, "this simplifies to a value that is known already")
                 continue
             effect = work.effect(instruction)

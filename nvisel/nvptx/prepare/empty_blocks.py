@@ -8,6 +8,8 @@ from nvisel.nvptx.prepare.editing import substitute, users
 from nvisel.nvptx.prepare.fold_branches import absorb
 from nvisel.nvptx.prepare.work import Work
 
+_MOST_EDGES = 1000
+"""Each removal takes a pass over the target's phis, so a target with more edges is left alone."""
 _Sources = dict[ir.Block, list[ir.Block]]
 
 
@@ -25,7 +27,11 @@ def run(work: Work) -> None:
         target, above = block.successors[0], sources[block]
         # A preheader is the place for what is hoisted out of its loop, unless the block above will do.
         is_needed = block in preheaders and (len(above) > 1 or len(above[0].successors) > 1)
-        if is_needed or not _can_bypass(block, target, sources, used_by):
+        if (
+            is_needed
+            or len(sources[target]) > _MOST_EDGES
+            or not _can_bypass(block, target, sources, used_by)
+        ):
             continue
         work.report("this block only jumps on, so it was removed", block)
         if len(sources[target]) == 1:

@@ -167,15 +167,18 @@ def _remove_needless(function: ir.Function, phis: list[ir.Instruction]) -> None:
             settled[value] = value = settled.get(settled[value], settled[value])
         return value
 
-    used_by, pending = users(function), phis.copy()
+    dependants = {
+        value: {user: None for user in found if user.opcode == "phi"}
+        for value, found in users(function).items()
+    }
+    pending = dict.fromkeys(phis)
     while pending:
-        phi = pending.pop()
-        others = set(map(resolve, phi.operands)) - {phi}
-        if len(others) == 1 and phi not in settled:
-            settled[phi] = value = others.pop()
-            dependants = [
-                user for user in used_by.get(phi, ()) if user.opcode == "phi" and user not in settled
-            ]
-            used_by.setdefault(value, []).extend(dependants)
-            pending += dependants
+        batch, pending = pending, {}
+        for phi in batch:
+            others = set(map(resolve, phi.operands)) - {phi}
+            if len(others) == 1 and phi not in settled:
+                settled[phi] = value = others.pop()
+                affected = {user: None for user in dependants.get(phi, ()) if user not in settled}
+                dependants.setdefault(value, {}).update(affected)
+                pending |= affected
     replace(function, settled)

@@ -66,8 +66,8 @@ def _integer(instruction: ir.Instruction, layout: ir.DataLayout) -> ir.Value | N
         left, right = right, left
     if not isinstance(right, ir.Constant):
         return None
-    constant = ir.zero(right.type.scalar) if isinstance(right, ir.Zero) else uniform_integer(right)
-    if not isinstance(constant, ir.ConstantInt):
+    constant = uniform_integer(right)
+    if constant is None:
         return None
     readings = constant.value, constant.signed
     if _IDENTITIES.get(opcode) in readings:

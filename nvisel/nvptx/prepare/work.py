@@ -103,19 +103,22 @@ class Work:
 
     def remove_dead(self, among: Container[ir.Instruction] | None = None) -> list[ir.Instruction]:
         """Remove each instruction that no side effect depends on, or just those `among` some. Gives them."""
-        instructions = list(self.function.instructions())
-        pending: list[ir.Value] = [
-            each
-            for each in instructions
-            if (among is not None and each not in among)
-            or (each.opcode in _MAY_HAVE_EFFECT and not self.is_removable(each))
-        ]
-        dead = set(instructions)
+        live: set[ir.Value] = set()
+        unseen: list[ir.Instruction] = []
+        # Uses mostly follow their definitions, so one sweep backwards settles nearly all.
+        for block in reversed(self.function.blocks):
+            for each in reversed(block.instructions):
+                is_kept = each in live or (among is not None and each not in among)
+                if is_kept or (each.opcode in _MAY_HAVE_EFFECT and not self.is_removable(each)):
+                    live.update(each.operands if each.callee is None else each.inputs)
+                else:
+                    unseen.append(each)
+        dead = dict.fromkeys(reversed(unseen))
+        pending: list[ir.Value] = [each for each in unseen if each in live]
         while pending:
             value = pending.pop()
-            if value in dead:
-                assert isinstance(value, ir.Instruction)
-                dead.remove(value)
+            if isinstance(value, ir.Instruction) and value in dead:
+                del dead[value]
                 pending += value.inputs
         erase(dead)
-        return [each for each in instructions if each in dead] if dead else []
+        return list(dead)
