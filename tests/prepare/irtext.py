@@ -68,7 +68,8 @@ class Printer:
             case ir.ConstantExpression():
                 first = f"{self.type(value.element_type)}, " * (value.opcode == "getelementptr")
                 last = f" to {value.type}" * (value.opcode in CASTS)
-                return f"{value.opcode} {' '.join(value.flags)}({first}{self.typed(*value.operands)}{last})"
+                flags = " ".join(sorted(value.flags))
+                return f"{value.opcode} {flags}({first}{self.typed(*value.operands)}{last})"
             case ir.InlineAsm():
                 flags = " ".join(sorted(value.flags, reverse=True))
                 return f"asm {flags} {quote(value.text)}, {quote(value.constraints)}"

@@ -37,8 +37,8 @@ def unquote(text: str) -> str:
 
 
 def canonical(name: str) -> str:
-    """One spelling for `%x` and `%"x"`."""
-    return name[0] + unquote(name[1:]) if name[1:2] == '"' else name
+    """One spelling for `%x` and `%"x"`. But `%"2"` is a name, and `%2` a number."""
+    return name[0] + unquote(name[1:]) if name[1:2] == '"' and not name[2:-1].isdigit() else name
 
 
 class Cursor:

@@ -47,7 +47,7 @@ def _sources(value: ir.Value) -> list[ir.Value]:
 
 
 def _collect(work: Work) -> list[ir.Value]:
-    """The generic pointers that addresses are made from, each after its sources unless a phi intervenes."""
+    """The generic pointers that addresses are made from, in the order in which llc finds them."""
     roots: list[ir.Value] = []
     for user in work.function.instructions():
         opcode = user.opcode
@@ -60,16 +60,16 @@ def _collect(work: Work) -> list[ir.Value]:
         elif opcode == "call" and (pointers.is_memory_intrinsic(user) or user.callee_name in _SPACE_TESTS):
             roots += user.operands
     order: list[ir.Value] = []
-    seen: set[ir.Value] = set()
-    stack = [(root, False) for root in roots if root.type is ir.PTR]
+    seen = dict.fromkeys(root for root in roots if root.type is ir.PTR)
+    stack = list(seen)
     while stack:
-        value, is_finished = stack.pop()
-        if is_finished:
-            order.append(value)
-        elif value not in seen and value.type is ir.PTR:
-            seen.add(value)
-            stack.append((value, True))
-            stack += [(source, False) for source in _sources(value)]
+        unseen = {
+            source: None for source in _sources(stack[-1]) if source not in seen and source.type is ir.PTR
+        }
+        seen |= unseen
+        stack += unseen
+        if not unseen:
+            order.append(stack.pop())
     return order
 
 
@@ -123,7 +123,7 @@ class _Rewriter:
         if isinstance(value, Operation) and value.opcode == "addrspacecast":
             return value.operands[0]
         if isinstance(value, ir.ConstantExpression):
-            base = self._twins[value.operands[0]]
+            base = self._twin(value.operands[0], type)
             assert isinstance(base, ir.Constant)
             return ir.ConstantExpression(
                 value.opcode, type, [base, *value.operands[1:]], value.flags, value.element_type

@@ -6,6 +6,7 @@ import math
 from functools import reduce
 
 from nvisel import ir
+from nvisel.diagnostics import error
 from nvisel.ir.floats import float_to_bits
 from nvisel.nvptx.prepare.editing import Builder
 from nvisel.nvptx.prepare.work import Work
@@ -30,6 +31,12 @@ class _Reduction:
         self._operation = call.callee_name.removeprefix(_PREFIX).partition(".")[0]
         self._flags = call.flags - {"tail", "notail"}
         *self._start, self._vector = call.operands
+        element = self._vector.type.element
+        kind = "float" if self._operation.startswith("f") else "integer"
+        if element.kind != kind or any(each.type is not element for each in (call, *self._start)):
+            raise error(
+                f"'{call.callee_name}' must reduce a vector of {kind}s to its element type", call.span
+            )
 
     def expand(self) -> ir.Value:
         operation, flags, count = self._operation, self._flags, self._vector.type.count
