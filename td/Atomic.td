@@ -7,8 +7,12 @@ class AtomicSpace<string name, Space space> {
   string Name = name;
   Space Where = space;
 }
-defvar atomicSpaces = [AtomicSpace<"_G", GlobalSpace>, AtomicSpace<"_S", SharedSpace>,
-                       AtomicSpace<"_S_C", ClusterSpace>, AtomicSpace<"_GEN", GenericSpace>];
+defset list<AtomicSpace> atomicSpaces = {
+  def InGlobal : AtomicSpace<"_G", GlobalSpace>;
+  def InShared : AtomicSpace<"_S", SharedSpace>;
+  def InCluster : AtomicSpace<"_S_C", ClusterSpace>;
+  def InGeneric : AtomicSpace<"_GEN", GenericSpace>;
+}
 
 // Space x register or constant. A 16-bit float has no immediates.
 multiclass Update<string operation, Scalar type, SDNode op, list<Predicate> needs = []> {

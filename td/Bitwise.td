@@ -19,10 +19,6 @@ foreach op = [and, or, xor] in {
 def NOT1 : Plain<"not.pred", [I1], (not I1:$a)>;
 foreach type = [I16, I32, I64] in def NOT # type.Size : Plain<"not.b" # type.Size, [type], (not type:$a)>;
 
-// Arithmetic modulo 2.
-foreach op = [add, sub] in def : Pat<(op i1:$a, i1:$b), (XORb1rr $a, $b)>;
-def : Pat<(mul i1:$a, i1:$b), (ANDb1rr $a, $b)>;
-
 // ---- Shifts: the amount is always an i32 ------------------------------------------------------------
 
 foreach type = [I16, I32, I64] in
@@ -44,7 +40,7 @@ multiclass Funnel<string mode, SDPatternOperator op> {
 }
 
 foreach way = ["l", "r"] in {
-  def int_nvvm_fsh # way # _clamp : PureIntrinsic<[llvm_i32_ty], !listsplat(llvm_i32_ty, 3)>;
+  def int_nvvm_fsh # way # _clamp : IntegerFunction<3>;
   defm SHF_ # !toupper(way) # _WRAP : Funnel<way # ".wrap", !cast<SDNode>("fsh" # way)>;
   defm SHF_ # !toupper(way) # _CLAMP : Funnel<way # ".clamp", !cast<Intrinsic>("int_nvvm_fsh" # way # "_clamp")>;
 }

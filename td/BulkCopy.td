@@ -8,19 +8,24 @@
 
 // ---- The axes ---------------------------------------------------------------------------------------
 
-// Option, in Operands.td, is an operand that is on or off.
-
 // Multicast writes the same bytes into each block of the cluster that has a bit in the mask.
 def MultiCast : FlagField<"MultiCast">;
-defvar multicasts = !foreach(on, [false, true], Option<on, "_MC", ".multicast::cluster", I16, "mask">);
+class MulticastOption<bit on> : Option<on, "_MC", ".multicast::cluster", I16, "mask">;
+def OneBlock : MulticastOption<false>;
+def ManyBlocks : MulticastOption<true>;
+defvar multicasts = [OneBlock, ManyBlocks];
 
 // A cache hint is an eviction policy for L2, as `createpolicy` makes.
 def CacheHint : FlagField<"CacheHint">;
-defvar hints = !foreach(on, [false, true], Option<on, "_CH", ".L2::cache_hint", I64, "policy">);
+class HintOption<bit on> : Option<on, "_CH", ".L2::cache_hint", I64, "policy">;
+def NoHint : HintOption<false>;
+def WithHint : HintOption<true>;
+defvar hints = [NoHint, WithHint];
 
 // A pointer to shared memory is 32 bits wide under --nvptx-short-ptr. No flag says so: its type does.
-class SharedPointer<Ty type, string name> : Ty<type.VT, !cast<RegisterClass>(type.Kind), name>;
-defvar sharedPointers = [SharedPointer<I64, "">, SharedPointer<I32, "_SHARED32">];
+def Shared64 : Ty<i64, B64, "">;
+def Shared32 : Ty<i32, B32, "_SHARED32">;
+defvar sharedPointers = [Shared64, Shared32];
 
 // ---- What the copies have in common -----------------------------------------------------------------
 

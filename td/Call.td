@@ -109,7 +109,7 @@ foreach registers = [B1, B16, B32, B64] in {
   def ProxyReg # registers
       : Pure<(outs registers:$dst), (ins registers:$src),
              "mov." # !if(!eq(registers, B1), "pred", "b" # registers.Size) # " \t$dst, $src;">;
-  foreach type = registers.RegTypes in
+  foreach type = !listremove(registers.RegTypes, [i1]) in  // a predicate comes back as an integer
     def : Pat<(proxy type:$value), (!cast<Instruction>("ProxyReg" # registers) $value)>;
 }
 

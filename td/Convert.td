@@ -28,9 +28,15 @@ class Number<string name, Scalar type> {
   string Name = name;
   Scalar Type = type;
 }
-defvar signedNumbers = [Number<"s16", I16>, Number<"s32", I32>, Number<"s64", I64>];
-defvar unsignedNumbers = [Number<"u16", I16>, Number<"u32", I32>, Number<"u64", I64>];
-defvar floatNumbers = !foreach(type, [F16, BF16, F32, F64], Number<type.Name, type>);
+defset list<Number> signedNumbers = {
+  foreach type = [I16, I32, I64] in def Signed # type.Size : Number<"s" # type.Size, type>;
+}
+defset list<Number> unsignedNumbers = {
+  foreach type = [I16, I32, I64] in def Unsigned # type.Size : Number<"u" # type.Size, type>;
+}
+defset list<Number> floatNumbers = {
+  foreach type = [F16, BF16, F32, F64] in def Real # type : Number<type.Name, type>;
+}
 defvar numbers = signedNumbers # unsignedNumbers # floatNumbers;
 
 // bfloat came with sm_80, but only to and from float; the rest came with sm_90.
@@ -108,12 +114,14 @@ foreach real = floatNumbers in
 
 foreach wide = floatNumbers in
   foreach narrow = !filter(n, floatNumbers, !lt(n.Type.Size, wide.Type.Size)) in {
-    defvar toSingle = !eq(narrow.Type, F32);
-    def : Convert<fpround, narrow, wide, Mode<Nearest.ToFloat, toSingle>.Value>;
-    // A bfloat is the top half of a float, so widening one changes no bits.
-    def : Convert<fpextend, wide, narrow,
-                  Mode<Exact, !or(toSingle, !and(!eq(wide.Type, F32), !eq(narrow.Type, F16)))>.Value>;
+    def : Convert<fpround, narrow, wide, Mode<Nearest.ToFloat, !eq(narrow.Type, F32)>.Value>;
+    let Predicates = !if(!eq(narrow.Type, BF16), hopper, []<Predicate>) in
+      def : Convert<fpextend, wide, narrow, Mode<Exact, !or(!eq(narrow.Type, F32), !eq(wide.Type, F32))>.Value>;
   }
+
+// sm_80 can widen a bfloat to a float, but cannot flush it.
+def : Pat<(f32 (fpextend bf16:$a)), (CVT_f32_bf16 $a, Exact)>,
+      Requires<CVT_f32_bf16.Predicates # [Not<hasSM<90>>]>;
 
 // Rounding to a whole number is a conversion to the same type.
 foreach real = floatNumbers in {

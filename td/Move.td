@@ -14,7 +14,7 @@ foreach registers = [B32, B64, B128] in
 // A constant that no pattern took as an immediate is put in a register.
 foreach type = [I1, I16, I32, I64, F16, BF16, F32, F64] in
   def !cond(!eq(type, BF16): "BF", type.VT.isFP: "F", true: "I") # "MOV" # type.Size # "i"
-      : Move<!if(!eq(type, I1), "pred", "b" # type.Size), !cast<RegisterClass>(type.Kind), type.Imm.Kind> {
+      : Move<!if(!eq(type, I1), "pred", "b" # type.Size), type.Registers, type.Imm.Kind> {
     let Pattern = [(set type.VT:$dst, type.Imm.Leaf:$src)];
   }
 
@@ -72,11 +72,8 @@ foreach sizes = [[B16, B32], [B32, B64]] in
                          Requires<[hasPTX<71>]>;
     def "" # name : Pure<(outs part:$d), (ins whole:$s),
                          "{{ .reg .b" # part.Size # " tmp; mov.b" # whole.Size #
-                         " {{" # !subst("OTHER", "tmp", pair) # "}}, $s; }}">;
+                         " {" # !subst("OTHER", "tmp", pair) # "}, $s; }}">;
   }
-
-def int_nvvm_lohi_i2d : PureIntrinsic<[llvm_double_ty], [llvm_i32_ty, llvm_i32_ty]>;
-foreach half = ["lo", "hi"] in def int_nvvm_d2i_ # half : PureIntrinsic<[llvm_i32_ty], [llvm_double_ty]>;
 
 foreach sink = ["_Sink", ""] in
   let Predicates = [!if(!empty(sink), Not<hasPTX<71>>, hasPTX<71>)] in {
@@ -91,8 +88,6 @@ foreach sink = ["_Sink", ""] in
     }
     def : Pat<(i16 (trunc (srl i32:$a, (i32 16)))), (high16 $a)>;
     def : Pat<(i32 (trunc (srl i64:$a, (i32 32)))), (high32 $a)>;
-    def : Pat<(int_nvvm_d2i_lo f64:$a), (low32 $a)>;
-    def : Pat<(int_nvvm_d2i_hi f64:$a), (high32 $a)>;
     def : Pat<(bswap i64:$a), (V2I32toI64 (PRMT_B32rii (high32 $a), 0, 0x0123, 0),
                                           (PRMT_B32rii (low32 $a), 0, 0x0123, 0))>;
   }
@@ -104,4 +99,10 @@ foreach pair = [v2i16, v2f16, v2bf16, v2f32] in
 // Two words make an i64, for v2i32 is not a legal type.
 def pack : SDNode<"NVPTXISD::BUILD_VECTOR", SDTypeProfile<1, 2>>;
 def : Pat<(i64 (pack i32:$low, i32:$high)), (V2I32toI64 $low, $high)>;
+
+// The words of a double.
+def int_nvvm_lohi_i2d : PureIntrinsic<[llvm_double_ty], [llvm_i32_ty, llvm_i32_ty]>;
+foreach half = ["lo", "hi"] in def int_nvvm_d2i_ # half : PureIntrinsic<[llvm_i32_ty], [llvm_double_ty]>;
+def : Pat<(int_nvvm_d2i_lo f64:$a), (I64toI32L $a)>;
+def : Pat<(int_nvvm_d2i_hi f64:$a), (I64toI32H $a)>;
 def : Pat<(int_nvvm_lohi_i2d i32:$low, i32:$high), (V2I32toI64 $low, $high)>;

@@ -37,9 +37,13 @@ class Ty<ValueType type, RegisterClass registers, string name> : Arg<registers, 
   string Name = name;
 }
 
+foreach type = [i1, i16, i32, i64, f16, bf16, f32, f64] in
+  def !toupper(type.LLVMName) # "Imm" : Immediate<!cast<Operand>(type # "imm"), !if(type.isFP, fpimm, imm)>;
+
 // A type that also has constants, which `Imm` stands for.
 class Scalar<ValueType type, RegisterClass registers, LLVMType ir> : Ty<type, registers, type.LLVMName> {
-  Arg Imm = Immediate<!cast<Operand>(type # "imm"), !if(type.isFP, fpimm, imm)>;
+  RegisterClass Registers = registers;
+  Arg Imm = !cast<Arg>(NAME # "Imm");
   LLVMType IR = ir;
 }
 

@@ -97,7 +97,7 @@ class OperandWithDefaultOps<ValueType type, dag default> : Operand<type> { dag D
 class Instruction<dag results = (outs), dag operands = (ins), string text = "", list<dag> pattern = []> {
   dag OutOperandList = results;
   dag InOperandList = operands;
-  string AsmString = text;  // `$name` prints an operand, and `{{` and `}}` print braces
+  string AsmString = text;  // `$name` prints an operand, and outermost braces are doubled
   list<dag> Pattern = pattern;
   list<Predicate> Predicates = [];
   int AddedComplexity = 0;

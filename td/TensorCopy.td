@@ -29,7 +29,11 @@ class Box<int rank, string mode> {
 }
 
 class ModesOf<int rank> { list<string> Names = !if(!lt(rank, 3), ["tile"], ["tile", "im2col"]); }
-defvar boxes = !listflatten(!foreach(rank, !range(1, 6), !foreach(mode, ModesOf<rank>.Names, Box<rank, mode>)));
+
+defset list<Box> boxes = {
+  foreach rank = 1...5 in
+    foreach mode = ModesOf<rank>.Names in def mode # "_" # rank # "d" : Box<rank, mode>;
+}
 
 // ---- Global to shared: box x pointer width x multicast x cache hint x CTA group ---------------------
 
@@ -82,7 +86,7 @@ foreach rank = 1...5 in {
   defvar intrinsic = "int_nvvm_cp_async_bulk_tensor_gmem_to_smem_" # rank # "d";
   defvar fields = LoadFlags<rank>.Fields;
   defvar modes = ModesOf<rank>.Names;
-  defvar widest = Box<rank, !head(!if(!lt(rank, 3), modes, !tail(modes)))>;
+  defvar widest = !cast<Box>(!if(!lt(rank, 3), "tile_", "im2col_") # rank # "d");
   def "" # intrinsic : CopyIntrinsic<[llvm_i32_ty, llvm_shared_ptr_ty, llvm_shared_ptr_ty] # widest.MapTypes #
                                      widest.OffsetTypes # [llvm_i16_ty, llvm_i64_ty], flags = [0]>;
   def : FlagWord<!cast<Intrinsic>(intrinsic), 0, fields>;
@@ -91,7 +95,7 @@ foreach rank = 1...5 in {
     foreach shared = sharedPointers in
       foreach multicast = multicasts in
         foreach hint = hints in {
-          defvar box = Box<rank, modes[mode]>;
+          defvar box = !cast<Box>(modes[mode] # "_" # rank # "d");
           defvar word = Encode<fields, [hint.On, multicast.On, mode]>.Word;
           assert !eq(Decode<fields[2], word>.Value, mode), "the values are not in the order of the fields";
 

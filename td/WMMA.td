@@ -13,34 +13,42 @@ class Element<string name, int width, Ty type, LLVMType ir, list<Predicate> need
   LLVMType IR = ir;
   list<Predicate> Needs = needs;
 }
-class Packed<string name, int width, list<Predicate> needs> : Element<name, width, I32, llvm_i32_ty, needs>;
+class Packed<string name, int width, list<Predicate> needs = []> : Element<name, width, I32, llvm_i32_ty, needs>;
 
 defvar integerCores = [hasSM<72>, hasPTX<63>];
 defvar subByteCores = [hasSM<75>, hasPTX<63>];
 def HalfElement : Element<"f16", 16, F16x2, llvm_v2f16_ty>;
 def FloatElement : Element<"f32", 32, F32, llvm_float_ty>;
 def DoubleElement : Element<"f64", 64, F64, llvm_double_ty>;
+def BFloatElement : Packed<"bf16", 16, ampere>;
+def TensorFloatElement : Packed<"tf32", 32>;
 def IntElement : Packed<"s32", 32, integerCores>;
+def BitElement : Packed<"b1", 1>;
+foreach sign = ["s", "u"] in {
+  def sign # "8Element" : Packed<sign # "8", 8, integerCores>;
+  def sign # "4Element" : Packed<sign # "4", 4>;
+}
 
 // A shape, with the types that A and B can have in it and the types that C and D can.
 class Shape<int m, int n, int k, list<Element> inputs, list<Element> sums, list<Predicate> needs> {
-  string Name = "m" # m # "n" # n # "k" # k;
+  string Name = NAME;
   list<int> Elements = [!mul(m, k), !mul(k, n), !mul(m, n), !mul(m, n)];  // of a, b, c and d
   list<Element> Inputs = inputs;
   list<Element> Sums = sums;
   list<Predicate> Needs = needs;
 }
 
-defvar usualInputs = [HalfElement, Packed<"bf16", 16, ampere>, Packed<"s8", 8, integerCores>,
-                      Packed<"u8", 8, integerCores>];
+defvar usualInputs = [HalfElement, BFloatElement, s8Element, u8Element];
 defvar usualSums = [HalfElement, FloatElement, IntElement];
-defvar shapes = [Shape<16, 16, 16, usualInputs, usualSums, [hasSM<70>, hasPTX<60>]>,
-                 Shape<32, 8, 16, usualInputs, usualSums, [hasSM<70>, hasPTX<61>]>,
-                 Shape<8, 32, 16, usualInputs, usualSums, [hasSM<70>, hasPTX<61>]>,
-                 Shape<16, 16, 8, [Packed<"tf32", 32, []>], [FloatElement], ampere>,
-                 Shape<8, 8, 4, [DoubleElement], [DoubleElement], ampere>,
-                 Shape<8, 8, 32, [Packed<"s4", 4, []>, Packed<"u4", 4, []>], [IntElement], subByteCores>,
-                 Shape<8, 8, 128, [Packed<"b1", 1, []>], [IntElement], subByteCores>];
+defset list<Shape> shapes = {
+  def m16n16k16 : Shape<16, 16, 16, usualInputs, usualSums, [hasSM<70>, hasPTX<60>]>;
+  def m32n8k16 : Shape<32, 8, 16, usualInputs, usualSums, [hasSM<70>, hasPTX<61>]>;
+  def m8n32k16 : Shape<8, 32, 16, usualInputs, usualSums, [hasSM<70>, hasPTX<61>]>;
+  def m16n16k8 : Shape<16, 16, 8, [TensorFloatElement], [FloatElement], ampere>;
+  def m8n8k4 : Shape<8, 8, 4, [DoubleElement], [DoubleElement], ampere>;
+  def m8n8k32 : Shape<8, 8, 32, [s4Element, u4Element], [IntElement], subByteCores>;
+  def m8n8k128 : Shape<8, 8, 128, [BitElement], [IntElement], subByteCores>;
+}
 
 // A lane's share of `matrix`. It is a 32nd of it, but half inputs always take eight registers.
 class Fragment<Shape shape, string matrix, Element element> {
