@@ -29,5 +29,5 @@ class Options(NamedTuple):
     nvptx_no_f16_math: bool = False
     nvptx_force_min_byval_param_align: bool = False
     trap_unreachable: bool = False
-    no_trap_after_noreturn: bool = True
+    no_trap_after_noreturn: bool = False
     asm_verbose: bool = True

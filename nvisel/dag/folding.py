@@ -284,13 +284,14 @@ def _extract(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value
 
 
 def _build_vector(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
-    if all(element.opcode == "undef" for element in operands):
+    defined = [(index, element) for index, element in enumerate(operands) if element.opcode != "undef"]
+    if not defined:
         return dag.undef(vt)
-    first = operands[0]
+    first = defined[0][1]
     if first.opcode != "extract_vector_elt" or first.operands[0].type != vt:
         return None
     source = first.operands[0]
-    for index, element in enumerate(operands):
+    for index, element in defined:
         if element.opcode != "extract_vector_elt" or element.operands[0] is not source:
             return None
         if element.operands[1].opcode != "Constant" or element.operands[1].payload != index:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from nvisel.dag.factory import DAG, Rule
 from nvisel.dag.node import Node, Value
+from nvisel.target.valuetypes import CHAIN
 
 
 def apply(dag: DAG, rule: Rule, node: Node, kind: str) -> Sequence[Value] | None:
@@ -19,10 +20,10 @@ def apply(dag: DAG, rule: Rule, node: Node, kind: str) -> Sequence[Value] | None
         return None
     observer = dag.context.observer
     if observer:
+        from nvisel.dag.dump import is_inline, node_text, operand_text
+
         name = rule.__name__.strip("_").replace("_", "-")
-        before, after = (
-            f"{node!r}: {node.type} = {node.opcode}",
-            ", ".join(f"{v!r} ({v.opcode})" for v in values),
-        )
-        observer.step(kind, name, f"{before} becomes {after}", node.span)
+        new = dict.fromkeys(value.node for value in values if value.type != CHAIN) or [values[0].node]
+        after = " and ".join(operand_text(each) if is_inline(each) else node_text(each) for each in new)
+        observer.step(kind, name, f"{node_text(node)} becomes {after}", node.span)
     return values

@@ -93,12 +93,8 @@ def _select_idiom(builder: Builder, condition: ir.Value, yes: Value, no: Value) 
         return None
     dag, opcode = builder.dag, _MIN_MAX[condition.predicate]
     left, right = map(builder.value, condition.operands)
-    if (
-        vts.is_vector(yes.type)
-        and dag.lowering.is_legal_type(yes.type)
-        and not dag.lowering.is_legal(opcode, yes.type)
-    ):
-        return None
+    if dag.lowering.is_legal_type(yes.type) and not dag.lowering.is_legal_type(vts.scalar(yes.type)):
+        return None  # Packed bytes are compared where they lie.
     if {left, right} == {yes, no} and condition.operands[0].type.scalar.kind == "integer":
         return dag.binary(opcode if left is yes else _OPPOSITE[opcode], yes, no)
     at_zero = {"sgt": (-1, 0), "sge": (0, 1), "slt": (0, 1), "sle": (-1, 0)}.get(condition.predicate, ())

@@ -11,6 +11,10 @@ from nvisel.dag.node import Node
 from nvisel.target.valuetypes import bits, is_integer, is_vector, signed
 
 RULES = Rules()
+_BINARY = frozenset(
+    {"add", "sub", "mul", "and", "or", "xor", "shl", "srl", "sra", "smin", "smax", "umin", "umax"}
+    | {"sdiv", "udiv", "srem", "urem", "fadd", "fsub", "fmul", "fdiv", "fminnum", "fmaxnum"}
+)
 
 
 @RULES.on("setcc")
@@ -149,6 +153,19 @@ def select_by_one_bit(dag: DAG, node: Node) -> Replacement:
     elif code.payload != "SETLT" or constant(no) != 0 or bits(x.type) < width:
         return None
     return dag.binary("and", dag.resize(dag.shift("sra", x, bits(x.type) - 1), node.type), yes)
+
+
+@RULES.on("select")
+def select_the_operand(dag: DAG, node: Node) -> Replacement:
+    """c ? f(a, x) : f(b, x) is f(c ? a : b, x)."""
+    condition, yes, no = node.operands
+    if yes.opcode != no.opcode or yes.opcode not in _BINARY or not all(v.has_one_use for v in node.operands):
+        return None
+    pairs = list(zip(yes.operands, no.operands, strict=True))
+    if not any(a is b for a, b in pairs):
+        return None
+    operands = [dag.select(condition, a, b) for a, b in pairs]
+    return dag.op(yes.opcode, node.type, *operands, flags=yes.node.flags & no.node.flags)
 
 
 @RULES.on("select")

@@ -114,9 +114,14 @@ def divide_by_negation(dag: DAG, node: Node) -> Replacement:
 @RULES.on("fdiv")
 def share_a_reciprocal(dag: DAG, node: Node) -> Replacement:
     divisor = node.operands[1]
-    if "arcp" not in node.flags or dag.has_legal_operations or number(node.operands[0]) in (1, -1):
+    always = dag.context.allows("unsafe")
+    if (
+        not (always or "arcp" in node.flags)
+        or dag.has_legal_operations
+        or number(node.operands[0]) in (1, -1)
+    ):
         return None
-    divisions = [each for each in divisor.users if each.opcode == "fdiv" and "arcp" in each.flags]
+    divisions = [each for each in divisor.users if each.opcode == "fdiv" and (always or "arcp" in each.flags)]
     divisions = [each for each in divisions if each.operands[1] is divisor is not each.operands[0]]
     if len(divisions) < 2 or node not in divisions:
         return None
@@ -161,7 +166,7 @@ def fuse_multiply_add(dag: DAG, node: Node) -> Replacement:
     return None
 
 
-@RULES.on("select")
+@RULES.on("select", "vselect")
 def select_as_min_max(dag: DAG, node: Node) -> Replacement:
     """x > C ? x : C is maxnum, wherever a NaN and the signs of zero would come out the same."""
     condition, yes, no = node.operands
@@ -174,8 +179,11 @@ def select_as_min_max(dag: DAG, node: Node) -> Replacement:
     if opcode is None or not dag.lowering.is_legal(opcode, node.type):
         return None
     drops_nan = limit is not None and not math.isnan(limit) and not keeps_x & conditions.UNORDERED
-    prefers_plus_zero = opcode == "fmaxnum" and bound.payload == 0 and not keeps_x & conditions.EQUAL
-    if (drops_nan or "nnan" in flags) and (limit or prefers_plus_zero or "nsz" in flags):
+    is_plus_zero = limit == 0 and math.copysign(1, limit) > 0
+    keeps_zeros = limit or (is_plus_zero and opcode == "fmaxnum" and not keeps_x & conditions.EQUAL)
+    if not (drops_nan or "nnan" in flags or dag.context.allows("no-nans")):
+        return None
+    if keeps_zeros or "nsz" in flags or dag.context.allows("no-signed-zeros"):
         return dag.binary(opcode, x, bound, node.flags)
     return None
 
@@ -210,6 +218,14 @@ def copy_constant_sign(dag: DAG, node: Node) -> Replacement:
         return None
     magnitude = dag.op("fabs", node.type, node.operands[0])
     return _negate(dag, magnitude) if math.copysign(1, sign) < 0 else magnitude
+
+
+@RULES.on("fcopysign")
+def copy_sign_unconverted(dag: DAG, node: Node) -> Replacement:
+    magnitude, sign = node.operands
+    if sign.opcode not in ("fp_round", "fp_extend") or is_vector(node.type):
+        return None
+    return dag.op("fcopysign", node.type, magnitude, sign.operands[0])
 
 
 @RULES.on("fp_round", "fp_extend")

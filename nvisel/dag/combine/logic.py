@@ -103,6 +103,20 @@ def absorb_and(dag: DAG, node: Node) -> Replacement:
     return None
 
 
+@RULES.on("or")
+def merge_under_mask(dag: DAG, node: Node) -> Replacement:
+    """x & m | y & ~m is (x ^ y) & m ^ y, one operation fewer."""
+    if not all(each.opcode == "and" and each.has_one_use for each in node.operands):
+        return None
+    for kept, rest in both_ways(node):
+        for inverse, y in both_ways(rest.node):
+            if constant_operand(inverse, "xor") == -1 and inverse.has_one_use:
+                for mask, x in both_ways(kept.node):
+                    if mask is inverse.operands[0]:
+                        return dag.binary("xor", dag.binary("and", dag.binary("xor", x, y), mask), y)
+    return None
+
+
 @RULES.on("or", "xor")
 def mark_disjoint(dag: DAG, node: Node) -> Replacement:
     """An address takes the constant of an `or` that is known to be an addition."""

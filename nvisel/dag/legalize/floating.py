@@ -30,12 +30,16 @@ def change_sign_bit(dag: DAG, node: Node) -> Replacement:
         return dag.bitcast(dag.binary("xor", value, sign), node.type)
     if node.opcode == "fabs":
         return dag.bitcast(dag.binary("and", value, ~sign), node.type)
-    taken = dag.binary("and", _as_integers(dag, node.operands[1]), sign)
+    source = _as_integers(dag, node.operands[1])
+    top = vts.scalar_bits(source.type) - 1
     if not vts.is_vector(node.type) and all(
         dag.lowering.is_legal(each, node.type) for each in ("fabs", "fneg")
     ):
-        magnitude = dag.op("fabs", node.type, node.operands[0])
-        return dag.select(dag.setcc(taken, 0, "SETNE"), dag.op("fneg", node.type, magnitude), magnitude)
+        magnitude, is_negative = dag.op("fabs", node.type, node.operands[0]), dag.shift("srl", source, top)
+        return dag.select(dag.resize(is_negative, "i1"), dag.op("fneg", node.type, magnitude), magnitude)
+    taken = dag.binary("and", source, 1 << top)
+    if source.type != value.type:
+        taken = dag.resize(dag.shift("srl", taken, top + 1 - bits(value.type)), value.type)
     joined = dag.binary("or", dag.binary("and", value, ~sign), taken, frozenset({"disjoint"}))
     return dag.bitcast(joined, node.type)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operand
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.node import Node, Value
+from nvisel.diagnostics import not_modelled
 from nvisel.nvptx.hooks import allows_fma, flushes_denormals, needs_exact_root
 from nvisel.nvptx.lowering.packed import permute
 from nvisel.target import valuetypes as vts
@@ -89,6 +90,8 @@ def contract_by_fma_level(dag: DAG, node: Node) -> Replacement:
 
 
 def _root_estimate(dag: DAG, value: Value, reciprocal: bool) -> Value | None:
+    if "reciprocal-estimates" in dag.context.function.attributes:
+        raise not_modelled('the function attribute "reciprocal-estimates"', dag.span)
     if value.type not in ("f32", "f64") or needs_exact_root(dag.context) or dag.has_legal_operations:
         return None
     if value.type == "f32":

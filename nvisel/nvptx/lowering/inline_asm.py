@@ -9,6 +9,7 @@ from nvisel.dag.legalize.shapes import cut_integer, join_integers
 from nvisel.dag.machine import Register
 from nvisel.dag.node import InlineAsm, Value
 from nvisel.diagnostics import error, not_modelled
+from nvisel.nvptx.refusal import require
 from nvisel.target.valuetypes import CHAIN, bits, integer, is_integer, is_vector
 
 _REGISTER_TYPES = {"b": "i1", "c": "i16", "h": "i16", "r": "i32", "f": "i32", "q": "i128"}
@@ -21,10 +22,9 @@ def _register_type(builder: Builder, constraint: str, vt: str) -> str:
     held = _REGISTER_TYPES.get(constraint)
     if held is None:
         raise not_modelled(f"the inline-assembly constraint '{constraint}'", builder.dag.span)
-    if held == "i128" and builder.context.subtarget.sm < 70:
-        raise error(
-            "Inline asm with 128 bit operands is only supported for sm_70 and higher!", builder.dag.span
-        )
+    if held == "i128":
+        message = "a 128-bit operand of inline assembly needs sm_70"
+        require(builder.context.subtarget, lambda target: target.sm >= 70, message, builder.dag.span)
     if bits(vt) > bits(held) or (bits(vt) < bits(held) and (is_vector(vt) or not is_integer(vt))):
         raise error(
             f"the constraint '{constraint}' asks for {bits(held)} bits, but its operand is {vt}",

@@ -11,6 +11,7 @@ from nvisel.dag.node import Node
 from nvisel.diagnostics import error, note, warning
 from nvisel.nvptx import spaces
 from nvisel.nvptx.hooks import flushes_denormals
+from nvisel.nvptx.refusal import require
 from nvisel.target.valuetypes import CHAIN, GLUE, bits
 
 _CONTRACT = frozenset({"contract"})
@@ -56,6 +57,8 @@ def select_predicate(dag: DAG, node: Node) -> Replacement:
 
 
 def copy_sign(dag: DAG, node: Node) -> Replacement:
+    if node.operands[1].type != node.type:
+        return floating.change_sign_bit(dag, node)
     return dag.op("NVPTXISD::FCOPYSIGN", node.type, *node.operands)
 
 
@@ -136,9 +139,8 @@ def cast_between_spaces(dag: DAG, node: Node) -> Replacement:
 def local_stack(dag: DAG, node: Node) -> Replacement:
     """The instructions work on local addresses, and IR on generic ones."""
     context, opcode = dag.context, f"NVPTXISD::{node.opcode.upper()}"
-    if context.subtarget.ptx < 73 or context.subtarget.sm < 52:
-        what = "dynamic alloca" if node.opcode == "dynamic_stackalloc" else node.opcode
-        raise error(f"{what} needs PTX 7.3 and sm_52", node.span)
+    what = "dynamic alloca" if node.opcode == "dynamic_stackalloc" else node.opcode
+    require(context.subtarget, lambda t: t.ptx >= 73 and t.sm >= 52, f"this target has no {what}", node.span)
     local, (chain, *operands) = context.pointer_in(spaces.LOCAL), node.operands
     if node.opcode == "stackrestore":
         return dag.node(

@@ -129,7 +129,7 @@ def lower_arguments(builder: Builder, used: set[ir.Value]) -> None:
     for argument in function.arguments:
         dag.span = argument.span
         if argument.type.is_aggregate and not builder.members(argument.type):
-            raise error("Empty parameter types are not supported", argument.span)
+            raise error("PTX has no parameter of an empty type", argument.span)
         if argument not in used:
             continue
         value: Value = dag.leaf(

@@ -9,6 +9,7 @@ from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import error, warning
 from nvisel.nvptx import spaces
 from nvisel.nvptx.hooks import select_address
+from nvisel.nvptx.refusal import require
 from nvisel.select.stand_in import Selection
 from nvisel.target.valuetypes import CHAIN, bits
 
@@ -21,8 +22,8 @@ _PRIVATE_SPACES = (spaces.LOCAL, spaces.CONSTANT, spaces.PARAM)
 def _scope(selection: Selection, node: Node, name: str) -> tuple[int, str]:
     if name not in _SCOPES:
         raise error(f'PTX has no syncscope("{name}"); it has "block", "cluster" and "device"', node.span)
-    if name == "cluster" and not selection.context.subtarget.has("hasClusters"):
-        raise error("cluster scope needs sm_90 and PTX 7.8", node.span)
+    if name == "cluster":
+        require(selection.context.subtarget, "hasClusters", "this target has no cluster scope", node.span)
     return _SCOPES[name]
 
 
@@ -55,8 +56,8 @@ def _ordering(selection: Selection, node: Node, strong: int) -> tuple[int, int, 
         if memory.volatile or not has("hasMemoryOrdering"):
             return _VOLATILE, 0, chain
         return _RELAXED, _scope(selection, node, scope)[0], chain
-    if not has("hasMemoryOrdering"):
-        raise error(f"the ordering '{memory.ordering}' needs sm_70 and PTX 6.0", node.span)
+    message = f"this target has no ordering '{memory.ordering}'"
+    require(selection.context.subtarget, "hasMemoryOrdering", message, node.span)
     if memory.ordering == "seq_cst":
         chain = _fence(selection, node, scope)
     return strong, _scope(selection, node, scope)[0], chain
@@ -91,7 +92,7 @@ def load(selection: Selection, node: Node) -> Sequence[Value]:
 def store(selection: Selection, node: Node) -> Sequence[Value]:
     dag, values, space = selection.dag, node.operands[1:-1], _space(node)
     if space == spaces.CONSTANT:
-        raise error("Cannot store to pointer that points to constant memory space", node.span)
+        raise error("constant memory cannot be stored to", node.span)
     number, count, size = dag.target_constant, len(values), bits(values[0].type)
     semantics, scope, chain = _ordering(selection, node, _RELEASE)
     operands: dict[str, Value | Sequence[Value]] = {
@@ -124,7 +125,7 @@ def address_space_cast(selection: Selection, node: Node) -> Sequence[Value]:
     if space not in spaces.NAMES:
         raise error(f"addrspace({space}) cannot be cast to or from a generic pointer", node.span)
     if space == spaces.SHARED_CLUSTER and generic != "i64":
-        raise error("Shared cluster address space is only supported in 64-bit mode", node.span)
+        raise error("a shared::cluster address needs 64-bit pointers", node.span)
 
     def resized(value: Value, vt: str) -> Value:
         if value.type == vt:

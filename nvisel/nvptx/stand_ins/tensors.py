@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from nvisel.dag.node import Node, Value
-from nvisel.diagnostics import error, note
 from nvisel.nvptx import spaces
+from nvisel.nvptx.refusal import require
 from nvisel.select.stand_in import Selection
 
 _REDUCTIONS = ("add", "min", "max", "inc", "dec", "and", "or", "xor")
@@ -24,11 +24,9 @@ def copy_in(selection: Selection, node: Node) -> Sequence[Value] | None:
         return None
     *operands, mask, hint, has_mask, has_hint, group = operands
     subtarget = selection.context.subtarget
-    if group.payload and not subtarget.has("hasCpAsyncBulkTensorCTAGroupSupport"):
-        why = note(
-            "hasCpAsyncBulkTensorCTAGroupSupport() in the subtarget header lists the targets that have it"
-        )
-        raise error(f"cta_group::{group.payload} is not supported on {subtarget.name}", node.span, [why])
+    if group.payload:
+        message = f"cta_group::{group.payload} is not supported on {subtarget.name}"
+        require(subtarget, "hasCpAsyncBulkTensorCTAGroupSupport", message, node.span)
     name = f"CP_ASYNC_BULK_TENSOR_G2S_{_shape(selection, intrinsic.payload)}"
     for flag, operand, suffix in ((has_mask, mask, "_MC"), (has_hint, hint, "_CH")):
         if flag.payload:
