@@ -45,6 +45,7 @@ def _integers(table: _Table, subtarget: Subtarget) -> None:
     table.lacks("bswap", "i16", expansions.expand_two_byte_swap)
     table.lacks("bitreverse", "i16", expansions.expand_bitreverse)
     table.lacks("select", "i1", operations.select_predicate)
+    table.lacks("abs bitreverse ctpop ctlz", "i1", expansions.expand_one_bit_unary)
     table.lacks("setcc", "i1", expansions.expand_one_bit_setcc)
 
 
