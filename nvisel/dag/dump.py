@@ -15,8 +15,8 @@ def _memory_text(memory: Memory) -> str:
         memory.extension and f"{memory.extension}-extend",
         memory.type,
     ]
-    space = f", addrspace {memory.address_space}" if memory.address_space else ""
-    return " ".join(filter(None, words)) + space
+    space = f"addrspace {memory.address_space}" if memory.address_space else ""
+    return ", ".join(filter(None, [" ".join(filter(None, words)), space]))
 
 
 def payload_text(value: Value) -> str:

@@ -103,7 +103,7 @@ class ResultBuilder:
         return part
 
     def __call__(self, node: Node, values: list[Any], scope: SelectorScope) -> list[Value]:
-        """The replacement for each of the node's results."""
+        """The replacement for each of the node's results: usually its own, as it becomes the instruction."""
         if self._chained:
             return self._with_chain(node, values, scope)
         operands: list[Value] = []
@@ -111,8 +111,8 @@ class ResultBuilder:
             part(values, scope, operands)
         if not self._root:
             return operands
-        if len(node.results) == 1 == len(self._types) and not self._has_pointer and not _glue_input(node):
-            return scope.dag.machine_node(self._root, self._types, operands).results
+        if len(node.results) == 1 and self._types == (node.type,) and not _glue_input(node):
+            return scope.dag.morph(node, self._root, operands).results
         return self._root_node(node, operands, None, scope)[0]
 
     def _with_chain(self, node: Node, values: list[Any], scope: SelectorScope) -> list[Value]:
@@ -160,7 +160,10 @@ class ResultBuilder:
             types += (GLUE,)
         if not types or (CHAIN in old and not chain):
             raise self._malformed(f"has no chain, but this '{node.opcode}' has one")
-        made = scope.dag.machine_node(self._root, types, operands).results
+        if types == old and not any(self._chained):
+            made = scope.dag.morph(node, self._root, operands).results
+        else:
+            made = scope.dag.machine_node(self._root, types, operands).results
         results = [
             made[count] if vt == CHAIN else made[-1] if vt == GLUE else made[i] for i, vt in enumerate(old)
         ]

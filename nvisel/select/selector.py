@@ -61,6 +61,12 @@ def select_dag(dag: SelectionDAG, context: Context, stand_ins: StandIns) -> None
         pending = [node for node in dag.nodes if not node.is_machine and node.opcode not in KEPT]
 
 
+def _copy(node: Node) -> Node:
+    return Node(
+        node.id, node.opcode, node.types, node.operands[:], node.payload, node.flags, node.order, node.span
+    )
+
+
 class Selector:
     def __init__(self, dag: SelectionDAG, context: Context, stand_ins: StandIns) -> None:
         self.dag = dag
@@ -96,7 +102,8 @@ class Selector:
             from nvisel.select.failure import cannot_select
 
             raise cannot_select(node, root, self.index.everything(root), self.scope, stand_in)
-        dag.replace_node(node, results)
+        if not node.is_machine:
+            dag.replace_node(node, results)
 
     def _check_flags(self, node: Node, intrinsic: str) -> None:
         """A flag word's layout holds even where a pattern would take any value."""
@@ -119,9 +126,10 @@ class Selector:
             return None
         if rule.build is None:
             rule.build = ResultBuilder(rule.pattern, self.context.description)
+        original = _copy(node) if observer else node
         results: list[Value] = rule.build(node, values, scope)
         if observer:
-            observer.matched(node, rule.pattern, results)
+            observer.matched(original, rule.pattern, results)
         return results
 
     def _scan(self, node: Node, root: str) -> tuple[Rule | None, list[object] | None]:

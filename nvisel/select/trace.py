@@ -43,7 +43,10 @@ class Observer:
         """A candidate fits too, but comes after the winner."""
 
     def matched(self, node: Node, pattern: Pattern, results: Sequence[Value]) -> None:
-        """A pattern won, and `results` are about to replace the node's."""
+        """A pattern won, and `results` stand for the node's from now on.
+
+        `node` is a copy, since the node itself has usually become the instruction, under the same id.
+        """
 
     def stood_in(self, node: Node, stand_in: StandIn, results: Sequence[Value]) -> None:
         """A stand-in for LLVM's C++ selected the node, and `results` are about to replace the node's."""

@@ -157,8 +157,8 @@ def _type(miss: Miss, pattern: Pattern, context: Context) -> str:
     if intrinsic and len(path := miss.position.path) == 1:
         parameter = intrinsic.parameters[path[0] - 1]
         if parameter.kind == "pointer" and found in ("i32", "i64") and wanted in ("i32", "i64"):
-            space = _SPACES.get(parameter.number, f"addrspace({parameter.number})")
-            return f"{place} is a {found[1:]}-bit {space} pointer, not {wanted[1:]}-bit"
+            pointer = f"${miss.position.name}" if miss.position.name else place
+            return f"{pointer} is a {found[1:]}-bit pointer, not {wanted[1:]}-bit"
     return f"{place} is {found}, not {wanted}"
 
 

@@ -54,24 +54,37 @@ def load_description(
     td: StrPath | None = None, include_dirs: Sequence[StrPath] = (), llvm: StrPath | None = None
 ) -> Description:
     main, *folders = paths = locate(td, include_dirs, llvm)
-    beside = [f"{os.path.splitext(main)[0]}Subtarget.{suffix}" for suffix in ("h", "cpp")]
-    subtarget = tuple([Source.read(path) for path in beside if os.path.isfile(path)])
+    snapshot: Snapshot | None
     if not os.path.isfile(main):  # A pipe can be read only once, so there is nothing to compare it with.
         snapshot = _build(main, folders)
-        return Description(snapshot.tables, snapshot.sources, subtarget)
+        return Description(snapshot.tables, snapshot.sources, _subtarget_sources(snapshot))
     key = (*paths, *map(os.path.abspath, paths))
-    known = _live.pop(key, None)
-    if known and known[0].is_current():
-        snapshot, description = known
-        if [each.text for each in description.subtarget_sources] != [each.text for each in subtarget]:
-            description = Description(snapshot.tables, snapshot.sources, subtarget)
-    else:
-        snapshot = cached(key, lambda: _build(main, folders))
+    snapshot, description = _live.pop(key, None) or (None, None)
+    if not snapshot or not snapshot.is_current():
+        snapshot, description = cached(key, lambda: _build(main, folders)), None
+    subtarget = _subtarget_sources(snapshot)
+    if not description or [each.text for each in description.subtarget_sources] != [
+        each.text for each in subtarget
+    ]:
         description = Description(snapshot.tables, snapshot.sources, subtarget)
     _live[key] = snapshot, description
     if len(_live) > _LIVE_LIMIT:
         del _live[next(iter(_live))]
     return description
+
+
+def _subtarget_sources(snapshot: Snapshot) -> tuple[Source, ...]:
+    """The subtarget's C++: beside the main file, or beside an NVPTX.td that it includes, or ours."""
+    main, *included = [each.name for each in snapshot.sources]
+    for target in (
+        main,
+        *[name for name in included if os.path.basename(name) == "NVPTX.td"],
+        builtin_target(),
+    ):
+        paths = [f"{os.path.splitext(target)[0]}Subtarget.{suffix}" for suffix in ("h", "cpp")]
+        if os.path.isfile(paths[0]):
+            return tuple([Source.read(path) for path in paths if os.path.isfile(path)])
+    return ()
 
 
 def _build(main: str, folders: Sequence[str]) -> Snapshot:

@@ -188,10 +188,19 @@ class Subtarget(Library):
                 return partial(found, self)
         return UNKNOWN
 
+    def _option_default(self, name: str) -> object:
+        """The `cl::init` of a boolean flag that nvisel does not take, and that therefore nobody has set."""
+        option = rf"cl::opt<bool>\s+{re.escape(name)}\([^;]*?cl::init\((true|false)\)"
+        for source in self.description.subtarget_sources:
+            if name in source.text and (found := re.search(option, _without_comments(source))):
+                return found[1] == "true"
+        return UNKNOWN
+
     def lookup(self, name: str) -> object:
         found = super().lookup(name)
         if found is UNKNOWN and "::" not in name:
-            found = self._members[name] = self._method(name)
+            found = self._method(name)
+            self._members[name] = found = self._option_default(name) if found is UNKNOWN else found
         return found
 
     def place_of(self, method: str) -> Span | None:

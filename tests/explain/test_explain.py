@@ -85,8 +85,8 @@ def test_the_default_fits_a_screen_and_keeps_what_matters(command, tmp_path):
     text = command("explain", tmp_path / "k.ll", *HOPPER)[1]
     assert len(text.splitlines()) <= 45
     assert "MultiCast = on, CacheHint = off" in text
-    assert "more rows are not shown" in text
-    assert command("explain", tmp_path / "k.ll", *HOPPER, "-v")[1].count("@f") == 60
+    assert " more rows. Narrow with" in text
+    assert command("explain", tmp_path / "k.ll", *HOPPER, "-v")[1].count(" for sm_90 with PTX 8.0\n") == 62
 
 
 def test_a_failure_is_explained_and_the_rest_goes_on(command, kernel):

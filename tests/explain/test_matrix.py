@@ -48,6 +48,12 @@ def test_overloads_are_an_axis(report, either):
     assert spaces == {"p0": [], "p1": [".global"], "p3": [".shared"]}
 
 
+def test_an_intrinsic_that_is_lowered_changes_with_the_version(report):
+    widened, native = report("matrix", "llvm.fabs.f16", "-mcpu=sm_70")["rows"]
+    assert ("abs.f32" in widened["ptx"], widened["targets"]["sm_70"][-1]) == (True, 64)
+    assert (native["ptx"].split()[0], native["targets"]["sm_70"][0]) == ("abs.f16", 65)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -15,9 +15,10 @@ NEW_METHODS = """
   bool hasPTXWithAccelSMs(unsigned PTXVersion, ArrayRef<unsigned> Versions) const;
 """
 IMPLEMENTATION = """
+static cl::opt<bool> NoNew("nvptx-no-new", cl::Hidden, cl::init(false));
 bool NVPTXSubtarget::hasPTXWithAccelSMs(unsigned PTXVersion,
                                         ArrayRef<unsigned> Versions) const {
-  if (getPTXVersion() < PTXVersion || getFullSmVersion() % 10 != 3)
+  if (NoNew || getPTXVersion() < PTXVersion || getFullSmVersion() % 10 != 3)
     return false;
   for (unsigned SM : Versions)
     if (SM == getSmVersion())

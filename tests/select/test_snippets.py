@@ -26,6 +26,7 @@ def run(code, kind="predicate", *arguments, **names):
         "(uint8_t)257 == 1 && (signed char)255 == -1 && static_cast<uint16_t>(-1) == 65535",
         "0.1f != 0.1 && 0.5f == 0.5 && (float)0.1 == 0.1f && (int)-2.9 == -2 && 0x1p3 == 8 && 1e2 == 100",
         "(false ? 1 : true ? 2 : 3) == 2 /* a comment */ // and another",
+        "(true ? -1 : 0u) > 0 && (true ? -1 : 0) < 0 && (true ? 1 : 1 / 0) == 1",
         "true || unknown()",
         "!(false && unknown())",
         "isInt<8>(-128) && !isInt<8>(128) && isUInt<8>(255) && !isUInt<8>(-1) && isShiftedUInt<4, 2>(60)",

@@ -68,6 +68,14 @@ def test_the_basics_need_no_header(root, tmp_path):
     ]
 
 
+def test_a_file_that_includes_a_target_gets_its_header(root, tmp_path):
+    (tmp_path / "Mine.td").write_text('include "NVPTX.td"\n')
+    (tmp_path / "NVPTX.td").write_text('include "Prelude.td"\ninclude "Processors.td"\n')
+    (tmp_path / "NVPTXSubtarget.h").write_text("bool hasLDG() const { return SmVersion == 20; }")
+    description = load_description(tmp_path / "Mine.td", [tmp_path, root / "td"])
+    assert [make(description, mcpu=name)[0].has("hasLDG") for name in ("sm_20", "sm_90")] == [True, False]
+
+
 def test_llvms_own_header(llvm_tree):
     description = load_description(llvm=llvm_tree)
     having = [

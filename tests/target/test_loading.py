@@ -78,13 +78,13 @@ def test_unchanged_inputs_are_read_once(tmp_path, folder, builds):
     main = write(tmp_path, rule())
     first = afresh(main)
     assert load_description(main, [HERE]) is first
-    assert afresh(main).inputs == (str(main), str(HERE / "prelude.td"))
+    assert afresh(main).inputs[:2] == (str(main), str(HERE / "prelude.td"))
     assert len(builds) == 1
 
 
 def test_a_changed_header_or_nvisel_is_noticed(tmp_path, folder, builds, monkeypatch):
     main, header = write(tmp_path, rule()), tmp_path / "toySubtarget.h"
-    assert afresh(main).subtarget_sources == ()
+    assert afresh(main).subtarget_sources[0].name.endswith("NVPTXSubtarget.h")
     for text in ("one", "two"):
         header.write_text(text)
         assert load_description(main, [HERE]).subtarget_sources[0].text == text

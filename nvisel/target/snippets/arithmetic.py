@@ -111,6 +111,11 @@ def convert_like(model: object, value: object) -> object:
     return truth(value) if isinstance(model, bool) else _BY_RANK[rank](value)
 
 
+def in_common_type(value: object, other: object) -> object:
+    rank, other_rank = _RANKS.get(type(value)), _RANKS.get(type(other))
+    return value if rank is None or other_rank is None or rank >= other_rank else _BY_RANK[other_rank](value)
+
+
 def parse_number(text: str) -> int | float:
     text = text.replace("'", "").lower()
     is_hexadecimal = text.startswith("0x")

@@ -12,7 +12,15 @@ from typing import Any
 
 from nvisel.diagnostics import NviselError, Span, not_modelled
 from nvisel.target.model import Snippet
-from nvisel.target.snippets.arithmetic import Symbol, binary, convert, convert_like, truth, unary
+from nvisel.target.snippets.arithmetic import (
+    Symbol,
+    binary,
+    convert,
+    convert_like,
+    in_common_type,
+    truth,
+    unary,
+)
 from nvisel.target.snippets.parser import Fault, Parser, Tree
 
 STEP_LIMIT = 20_000
@@ -70,6 +78,12 @@ def _apply(tree: Tree, what: str, function: Any, *arguments: object) -> Any:
         return function(*arguments)
     except _MEANINGLESS:
         raise _misuse(tree, what, arguments) from None
+
+
+def _is_plain(tree: Tree) -> bool:
+    """Whether it is arithmetic on literals and names, which is harmless to evaluate."""
+    kinds = ("literal", "name", "unary", "binary", "logical", "convert", "choose")
+    return tree.kind in kinds and all(_is_plain(part) for part in tree.parts if isinstance(part, Tree))
 
 
 class _Compiler:
@@ -170,8 +184,19 @@ class _Compiler:
         return lambda frame: first(frame) or second(frame)
 
     def choose(self, tree: Tree, condition: Tree, then: Tree, otherwise: Tree) -> Closure:
-        test, first, second = self.test(condition), self.compile(then), self.compile(otherwise)
-        return lambda frame: first(frame) if test(frame) else second(frame)
+        """The result has the type that both arms convert to. That of an arm with calls is not known."""
+        test, arms = self.test(condition), (self.compile(otherwise), self.compile(then))
+        is_plain = (_is_plain(otherwise), _is_plain(then))
+
+        def run(frame: Frame) -> object:
+            taken = test(frame)
+            value = arms[taken](frame)
+            try:
+                return in_common_type(value, arms[not taken](frame)) if is_plain[not taken] else value
+            except Fault:
+                return value
+
+        return run
 
     def convert(self, tree: Tree, type_name: str, operand: Tree) -> Closure:
         value = self.compile(operand)

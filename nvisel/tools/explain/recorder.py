@@ -66,6 +66,7 @@ class Recorder(Observer):
         self._provenance = Provenance()
         self._made: dict[Node, list[_Made]] = {}
         self._context: Context
+        self._node: Node
         self._decision: Decision | None = None
 
     def _trace(self, function: ir.Function) -> FunctionTrace:
@@ -100,7 +101,7 @@ class Recorder(Observer):
 
     def selecting(self, node: Node, context: Context) -> None:
         root, trace = root_of(node), self._trace(context.function)
-        self._context, self._target = context, target_text(context.subtarget)
+        self._node, self._context, self._target = node, context, target_text(context.subtarget)
         is_wanted = self._focus.has_root(root) and self._focus.has_line(node.span)
         self.wants_candidates, self._decision = is_wanted and self._wants_losers, None
         if is_wanted:
@@ -139,7 +140,7 @@ class Recorder(Observer):
         if decision is None:
             return
         decision.candidates.sort(key=lambda each: each.pattern.rank)
-        for old, new in zip(node.results, results, strict=False):
+        for old, new in zip(self._node.results, results, strict=False):
             provenance.replace(old, new)
         made = _machine_nodes(results)
         for each in made:

@@ -272,6 +272,6 @@ def screenful(explanation: Explanation, screen: Screen) -> Iterator[RenderableTy
         if own_rows:
             yield from (Text(), _brief_table(own_rows, screen.console.width))
     if not is_complete:
-        more = f"{left_out} more rows are not shown. " if left_out else ""
+        more = f"{left_out} more rows. " if left_out else ""
         yield Text()
-        yield _one_line(f"{more}Narrow with --line, --function or --intrinsic; -v shows everything.", "dim")
+        yield _one_line(f"{more}Narrow with --line, --function or --intrinsic; -v shows all.", "dim")

@@ -13,6 +13,8 @@ from nvisel.tools.matrix.rows import Row
 from nvisel.tools.terminal import plain
 
 _WORTH_SHARING = 16
+_LONGEST_SEQUENCE = 3
+"""A longer one is shown by its mnemonics alone."""
 
 
 def _shared_start(texts: Sequence[str]) -> str:
@@ -55,12 +57,15 @@ def table(name: str, rows: Sequence[Row], width: int) -> Iterator[RenderableType
         cells = [plain(".".join(row.call.types))] * has_types
         cells += [Text(f"{row.pointer_bits}-bit" if row.pointer_bits else "-")] * has_pointers
         cells += [plain(value, "dim" if value == "off" else "") for value in row.call.flags.values()]
-        cells.append(plain(" + ".join(row.outcome.opcodes) or "-", "bold"))
+        opcodes, ptx = row.outcome.opcodes, "~" * bool(shared) + row.outcome.ptx.removeprefix(shared)
+        if len(opcodes) > _LONGEST_SEQUENCE:
+            opcodes, ptx = (f"{len(opcodes)} instructions",), re.sub(r" [^;]*; *", "; ", ptx).rstrip()
+        cells.append(plain(" + ".join(opcodes) or "-", "bold"))
         if row.outcome.refusal:
             body.append([*cells, *[Text("-")] * has_targets, _refusal(row, name)])
         else:
             cells += [Text(f"[{targets.index(str(row.targets)) + 1}]", "cyan")] * has_targets
-            body.append([*cells, plain("~" * bool(shared) + row.outcome.ptx.removeprefix(shared), "green")])
+            body.append([*cells, plain(ptx, "green")])
     axes = [*["types"] * has_types, *["pointers"] * has_pointers, *rows[0].call.flags]
     yield from (plain(name, "bold magenta"), Text())
     yield from _aligned([*axes, "opcode", *["on"] * has_targets, "ptx"], body, width)

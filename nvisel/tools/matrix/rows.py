@@ -6,13 +6,14 @@ so a few compilations stand for all the processors and PTX versions.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from functools import cache
 
 import attrs
 
-from nvisel.diagnostics import Source
+from nvisel.diagnostics import Source, error
 from nvisel.ir.reader import read_module
 from nvisel.nvptx.printing.asmstring import parse_asm_string
+from nvisel.nvptx.stand_ins import stand_ins
 from nvisel.nvptx.triple import data_layout
 from nvisel.options import Options
 from nvisel.pipeline import Compilation
@@ -61,7 +62,7 @@ class Row:
 def find_intrinsic(description: Description, name: str) -> tuple[Intrinsic, str]:
     """By its name in IR, with or without `llvm.nvvm.`, or by its record's. Also gives the name in full."""
     name = name.removeprefix("@")
-    for full in (name, f"llvm.{name}", f"llvm.nvvm.{name}"):
+    for full in (name, f"llvm.nvvm.{name}", f"llvm.{name}"):
         if intrinsic := description.intrinsic(full):
             return intrinsic, full
     for full in description.intrinsic_names:
@@ -103,23 +104,50 @@ def _compile(call: Call, description: Description, options: Options) -> tuple[Su
     return subtarget, Outcome(tuple([each.opcode for each in emitted]), ptx)
 
 
-def _outcomes(call: Call, description: Description, options: Options) -> Iterator[tuple[Outcome, Targets]]:
+@attrs.define
+class _Prober:
+    """Finds one call's outcome on each subtarget, with as few compilations as it can."""
+
+    call: Call
+    description: Description
+    options: Options
+    is_lowered: bool
+    """Lowering reads the versions directly, so its questions are not on record."""
+    known: list[tuple[Subtarget, Outcome]] = attrs.Factory(list)
+
+    def _outcome(self, subtarget: Subtarget) -> Outcome:
+        for other, outcome in () if self.is_lowered else reversed(self.known):
+            if subtarget.answers_like(other):
+                return outcome
+        options = self.options._replace(mcpu=subtarget.options.mcpu, mattr=subtarget.options.mattr)
+        self.known.append(_compile(self.call, self.description, options))
+        return self.known[-1][1]
+
+    def outcomes(self, versions: list[Subtarget]) -> list[Outcome]:
+        """For one processor. What lowering does at two PTX versions, it is taken to do between them."""
+        if not self.is_lowered:
+            return list(map(self._outcome, versions))
+        at = cache(lambda index: self._outcome(versions[index]))
+
+        def between(first: int, last: int) -> list[Outcome]:
+            if at(first) == at(last):
+                return [at(first)] * (last - first + 1)
+            middle = (first + last) // 2
+            return between(first, middle) + between(middle + 1, last)
+
+        return between(0, len(versions) - 1)
+
+
+def _outcomes(prober: _Prober) -> list[tuple[Outcome, Targets]]:
     """Each outcome and where it happens; or, if the call compiles nowhere, why not on the newest target."""
-    everything = all_subtargets(description)
-    known: list[tuple[Subtarget, Outcome]] = []
+    everything = all_subtargets(prober.description)
     found: dict[Outcome, dict[str, list[Subtarget]]] = {}
     for name, versions in everything.items():
-        for subtarget in versions if options.mcpu in ("", name) else ():
-            outcome = next((outcome for other, outcome in known if subtarget.answers_like(other)), None)
-            if outcome is None:
-                flags = options._replace(mcpu=subtarget.options.mcpu, mattr=subtarget.options.mattr)
-                known.insert(0, _compile(call, description, flags))
-                outcome = known[0][1]
-            found.setdefault(outcome, {}).setdefault(name, []).append(subtarget)
-    working = [
-        (outcome, Targets(everything, allowed)) for outcome, allowed in found.items() if not outcome.refusal
-    ]
-    yield from working or [(known[0][1], Targets(everything, {}))]
+        if prober.options.mcpu in ("", name):
+            for subtarget, outcome in zip(versions, prober.outcomes(versions), strict=True):
+                found.setdefault(outcome, {}).setdefault(name, []).append(subtarget)
+    working = [(each, Targets(everything, allowed)) for each, allowed in found.items() if not each.refusal]
+    return working or [(prober.known[-1][1], Targets(everything, {}))]
 
 
 def _pointer_widths(call: Call, options: Options) -> list[tuple[int | None, Options]]:
@@ -136,11 +164,14 @@ def _pointer_widths(call: Call, options: Options) -> list[tuple[int | None, Opti
 def rows(description: Description, intrinsic: Intrinsic, called_name: str, options: Options) -> list[Row]:
     """`-mcpu` and `--nvptx-short-ptr` narrow the table; the other options apply to every row."""
     Subtarget(description, options, lambda _: None)  # Refuses an unknown processor.
+    if not description.processors:
+        raise error("the description has no processors, so there is no target to try")
+    is_lowered = not description.patterns(intrinsic.name) and not stand_ins(intrinsic.name)
     made = [
         Row(call, width, outcome, targets)
         for call in calls(description, intrinsic, called_name)
         for width, flags in _pointer_widths(call, options)
-        for outcome, targets in _outcomes(call, description, flags)
+        for outcome, targets in _outcomes(_Prober(call, description, flags, is_lowered))
     ]
     usable = {row.call.types for row in made if not row.outcome.refusal}
     made = [row for row in made if not usable or row.call.types in usable]
