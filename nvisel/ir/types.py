@@ -20,7 +20,6 @@ Kind = Literal[
     "label",
     "metadata",
     "token",
-    "target",
 ]
 
 
@@ -35,10 +34,10 @@ class Type:
         "element",
         "fields",
         "kind",
+        "leaves",
         "name",
         "opaque",
         "packed",
-        "scalable",
         "variadic",
     )
 
@@ -55,7 +54,9 @@ class Type:
         self.fields: tuple[Type, ...] = ()
         """The members of a structure, or the parameters of a function."""
         self.depth: int = element.depth + 1 if element else 0
-        self.opaque = self.packed = self.scalable = self.variadic = False
+        self.leaves = 1
+        """How many scalars it is made of. An empty aggregate counts as one."""
+        self.opaque = self.packed = self.variadic = False
 
     @property
     def scalar(self) -> Type:
@@ -66,13 +67,19 @@ class Type:
     def is_aggregate(self) -> bool:
         return self.kind == "struct" or self.kind == "array"
 
+    def set_fields(self, fields: tuple[Type, ...], packed: bool) -> None:
+        """Give a new structure its body."""
+        self.fields, self.packed = fields, packed
+        self.depth = 1 + max((field.depth for field in fields), default=0)
+        self.leaves = sum(field.leaves for field in fields) or 1
+
     def member(self, index: int) -> Type:
         """The type at an index of a structure, an array or a vector."""
         return self.fields[index] if self.kind == "struct" else self.element
 
     def with_scalar(self, scalar: Type) -> Type:
         """The same shape, vector or not, around another scalar."""
-        return vector_type(scalar, self.count, self.scalable) if self.kind == "vector" else scalar
+        return vector_type(scalar, self.count) if self.kind == "vector" else scalar
 
     def __repr__(self) -> str:
         if self.name:
@@ -80,7 +87,7 @@ class Type:
         if self.kind == "array":
             return f"[{self.count} x {self.element}]"
         if self.kind == "vector":
-            return f"<{'vscale x ' * self.scalable}{self.count} x {self.element}>"
+            return f"<{self.count} x {self.element}>"
         fields = ", ".join([*map(repr, self.fields), *["..."] * self.variadic])
         if self.kind == "function":
             return f"{self.element} ({fields})"
@@ -95,7 +102,7 @@ class Type:
         if self.kind == "float":
             return {"bfloat": "bf16", "ppc_fp128": "ppcf128"}.get(self.name, f"f{self.bits}")
         if self.kind in ("vector", "array"):
-            return f"{'nx' * self.scalable}{self.kind[0]}{self.count}{self.element.mangled}"
+            return f"{self.kind[0]}{self.count}{self.element.mangled}"
         if self.kind == "struct":
             inner = f"_{self.name[1:]}" if self.name else "l_" + "".join(f.mangled for f in self.fields)
             return f"s{inner}s"
@@ -120,11 +127,11 @@ def pointer_type(address_space: int = 0) -> Type:
     return _interned[key]
 
 
-def vector_type(element: Type, count: int, scalable: bool = False) -> Type:
-    key = ("vector", element, count, scalable)
+def vector_type(element: Type, count: int) -> Type:
+    key = ("vector", element, count)
     if key not in _interned:
         made = _interned[key] = Type("vector", element=element)
-        made.count, made.scalable = count, scalable
+        made.count = made.leaves = count
     return _interned[key]
 
 
@@ -132,7 +139,7 @@ def array_type(element: Type, count: int) -> Type:
     key = ("array", element, count)
     if key not in _interned:
         made = _interned[key] = Type("array", element=element)
-        made.count = count
+        made.count, made.leaves = count, count * element.leaves or 1
     return _interned[key]
 
 
@@ -140,8 +147,7 @@ def struct_type(fields: tuple[Type, ...], packed: bool = False) -> Type:
     key = ("struct", fields, packed)
     if key not in _interned:
         made = _interned[key] = Type("struct")
-        made.fields, made.packed = fields, packed
-        made.depth = 1 + max((field.depth for field in fields), default=0)
+        made.set_fields(fields, packed)
     return _interned[key]
 
 
@@ -151,11 +157,6 @@ def function_type(result: Type, parameters: tuple[Type, ...], variadic: bool = F
         made = _interned[key] = Type("function", element=result)
         made.fields, made.variadic = parameters, variadic
     return _interned[key]
-
-
-def target_type(spelling: str) -> Type:
-    """A `target("...")` extension type, known only by its spelling."""
-    return _interned.setdefault(("target", spelling), Type("target", spelling))
 
 
 VOID: Type = Type("void", "void")

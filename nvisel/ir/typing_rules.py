@@ -119,4 +119,4 @@ def shuffle_mask(left: Value, right: Value, mask: Value) -> tuple[Type, tuple[in
             lanes.append(-1)
         else:
             raise TypeRuleError(f"element {position} of the mask names no lane of the two vectors")
-    return vector_type(left.type.element, len(lanes), left.type.scalable), tuple(lanes)
+    return vector_type(left.type.element, len(lanes)), tuple(lanes)

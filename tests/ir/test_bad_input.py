@@ -70,6 +70,10 @@ CASES = [
     ("%t = type { [2 x %t] }", "%t", "type '%t' contains itself"),
     ("%t = type opaque\n@a = global %t undef", "%t", "type '%t' has no size"),
     ("@a = global <99999 x i8> undef", "<", "a vector has 1 to 65536 elements"),
+    ("declare\xa0void @f()", "\xa0", "found U+00A0 NO-BREAK SPACE"),
+    (body("%x = load [9999999 x {}], ptr %p"), "%x", "more than the limit of 65536 scalars"),
+    (body("store [9999999 x i8] undef, ptr %p"), "undef", "has more than the limit"),
+    (body("load <vscale x 4 x i8>, ptr %p"), "vscale", "not modelled: scalable vectors"),
     ("define void @f(", "(", "found the end of the file"),
 ]
 

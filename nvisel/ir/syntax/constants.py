@@ -13,6 +13,7 @@ from nvisel.ir import types
 from nvisel.ir.floats import FRACTION_BITS, float_to_bits, narrow_double
 from nvisel.ir.syntax.attributes import AttributeParser
 from nvisel.ir.syntax.cursor import canonical, unescape
+from nvisel.ir.syntax.types import MAX_SCALARS
 from nvisel.ir.types import I1, VOID, Type
 from nvisel.ir.typing_rules import CASTS, TypeRuleError, address_type, check_cast, lane_type, shuffle_mask
 from nvisel.ir.values import (
@@ -78,9 +79,11 @@ class ConstantParser(AttributeParser):
 
     def value(self, type: Type) -> Value:
         token = self.tokens[self.at]
-        value = self.locals.get(token) or self._literals.get((type, token))
+        value = self.locals.get(token) or (self._literals.get((type, token)) if type.bits else None)
         if value is None:
             if token[:1] != "%":
+                if type.leaves > MAX_SCALARS:
+                    raise self.too_large(type, self.at)
                 return self.constant(type)
             value = self.locals.get(canonical(token))
             if value is None:

@@ -66,9 +66,12 @@ class Cursor:
 
     def unexpected(self, wanted: str, choices: Iterable[str] = ()) -> NviselError:
         from difflib import get_close_matches
+        from unicodedata import name
 
         token = self.tokens[self.at][:40].partition("\n")[0]
         found = f"'{token}'" if token else "the end of the file"
+        if len(token) == 1 and not "!" <= token <= "~":
+            found = f"U+{ord(token):04X} {name(token, 'character')}, which only comments and quotes may hold"
         near = [note(f"did you mean '{word}'?") for word in get_close_matches(token, sorted(choices), 1, 0.7)]
         return error(f"expected {wanted}, found {found}", self.span(self.at), near)
 

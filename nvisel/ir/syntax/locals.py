@@ -5,6 +5,7 @@ from __future__ import annotations
 from nvisel.diagnostics import Source
 from nvisel.ir.syntax.cursor import canonical
 from nvisel.ir.syntax.metadata import MetadataParser
+from nvisel.ir.syntax.types import MAX_SCALARS
 from nvisel.ir.types import LABEL, VOID
 from nvisel.ir.values import Argument, Block, Function, Instruction, MetadataValue, Value
 
@@ -33,6 +34,8 @@ class LocalParser(MetadataParser):
 
     def define(self, name: str, value: Argument | Instruction | Block, at: int) -> None:
         """Give a value its name, which has its `%`, or with an empty name the next number."""
+        if value.type.leaves > MAX_SCALARS:
+            raise self.too_large(value.type, at)
         text = name[1:]
         if not name:
             text = str(self._next_number)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from nvisel.diagnostics import Source
+from nvisel.diagnostics import NviselError, Source, not_modelled
 from nvisel.ir import types
 from nvisel.ir.syntax.cursor import MAX_NESTING, Cursor, canonical
 from nvisel.ir.types import PTR, Type
 
 MAX_INTEGER_BITS = 1 << 23
-MAX_VECTOR_ELEMENTS = 1 << 16
+MAX_SCALARS = 1 << 16
+"""In a vector, and in any value that a function handles. A variable or a stack slot may hold more."""
 
 _KEYWORDS = (
     *(types.VOID, types.LABEL, types.METADATA, types.TOKEN, PTR),
@@ -16,7 +17,7 @@ _KEYWORDS = (
 )
 _SUFFIXES = frozenset(("*", "addrspace", "("))
 _SCALARS = ("integer", "float", "pointer")
-_STORABLE = (*_SCALARS, "vector", "array", "struct", "target")
+_STORABLE = (*_SCALARS, "vector", "array", "struct")
 
 
 class TypeParser(Cursor):
@@ -79,6 +80,9 @@ class TypeParser(Cursor):
             self._sized.add(type)
         return True
 
+    def too_large(self, type: Type, at: int) -> NviselError:
+        return self.fail(f"a value of type '{type}' has more than the limit of {MAX_SCALARS} scalars", at)
+
     def address_space(self) -> int:
         """AddressSpace ::= ('addrspace' '(' N ')')?"""
         if not self.accept("addrspace"):
@@ -109,8 +113,8 @@ class TypeParser(Cursor):
             self.at += 1
             # A pointee is not looked into, so a structure may point to itself.
             return types.I8 if self.peek() in ("*", "addrspace") else self._named_type(canonical(token))
-        if self.accept("target"):
-            return types.target_type(f"target({self.skip_brackets()})")
+        if token == "target":
+            raise not_modelled("target extension types", self.span(start))
         if token not in ("[", "<", "{"):
             raise self.unexpected("a type", self.types)
         self.descend()
@@ -145,11 +149,10 @@ class TypeParser(Cursor):
         return fields, packed
 
     def _sequence_type(self) -> Type:
-        """Sequence ::= '[' N 'x' Type ']' | '<' ('vscale' 'x')? N 'x' Type '>'"""
+        """Sequence ::= '[' N 'x' Type ']' | '<' N 'x' Type '>'"""
         start, is_vector = self.at, self.take() == "<"
-        scalable = is_vector and self.accept("vscale")
-        if scalable:
-            self.expect("x")
+        if self.peek() == "vscale":
+            raise not_modelled("scalable vectors, which NVPTX does not have", self.span(self.at))
         token = self.peek()
         if token[-1:] == "x" and token[:-1].isdigit() and len(token) < 20:
             count = int(self.take()[:-1])
@@ -160,9 +163,9 @@ class TypeParser(Cursor):
         self.expect(">" if is_vector else "]")
         if not is_vector:
             return types.array_type(element, count)
-        if not 0 < count <= MAX_VECTOR_ELEMENTS:
-            raise self.fail(f"a vector has 1 to {MAX_VECTOR_ELEMENTS} elements", start)
-        return types.vector_type(element, count, scalable)
+        if not 0 < count <= MAX_SCALARS:
+            raise self.fail(f"a vector has 1 to {MAX_SCALARS} elements", start)
+        return types.vector_type(element, count)
 
     def _function_type(self, result: Type) -> Type:
         if result.kind in ("function", "label", "metadata"):
@@ -190,8 +193,7 @@ class TypeParser(Cursor):
             type.opaque = self.accept("opaque")
             if not type.opaque:
                 self._unfinished.add(type)
-                type.fields, type.packed = self._fields()
-                type.depth = 1 + max((field.depth for field in type.fields), default=0)
+                type.set_fields(*self._fields())
                 self._unfinished.remove(type)
         else:
             type = self.types[name] = self.type()

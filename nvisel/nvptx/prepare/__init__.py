@@ -49,7 +49,7 @@ PASSES = (
     Pass("early_cse", "expand-atomics variadics reductions", True),
     Pass("promote_allocas", "variadics", True),
     Pass("invariant_loads", "load", True),
-    Pass("lower_unreachable", "unreachable", True),
+    Pass("lower_unreachable", "unreachable"),
     Pass("bypass_division", _DIVISIONS, True),
     Pass("empty_blocks", "blocks", True),
     Pass("count_zeros", "llvm.cttz", True),

@@ -174,13 +174,8 @@ class _Rewriter:
     def _direct_operands(self, user: ir.Instruction, specific: list[ir.Value]) -> tuple[int, ...]:
         """The operands that may as well be in their own space."""
         if user.opcode in ADDRESS_OPERAND:
-            index = ADDRESS_OPERAND[user.opcode]
-            has_volatile_form = user.opcode in ("load", "store") and specific[index].type.address_space in (
-                GLOBAL,
-                SHARED,
-                LOCAL,
-            )
-            return (index,) if "volatile" not in user.flags or has_volatile_form else ()
+            has_specific_form = "volatile" not in user.flags or user.opcode in ("load", "store")
+            return (ADDRESS_OPERAND[user.opcode],) if has_specific_form else ()
         if user.opcode == "icmp" and specific[0].type is specific[1].type:
             return 0, 1
         return (

@@ -9,6 +9,8 @@ _EXIT = ir.InlineAsm("exit;", "", frozenset(("sideeffect",)))
 
 
 def run(work: Work) -> None:
+    if "optnone" in work.function.attributes:
+        return
     for end in list(work.each("unreachable")):
         if not _becomes_trap(work, end.block.instructions[-2:][0]):
             call = ir.Instruction("call", ir.VOID, [], end.span)

@@ -29,6 +29,7 @@ _UNDOES = {
     "fneg": ("fneg",),
 }
 _LOOK_THROUGH = 64
+_DEEPEST_EXPRESSION = 6
 
 
 def simplify(instruction: ir.Instruction, layout: ir.DataLayout) -> ir.Value | None:
@@ -47,7 +48,7 @@ def fold_instruction(instruction: ir.Instruction) -> ir.Constant | None:
         return None
     if folded := fold(opcode, type, constants, instruction.predicate, instruction.indices):
         return folded
-    if type.kind == "vector":
+    if type.kind == "vector" or any(map(_is_deep, constants)):
         return None
     if opcode == "getelementptr":
         return ir.ConstantExpression(opcode, type, constants, instruction.flags, instruction.element_type)
@@ -56,6 +57,12 @@ def fold_instruction(instruction: ir.Instruction) -> ir.Constant | None:
         if opcode in ("addrspacecast", "ptrtoint", "inttoptr")
         else None
     )
+
+
+def _is_deep(constant: ir.Constant, room: int = _DEEPEST_EXPRESSION) -> bool:
+    """Later stages recurse over expressions, so a long chain of instructions must not become one."""
+    operands = constant.operands if isinstance(constant, ir.ConstantExpression) else ()
+    return not room or any(_is_deep(operand, room - 1) for operand in operands)
 
 
 def _integer(instruction: ir.Instruction, layout: ir.DataLayout) -> ir.Value | None:
