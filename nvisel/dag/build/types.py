@@ -24,7 +24,7 @@ def value_type(layout: ir.DataLayout, type: ir.Type, span: Span | None) -> str:
         return vts.integer(layout.pointer_bits(type.address_space))
     if type in _FLOATS:
         return _FLOATS[type]
-    if kind == "vector" and not type.scalable and type.count <= MOST_LANES:
+    if kind == "vector" and type.count <= MOST_LANES:
         return vts.vector(type.count, value_type(layout, type.element, span))
     raise not_modelled(f"a value of type {type}", span)
 
