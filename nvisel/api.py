@@ -33,7 +33,7 @@ def _compile(module: ir.Module, description: Description | None, options: Option
 
 
 def compile_ir(text: str, description: Description | None = None, options: Options | None = None) -> Compiled:
-    """Compile LLVM IR, by default with the built-in target. Raises NviselError for what cannot be compiled."""
+    """Compile LLVM IR, by default with the built-in target. Raises NviselError where llc would fail."""
     return _compile(read_module(Source("<string>", text.removeprefix("\ufeff"))), description, options)
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from nvisel.dag.combine.demanded import simplified
 from nvisel.dag.combine.table import Rules, constant_operand
-from nvisel.dag.factory import DAG, WIDEST_TOKEN_FACTOR, Replacement
+from nvisel.dag.factory import DAG, WIDEST_TOKEN_FACTOR, Replacement, part_of
 from nvisel.dag.folding import INTEGER_EXTENDS
 from nvisel.dag.knownbits import ones
 from nvisel.dag.legalize.memory import is_plain, load_part
-from nvisel.dag.node import Node, Value
+from nvisel.dag.node import Memory, Node, Value
 from nvisel.target import valuetypes as vts
 from nvisel.target.valuetypes import bits, integer, is_integer, is_vector, store_bytes
 
@@ -119,43 +119,39 @@ def choose_load_extension(dag: DAG, node: Node) -> Replacement:
     return None
 
 
+def _field_of_load(node: Node, memory: Memory) -> tuple[int, int, str]:
+    """The first bit, the width and the extension of the one field that a node keeps of its operand."""
+    if node.opcode == "truncate":
+        return 0, bits(node.type), ""
+    if node.opcode == "sign_extend_inreg":
+        return 0, bits(node.operands[1].payload), "sign"
+    number = (constant_operand(node, node.opcode) or 0) & ones(bits(node.type))
+    if node.opcode == "and":
+        start = (number & -number).bit_length() - 1
+        return start, number.bit_count() * (number.bit_length() == start + number.bit_count()), "zero"
+    extension = "zero" if node.opcode == "srl" else "sign"
+    is_extended_so = number > 0 and memory.extension in ("", extension)
+    return number, (bits(memory.type) - number) * is_extended_so, extension
+
+
 @RULES.on("truncate", "and", "sign_extend_inreg", "srl", "sra")
 def load_only_what_is_used(dag: DAG, node: Node) -> Replacement:
-    load, opcode, shift = node.operands[0], node.opcode, 0
-    if opcode in ("srl", "sra"):
-        shift = constant_operand(node, opcode) or -1
-    elif load.opcode == "srl" and load.has_one_use:
-        load, shift = load.operands[0], constant_operand(load, "srl") or -1
+    load, skipped = node.operands[0], 0
+    if node.opcode not in ("srl", "sra") and load.has_one_use and (amount := constant_operand(load, "srl")):
+        load, skipped = load.operands[0], amount
     if load.opcode != "load" or not load.has_one_use or not load.payload.is_simple or is_vector(node.type):
         return None
-    stored, rest = bits(load.payload.type), 0
-    if opcode == "and":
-        mask = (constant_operand(node, "and") or 0) & ones(bits(node.type))
-        rest = (mask & -mask).bit_length() - 1 if mask else 0
-        width, extension = (
-            (mask >> rest).bit_length() if mask.bit_count() + rest == mask.bit_length() else 0,
-            "zero",
-        )
-    elif opcode == "truncate":
-        width, extension = bits(node.type), ""
-        if not shift and stored < width:
-            return reload(dag, load, node.type, load.payload.type, 0, load.payload.extension)
-    elif opcode == "sign_extend_inreg":
-        width, extension = bits(node.operands[1].payload), "sign"
-    else:
-        width, extension = stored - shift, "zero" if opcode == "srl" else "sign"
-        if load.payload.extension not in ("", extension):
-            return None
-    shift += rest
-    if shift < 0 or shift % 8 or width not in (8, 16, 32, 64) or shift + width > stored:
+    memory = load.payload
+    start, width, extension = _field_of_load(node, memory)
+    if node.opcode == "truncate" and not skipped and bits(memory.type) < width:
+        return reload(dag, load, node.type, memory.type, 0, memory.extension)
+    offset, stray_bits = divmod(skipped + start, 8)
+    if stray_bits or width not in (8, 16, 32, 64) or not 0 <= 8 * offset <= bits(memory.type) - width:
         return None
-    if shift and not is_plain(
-        load.payload._replace(type=integer(width), align=min(load.payload.align, shift // 8 & -(shift // 8)))
-    ):
+    if (offset or dag.has_legal_operations) and not is_plain(part_of(memory, integer(width), offset)):
         return None
-    if dag.has_legal_operations and 8 * load.payload.align < width:
-        return None
-    return dag.shift("shl", reload(dag, load, node.type, integer(width), shift // 8, extension), rest)
+    field = reload(dag, load, node.type, integer(width), offset, extension)
+    return dag.shift("shl", field, start) if node.opcode == "and" else field
 
 
 @RULES.on("bitcast")
@@ -189,33 +185,32 @@ def drop_needless_store(dag: DAG, node: Node) -> Replacement:
 
 
 @RULES.on("store")
-def store_the_bits(dag: DAG, node: Node) -> Replacement:
+def store_without_bitcast(dag: DAG, node: Node) -> Replacement:
+    (chain, value, pointer), memory = node.operands, node.payload
+    if value.type != memory.type or memory.ordering or not 8 <= bits(value.type) <= 8 * memory.align:
+        return None
+    if value.opcode == "ConstantFP" and bits(value.type) > 16:
+        value = dag.as_integer(value)
+    elif value.opcode == "bitcast" and (
+        memory.is_simple or dag.lowering.is_legal_type(value.operands[0].type)
+    ):
+        value = value.operands[0]
+    return dag.store(chain, value, pointer, memory._replace(type=value.type))
+
+
+@RULES.on("store")
+def truncate_in_store(dag: DAG, node: Node) -> Replacement:
     """A store cares for nothing but the bits that it writes."""
     (chain, value, pointer), memory = node.operands, node.payload
-    if value.type == memory.type and not memory.ordering:
-        source = value.operands[0] if value.opcode == "bitcast" else None
-        if value.opcode == "ConstantFP" and bits(value.type) > 16:
-            source = dag.as_integer(value)
-        if (
-            source
-            and 8 * memory.align >= bits(value.type) >= 8
-            and (memory.is_simple or dag.lowering.is_legal_type(source.type))
-        ):
-            return dag.store(chain, source, pointer, memory._replace(type=source.type))
-    if is_vector(value.type) or not is_integer(value.type):
+    if is_vector(value.type) or not is_integer(value.type) or (memory.ordering and value.type == memory.type):
         return None
-    if (
-        value.opcode == "truncate"
-        and value.has_one_use
-        and bits(memory.type) in (8, 16, 32)
-        and not memory.ordering
-    ):
-        if dag.lowering.is_legal_type(value.operands[0].type):
-            return dag.store(chain, value.operands[0], pointer, memory)
-    if value.type == memory.type:
-        return None
-    if value.opcode in INTEGER_EXTENDS and value.operands[0].type == memory.type != "i1":
-        return dag.store(chain, value.operands[0], pointer, memory)
-    if value.opcode == "Constant":
-        return dag.store(chain, dag.binary("and", value, ones(bits(memory.type))), pointer, memory)
-    return dag.store(chain, simplified(dag, value, ones(bits(memory.type))), pointer, memory)
+    source, width = value.operands[0] if value.operands else value, bits(memory.type)
+    if value.opcode == "truncate" and value.has_one_use and width in (8, 16, 32):
+        value = source if dag.lowering.is_legal_type(source.type) else value
+    elif value.opcode in INTEGER_EXTENDS and source.type == memory.type != "i1":
+        value = source
+    elif value.opcode == "Constant":
+        value = dag.binary("and", value, ones(width))
+    if value is node.operands[1]:
+        value = simplified(dag, value, ones(width))
+    return dag.store(chain, value, pointer, memory)

@@ -17,7 +17,8 @@ _ROUNDINGS = "fceil ffloor fnearbyint frint froundeven ftrunc"
 _ALWAYS_UNROLLED = (
     "sub mul mulhs mulhu sdiv udiv srem urem shl srl sra abs ctpop ctlz cttz bitreverse fshl fshr "
     "saddsat uaddsat ssubsat usubsat scmp ucmp fp_to_sint fp_to_uint fp_to_sint_sat fp_to_uint_sat "
-    f"sint_to_fp uint_to_fp fp_extend fp_round fdiv frem fsqrt fsin fcos flog2 fround fcanonicalize {_ROUNDINGS}"
+    "sint_to_fp uint_to_fp fp_extend fp_round fdiv frem fsqrt fsin fcos flog2 fround fcanonicalize "
+    + _ROUNDINGS
 )
 
 

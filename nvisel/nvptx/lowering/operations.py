@@ -63,7 +63,7 @@ def copy_sign(dag: DAG, node: Node) -> Replacement:
 
 
 def round_half_away(dag: DAG, node: Node) -> Replacement:
-    """Add a half and truncate, except where the sum itself would round: below a half, and past the fraction."""
+    """Add a half and truncate, except where the sum would round: below a half, and past the fraction."""
     (value,), vt = node.operands, node.type
     magnitude, half = dag.op("fabs", vt, value), dag.real(0.5, vt)
     if vt == "f32":
