@@ -18,7 +18,7 @@ BITS_WIDTH = 16_384
 LIST_LENGTH = 1_000_000
 STRING_LENGTH = 16_000_000
 RECORDS = 500_000
-STEPS = 4_000_000
+STEPS = 8_000_000
 """Loop iterations and multiclass instantiations, weighed by their length, and the size of large values."""
 OUTPUT_LENGTH = 500_000_000
 STACK_FRAMES = 10_000
@@ -27,8 +27,8 @@ STACK_FRAMES = 10_000
 TOO_DEEP = "this is nested too deeply, or is defined in terms of itself without end"
 
 _SMALL = 64
-_ELEMENTS_A_STEP = 8
-_CHARACTERS_A_STEP = 128
+_ELEMENTS_A_STEP = 4
+_CHARACTERS_A_STEP = 64
 
 
 def check_list(length: int) -> None:

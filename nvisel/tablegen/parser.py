@@ -224,7 +224,7 @@ class Parser(ValueParser):
         place = self.position
         self.uses_prefix = False
         name = self.parse_value(STRING, as_name=True)
-        if name.type is UNSET:
+        if name.type is UNSET and not self.multiclass:
             return None
         if name.type is not STRING:
             raise Fault(f"a name must be a string, not {name.describe()}", place)

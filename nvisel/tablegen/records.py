@@ -28,6 +28,7 @@ NEVER = 1 << 62
 """Later than every record."""
 _NO_SCOPE = Outermost(NEVER)
 _MOST_NOTES = 12
+_STEPS_AN_INSTANCE = 16
 
 
 class Def(Record):
@@ -117,11 +118,11 @@ class Def(Record):
             return UNRESOLVED
 
     def force(self) -> None:
-        self.keeper.budget.spend(len(self.shape.types) // 4)
         own, inherited = self.fields.own, self.fields.inherited
-        for field in self.shape.types:
-            if (own.get(field) or inherited[field]).run:
-                self.resolve(field)
+        computed = [field for field in self.shape.types if (own.get(field) or inherited[field]).run]
+        self.keeper.budget.spend(len(computed) + len(self.shape.types) // 8)
+        for field in computed:
+            self.resolve(field)
 
 
 class Keeper(Records):
@@ -191,6 +192,7 @@ class Keeper(Records):
         def instantiate(values: tuple[Any, ...], environment: Environment) -> Def:
             record = memo.get(values)
             if record is None:
+                self.budget.spend(_STEPS_AN_INSTANCE)
                 layout = template.layout.copy() if template.is_open else template.layout
                 record = Def(self, self.anonymous_name(), self._instance_shape(template), place, True)
                 memo[values] = self.instances[record.name] = record

@@ -66,7 +66,7 @@ class Bits:
 class Dag:
     """`(operator:$name args[0]:$names[0], ...)`. A name has no `$`, and is None where there is none."""
 
-    __slots__ = ("args", "name", "names", "operator")
+    __slots__ = ("_hash", "args", "name", "names", "operator")
 
     def __init__(
         self, operator: Any, name: str | None, args: tuple[Any, ...], names: tuple[str | None, ...]
@@ -75,6 +75,7 @@ class Dag:
         self.name = name
         self.args = args
         self.names = names
+        self._hash = 0
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -86,7 +87,9 @@ class Dag:
         )
 
     def __hash__(self) -> int:
-        return hash((self.operator, self.args, self.names))
+        # It is kept, since a dag that holds another twice would otherwise cost twice as much at each level.
+        self._hash = self._hash or hash((self.operator, self.args, self.names))
+        return self._hash
 
     def __repr__(self) -> str:
         from nvisel.tablegen.printer import show
