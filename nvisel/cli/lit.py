@@ -9,21 +9,22 @@ import argparse
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 from nvisel import cli
 from nvisel.cli import common, llc
 from nvisel.cli.terminal import Parser, report, write_output
-from nvisel.diagnostics import NotModelledError, NviselError, error, not_modelled
+from nvisel.diagnostics import NotModelledError, error, not_modelled
 from nvisel.target.description import Description
 from nvisel.target.loading import locate
 from nvisel.testing import filecheck, journal
 from nvisel.testing.descriptions import description_options, names_description
 from nvisel.testing.runner import Runner, common_root, named_paths
 from nvisel.testing.suite import Settings
-from nvisel.testing.watch import files_under, watch
+from nvisel.testing.watch import Watch
 
 _ACT_AS = "--act-as"
 _TAKE_THE_DESCRIPTION = ("llc", "explain", "dag", "matrix", "lint", "verify", "run", "update-checks")
@@ -45,7 +46,7 @@ def _parser() -> Parser:
     parser.add_argument(
         "--allow-not-modelled", action="store_true", help="count tests that nvisel refuses as unsupported"
     )
-    parser.add_argument("--scratch", metavar="DIR", help="keep %%t files and lit's timings here")
+    parser.add_argument("--scratch", metavar="DIR", help="keep %%t files and lit's timings in DIR/nvisel-lit")
     common.add_description_arguments(parser)
     return parser
 
@@ -59,23 +60,28 @@ def main(arguments: list[str]) -> int:
     if not lit_arguments:
         parser.error("name a test or a folder of tests")
     paths = named_paths(lit_arguments)
-    locate(given.td, given.include, given.llvm)
+    locate(given.td, given.include, given.llvm)  # Its complaints should quote what the user typed.
     checkout = os.environ.pop("NVISEL_LLVM", None)
     description = description_options(given.td, given.include, given.llvm or (None if given.td else checkout))
     # What is loaded here serves the tests only if they ask for it by the same names.
     given.include = []
     parser.parse_args(description, given)
-    with tempfile.TemporaryDirectory(prefix="nvisel-lit-") as temporary:
-        scratch = Path(os.path.abspath(given.scratch or temporary))
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
+        scratch = Path(os.path.abspath(given.scratch or temporary), "nvisel-lit")
+        try:
+            scratch.mkdir(parents=True, exist_ok=True)
+        except OSError as problem:
+            raise error(f"cannot make '{scratch}': {problem.strerror}") from None
         tool_command = ("lit", _ACT_AS, *description, "--")
         settings = Settings(
             common_root(paths), scratch, cli.main, tool_command, _ptxas(given), given.allow_not_modelled
         )
         runner = Runner(settings, lit_arguments)
+        load, run = partial(common.description_from, given), partial(_run, given, runner)
         if given.watch:
-            session = _Session(given, runner, paths)
-            watch(session.files, session.load, session.run)
-        return int(not _run(given, runner, common.description_from(given), paths))
+            main_file = Path(locate(given.td, given.include, given.llvm)[0])
+            Watch(runner, paths, main_file, load, run, report).forever()
+        return int(not run(load(), paths))
 
 
 def _ptxas(given: argparse.Namespace) -> str | None:
@@ -89,7 +95,7 @@ def _ptxas(given: argparse.Namespace) -> str | None:
 
 
 def _run(given: argparse.Namespace, runner: Runner, description: Description, paths: Sequence[Path]) -> bool:
-    passed = runner.run(paths)
+    passed = runner.run(paths, description)
     if not (given.coverage or given.lcov or given.fail_under):
         return passed
     from nvisel.testing import coverage
@@ -105,42 +111,6 @@ def _run(given: argparse.Namespace, runner: Runner, description: Description, pa
             f"which is under {given.fail_under:g}%"
         )
     return passed
-
-
-class _Session:
-    """What `--watch` keeps from one run to the next. An error is reported, and the next save awaited."""
-
-    def __init__(self, given: argparse.Namespace, runner: Runner, paths: Sequence[Path]) -> None:
-        self.given, self.runner, self.paths = given, runner, paths
-        self.description: Description | None = None
-        main = Path(locate(given.td, given.include, given.llvm)[0])
-        # Until the description has loaded once, there is no knowing what it includes.
-        self.inputs = {main, *main.parent.glob("*.td")}
-
-    def files(self) -> Iterator[Path]:
-        scratch = self.runner.settings.scratch
-        yield from (file for file in files_under(self.paths) if scratch not in file.parents)
-        yield from self.inputs
-
-    def load(self) -> None:
-        try:
-            self.description = common.description_from(self.given)
-            self.inputs |= set(map(Path, self.description.inputs))
-        except NviselError as problem:
-            self.description = None
-            report(problem.diagnostic)
-            self.inputs |= {Path(span.source.name) for span in [problem.diagnostic.span] if span}
-
-    def run(self, changed: Sequence[Path]) -> None:
-        tests = self.runner.tests
-        only_tests = changed and all(file in tests and file not in self.inputs for file in changed)
-        if not (self.description and only_tests and all(file.exists() for file in changed)):
-            tests.clear()
-        try:
-            if self.description:
-                _run(self.given, self.runner, self.description, changed if tests else self.paths)
-        except NviselError as problem:
-            report(problem.diagnostic)
 
 
 def _act_as(program: str, arguments: list[str], description: list[str]) -> int:

@@ -119,12 +119,20 @@ class _Checker:
             if "[[#" in problem.offending_line:
                 raise not_modelled("this numeric substitution", place, [note(_NEEDS_LLVM)]) from None
             raise error(problem.message, place) from None
+        except ValueError as problem:
+            raise not_modelled(
+                f"a check in '{self.checks.name}': {problem}", notes=[note(_NEEDS_LLVM)]
+            ) from None
 
     def failures(self) -> Iterator[NviselError]:
         directives = self._parse(self.checks.text, self.given.prefixes)
         unused = [each for each in self.given.prefixes if all(op.prefix != each for op in directives)]
         if unused and not (self.given.allow_unused_prefixes if directives else self.excluded):
             raise error(f"no check strings found with prefix '{unused[0]}:'")
+        opening = next((op for op in directives if op.name not in ("NOT", "DAG")), None)
+        if opening and opening.name in _NEWLINES_BEFORE:
+            message = f"found '{opening.check_name}' without previous '{opening.prefix}: line"
+            raise error(message, self._place(opening))
         start, first = 0, 0
         for last in [index for index, op in enumerate(directives) if op.name == "LABEL"] + [len(directives)]:
             end = len(self.subject.text)
@@ -164,13 +172,13 @@ class _Checker:
             after = self._expect(op, after, end)[1]
         wanted, newlines = _NEWLINES_BEFORE.get(op.name), self.subject.text.count("\n", position, start)
         if wanted not in (None, newlines):
-            where = "not on the line after" if newlines else "on the same line as"
-            where = where if wanted else "not on the same line as"
+            where = "not on the line after the" if newlines else "on the same line as"
+            where = where if wanted else "not on the same line as the"
             notes = [
                 note(f"'{op.name.lower()}' match was here", Span(self.subject, start, after)),
                 note("previous match ended here", Span(self.subject, position, position)),
             ]
-            raise error(f"{op.check_name}: is {where} the previous match", self._place(op), notes)
+            raise error(f"{op.check_name}: is {where} previous match", self._place(op), notes)
         return start, after
 
     def _match_unordered(self, ops: Sequence[CheckOp], position: int, end: int) -> tuple[int, int]:

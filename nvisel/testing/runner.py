@@ -9,10 +9,13 @@ from __future__ import annotations
 import gc
 import multiprocessing
 import os
+import signal
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
+from pkgutil import walk_packages
 from typing import Any
 
 import attrs
@@ -20,12 +23,16 @@ import lit.cl_arguments
 import lit.discovery
 import lit.main
 
+from nvisel import dag, nvptx, select
 from nvisel.diagnostics import error
+from nvisel.target.description import Description
 from nvisel.testing import journal
 from nvisel.testing.forking import replaced
 from nvisel.testing.suite import Settings, discover
 
 _NAMES_SHOWN = 3
+_WORTH_PREPARING = 8
+"""With fewer tests than this, it is quicker for each llc to work out just what it needs."""
 
 
 def named_paths(lit_arguments: Sequence[str]) -> list[Path]:
@@ -52,33 +59,23 @@ class Runner:
     tests: dict[Path, Any] = attrs.field(factory=dict)
     """Every test that has run, as it ran last."""
 
-    def run(self, paths: Sequence[Path]) -> bool:
+    def run(self, paths: Sequence[Path], description: Description) -> bool:
         """Run the tests at these paths, print lit's report, and say whether all is well."""
         tests: list[Any] = []
 
         def find_tests(lit_config: Any, _names: object) -> list[Any]:
             tests.extend(discover(self.settings, lit_config, paths))
+            if len(tests) >= _WORTH_PREPARING:
+                _prepare(description)
+            gc.freeze()  # A collection in a fork would touch, and so copy, every page of the description.
             return tests
 
-        multiprocessing.set_start_method("fork", force=True)
-        gc.freeze()  # A collection in a fork would touch, and so copy, every page of the description.
-        status, environment = None, os.environ.copy()
-        with (
-            replaced(sys, "argv", ["nvisel lit", *self.lit_arguments]),
-            replaced(lit.discovery, "find_tests_for_inputs", find_tests),
-        ):
-            try:
-                lit.main.main()
-            except SystemExit as request:
-                status = request.code
-            finally:
-                gc.unfreeze()
-                os.environ.clear()  # lit leaves TMPDIR naming a folder that it has removed.
-                os.environ.update(environment)
+        with replaced(lit.discovery, "find_tests_for_inputs", find_tests):
+            passed = _run_lit(self.lit_arguments)
         finished = [test for test in tests if test.result and test.result.elapsed is not None]
         self.tests |= {Path(test.getSourcePath()): test for test in finished}
         _print_refusals(finished)
-        return not status
+        return passed
 
     def selected(self) -> Counter[str]:
         """How often the tests selected each pattern."""
@@ -87,6 +84,42 @@ class Runner:
             for entry in journal.read(self.settings.journal_of(test)):
                 counts.update(entry.selected)
         return counts
+
+
+def _run_lit(arguments: Sequence[str]) -> bool:
+    """lit's `main` expects to be a whole process. This one may go on to another run."""
+    environment, interrupts = os.environ.copy(), []
+
+    def interrupt(number: int, _frame: object) -> None:
+        interrupts.append(number)
+        raise KeyboardInterrupt
+
+    multiprocessing.set_start_method("fork", force=True)
+    handler = signal.signal(signal.SIGINT, interrupt)
+    try:
+        with replaced(sys, "argv", ["nvisel lit", *arguments]):
+            lit.main.main()
+        status = None
+    except SystemExit as request:
+        status = request.code
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        gc.unfreeze()
+        os.environ.clear()  # lit leaves TMPDIR naming a folder that it has removed.
+        os.environ.update(environment)
+    if interrupts:  # lit skips the remaining tests, and would call that a success.
+        raise KeyboardInterrupt
+    return not status
+
+
+def _prepare(description: Description) -> None:
+    """Do once, before the forks, the work that nearly every llc would otherwise do on first use."""
+    for package in (dag, select, nvptx):
+        for module in walk_packages(package.__path__, f"{package.__name__}."):
+            import_module(module.name)
+    for root in description.roots:
+        if not root.startswith("llvm."):
+            description.examine(root)
 
 
 def _print_refusals(tests: Sequence[Any]) -> None:

@@ -27,9 +27,9 @@ from nvisel.testing.forking import Main, forking
 
 NOT_MODELLED = lit.Test.ResultCode("NOT MODELLED", "Not Modelled", True)
 
-_ALWAYS_TESTS = (".ll", ".mir", ".mlir", ".test")
 _TESTS_IF_RUN = (".py", ".td", ".toml")
 """Such a file with no RUN line is taken to be a test's input."""
+SUFFIXES = (".ll", ".mir", ".mlir", ".test", *_TESTS_IF_RUN)
 _OTHER_LLVM_TOOLS = ("opt", "llvm-as", "llvm-dis", "llvm-link", "llvm-mc")
 """As in LLVM, these are not looked for on the PATH, where they are often of another version."""
 _OUTSIDE_QUOTES = r"""(?=(?:[^"']|"[^"]*"|'[^']*')*$)"""
@@ -48,7 +48,7 @@ class Settings:
     allow_not_modelled: bool = False
 
     def journal_of(self, test: Any) -> Path:
-        return Path(self.scratch, "journals", *test.path_in_suite)
+        return self.scratch / "journals" / ("/".join(test.path_in_suite) + ".jsonl")
 
 
 def discover(settings: Settings, lit_config: Any, paths: Sequence[Path]) -> list[Any]:
@@ -81,7 +81,7 @@ def _configure(settings: Settings, lit_config: Any) -> Any:
     config.test_format = _Format(settings, _write_programs(settings, tools))
     config.test_source_root, config.test_exec_root = str(settings.root), str(settings.scratch / "tests")
     os.makedirs(config.test_exec_root, exist_ok=True)
-    config.suffixes = {*_ALWAYS_TESTS, *_TESTS_IF_RUN}
+    config.suffixes = set(SUFFIXES)
     config.excludes = {"Inputs"}
     config.targets = frozenset({"NVPTX"})
     config.target_triple = "nvptx64-nvidia-cuda"

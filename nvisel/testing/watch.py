@@ -1,63 +1,100 @@
-"""Wait for a save, run what it can affect, and say how long the answer took. This ends only when interrupted.
+"""Wait for a save, run what it can affect, and say how long the answer took, until interrupted.
 
-A file's stamp is taken before the run that reads it, so a save during a run always starts another.
+A saved test runs alone; any other save runs every test. A file's stamp is taken before the run that reads
+it, so a save during a run always starts another. An error is reported, and the next save is awaited.
 """
 
 from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+import attrs
+
+from nvisel.diagnostics import Diagnostic, NviselError
+from nvisel.target.description import Description
+from nvisel.testing.runner import Runner
+from nvisel.testing.suite import SUFFIXES
+
 _POLL_SECONDS = 0.05
+_WATCHED = (*SUFFIXES, ".cfg", ".h", ".npy")
+"""Not every file, since a report may be written among the tests."""
 
-Stamps = dict[Path, tuple[int, int, int]]
-
-
-def files_under(paths: Iterable[Path]) -> Iterator[Path]:
-    """The files at or below these paths, without what editors keep beside a file."""
-    for path in paths:
-        yield from [path] * (not path.is_dir())
-        for folder, folders, names in os.walk(path):
-            folders[:] = [name for name in folders if not name.startswith((".", "__"))]
-            yield from (Path(folder, name) for name in names if name[0] not in ".#" and name[-1] != "~")
+Stamps = dict[str, tuple[int, int, int]]
 
 
-def _stamps(files: Iterable[Path]) -> Stamps:
-    stamps = {}
-    for file in files:
-        with suppress(OSError):
-            status = file.stat()
-            stamps[file] = status.st_ctime_ns, status.st_size, status.st_ino
-    return stamps
+@attrs.define
+class Watch:
+    runner: Runner
+    paths: Sequence[Path]
+    main_file: Path
+    load: Callable[[], Description]
+    run: Callable[[Description, Sequence[Path]], object]
+    report: Callable[[Diagnostic], None]
+    inputs: set[str] = attrs.field(factory=set)
+    """The files that the description has been seen to need."""
 
+    def forever(self) -> NoReturn:
+        stamps, changed = self._stamps(), list[str]()
+        while True:
+            saved = max((stamps[file][0] / 1e9 for file in changed if file in stamps), default=None)
+            try:
+                description = self.load()
+                self.inputs.update(description.inputs)
+                stamps = self._stamps() | stamps
+                self.run(description, self._affected(changed))
+            except NviselError as problem:
+                self.report(problem.diagnostic)
+                self.runner.tests.clear()
+                if span := problem.diagnostic.span:
+                    self.inputs.add(span.source.name)
+                    stamps = self._stamps() | stamps
+            delay = f"{time.time() - saved:.2f} s from the save to this result. " if saved else ""
+            print(f"\n{delay}Watching {len(stamps)} files; Ctrl-C stops.", flush=True)
+            before, stamps = stamps, self._wait_for_save(stamps)
+            changed = sorted(file for file in before | stamps if before.get(file) != stamps.get(file))
+            print(f"\nChanged: {', '.join(map(os.path.basename, changed))}", flush=True)
 
-def _wait_for_save(files: Callable[[], Iterable[Path]], before: Stamps) -> Stamps:
-    """An editor may empty or move a file before it writes it, so the change must hold for one more look."""
-    previous = before
-    while True:
-        time.sleep(_POLL_SECONDS)
-        now = _stamps(files())
-        if now == previous != before:
-            return now
-        previous = now
+    def _affected(self, changed: Sequence[str]) -> Sequence[Path]:
+        tests = [Path(file) for file in changed]
+        if tests and self.inputs.isdisjoint(changed) and all(map(self._is_only_a_test, tests)):
+            return tests
+        self.runner.tests.clear()
+        return self.paths
 
+    def _is_only_a_test(self, file: Path) -> bool:
+        """One generated test may import another."""
+        return file in self.runner.tests and file.suffix != ".py" and file.exists()
 
-def watch(
-    files: Callable[[], Iterable[Path]], load: Callable[[], None], run: Callable[[Sequence[Path]], None]
-) -> NoReturn:
-    """`load` may make `files` name more. `run` is told which have changed, and of none at first."""
-    stamps, changed = _stamps(files()), list[Path]()
-    while True:
-        saved = max((stamps[file][0] / 1e9 for file in changed if file in stamps), default=None)
-        load()
-        stamps = _stamps(files()) | stamps
-        run(changed)
-        delay = f"{time.time() - saved:.2f} s from the save to this result. " if saved else ""
-        print(f"\n{delay}Watching {len(stamps)} files; Ctrl-C stops.", flush=True)
-        before, stamps = stamps, _wait_for_save(files, stamps)
-        changed = sorted(file for file in before | stamps if before.get(file) != stamps.get(file))
-        print(f"\nChanged: {', '.join(file.name for file in changed)}", flush=True)
+    def _wait_for_save(self, before: Stamps) -> Stamps:
+        """An editor may empty or move a file before writing it, so a change must last one more look."""
+        previous = before
+        while True:
+            time.sleep(_POLL_SECONDS)
+            now = self._stamps()
+            if now == previous != before:
+                return now
+            previous = now
+
+    def _stamps(self) -> Stamps:
+        stamps = {}
+        for file in {*self._files()}:
+            with suppress(OSError):
+                status = os.stat(file)
+                stamps[file] = status.st_ctime_ns, status.st_size, status.st_ino
+        return stamps
+
+    def _files(self) -> Iterator[str]:
+        yield from self.inputs
+        # A description that fails to load does not say what it includes.
+        yield from map(str, self.main_file.parent.glob("[!.]*.td"))
+        yield from map(str, [self.main_file, *(path for path in self.paths if not path.is_dir())])
+        for path in self.paths:
+            for folder, folders, names in os.walk(path):
+                scratch = self.runner.settings.scratch
+                folders[:] = [name for name in folders if name[0] != "." and Path(folder, name) != scratch]
+                yield from (os.path.join(folder, n) for n in names if n[0] != "." and n.endswith(_WATCHED))

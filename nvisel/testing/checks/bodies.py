@@ -43,7 +43,8 @@ def _unquoted(name: str) -> str:
 
 def _ptx_checks(name: str, rest: str) -> Checks:
     end = re.search(r"\s*// -- End function", rest)
-    first, *lines = _tidied(rest[: end.start() if end else rest.rindex("\n}")].strip("\n").split("\n"))
+    body = rest[: end.start() if end else rest.rindex("\n}")].strip("\n")
+    first, *lines = _tidied(re.sub(r"(?<=.)[ \t]+", " ", body).split("\n"))
     return (
         f"-LABEL: {_escaped(name)}(",
         f":       {first}",
@@ -66,7 +67,7 @@ def _mir_checks(name: str, body: str) -> Checks:
 
 
 def _tidied(lines: Iterable[str]) -> list[str]:
-    return [_escaped(re.sub(r"(?<=\S)[ \t]+", " ", line.rstrip()).expandtabs(2)) for line in lines]
+    return [_escaped(line.rstrip().expandtabs(2)) for line in lines]
 
 
 def _escaped(text: str) -> str:

@@ -1,7 +1,7 @@
 """A test's text and each function's new check lines in; the new text out.
 
-Directives with the given prefixes go from each function, and from the comment above it where that names the
-function. Every other line stays, with its own ending.
+Directives with the given prefixes go from each function, and the new ones take their place. Every other line
+stays, with its own ending.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, dropwhile, takewhile
 
 from nvisel import ir
 from nvisel.diagnostics import Source
@@ -27,8 +27,12 @@ def rewrite(
     checks: Mapping[ir.Function, Sequence[str]],
     prefixes: Sequence[str],
     unused: Sequence[str],
+    clear_above: bool,
 ) -> str:
-    """`text` is the file as it is stored, and `source` is the same file as the functions were read from."""
+    """`text` is the file as it is stored, and `source` is the same file as the functions were read from.
+
+    With `clear_above`, the directives just above a function go too, from the first that names it.
+    """
     mark = _BYTE_ORDER_MARK * text.startswith(_BYTE_ORDER_MARK)
     lines: list[str] = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text.removeprefix(mark))
     newline, is_ended = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n", text[-1] in "\r\n"
@@ -42,8 +46,10 @@ def rewrite(
     added: dict[int, Sequence[str]] = {}
     for function, new in checks.items():
         header, opening, closing = (bisect_right(starts, at) for at in _extent(function, source))
-        dropped.update(_old_checks(lines, ours, function.name, header, opening, closing))
-        added[opening] = new
+        old = _old_checks(lines, ours, header, closing, is_one_line=opening == closing)
+        dropped.update(old, _checks_above(lines, ours, function.name, header) if clear_above else ())
+        is_at_top = old and all(_is_comment(line) for line in lines[opening + 1 : old[0]])
+        added[old[0] if is_at_top else opening] = new
     note_at = next((index for index, line in enumerate(lines) if line.startswith(_UNUSED)), len(lines))
     dropped.update(index for index in range(note_at, len(lines)) if ours[index] or index == note_at)
 
@@ -71,21 +77,25 @@ def _extent(function: ir.Function, source: Source) -> tuple[int, int, int]:
     return header.start, opening, brace.start()
 
 
+def _is_comment(line: str) -> bool:
+    return line.lstrip().startswith(";")
+
+
 def _old_checks(
-    lines: Sequence[str], ours: Sequence[bool], name: str, header: int, opening: int, closing: int
-) -> Iterator[int]:
+    lines: Sequence[str], ours: Sequence[bool], first: int, last: int, is_one_line: bool
+) -> list[int]:
     """The numbers of the lines that a function's new checks replace."""
-    comment = header
-    while comment and lines[comment - 1].lstrip().startswith(";"):
-        comment -= 1
-    naming = re.compile(rf"(?<![\w.]){re.escape(name)}(?![\w.])")
-    start = next((at for at in range(comment, header) if ours[at] and naming.search(lines[at])), header)
 
     def is_old(at: int) -> bool:
         """A bare `;` between two directives parts the checks of two prefixes."""
         return ours[at] or (lines[at].strip() == ";" and ours[at - 1] and any(ours[at + 1 : at + 2]))
 
-    end = closing + 1
-    while opening == closing and end < len(lines) and is_old(end):  # They follow a function of one line.
-        end += 1
-    return filter(is_old, range(start, end))
+    if is_one_line:
+        return [*filter(is_old, range(first, last)), *takewhile(is_old, range(last + 1, len(lines)))]
+    return list(filter(is_old, range(first, last)))
+
+
+def _checks_above(lines: Sequence[str], ours: Sequence[bool], name: str, header: int) -> Iterator[int]:
+    comment = takewhile(lambda at: _is_comment(lines[at]), reversed(range(header)))
+    naming = re.compile(rf"(?<![\w.]){re.escape(name)}(?![\w.])")
+    return dropwhile(lambda at: not naming.search(lines[at]), sorted(at for at in comment if ours[at]))

@@ -7,11 +7,13 @@ RUN line sees one set of them at most. A prefix that any other kind of RUN line 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from nvisel import ir
-from nvisel.diagnostics import Diagnostic, NotModelledError, Source, Span, error, not_modelled, warning
+from nvisel.diagnostics import Diagnostic, NotModelledError, Source, Span, error, not_modelled, note, warning
 from nvisel.ir.reader import read_module
 from nvisel.testing import filecheck
 from nvisel.testing.checks.bodies import Checks, function_checks, plain_name
@@ -51,20 +53,27 @@ def updated(path: str, compile_with: Callable[[Sequence[str]], str], warn: Warn)
             bodies = {run: functions.get(plain_name(function.name)) for run, functions in printed.items()}
             chosen = _choose(bodies, prefixes)
             for run in _unserved(bodies, chosen):
-                warn(warning(f"no prefix of this RUN line can hold checks for '{function.name}'", run.span))
+                message = f"no prefix of this RUN line can hold the checks for '{function.name}'"
+                warn(warning(message, run.span, [note("give it a prefix that no other RUN line has")]))
             blocks = [[";", *(f"; {prefix}{line}" for line in body)] for prefix, body in chosen.items()]
             checks[function] = [line for block in blocks for line in block][1:]
             unused -= chosen.keys()
 
-    text = rewrite(
-        Path(path).read_bytes().decode(errors="surrogateescape"), source, checks, prefixes, sorted(unused)
-    )
-    _confirm(Source(path, re.sub(r"\r\n?", "\n", text)), outputs, warn)
+    stored = Path(path).read_bytes().decode(errors="surrogateescape")
+    written = partial(rewrite, stored, source, checks, prefixes, sorted(unused))
+    text = written(clear_above=False)
+    if failures := list(_failures(path, text, outputs)):
+        # The cause is usually that a function's label was written by hand above it, and now comes twice.
+        cleared = written(clear_above=True)
+        if not any(_failures(path, cleared, outputs)):
+            text, failures = cleared, []
+    for failure in failures:
+        warn(failure)
     return text.encode(errors="surrogateescape")
 
 
 def _choose(bodies: Mapping[Run, Checks | None], prefixes: Sequence[str]) -> dict[str, Checks]:
-    """Each RUN line's first prefix that will do; or, if that leaves more of them out, the most shared ones."""
+    """Each RUN line's first prefix that will do, unless the most shared ones serve more of them."""
     users = {prefix: {run for run in bodies if prefix in run.prefixes} for prefix in prefixes}
 
     def in_order(candidates: Iterable[str]) -> dict[str, Checks]:
@@ -83,16 +92,12 @@ def _unserved(runs: Iterable[Run], chosen: Mapping[str, Checks]) -> list[Run]:
     return [run for run in runs if chosen.keys().isdisjoint(run.prefixes)]
 
 
-def _confirm(test: Source, outputs: Mapping[Run, str], warn: Warn) -> None:
-    """Directives that were written by hand and have been kept may not agree with the new ones."""
+def _failures(path: str, text: str, outputs: Mapping[Run, str]) -> Iterator[Diagnostic]:
+    """Directives that were written by hand, outside the functions, may not agree with the new ones."""
+    test = Source(path, re.sub(r"\r\n?", "\n", text))
     for run, output in outputs.items():
-        try:
-            failures = filecheck.check(
-                run.filecheck_arguments, {"%s": test, "-": Source("llc", output)}.__getitem__
-            )
-        except NotModelledError:
-            continue
-        for failure in failures[:1]:
-            warn(
-                warning("this RUN line still fails", run.span, [failure.diagnostic._replace(severity="note")])
-            )
+        files = {"%s": test, "-": Source("<stdin>", output)}
+        with suppress(NotModelledError):
+            for failure in filecheck.check(run.filecheck_arguments, files.__getitem__)[:1]:
+                cause = failure.diagnostic._replace(severity="note")
+                yield warning("this RUN line still fails", run.span, [cause])
