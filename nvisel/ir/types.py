@@ -41,8 +41,6 @@ class Type:
         "variadic",
     )
 
-    scalable = False
-
     def __init__(self, kind: Kind, name: str = "", bits: int = 0, element: Type | None = None) -> None:
         self.kind = kind
         self.name = name

@@ -19,7 +19,7 @@ Attributes: TypeAlias = dict[str, Any]
 
 NO_FLAGS: frozenset[str] = frozenset()
 NOTHING: Mapping[str, Any] = {}
-TERMINATORS = frozenset(("ret", "br", "switch", "indirectbr", "unreachable"))
+TERMINATORS = frozenset(("ret", "br", "switch", "unreachable"))
 
 
 class Value:

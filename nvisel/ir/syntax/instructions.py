@@ -69,7 +69,9 @@ _UPDATES = _FLOAT_UPDATES | _words(
 )
 _VOLATILE = _words("volatile")
 _ASM_FLAGS = _words("sideeffect alignstack inteldialect unwind")
-_EXCEPTIONS = _words("invoke resume landingpad catchswitch catchret catchpad cleanupret cleanuppad callbr")
+_NOT_MODELLED = _words(
+    "invoke resume landingpad catchswitch catchret catchpad cleanupret cleanuppad callbr indirectbr"
+)
 
 
 def read_blocks(parser: LocalParser, function: Function) -> None:
@@ -136,7 +138,7 @@ def _not_an_instruction(parser: LocalParser, block: Block, at: int, name: str) -
             parser.metadata()
         return
     parser.at = at
-    if token in _EXCEPTIONS:
+    if token in _NOT_MODELLED:
         raise not_modelled(f"the '{token}' instruction", parser.span(at))
     if not name and (token in ("}", "define") or token[-1:] == ":"):
         raise parser.fail(f"block '%{block.name}' ends without a terminator such as 'ret' or 'br'")
@@ -470,14 +472,6 @@ def _switch(parser: LocalParser, opcode: str) -> Instruction:
     return switch
 
 
-def _indirect_branch(parser: LocalParser, opcode: str) -> Instruction:
-    branch = Instruction(opcode, VOID, [parser.typed_value()])
-    parser.expect(",")
-    parser.expect("[")
-    branch.blocks = [parser.label() for _ in parser.items("]")]
-    return branch
-
-
 _READERS: dict[str, Callable[[LocalParser, str], Instruction]] = {
     **dict.fromkeys(_BINARY, _binary),
     **dict.fromkeys(_COMPARES, _compare),
@@ -503,6 +497,5 @@ _READERS: dict[str, Callable[[LocalParser, str], Instruction]] = {
     "ret": _return,
     "br": _branch,
     "switch": _switch,
-    "indirectbr": _indirect_branch,
     "unreachable": lambda _, opcode: Instruction(opcode, VOID, []),
 }

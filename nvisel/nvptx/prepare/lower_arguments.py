@@ -8,11 +8,12 @@ copied to the stack.
 from __future__ import annotations
 
 from nvisel import ir
+from nvisel.diagnostics import not_modelled
 from nvisel.nvptx import abi
 from nvisel.nvptx.prepare import pointers
 from nvisel.nvptx.prepare.editing import Builder, prepend, replace, splice, substitute, users
 from nvisel.nvptx.prepare.work import Work
-from nvisel.nvptx.spaces import GENERIC, GLOBAL, PARAM
+from nvisel.nvptx.spaces import GLOBAL, PARAM
 
 _Users = dict[ir.Value, list[ir.Instruction]]
 _PARAM_POINTER = ir.pointer_type(PARAM)
@@ -81,6 +82,8 @@ def _classify(argument: ir.Argument, used_by: _Users) -> tuple[int, list[ir.Inst
 
 def _lower_by_value(work: Work, argument: ir.Argument, used_by: _Users) -> None:
     use, derived = _classify(argument, used_by)
+    if use != _LOADED and argument.type is not ir.PTR:
+        raise not_modelled(f"a kernel's byval '{argument.type}' that is not just loaded from", argument.span)
     builder = Builder(work.module, ir.Block(""), argument.span)
     overloads = [_PARAM_POINTER, argument.type]
     replacement: ir.Value
@@ -98,7 +101,7 @@ def _lower_by_value(work: Work, argument: ir.Argument, used_by: _Users) -> None:
     else:
         type = argument.attributes["byval"]
         align = argument.attributes.get("align") or work.layout.preferred_alignment(type)
-        copy = ir.Instruction("alloca", ir.pointer_type(GENERIC), [ir.ConstantInt(ir.I32, 1)], argument.span)
+        copy = ir.Instruction("alloca", ir.PTR, [ir.ConstantInt(ir.I32, 1)], argument.span)
         copy.element_type, copy.align = type, align
         builder.block.instructions.insert(0, copy)
         operands = [copy, in_place, ir.ConstantInt(ir.I64, work.layout.size(type))]
@@ -106,7 +109,7 @@ def _lower_by_value(work: Work, argument: ir.Argument, used_by: _Users) -> None:
             "llvm.memcpy", ir.VOID, *operands, ir.zero(ir.I1), overloads=[o.type for o in operands]
         )
         transfer.argument_attributes = [{"align": align}, {"align": align}, {}, {}]
-        replacement = builder.cast("addrspacecast", copy, argument.type)
+        replacement = copy
         work.report(
             "this argument may be written or its address kept, so it is copied to the stack", argument
         )

@@ -27,7 +27,10 @@ def add_buffer_parameter(function: ir.Function) -> None:
 def run(work: Work) -> None:
     buffers: list[ir.Instruction] = []
     work.rewrite(
-        lambda call: call.signature.variadic and not call.callee_name.startswith("llvm."),
+        lambda call: (
+            call.signature.variadic
+            and not (call.callee_name.startswith("llvm.") or isinstance(call.callee, ir.InlineAsm))
+        ),
         lambda builder, call: _pass_in_buffer(builder, call, buffers, work.layout),
         "the extra arguments are passed in a buffer on the stack",
     )
