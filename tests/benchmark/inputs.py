@@ -1,0 +1,60 @@
+"""Inputs for the benchmark, made from a size alone so that every run sees the same ones."""
+
+import random
+
+SMALL = """\
+define ptx_kernel void @k(ptr addrspace(7) %to, ptr addrspace(3) %bar, ptr addrspace(1) %from, i32 %rows) {
+  %size = shl i32 %rows, 4
+  call void @llvm.nvvm.cp.async.bulk.global.to.shared.cluster(
+      ptr addrspace(7) %to, ptr addrspace(3) %bar, ptr addrspace(1) %from, i32 %size, i16 0, i64 0, i1 0, i1 0)
+  ret void
+}
+"""
+
+
+def arithmetic(count, rng, prefix="v"):
+    """Instructions that each use the one before, so that none is dead, and a recent value or a constant."""
+    values, lines = ["%a", "%b"], []
+    for index in range(count):
+        other = rng.choice(values[-8:-1]) if rng.random() < 0.8 else rng.randrange(3, 1000, 2)
+        opcode = ("add", "xor", "mul", "sub")[index % 4]
+        lines.append(f"  %{prefix}{index} = {opcode} i32 {values[-1]}, {other}\n")
+        values.append(f"%{prefix}{index}")
+        if index % 16 == 15:  # Products pile up low zero bits, which would fold the whole chain away.
+            lines[-1] = f"  %{prefix}{index} = udiv i32 {values[-2]}, %b\n"
+    return "".join(lines), values[-1]
+
+
+def function(name, count, rng):
+    body, last = arithmetic(count, rng)
+    return f"define i32 @{name}(i32 %a, i32 %b) {{\n{body}  ret i32 {last}\n}}\n"
+
+
+def one_block(count):
+    return function("f", count, random.Random(0))
+
+
+def functions(count):
+    rng = random.Random(0)
+    return "".join(function(f"f{index}", 12, rng) for index in range(count))
+
+
+def blocks(count):
+    """A row of diamonds, each with a store on one side."""
+    rng, text = random.Random(0), "define void @f(i32 %a, i32 %b, ptr %p) {\n  br label %b0\n"
+    for index in range(count // 2):
+        body, last = arithmetic(4, rng, f"v{index}_")
+        text += (
+            f"b{index}:\n  %x{index} = load volatile i32, ptr %p\n{body}"
+            f"  %c{index} = icmp ult i32 {last}, %x{index}\n  br i1 %c{index}, label %s{index}, label %b{index + 1}\n"
+            f"s{index}:\n  store i32 {last}, ptr %p\n  br label %b{index + 1}\n"
+        )
+    return f"{text}b{count // 2}:\n  ret void\n}}\n"
+
+
+def patterns(count, builtin):
+    """The built-in target, with more patterns for the one `shl` of the small file to lose against."""
+    return (
+        f'include "{builtin}"\nforeach n = !range(100, {100 + count}) in\n'
+        "  def : Pat<(shl i32:$a, (i32 n)), (SHLi32ri $a, n)>;\n"
+    )
