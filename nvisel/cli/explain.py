@@ -14,7 +14,7 @@ from nvisel.ir.reader import read_file
 from nvisel.pipeline import Compilation
 from nvisel.tools.explain import render
 from nvisel.tools.explain.model import Explanation
-from nvisel.tools.explain.recorder import Focus, Recorder
+from nvisel.tools.explain.recorder import Detail, Focus, Recorder
 from nvisel.tools.terminal import Screen
 
 
@@ -67,7 +67,7 @@ def _chosen_functions(module: ir.Module, names: list[str], focus: Focus) -> set[
 def _explain(given: argparse.Namespace) -> Explanation:
     module, description = read_file(given.file), common.description_from(given)
     focus = Focus(tuple(given.line), tuple(given.intrinsic))
-    recorder = Recorder(focus)
+    recorder = Recorder(focus, Detail.ALL if given.verbose or given.format == "json" else Detail.SCREENFUL)
     diagnostics: list[Diagnostic] = []
     compilation = Compilation(
         module,

@@ -5,8 +5,9 @@ An SDNode and an SDValue are both a `Value`. Where their methods differ, `->` re
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from nvisel import ir
@@ -274,12 +275,17 @@ def _target_machine(context: Context) -> Scope:
 
 
 _OF_SELECTOR: dict[str, Callable[[SelectorScope], object]] = {
-    "Subtarget": lambda scope: scope.context.subtarget,
+    "Subtarget": lambda scope: scope.context.subtarget.lend(),
     "CurDAG": lambda scope: scope.dag,
     "TM": lambda scope: _target_machine(scope.context),
     "OptLevel": lambda scope: scope.context.options.opt_level,
     "getI32Imm": lambda scope: lambda value, place: scope.dag.target_constant(integer(value)),
 }
+
+
+@cache
+def _sees_only_flags(code: str) -> bool:
+    return not re.search(r"\b(N|Op)\b(?!->getFlags\b)", code)
 
 
 class SelectorScope(Library):
@@ -294,8 +300,8 @@ class SelectorScope(Library):
         self.dag = dag
         self.context = context
         self._verdicts: dict[str, bool] = {}
-        self._of_leaves: dict[tuple[object, ...], Any] = {}
-        """What a snippet made of a leaf, which the next equal leaf need not ask again."""
+        self._remembered: dict[tuple[object, ...], Any] = {}
+        """What a snippet made of a leaf or of a node's flags, which the next such node need not ask again."""
 
     def lookup(self, name: str) -> object:
         found = self._found.get(name, UNKNOWN)
@@ -326,11 +332,16 @@ class SelectorScope(Library):
     def accepts(self, predicate: Snippet, value: Value) -> Any:
         """The value of a fragment's predicate on a node."""
         if predicate.kind == "node":
-            return compile_snippet(predicate)(self, value.node, value)
+            if not _sees_only_flags(predicate.code):
+                return compile_snippet(predicate)(self, value.node, value)
+            seen = (predicate.code, value.node.flags)
+            if seen not in self._remembered:
+                self._remembered[seen] = compile_snippet(predicate)(self, value.node, value)
+            return self._remembered[seen]
         key = (predicate.code, predicate.kind, value.opcode, value.type, not value.operands and value.payload)
-        if key not in self._of_leaves:
-            self._of_leaves[key] = self._accepts_immediate(predicate, value)
-        return self._of_leaves[key]
+        if key not in self._remembered:
+            self._remembered[key] = self._accepts_immediate(predicate, value)
+        return self._remembered[key]
 
     def _accepts_immediate(self, predicate: Snippet, value: Value) -> Any:
         function, kind = compile_snippet(predicate), predicate.kind
@@ -342,11 +353,11 @@ class SelectorScope(Library):
 
     def transform(self, snippet: Snippet, value: Value) -> Value:
         key = None if value.operands else (snippet.code, value.opcode, value.type, value.payload)
-        if key and (known := self._of_leaves.get(key)):
+        if key and (known := self._remembered.get(key)):
             return self.dag.leaf(known.opcode, known.type, known.payload)
         result = compile_snippet(snippet)(self, value.node, value)
         if not isinstance(result, Value):
             raise not_modelled(f"a transform that returns no node, '{snippet.name}'", snippet.span)
         if key and not result.operands and not any(method in snippet.code for method in _ABOUT_USES):
-            self._of_leaves[key] = result
+            self._remembered[key] = result
         return result

@@ -102,6 +102,8 @@ class Subtarget(Library):
         super().__init__(self._members)
         self._answers: dict[tuple[Any, ...], Any] = {}
         self._asked: list[Snippet] = []
+        self.was_lent = False
+        """Whether other C++ has had it, and so may have asked what `answers_like` does not know of."""
         self._verdicts: dict[str, bool | None] = {}
         self.name: str = options.mcpu or self._method("getTargetName")()
         implied = self._implied_by(self._processor_features())
@@ -221,6 +223,10 @@ class Subtarget(Library):
             except (TypeError, ValueError):
                 raise not_modelled(f"the parameters of {method}()", self.place_of(method)) from None
         return self._answers[key]
+
+    def lend(self) -> Subtarget:
+        self.was_lent = True
+        return self
 
     def answers_like(self, other: Subtarget) -> bool:
         """Whether it agrees with another on everything that the other has been asked so far."""

@@ -33,11 +33,11 @@ def test_rows_have_their_own_targets(report, either):
         assert ("sm_90" in row["targets"]) == (".cta_group" not in row["ptx"])
 
 
-def test_a_variant_that_compiles_nowhere_says_why(report):
-    rows = report("matrix", "cp.async.bulk.tensor.gmem.to.smem.1d", "-mcpu=sm_90")["rows"]
-    refused = [row for row in rows if row["refusal"]]
-    assert len(refused) == 8
-    assert all(row["flags"]["LoadMode"] == "im2col" and "LoadMode" in row["refusal"] for row in refused)
+def test_a_variant_that_compiles_nowhere_says_why(report, root):
+    rows = report("matrix", "packed", "--td", root / "tests/select/Extra.td", "-I", root / "td")["rows"]
+    assert [row["opcodes"] for row in rows] == [["PACKED0"], ["PACKED2"], [], ["PACKED1"], [], []]
+    assert rows[2]["flags"] == {"Fast": "off", "Mode": "lost"}
+    assert "Mode is lost, but this intrinsic takes only near or far" in rows[2]["refusal"]
 
 
 def test_overloads_are_an_axis(report, either):
@@ -46,6 +46,8 @@ def test_overloads_are_an_axis(report, either):
         row["types"][0]: [each for each in (".global", ".shared") if each in row["ptx"]] for row in rows
     }
     assert spaces == {"p0": [], "p1": [".global"], "p3": [".shared"]}
+    for row in rows:  # A node transform, not a predicate, adds .aligned from PTX 6.3 on.
+        assert {version >= 63 for version in row["targets"]["sm_70"]} == {".aligned" in row["ptx"]}
 
 
 def test_an_intrinsic_that_is_lowered_changes_with_the_version(report):

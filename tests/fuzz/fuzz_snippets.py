@@ -18,8 +18,10 @@ with atheris.instrument_imports(include=["nvisel.target.snippets", "nvisel.selec
     from nvisel.options import Options
     from nvisel.select import vocabulary
     from nvisel.target.model import Snippet
-    from nvisel.target.snippets import library, numbers
+    from nvisel.target.snippets import compiler, library, numbers
     from nvisel.target.snippets.compiler import compile_snippet
+
+compiler.STEP_LIMIT = 200  # Endless loops are easy to find, and each would take a second.
 
 ATOMS = [
     *[
@@ -118,7 +120,7 @@ def run_one(raw):
         hooks={"hook": lambda dag, *_: "A::B"},
         options=Options(),
         allows=bool,
-        subtarget=None,
+        subtarget=SimpleNamespace(lend=tuple),
         pointer_type="i64",
     )
     scope = vocabulary.SelectorScope(dag, context)

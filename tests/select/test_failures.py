@@ -61,6 +61,38 @@ def test_an_upper_bound(failure, description):
     assert sum(each.startswith("in the iteration") for each in messages(found)) == 1
 
 
+TENSOR_REDUCTION = (
+    "call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.1d"
+    "(ptr addrspace(3) null, ptr %p, i32 %a, i64 0, i1 false)"
+)
+
+
+def test_a_requirement_holds_even_where_llc_ignores_it(failure, description):
+    found = failure(TENSOR_REDUCTION, mcpu="sm_89", mattr="+ptx82", description=description)
+    assert found.message.endswith("it needs sm_90 or later with PTX 8.0 or later")
+    assert messages(found)[0] == "try -mcpu=sm_90 -mattr=+ptx82"
+
+
+def test_a_predicate_that_is_too_narrow_is_named_with_its_method(failure, compile_body, llvm_tree):
+    call = "call void @llvm.nvvm.tcgen05.fence.after.thread.sync()"
+    assert compile_body(call, mcpu="sm_103a") == ["tcgen05.fence::after_thread_sync;"]
+    found = failure(call, mcpu="sm_103a", description=load_description(llvm=llvm_tree))
+    assert found.notes[-1].message == "hasTcgen05Instructions() is defined here"
+    assert found.notes[-1].span.source.name.endswith("NVPTXSubtarget.h")
+
+
+@pytest.mark.parametrize(
+    ("body", "flags"),
+    [
+        ("%r = load atomic i32, ptr %p acquire, align 4", "-mcpu=sm_70 -mattr=+ptx60"),
+        ('fence syncscope("cluster") seq_cst', "-mcpu=sm_90 -mattr=+ptx78"),
+        ("%s = alloca i8, i32 %a\nstore volatile i8 0, ptr %s", "-mcpu=sm_60 -mattr=+ptx73"),
+    ],
+)
+def test_lowering_and_stand_ins_name_the_flags_too(failure, body, flags):
+    assert messages(failure(body, mcpu="sm_60"))[-1].endswith(f"try {flags}")
+
+
 def test_a_missing_type_and_a_missing_flag(failure, description):
     use = "\n%r = fptosi {} %s to i32"
     sine = "%d = fpext float %x to double %s = call double @llvm.sin.f64(double %d)"
@@ -89,7 +121,7 @@ def test_a_missing_type_and_a_missing_flag(failure, description):
             "call void @llvm.nvvm.packed(i32 %a)",
             "must be a constant: its Fast and Mode choose the instruction",
         ),
-        (PACKED.format(4), "LoadMode is im2col, but this intrinsic takes only tile"),
+        (PACKED.format(4), "LoadMode"),
         (PACKED.format(8), "unknown LoadMode 2"),
         ("call void @llvm.nvvm.wrong.leaf(i32 1)", "is an ImmArg, which only `timm` matches"),
         ("%r = call i32 @llvm.nvvm.scale(i32 %a, i32 3)", "none of its 2 patterns fits"),

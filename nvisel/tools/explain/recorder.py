@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from enum import Enum, auto
 
 import attrs
 
@@ -24,10 +25,28 @@ from nvisel.select.wording import pattern_label, reasons, remoteness
 from nvisel.target.flagnames import named_flags
 from nvisel.target.model import Pattern
 from nvisel.target.valuetypes import bits, unsigned
-from nvisel.tools.explain.model import Candidate, Decision, Emitted, Explanation, Filling, FunctionTrace, Step
+from nvisel.tools.explain.model import (
+    Candidate,
+    Decision,
+    Emitted,
+    Explanation,
+    Filling,
+    FunctionTrace,
+    Step,
+    line_of,
+)
 from nvisel.tools.explain.provenance import Provenance, dropped_arguments
 
 _OPERAND_PRINTERS = ("", "printOperand", "printMemOperand")
+_PLAIN_NODES_OF_A_SCREENFUL = 500
+
+
+class Detail(Enum):
+    """For which nodes to record the patterns that lost. A screenful picks its cards from the first few."""
+
+    NONE = auto()
+    SCREENFUL = auto()
+    ALL = auto()
 
 
 @attrs.frozen
@@ -39,7 +58,7 @@ class Focus:
     """Pieces of an intrinsic's name, or whole opcodes."""
 
     def has_line(self, span: Span | None) -> bool:
-        return not self.lines or (span is not None and any(span.line in each for each in self.lines))
+        return not self.lines or (span is not None and any(line_of(span) in each for each in self.lines))
 
     def has_root(self, root: str) -> bool:
         return not self.roots or any(each in root if "." in root else each == root for each in self.roots)
@@ -55,8 +74,9 @@ class _Made:
 
 
 class Recorder(Observer):
-    def __init__(self, focus: Focus | None = None, wants_losers: bool = True) -> None:
-        self._wants_losers = wants_losers
+    def __init__(self, focus: Focus | None = None, detail: Detail = Detail.ALL) -> None:
+        self._detail = detail
+        self._plain_nodes = 0
         self._focus = focus or Focus()
         self._target = ""
         self._traces: dict[ir.Function, FunctionTrace] = {}
@@ -103,7 +123,12 @@ class Recorder(Observer):
         root, trace = root_of(node), self._trace(context.function)
         self._node, self._context, self._target = node, context, target_text(context.subtarget)
         is_wanted = self._focus.has_root(root) and self._focus.has_line(node.span)
-        self.wants_candidates, self._decision = is_wanted and self._wants_losers, None
+        self._plain_nodes += is_wanted and root == node.opcode
+        is_early = root != node.opcode or self._plain_nodes <= _PLAIN_NODES_OF_A_SCREENFUL
+        self.wants_candidates = is_wanted and (
+            self._detail is Detail.ALL or (self._detail is Detail.SCREENFUL and is_early)
+        )
+        self._decision = None
         if is_wanted:
             self._decision = Decision(
                 self._block, root, node_text(node), node.span, _flags(node, root, context)

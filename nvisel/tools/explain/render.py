@@ -16,7 +16,7 @@ from rich.text import Text
 from nvisel.diagnostics import Span
 from nvisel.select.wording import predicate_text, trail_notes
 from nvisel.target.flagwords import listed
-from nvisel.tools.explain.model import Candidate, Decision, Emitted, Explanation, FunctionTrace, Step
+from nvisel.tools.explain.model import Candidate, Decision, Emitted, Explanation, FunctionTrace, Step, line_of
 from nvisel.tools.terminal import Screen, plain
 
 _BRIEF_CANDIDATES = 8
@@ -26,7 +26,7 @@ _MARKS = {"chosen": ("chosen", "bold green"), "rejected": ("no", "red"), "outran
 
 
 def _place(span: Span | None) -> str:
-    return f"{os.path.basename(span.source.name)}:{span.line}" if span else ""
+    return f"{os.path.basename(span.source.name)}:{line_of(span)}" if span else ""
 
 
 def _one_line(text: str, style: str = "") -> Text:
@@ -167,43 +167,31 @@ def _cards(trace: FunctionTrace, decisions: Sequence[Decision], verbose: bool) -
 
 def _brief_rows(
     trace: FunctionTrace, decisions: Sequence[Decision], carded: set[Span | None]
-) -> list[list[Text]]:
-    rows: list[tuple[Span | None, str, str, str, str]] = [
-        (step.span, step.kind, step.rule, "", step.detail) for step in trace.steps if step.span not in carded
-    ]
-    for decision in decisions:
-        winner = decision.winner
-        chooser = (
-            _place(winner.pattern.span) if winner else f"C++ {decision.stand_in}" * bool(decision.stand_in)
-        )
-        opcodes = " + ".join(each.opcode for each in decision.emitted) or "-"
-        removed = "(removed or replaced later)" if trace.is_finished else ""
-        ptx = " ".join(
-            removed if each.ptx is None else each.ptx.replace("\n", " ") for each in decision.emitted
-        )
-        rows.append(
-            (decision.span, decision.root.removeprefix("llvm.").removeprefix("nvvm."), opcodes, chooser, ptx)
-        )
-    rows.sort(key=lambda row: row[0].start if row[0] else -1)
-    styles = ("", "bold", "dim", "green")
-    return [
-        [Text(str(span.line) if span else "-", "blue"), *map(_one_line, cells, styles)]
-        for span, *cells in rows
-    ]
+) -> list[Step | Decision]:
+    rows: list[Step | Decision] = [*[step for step in trace.steps if step.span not in carded], *decisions]
+    return sorted(rows, key=lambda row: row.span.start if row.span else -1)
 
 
-def _brief_table(rows: list[list[Text]], width: int) -> Table:
-    headers = ("line", "node", "opcode", "chosen by", "ptx")
-    limits = (6, width // 5, width // 4, width // 5)
-    widths = [
-        min(max(len(header), *[len(row[i]) for row in rows]), limit)
-        for i, (header, limit) in enumerate(zip(headers, limits, strict=False))
-    ]
+def _cells(row: Step | Decision, is_finished: bool) -> list[str]:
+    line = str(line_of(row.span)) if row.span else "-"
+    if isinstance(row, Step):
+        return [line, row.kind, row.rule, "", row.detail]
+    chooser = _place(row.winner.pattern.span) if row.winner else row.stand_in and f"C++ {row.stand_in}"
+    removed = "(removed or replaced later)" if is_finished else ""
+    ptx = [removed if each.ptx is None else each.ptx.replace("\n", " ") for each in row.emitted]
+    opcodes = " + ".join(each.opcode for each in row.emitted) or "-"
+    return [line, row.root.removeprefix("llvm.").removeprefix("nvvm."), opcodes, chooser, " ".join(ptx)]
+
+
+def _brief_table(rows: list[list[str]], width: int) -> Table:
+    headers = ["line", "node", "opcode", "chosen by", "ptx"]
+    longest = [max(map(len, column)) for column in zip(headers, *rows, strict=True)]
+    widths = map(min, longest, (8, width // 5, width // 4, width // 5))
     table = _grid(*[Column(width=each, no_wrap=True) for each in widths], Column(ratio=1, no_wrap=True))
     table.expand = True
     table.add_row(*headers, style="dim")
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*map(_one_line, row, ("blue", "", "bold", "dim", "green")))
     return table
 
 
@@ -270,7 +258,10 @@ def screenful(explanation: Explanation, screen: Screen) -> Iterator[RenderableTy
     for index, (trace, own_cards, own_rows) in enumerate(visible):
         yield from [*[Text()] * bool(index), _title(trace, explanation.target), *own_cards]
         if own_rows:
-            yield from (Text(), _brief_table(own_rows, screen.console.width))
+            yield from (
+                Text(),
+                _brief_table([_cells(row, trace.is_finished) for row in own_rows], screen.console.width),
+            )
     if not is_complete:
         more = f"{left_out} more rows. " if left_out else ""
         yield Text()

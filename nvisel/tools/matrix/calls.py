@@ -34,19 +34,19 @@ class Call:
     """A module whose one function makes the call."""
 
 
-def _ir_type(vt: str) -> str:
+def ir_type(vt: str) -> str:
     if vt[0] == "p":
         return f"ptr addrspace({vt[1:]})"
     scalar = _FLOATS.get(valuetypes.scalar(vt), valuetypes.scalar(vt))
     return f"<{valuetypes.lanes(vt)} x {scalar}>" if valuetypes.is_vector(vt) else scalar
 
 
-def _resolved(intrinsic: Intrinsic, type: IntrinsicType, overloads: tuple[str, ...]) -> str:
+def resolved_type(intrinsic: Intrinsic, type: IntrinsicType, overloads: tuple[str, ...]) -> str:
     if type.kind in ("any", "match"):
-        return _ir_type(overloads[type.number])
+        return ir_type(overloads[type.number])
     if type.kind not in ("value", "pointer"):
         raise not_modelled(f"a matrix for {intrinsic.name}, which takes a {type.kind} type", intrinsic.span)
-    return _ir_type(type.vt if type.kind == "value" else f"p{type.number}")
+    return ir_type(type.vt if type.kind == "value" else f"p{type.number}")
 
 
 def _overloads(intrinsic: Intrinsic, called_name: str) -> Iterator[tuple[str, ...]]:
@@ -100,13 +100,13 @@ def calls(description: Description, intrinsic: Intrinsic, called_name: str) -> l
 def _module(intrinsic: Intrinsic, overloads: tuple[str, ...], constants: dict[int, int]) -> str:
     parameters, arguments = [], []
     for index, parameter in enumerate(intrinsic.parameters):
-        type = _resolved(intrinsic, parameter, overloads)
+        type = resolved_type(intrinsic, parameter, overloads)
         if index in constants:
             arguments.append(f"{type} {constants[index] or 'zeroinitializer'}")
         else:
             arguments.append(f"{type} %a{index}")
             parameters.append(arguments[-1])
-    results = [_resolved(intrinsic, each, overloads) for each in intrinsic.results]
+    results = [resolved_type(intrinsic, each, overloads) for each in intrinsic.results]
     result = f"{{{', '.join(results)}}}" if len(results) > 1 else results[0] if results else "void"
     call = f"call {result} @{'.'.join((intrinsic.name, *overloads))}({', '.join(arguments)})"
     body = f"%r = {call}\n  ret {result} %r" if results else f"{call}\n  ret void"

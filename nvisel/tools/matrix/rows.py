@@ -23,7 +23,7 @@ from nvisel.target.intrinsics import Intrinsic
 from nvisel.target.nearest import unknown_intrinsic
 from nvisel.target.subtarget import Subtarget
 from nvisel.tools.explain.model import Emitted
-from nvisel.tools.explain.recorder import Focus, Recorder
+from nvisel.tools.explain.recorder import Detail, Focus, Recorder
 from nvisel.tools.matrix.calls import Call, calls
 
 _CALL_LINE = 2
@@ -91,7 +91,7 @@ def _with_names(emitted: Emitted, description: Description) -> str:
 
 def _compile(call: Call, description: Description, options: Options) -> tuple[Subtarget, Outcome]:
     """The subtarget that was asked, and what the call became."""
-    recorder = Recorder(Focus((range(_CALL_LINE, _CALL_LINE + 1),)), wants_losers=False)
+    recorder = Recorder(Focus((range(_CALL_LINE, _CALL_LINE + 1),)), detail=Detail.NONE)
     module = read_module(Source("<matrix>", call.text))
     compilation = Compilation(module, description, options, observer=recorder, keep_going=True)
     subtarget = compilation.context.subtarget
@@ -111,21 +111,22 @@ class _Prober:
     call: Call
     description: Description
     options: Options
-    is_lowered: bool
-    """Lowering reads the versions directly, so its questions are not on record."""
+    reads_versions: bool
+    """Lowering and node transforms read the versions directly, so their questions are not on record."""
     known: list[tuple[Subtarget, Outcome]] = attrs.Factory(list)
 
     def _outcome(self, subtarget: Subtarget) -> Outcome:
-        for other, outcome in () if self.is_lowered else reversed(self.known):
+        for other, outcome in () if self.reads_versions else reversed(self.known):
             if subtarget.answers_like(other):
                 return outcome
         options = self.options._replace(mcpu=subtarget.options.mcpu, mattr=subtarget.options.mattr)
         self.known.append(_compile(self.call, self.description, options))
+        self.reads_versions |= self.known[-1][0].was_lent
         return self.known[-1][1]
 
     def outcomes(self, versions: list[Subtarget]) -> list[Outcome]:
-        """For one processor. What lowering does at two PTX versions, it is taken to do between them."""
-        if not self.is_lowered:
+        """For one processor. What happens at two PTX versions is taken to happen between them too."""
+        if not self.reads_versions:
             return list(map(self._outcome, versions))
         at = cache(lambda index: self._outcome(versions[index]))
 
