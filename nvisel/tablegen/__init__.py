@@ -14,8 +14,12 @@ def load(
     path: str | os.PathLike[str],
     include_dirs: Iterable[str | os.PathLike[str]] = (),
     defines: Iterable[str] = (),
+    strict: bool = False,
 ) -> Records:
-    """Read a file and all that it includes."""
+    """Read a file and all that it includes.
+
+    An error in a field is raised when the field is read, or at once if `strict`, which takes far longer.
+    """
     from nvisel.tablegen.reader import read_records
 
-    return read_records(path, include_dirs, defines)
+    return read_records(path, include_dirs, defines, strict)

@@ -218,6 +218,7 @@ def _exists(call: Call) -> Expression:
     keeper, run_name = call.parser.keeper, name.runner()
     if not name.run and (record := keeper.find(name.value, call.parser.no_variables())):
         return Expression(INT, int(record.shape.type.is_a(wanted)))
+    keeper.asking.add(call.parser.layout)
     return call.compiled(lambda scope: keeper.exists(wanted, run_name(scope), scope), INT, False)
 
 

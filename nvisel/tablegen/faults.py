@@ -6,6 +6,7 @@ becomes a diagnostic in `Keeper.diagnose`.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -33,3 +34,11 @@ class Unresolved(Fault):
 
 class NotYet(Unresolved):
     """The value depends on which records exist, so each record that uses it must ask for itself."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a message about a name that may be misspelt."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(name, [each for each in known if each != name], n=1, cutoff=0.8)
+    return f"; did you mean '{close[0]}'?" if close else ""

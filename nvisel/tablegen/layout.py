@@ -18,7 +18,7 @@ from nvisel.tablegen.expressions import (
     PatchedBits,
     coerce_for_field,
 )
-from nvisel.tablegen.faults import Fault
+from nvisel.tablegen.faults import Fault, suggestion
 from nvisel.tablegen.types import ANY_RECORD, BIT, BitsType, RecordType, Type, bits_type, record_type
 
 
@@ -158,7 +158,7 @@ class Layout:
     def field_type(self, field: str, place: int) -> Type:
         found = self.shape.types.get(field)
         if found is None:
-            raise Fault(f"there is no field '{field}' to set", place)
+            raise Fault(f"there is no field '{field}' to set{suggestion(field, self.shape.types)}", place)
         return found
 
     def assign(self, let: Let) -> None:

@@ -47,6 +47,8 @@ def to_int(value: Any) -> int:
 def to_text(value: Any) -> str:
     if isinstance(value, str):
         return value
+    if type(value) is int:
+        return str(value)
     return value.name if isinstance(value, Record) else str(to_int(value))
 
 

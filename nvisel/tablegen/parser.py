@@ -25,15 +25,14 @@ from nvisel.tablegen.expansion import (
     run_top_level,
 )
 from nvisel.tablegen.expressions import Expression, coerce_for_field, concatenate, variable
-from nvisel.tablegen.faults import Fault
+from nvisel.tablegen.faults import Fault, suggestion
 from nvisel.tablegen.layout import Check, Class, Layout, Let, Parameter, Shape, Template
 from nvisel.tablegen.lexer import END, def_head, is_whole_def
 from nvisel.tablegen.operators import is_complete
-from nvisel.tablegen.records import Def, Keeper
+from nvisel.tablegen.records import RECORD_NAME, Def, Keeper
+from nvisel.tablegen.suffixes import parse_range, parse_ranges
 from nvisel.tablegen.types import INT, STRING, UNSET, BitsType, ListType, RecordType, bits_type
 from nvisel.tablegen.value_parser import Globals, ValueParser
-
-_RECORD_NAME = Expression(STRING, None, lambda fields: getattr(fields.observer, "name", None))
 
 
 class Parser(ValueParser):
@@ -123,7 +122,7 @@ class Parser(ValueParser):
             raise Fault(f"class '{name}' is already defined", place, ("it is here", template.place))
         template.place, template.layout, template.is_open = place, Layout(keeper.empty_shape), True
         outer = self.locals
-        self.locals = outer | {"NAME": _RECORD_NAME}
+        self.locals = outer | {"NAME": RECORD_NAME}
         self.layout = template.layout
         self._parse_parameters(template, template.layout.own)
         self._parse_record(template.layout)
@@ -191,7 +190,7 @@ class Parser(ValueParser):
             place = self.position
             field = self.identifier("a field name")
             wanted = layout.field_type(field, place)
-            positions = self.parse_ranges("}")[::-1] if self.accept("{") else ()
+            positions = parse_ranges(self, "}")[::-1] if self.accept("{") else ()
             if positions and type(wanted) is BitsType:
                 wanted = bits_type(len(positions))
             self.expect("=")
@@ -304,7 +303,10 @@ class Parser(ValueParser):
         wanted = self.identifier("a multiclass name")
         multiclass = self.globals.multiclasses.get(wanted)
         if multiclass is None:
-            hint = "; it is a class, so use 'def'" if wanted in self.keeper.classes else ""
+            is_class = wanted in self.keeper.classes
+            hint = (
+                "; it is a class, so use 'def'" if is_class else suggestion(wanted, self.globals.multiclasses)
+            )
             raise Fault(f"there is no multiclass '{wanted}'{hint}", place)
         return Instantiation(multiclass, name, self.parse_arguments(multiclass), place)
 
@@ -336,13 +338,13 @@ class Parser(ValueParser):
         self.expect("=")
         start = self.position
         if self.accept("{"):
-            values = Expression(INT.list(), tuple(self.parse_ranges("}")))
+            values = Expression(INT.list(), tuple(parse_ranges(self, "}")))
         else:
             values = self.parse_value()
         if type(values.type) is not ListType:
             if values.type is not INT:
                 raise Fault(f"expected a list or a range, found {values.describe()}", start)
-            values = Expression(INT.list(), self.parse_range(values, start))
+            values = Expression(INT.list(), parse_range(self, values, start))
         assert type(values.type) is ListType
         self.expect("in")
         loop = Foreach(values, place)
@@ -367,7 +369,7 @@ class Parser(ValueParser):
         while not lets or self.accept(","):
             place = self.position
             field = self.identifier("a field name")
-            positions = self.parse_ranges(">")[::-1] if self.accept("<") else ()
+            positions = parse_ranges(self, ">")[::-1] if self.accept("<") else ()
             self.expect("=")
             lets.append(Let(field, positions, self.parse_value(), place))
         self.expect("in")

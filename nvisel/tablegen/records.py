@@ -19,7 +19,7 @@ from nvisel.tablegen.layout import Check, Class, Layout, Shape
 from nvisel.tablegen.lexer import Tokens
 from nvisel.tablegen.operators import compile_regex, represent, to_int, to_string
 from nvisel.tablegen.printer import show
-from nvisel.tablegen.types import BitsType, RecordType, Type
+from nvisel.tablegen.types import STRING, BitsType, RecordType, Type
 from nvisel.tablegen.values import UNRESOLVED, Bits, Code, Record, Records
 
 Report = Callable[[Diagnostic], None]
@@ -125,6 +125,16 @@ class Def(Record):
             self.resolve(field)
 
 
+def _record_name(fields: Environment) -> str:
+    if not isinstance(fields.observer, Def):
+        raise Unresolved("NAME has no value outside a record")
+    return fields.observer.name
+
+
+RECORD_NAME = Expression(STRING, None, _record_name)
+"""What `NAME` means in a class."""
+
+
 class Keeper(Records):
     """The state of one load."""
 
@@ -143,6 +153,8 @@ class Keeper(Records):
         """The records that `Class<...>` has made as a value."""
         self.instantiated: set[Class] = set()
         """The classes of which unread fields may make more."""
+        self.asking: set[Layout | None] = set()
+        """The classes that use `!exists`."""
         self.defsets: list[tuple[Type, list[Def], int]] = []
         self._memos: dict[tuple[Class, tuple[Key, ...]], dict[tuple[Any, ...], Def]] = {}
         self._anonymous_count = 0
@@ -184,6 +196,15 @@ class Keeper(Records):
                 message = f"'{record.name}' is not a '{element_type}', so it cannot join the defset"
                 raise Fault(message, record.place, ("the defset is here", place))
             members.append(record)
+
+    def expect_instances(self, template: Class) -> None:
+        """Take note of a `Class<...>` whose arguments are not yet known."""
+        lineage = [self.classes[name].layout for name in template.layout.shape.ancestors]
+        if not self.asking.isdisjoint([template.layout, *lineage]):
+            # An instance keeps the answer of its first user, so from here on users must come in order.
+            self.is_strict = True
+        if not self.is_strict:
+            self.instantiated.add(template)
 
     def instantiator(self, template: Class, keys: tuple[Key, ...], place: int) -> Callable[..., Def]:
         """The function from the values of some template arguments to the one record that has them."""

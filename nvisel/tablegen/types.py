@@ -96,12 +96,6 @@ class RecordType(Type):
 
     converts_to = is_a
 
-    def field(self, name: str) -> Type | None:
-        for each in self.classes:
-            if found := each.layout.shape.types.get(name):
-                return found
-        return None
-
 
 BIT = Type("bit")
 INT = Type("int")

@@ -21,13 +21,13 @@ from nvisel.tablegen.expressions import (
     apply,
     coerce,
     concatenate,
-    fold,
     gather,
 )
-from nvisel.tablegen.faults import Fault, Unresolved
+from nvisel.tablegen.faults import Fault, suggestion
 from nvisel.tablegen.layout import Class, Layout, Template
 from nvisel.tablegen.lexer import END
-from nvisel.tablegen.records import NEVER, Def, Keeper
+from nvisel.tablegen.records import NEVER, Keeper
+from nvisel.tablegen.suffixes import SUFFIXES
 from nvisel.tablegen.types import (
     BIT,
     DAG,
@@ -36,7 +36,6 @@ from nvisel.tablegen.types import (
     UNSET,
     BitsType,
     ListType,
-    RecordType,
     Type,
     bits_type,
     common_type,
@@ -44,7 +43,7 @@ from nvisel.tablegen.types import (
 from nvisel.tablegen.values import Bits, Code, Dag
 
 _SIMPLE_TYPES = {"bit": BIT, "int": INT, "string": STRING, "code": STRING, "dag": DAG}
-_SUFFIXES = frozenset("{[.#")
+_CONTINUES_VALUE = frozenset([*SUFFIXES, "#"])
 _ENDS_PASTE = frozenset(":;{")
 _DAG_OPERATOR_STARTS = frozenset(["!cast", "!getdagop", "!getop", "?", "["])
 
@@ -111,7 +110,12 @@ class ValueParser(Cursor):
         found = self.keeper.classes.get(self.texts[self.position])
         if found is None:
             name = self.identifier(what)
-            hint = "; it is a multiclass, so use 'defm'" if name in self.globals.multiclasses else ""
+            is_multiclass = name in self.globals.multiclasses
+            hint = (
+                "; it is a multiclass, so use 'defm'"
+                if is_multiclass
+                else suggestion(name, self.keeper.classes)
+            )
             raise Fault(f"there is no class '{name}'{hint}", self.position - 1)
         self.position += 1
         return found
@@ -131,14 +135,11 @@ class ValueParser(Cursor):
             value = parse(self, token, expected) if parse else None
             if value is None:
                 value = self._parse_named(token, as_name)
-        while (token := texts[self.position]) in _SUFFIXES:
+        while (token := texts[self.position]) in _CONTINUES_VALUE:
             if (token == "{" and as_name) or (token == "#" and not pastes):
                 break
             self.position += 1
-            if token == "#":
-                value = self._parse_paste(value, expected)
-            else:
-                value = _SUFFIX_PARSERS[token](self, value)
+            value = self._parse_paste(value, expected) if token == "#" else SUFFIXES[token](self, value)
         return value
 
     def _parse_named(self, name: str, as_name: bool) -> Expression:
@@ -174,7 +175,9 @@ class ValueParser(Cursor):
             return Expression(
                 self.layout.shape.type, None, partial(self.keeper.cast, self.layout.shape.type, name)
             )
-        raise Fault(f"'{name}' is not defined", place)
+        fields = self.layout.shape.types if self.layout else ()
+        known = [*fields, *self.locals, *self.globals.variables, *self.keeper.records]
+        raise Fault(f"'{name}' is not defined{suggestion(name, known)}", place)
 
     def _parse_number(self, token: str, expected: Type | None) -> Expression | None:
         if not is_number(token):
@@ -291,8 +294,7 @@ class ValueParser(Cursor):
         run_values = values.run
         if run_values is None:
             return instantiate(values.value, self.no_variables()).reference()
-        if not self.keeper.is_strict:
-            self.keeper.instantiated.add(template)
+        self.keeper.expect_instances(template)
         return Expression(template.type, None, lambda scope: instantiate(run_values(scope), scope))
 
     # Arguments ::= ("<" (Value ("," Value)*)? ("," Name "=" Value)* ">")?
@@ -337,28 +339,6 @@ class ValueParser(Cursor):
                     raise Fault(message, place, ("it is declared here", key))
         return arguments
 
-    def _parse_field_access(self, value: Expression) -> Expression:
-        place = self.position
-        name = self.identifier("a field name")
-        if isinstance(value.value, Def):
-            found = value.value.shape.types.get(name)
-        else:
-            found = value.type.field(name) if type(value.type) is RecordType else None
-        if found is None:
-            raise Fault(f"{value.describe()} has no field '{name}'", place)
-        run_record = value.runner()
-
-        def run(environment: Environment) -> Any:
-            record = run_record(environment)
-            if record is None:
-                raise Unresolved(f"'?' has no field '{name}'", place)
-            if record is environment.observer:
-                raise Fault(f"'{record}' cannot read its own field '{name}' through its name", place)
-            return record.fields[name]
-
-        access = Expression(found, None, run)
-        return access if value.run else fold(access, self.no_variables())
-
     def _parse_paste(self, left: Expression, expected: Type | None) -> Expression:
         place = self.position - 1
         if type(left.type) is ListType:
@@ -395,79 +375,6 @@ class ValueParser(Cursor):
 
         return apply(paid, operands, result, place)
 
-    def _parse_bit_slice(self, value: Expression) -> Expression:
-        place = self.position - 1
-        positions = self.parse_ranges("}")[::-1]
-        width = value.type.width if type(value.type) is BitsType else 0
-        if value.type is INT and value.run is None:
-            width = 64
-        if max(positions) >= width:
-            raise Fault(f"{value.describe()} has no bit {max(positions)}", place)
-        if type(value) is FieldReference:
-            return value.slice(positions)
-        return apply(partial(operators.slice_bits, positions), [value], bits_type(len(positions)), place)
-
-    # Slices ::= Slice ("," Slice)* ","?      Slice ::= Value (("..." | "-") Value)?
-    def _parse_list_slice(self, value: Expression) -> Expression:
-        place = self.position - 1
-        if type(value.type) is not ListType:
-            raise Fault(f"expected a list before '[', found {value.describe()}", place)
-        pieces: list[Expression] = []
-        while not pieces or (self.accept(",") and self.texts[self.position] != "]"):
-            start = self.position
-            piece = self.parse_value()
-            last = self._parse_range_end()
-            if piece.type is not INT and (last or piece.type is not INT.list()):
-                raise Fault(f"expected an int or a list<int> as an index, found {piece.describe()}", start)
-            if last:
-                piece = self.apply_growing(operators.closed_range, [piece, last], INT.list(), start)
-            elif piece.type is INT:
-                if not pieces and self.accept("]"):
-                    return apply(operators.element_at, [value, piece], value.type.element, place)
-                piece = gather([piece], INT.list())
-            pieces.append(piece)
-        self.expect("]")
-        indices = self.join_lists(pieces, INT.list(), place)
-        return self.apply_growing(operators.slice_list, [value, indices], value.type, place)
-
-    def _parse_range_end(self) -> Expression | None:
-        token = self.texts[self.position]
-        if token in ("...", "-"):
-            self.position += 1
-            start = self.position
-            last = self.parse_value()
-            if last.type is not INT:
-                raise Fault(f"expected an int at the end of a range, found {last.describe()}", start)
-            return last
-        if token[0] == "-" and is_number(token):  # The `-3` of `1-3` is one token.
-            self.position += 1
-            return Expression(INT, -number_value(token, self.position - 1))
-        return None
-
-    def parse_range(self, first: Expression, place: int) -> tuple[int, ...]:
-        """The rest of a range of constants, whose first value has been read."""
-        last = self._parse_range_end() or first
-        if first.type is not INT or first.run or last.run:
-            raise Fault("expected a constant int or a range of them", place)
-        if min(first.value, last.value) < 0:
-            raise Fault("a range cannot be negative", place)
-        try:
-            numbers = operators.closed_range(first.value, last.value)
-            self.keeper.budget.spend_on_list(len(numbers))
-        except Fault as fault:
-            fault.locate(place)
-            raise
-        return numbers
-
-    # RangeList ::= Range ("," Range)*      Range ::= Value (("..." | "-") Value)?
-    def parse_ranges(self, closer: str) -> list[int]:
-        numbers: list[int] = []
-        while not numbers or self.accept(","):
-            place = self.position
-            numbers += self.parse_range(self.parse_value(), place)
-        self.expect(closer)
-        return numbers
-
 
 def _bits_of(wanted: BitsType, value: Any) -> Any:
     return operators.convert(value, wanted) or Bits((None,) * wanted.width)
@@ -484,9 +391,4 @@ _SIMPLE_VALUES: dict[str, Callable[[ValueParser, str, Type | None], Expression |
     "(": ValueParser._parse_dag,
     "!": parse_operator,
     **dict.fromkeys("0123456789+-", ValueParser._parse_number),
-}
-_SUFFIX_PARSERS: dict[str, Callable[[ValueParser, Expression], Expression]] = {
-    ".": ValueParser._parse_field_access,
-    "{": ValueParser._parse_bit_slice,
-    "[": ValueParser._parse_list_slice,
 }

@@ -73,5 +73,5 @@ if __name__ == "__main__":
         FOLDER = Path(name)
         (FOLDER / "lib").mkdir()
         (FOLDER / "main.td").write_text('include "lib/header.td"')
-        atheris.Setup([*sys.argv, "-max_len=24"], run)
+        atheris.Setup([*sys.argv, "-max_len=24", "-len_control=0"], run)
         atheris.Fuzz()

@@ -35,3 +35,9 @@ def a : A<1, i = 2>; // error: template argument 'i' is given twice
 // -----
 class A<int i, int j = 0>;
 def a : A<j = 1, 2>; // error: a positional template argument cannot follow a named one
+// -----
+class Instruction { int AddedComplexity; }
+def a : Instruction { let AddedComplexty = 1; } // error: there is no field 'AddedComplexty' to set; did you mean 'AddedComplexity'?
+// -----
+def hasPTX80;
+defvar p = hasPtX80; // error: 'hasPtX80' is not defined; did you mean 'hasPTX80'?

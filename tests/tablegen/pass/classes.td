@@ -34,3 +34,6 @@ let Signed = true, Width = 24 in {
   def body_wins : Part<0> { let Width = 48; defvar half = !srl(Width, 1); int Half = half; }
 }
 def odd : Odd;
+
+class Echo { list<string> Names = !foreach(i, [1, 2], NAME); }
+def echo : Echo;

@@ -22,3 +22,9 @@ defm m : Probes<!exists<Thing>("m_thing")>;
 foreach i = 0...2 in
   if !not(!exists<Thing>("once")) then
     def once : Thing { int Iteration = i; }
+
+// An instance is made once, so it keeps the answer that its first user got.
+class Asks<string name> { bit Found = Probe<name>.Found; }
+def first_user : Asks<"between">;
+def between : Thing;
+def second_user : Asks<"between">;
