@@ -85,14 +85,7 @@ def read_blocks(parser: LocalParser, function: Function) -> None:
         _read_instructions(parser, function.blocks[-1])
         while parser.accept("uselistorder"):
             parser.typed_value()
-            skip_use_order(parser)
-
-
-def skip_use_order(parser: LocalParser) -> None:
-    parser.expect(",")
-    parser.expect("{")
-    for _ in parser.items("}"):
-        parser.number()
+            parser.skip_use_order()
 
 
 def _read_instructions(parser: LocalParser, block: Block) -> None:

@@ -80,6 +80,12 @@ class LocalParser(MetadataParser):
         self.expect("label")
         return self.block_name()
 
+    def skip_use_order(self) -> None:
+        self.expect(",")
+        self.expect("{")
+        for _ in self.items("}"):
+            self.number()
+
     def leave_function(self, function: Function | None) -> None:
         """Put each value used ahead of its definition in its place, and forget the names."""
         for name, (_, at) in self._blocks_ahead.items():

@@ -8,7 +8,7 @@ from typing import TypeVar
 from nvisel.diagnostics import Source, error, not_modelled, note
 from nvisel.ir.syntax.attributes import ATTRIBUTES
 from nvisel.ir.syntax.cursor import canonical
-from nvisel.ir.syntax.instructions import read_blocks, skip_use_order
+from nvisel.ir.syntax.instructions import read_blocks
 from nvisel.ir.syntax.locals import LocalParser
 from nvisel.ir.types import Type, function_type
 from nvisel.ir.values import Alias, Argument, Attributes, Function, GlobalValue, GlobalVariable, Module
@@ -106,7 +106,7 @@ class ModuleParser(LocalParser):
     def _use_order(self) -> None:
         self.at += 1
         self.typed_constant()
-        skip_use_order(self)
+        self.skip_use_order()
 
     def _metadata(self) -> None:
         """Metadata ::= NodeDefinition | '!'name '=' '!' '{' Node,* '}'"""
