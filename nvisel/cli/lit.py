@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import shutil
 import tempfile
 from collections.abc import Sequence
 from functools import partial
@@ -22,6 +21,7 @@ from nvisel.target.description import Description
 from nvisel.target.loading import locate
 from nvisel.testing import filecheck, journal
 from nvisel.testing.descriptions import description_options, names_description
+from nvisel.testing.features import find_ptxas
 from nvisel.testing.runner import Runner, common_root, named_paths
 from nvisel.testing.suite import Settings
 from nvisel.testing.watch import Watch
@@ -66,6 +66,7 @@ def main(arguments: list[str]) -> int:
     # What is loaded here serves the tests only if they ask for it by the same names.
     given.include = []
     parser.parse_args(description, given)
+    ptxas = find_ptxas() if given.ptxas or os.environ.get("LLVM_PTXAS_EXECUTABLE") else None
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         scratch = Path(os.path.abspath(given.scratch or temporary), "nvisel-lit")
         try:
@@ -74,7 +75,7 @@ def main(arguments: list[str]) -> int:
             raise error(f"cannot make '{scratch}': {problem.strerror}") from None
         tool_command = ("lit", _ACT_AS, *description, "--")
         settings = Settings(
-            common_root(paths), scratch, cli.main, tool_command, _ptxas(given), given.allow_not_modelled
+            common_root(paths), scratch, cli.main, tool_command, ptxas, given.allow_not_modelled
         )
         runner = Runner(settings, lit_arguments)
         load, run = partial(common.description_from, given), partial(_run, given, runner)
@@ -82,16 +83,6 @@ def main(arguments: list[str]) -> int:
             main_file = Path(locate(given.td, given.include, given.llvm)[0])
             Watch(runner, paths, main_file, load, run, report).forever()
         return int(not run(load(), paths))
-
-
-def _ptxas(given: argparse.Namespace) -> str | None:
-    name = os.environ.get("LLVM_PTXAS_EXECUTABLE") or ("ptxas" if given.ptxas else None)
-    if not name:
-        return None
-    found = shutil.which(name)
-    if not found:
-        raise error(f"cannot find '{name}'; put ptxas on the PATH, or its path in LLVM_PTXAS_EXECUTABLE")
-    return os.path.abspath(found)
 
 
 def _run(given: argparse.Namespace, runner: Runner, description: Description, paths: Sequence[Path]) -> bool:

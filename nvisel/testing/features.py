@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import platform
 import re
 import shlex
 import shutil
 import subprocess
+import sysconfig
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -32,6 +34,17 @@ def gpu_features(tests: Iterable[str]) -> set[str]:
     return probe.gpu_features()
 
 
+def find_ptxas() -> str:
+    """The one that LLVM_PTXAS_EXECUTABLE names, or the one on the PATH, or that of NVIDIA's wheel."""
+    name = os.environ.get("LLVM_PTXAS_EXECUTABLE") or "ptxas"
+    wheel = os.path.join(sysconfig.get_path("platlib"), "nvidia", "cuda_nvcc", "bin")
+    found = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), wheel]))
+    if not found:
+        advice = "put ptxas on the PATH, name it in LLVM_PTXAS_EXECUTABLE, or install nvisel[ptxas]"
+        raise error(f"cannot find '{name}'; {advice}")
+    return os.path.abspath(found)
+
+
 def ptxas_features(ptxas: str) -> set[str]:
     """As in LLVM, `ptxas-X.Y` means that release or a later one."""
     try:
@@ -47,4 +60,10 @@ def ptxas_features(ptxas: str) -> set[str]:
 
 
 def ptxas_commands(ptxas: str) -> dict[str, str]:
-    return {"%ptxas-verify": f"{shlex.quote(ptxas)} -arch=sm_60 -c -", "%ptxas": shlex.quote(ptxas)}
+    """By regular expression. ptxas 13 rejects the default of sm_60 even where a later option overrides it."""
+    program = shlex.quote(ptxas)
+    return {
+        r"%ptxas-verify(?=[^|;&]*\s--?(arch|gpu-name)\b)": f"{program} -c -",
+        "%ptxas-verify": f"{program} -arch=sm_60 -c -",
+        "%ptxas": program,
+    }

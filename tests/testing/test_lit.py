@@ -130,13 +130,13 @@ def test_filters_and_allowed_refusals(nvisel, tmp_path):
 def test_a_filecheck_on_the_path_and_ptxas_on_request(nvisel, tmp_path):
     script = "%if ptxas-12.0 && !ptxas-12.4 %{ %ptxas-verify -arch=sm_90 %} %else %{ false %}"
     programs = {"ptxas": 'echo "release 12.3, got $*"', "FileCheck": "echo the real one"}
-    write(tmp_path, {"a.test": f"RUN: {script}\nRUN: FileCheck\n"})
+    write(tmp_path, {"a.test": f"RUN: {script}\nRUN: %ptxas-verify\nRUN: FileCheck\n"})
     for name, line in programs.items():
         write(tmp_path, {f"bin/{name}": f"#!/bin/sh\n{line}\n"}).joinpath("bin", name).chmod(0o755)
     environment = os.environ | {"LLVM_PTXAS_EXECUTABLE": str(tmp_path / "bin" / "ptxas")}
     result = nvisel("lit", "-a", "--path", tmp_path / "bin", tmp_path / "a.test", env=environment)
     assert result.returncode == 0
-    assert "got -arch=sm_60 -c - -arch=sm_90" in result.stdout
+    assert re.findall("got (.*)", result.stdout) == ["-c - -arch=sm_90", "-arch=sm_60 -c -"]
     assert "the real one" in result.stdout
 
 
@@ -161,7 +161,7 @@ def test_coverage_is_by_line_and_counts_a_commuted_match(nvisel, root, tmp_path)
     options = ["--td", "more.td", "-I", root / "td", "--lcov", "patterns.info", "--fail-under", "100"]
     result = nvisel("lit", "a.ll", *options, cwd=tmp_path)
     assert "PASS: nvisel :: a.ll" in result.stdout
-    assert re.search(r"more.td:4: 1 of 2\n    \(add \(xor i32:\$a, [^\n]*9", result.stdout)
+    assert re.search(r"more.td:4: 1 of 2\n    \(add.*xor.*, 9\)", result.stdout)
     assert "more.td:6: 1 of 1\n" in result.stdout
     assert re.search(r"33\.3% +1 of 3 +more.td", result.stdout)
     assert result.returncode == 1
