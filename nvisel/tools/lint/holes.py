@@ -23,7 +23,8 @@ from nvisel.target.snippets.arithmetic import Int64, Unsigned
 from nvisel.target.snippets.compiler import Methods, compile_snippet
 from nvisel.target.snippets.library import Library
 from nvisel.target.valuetypes import POINTER, bits, signed
-from nvisel.tools.lint.findings import Finding, listing
+from nvisel.tools.findings import listing
+from nvisel.tools.lint.findings import Finding
 
 _USUAL_SPACES = (GENERIC, GLOBAL, SHARED)
 _SHARED_ONLY = ("llvm.nvvm.ldmatrix.", "llvm.nvvm.stmatrix.")

@@ -1,0 +1,54 @@
+"""A job and its inputs in; the results out, worked out on all cores where processes can be forked.
+
+A fork inherits the loaded description, which would take longer to send than to use. Only results are pickled.
+"""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any, TypeVar
+
+_Input = TypeVar("_Input")
+_Result = TypeVar("_Result")
+
+Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
+"""Takes the items of a long step, its title and their number, and hands the items out as it counts them."""
+
+_inherited: list[Any] = []
+
+
+def _core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _adopt(job: Callable[[Any], object], inputs: Sequence[object]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops the work, and says so once.
+    _inherited[:] = job, inputs
+
+
+def _work(index: int) -> Any:
+    job, inputs = _inherited
+    return job(inputs[index])
+
+
+def in_parallel(
+    job: Callable[[_Input], _Result], inputs: Sequence[_Input], jobs: int | None
+) -> Iterator[_Result]:
+    """The results, in the order of the inputs."""
+    jobs = min(jobs or _core_count(), len(inputs))
+    if jobs < 2 or "fork" not in multiprocessing.get_all_start_methods():
+        yield from map(job, inputs)
+        return
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _adopt, (job, inputs))
+    try:
+        yield from pool.map(_work, range(len(inputs)))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def shares(items: Sequence[_Input], size: int) -> list[Sequence[_Input]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
