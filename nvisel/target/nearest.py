@@ -103,5 +103,7 @@ def unknown_intrinsic(
     elif near:
         notes.append(note("\n  ".join(["the nearest names are:", *near])))
     if span:
-        notes.append(note("llc would print a call to an extern of that name, which ptxas then rejects"))
+        notes.append(note("an llc that lacks it would print a call to an extern, which ptxas then rejects"))
+    if not legal:
+        notes.append(note("if some LLVM does declare it, name that checkout with --llvm"))
     return error(f"no such intrinsic: {name}{'; ' + legal if legal else ''}", span, notes)
