@@ -13,6 +13,7 @@ expected = a.astype(numpy.float64) @ b.astype(numpy.float64) + c
 
 for short in (False, True):
     d = numpy.zeros_like(c)
-    nvisel.launch(Path(__file__).with_suffix(".ll"), [a, b, c, d], block=32, nvptx_short_ptr=short)
+    options = nvisel.Options(nvptx_short_ptr=short)
+    nvisel.launch(Path(__file__).with_suffix(".ll"), [a, b, c, d], options=options, block=32)
     numpy.testing.assert_allclose(d, expected, rtol=0, atol=1e-5)
     print(f"{32 if short else 64}-bit shared pointers: within {abs(d - expected).max():.1e} of numpy")

@@ -101,7 +101,8 @@ def _launch(given: argparse.Namespace) -> dict[str, Any]:
     options = options._replace(mcpu=options.mcpu or file.mcpu, mattr=options.mattr or file.mattr)
     gpu, fault, checks = None, None, []
     with Worker() as worker:
-        plan = plan_launch(file.ir, file.launch, common.description_from(given), options, worker, report)
+        description, asked = common.description_from(given), None if given.dry_run else worker
+        plan = plan_launch(file.ir, file.launch, description, options, asked, report)
         if not given.dry_run:
             gpu = str(worker.gpu())
             try:

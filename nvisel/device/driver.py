@@ -97,10 +97,10 @@ class _Session:
 
     def tensor_map(self, given: Encoding, address: int) -> bytes:
         def member(enumeration: Any, prefix: str, size: int) -> Any:
-            return enumeration[f"CU_TENSOR_MAP_{prefix}_{size}B"] if size else enumeration(0)
+            return getattr(enumeration, f"CU_TENSOR_MAP_{prefix}_{size}B") if size else enumeration(0)
 
         tensor = (
-            cuda.CUtensorMapDataType[f"CU_TENSOR_MAP_DATA_TYPE_{given.type.upper()}"],
+            getattr(cuda.CUtensorMapDataType, f"CU_TENSOR_MAP_DATA_TYPE_{given.type.upper()}"),
             len(given.dims),
             address,
             [*map(cuda.cuuint64_t, given.dims)],

@@ -1,6 +1,6 @@
 """An IR file and the settings of a launch in; the kernel compiled, checked and run, and its arrays updated.
 
-All that can be checked without a GPU is checked before one is asked for.
+Given a processor to compile for, all that can be checked without a GPU is checked before one is asked for.
 """
 
 from __future__ import annotations
@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy
 from attrs import frozen
@@ -18,7 +17,7 @@ from nvisel.device.arguments import Binding
 from nvisel.device.buffers import Array
 from nvisel.device.geometry import geometry_of
 from nvisel.device.hazards import likely_causes, misaligned_coordinates
-from nvisel.device.job import Fault, Job, LaunchError, NoGpuError, no_gpu
+from nvisel.device.job import Fault, Gpu, Job, LaunchError, no_gpu
 from nvisel.device.settings import Setting
 from nvisel.device.worker import Worker
 from nvisel.diagnostics import Diagnostic, error, note, warning
@@ -62,12 +61,8 @@ def _kernel(module: ir.Module, given: Setting) -> ir.Function:
     return kernels[given.otherwise(next(iter(kernels))).name_among(kernels, "kernel")]
 
 
-def _own_processor(description: Description, worker: Worker) -> str:
-    """The newest processor whose PTX the GPU runs. With no GPU llc's default, so that checking can go on."""
-    try:
-        gpu = worker.gpu()
-    except NoGpuError:
-        return ""
+def _own_processor(description: Description, gpu: Gpu) -> str:
+    """The newest processor whose PTX the GPU runs."""
     numbers = [int(name[3:]) for name in description.processors if name[3:].isdigit() and gpu.runs(name)]
     return f"sm_{max(numbers)}" if numbers else ""
 
@@ -77,12 +72,14 @@ def plan_launch(
     launch: Setting,
     description: Description,
     options: Options,
-    worker: Worker,
+    worker: Worker | None,
     warn: Callable[[Diagnostic], None],
 ) -> Plan:
+    """The worker is asked only for the default processor. With none, that is llc's."""
     module = read_file(path)
     kernel = _kernel(module, launch["kernel"])
-    options = options._replace(mcpu=options.mcpu or _own_processor(description, worker))
+    if worker and not options.mcpu:
+        options = options._replace(mcpu=_own_processor(description, worker.gpu()))
     # Compiling rewrites a module, and the checks are about the kernel as it was written.
     rewritten = read_module(module.source)
     entry = rewritten.functions[kernel.name]
@@ -132,8 +129,10 @@ def _launch_error(plan: Plan, fault: Fault) -> LaunchError:
 
 
 def launch(
-    file: StrPath,
+    path: StrPath,
     arguments: Sequence[object] = (),
+    description: Description | None = None,
+    options: Options | None = None,
     *,
     kernel: str | None = None,
     grid: int | Sequence[int] | None = None,
@@ -141,25 +140,18 @@ def launch(
     cluster: int | Sequence[int] | None = None,
     shared_bytes: int = 0,
     timeout: float = _DEFAULT_SECONDS,
-    td: StrPath | None = None,
-    include_dirs: Sequence[StrPath] = (),
-    llvm: StrPath | None = None,
-    **flags: Any,
 ) -> None:
     """Compile a kernel of an IR file and run it on the GPU. Arrays among the arguments are updated in place.
 
-    An argument is a number, a numpy array, a TiledMap or an Im2colMap. `flags` are llc's, such as
-    `mcpu="sm_90"` or `nvptx_short_ptr=True`; `mcpu` defaults to the GPU's own.
-
-    Raises NoGpuError, LaunchError, or for any other mistake NviselError, from which both derive.
+    An argument is a number, a numpy array, a TiledMap or an Im2colMap. `options.mcpu` defaults to the
+    GPU's own. Raises NoGpuError, LaunchError, or for any other mistake NviselError, from which both derive.
     """
-    Setting(flags).table(Options._fields)
     values = kernel, arguments, grid, block, cluster, shared_bytes, timeout
     settings = Setting(dict(zip(LAUNCH_KEYS, values, strict=True)))
-    description = load_description(td, include_dirs, llvm)
+    description = description or load_description()
     remarks: list[Diagnostic] = []
     with Worker() as worker:
-        plan = plan_launch(file, settings, description, Options(**flags), worker, remarks.append)
+        plan = plan_launch(path, settings, description, options or Options(), worker, remarks.append)
         for remark in remarks:
             warnings.warn(str(remark), stacklevel=2)
         run_plan(plan, worker)
