@@ -136,9 +136,16 @@ class Description:
     def _listed(self, kind: str) -> list[Entry]:
         return [self._records[name] for name in self._tables.listed[kind]]
 
-    def records(self, class_name: str) -> tuple[KeptRecord, ...]:
-        """The records of one of `frozen.LISTED_KINDS`, such as FlagWord."""
-        return tuple(map(self._kept, self._listed(class_name)))
+    @cached_property
+    def _flag_words(self) -> dict[str, list[Entry]]:
+        by_intrinsic: dict[str, list[Entry]] = {}
+        for entry in self._listed("FlagWord"):
+            by_intrinsic.setdefault(entry["Op"], []).append(entry)
+        return by_intrinsic
+
+    def flag_word_records(self, intrinsic: str) -> list[KeptRecord]:
+        """The FlagWord records of the intrinsic with exactly this name."""
+        return list(map(self._kept, self._flag_words.get(self._tables.intrinsics.get(intrinsic, ""), ())))
 
     def _kept(self, entry: Entry) -> KeptRecord:
         fields = {}

@@ -86,8 +86,6 @@ class FlagWord(NamedTuple):
 
 def _read(record: KeptRecord) -> FlagWord:
     intrinsic, argument = record.fields["Op"], record.fields["Argument"]
-    if not isinstance(intrinsic, Intrinsic):
-        raise error("the Op of a FlagWord must be an intrinsic", record.span)
     if not 0 <= argument < len(intrinsic.parameters) or not is_integer(intrinsic.parameters[argument].vt):
         raise error(f"{intrinsic.name} has no integer argument {argument}, counting from 0", record.span)
     fields, taken, width = [], 0, bits(intrinsic.parameters[argument].vt)
@@ -104,17 +102,9 @@ def _read(record: KeptRecord) -> FlagWord:
     return FlagWord(intrinsic.name, argument, tuple(fields), record.span)
 
 
-@lru_cache(maxsize=8)
-def _records(description: Description) -> dict[str, list[KeptRecord]]:
-    found: dict[str, list[KeptRecord]] = {}
-    for record in description.records("FlagWord"):
-        found.setdefault(record.fields["Op"].name, []).append(record)
-    return found
-
-
 @lru_cache(maxsize=4096)
 def flag_words(description: Description, intrinsic: str) -> tuple[FlagWord, ...]:
-    words = map(_read, _records(description).get(intrinsic, ()))
+    words = map(_read, description.flag_word_records(intrinsic))
     return tuple(sorted(words, key=lambda word: word.argument))
 
 
