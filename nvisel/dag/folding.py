@@ -84,6 +84,8 @@ def _integer_binary(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -
         if opcode in _ABSORBING or opcode in _DIVISIONS:
             return dag.integer(_ABSORBING.get(opcode, 0), vt)
         return right if left.opcode == "undef" else left
+    if vt == "i1" and opcode in ("mulhs", "mulhu"):
+        return dag.constant(0, vt)
     if vt == "i1" and opcode in _ON_ONE_BIT:
         return dag.op(_ON_ONE_BIT[opcode], vt, left, right)
     return None

@@ -153,6 +153,6 @@ def reduce_funnel_amount(dag: DAG, node: Node) -> Replacement:
     if count == 0:
         return high if node.opcode == "fshl" else low
     left = count if node.opcode == "fshl" else width - count
-    if constant(high) == 0 or constant(low) == 0:
+    if constant(high) == 0 or constant(low) == 0 or width.bit_count() > 1:
         return dag.binary("or", dag.shift("shl", high, left), dag.shift("srl", low, width - left))
     return dag.op(node.opcode, node.type, high, low, dag.constant(count, node.type))
