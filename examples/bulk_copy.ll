@@ -18,7 +18,8 @@ entry:
 
   ; Arrive, and make it await 1,024 bytes too. LLVM 21 has no intrinsic for this.
   %address = ptrtoint ptr addrspace(3) @barrier to i32
-  %phase = call i64 asm sideeffect "mbarrier.arrive.expect_tx.shared.b64 $0, [$1], 1024;", "=l,r,~{memory}"(i32 %address)
+  %phase = call i64 asm sideeffect "mbarrier.arrive.expect_tx.shared.b64 $0, [$1], 1024;",
+                                   "=l,r,~{memory}"(i32 %address)
 
   ; Both flags are off, so the multicast mask and the cache hint are dropped.
   %landing = addrspacecast ptr addrspace(3) @buffer to ptr addrspace(7)

@@ -13,7 +13,8 @@ entry:
   call void @llvm.nvvm.mbarrier.init.shared(ptr addrspace(3) @barrier, i32 1)
   call void asm sideeffect "fence.proxy.async.shared::cta;", "~{memory}"()
   %address = ptrtoint ptr addrspace(3) @barrier to i32
-  %phase = call i64 asm sideeffect "mbarrier.arrive.expect_tx.shared.b64 $0, [$1], 1024;", "=l,r,~{memory}"(i32 %address)
+  %phase = call i64 asm sideeffect "mbarrier.arrive.expect_tx.shared.b64 $0, [$1], 1024;",
+                                   "=l,r,~{memory}"(i32 %address)
 
   ; After the coordinates come the mask and the policy, then MultiCast, CacheHint and CtaGroup.
   %landing = addrspacecast ptr addrspace(3) @box to ptr addrspace(7)

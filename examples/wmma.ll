@@ -17,6 +17,7 @@ define ptx_kernel void @multiply_add(ptr addrspace(1) %a, ptr addrspace(1) %b, p
 
   %new0 = extractvalue { double, double } %new, 0
   %new1 = extractvalue { double, double } %new, 1
-  call void @llvm.nvvm.wmma.m8n8k4.store.d.row.stride.f64.p1(ptr addrspace(1) %c, double %new0, double %new1, i32 8)
+  call void @llvm.nvvm.wmma.m8n8k4.store.d.row.stride.f64.p1(
+      ptr addrspace(1) %c, double %new0, double %new1, i32 8)
   ret void
 }

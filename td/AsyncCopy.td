@@ -19,7 +19,8 @@ foreach cache = ["ca", "cg"] in
     foreach size = [I32, I32.Imm] in
       def !toupper(name) # _s # !subst("r", "", size.Letter)
           : Instruction<(outs), (ins ADDR:$dst, ADDR:$src, size.Kind:$size), text # ", $size;",
-                        [(!cast<Intrinsic>("int_nvvm_" # name # "_s") addr:$dst, addr:$src, size.Leaf:$size)]>,
+                        [(!cast<Intrinsic>("int_nvvm_" # name # "_s") addr:$dst, addr:$src,
+                          size.Leaf:$size)]>,
             Since<80, 70>;
   }
 

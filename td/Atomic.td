@@ -1,7 +1,8 @@
 // Atomic updates. Lowering makes a compare-and-swap loop of any update that has no instruction here.
 
 // The node `op`, but only on memory in one space.
-class In<Space space, SDPatternOperator op> : PatFrag<(ops node:$p, node:$b), (op node:$p, node:$b), space.Check>;
+class In<Space space, SDPatternOperator op>
+    : PatFrag<(ops node:$p, node:$b), (op node:$p, node:$b), space.Check>;
 
 class AtomicSpace<string name, Space space> {
   string Name = name;

@@ -19,14 +19,16 @@ foreach aligned = [true, false] in {
   let isConvergent = true, Predicates = !if(aligned, []<Predicate>, [hasSM<30>, hasPTX<60>]) in
     foreach id = [I32, I32.Imm] in {
       def BARRIER_CTA_SYNC # !toupper(variant) # _ALL_ # id.Letter
-          : Plain<prefix # "sync", [], (!cast<Intrinsic>("int_nvvm_barrier_cta_sync" # variant # "_all") id:$id)>;
+          : Plain<prefix # "sync", [],
+                  (!cast<Intrinsic>("int_nvvm_barrier_cta_sync" # variant # "_all") id:$id)>;
 
       // With a count only that many threads take part; `arrive` is counted but does not wait.
       foreach action = ["sync", "arrive"] in
         foreach count = [I32, I32.Imm] in
           def BARRIER_CTA_ # !toupper(action # variant) # "_" # id.Letter # count.Letter
               : Plain<prefix # action, [],
-                      (!cast<Intrinsic>("int_nvvm_barrier_cta_" # action # variant # "_count") id:$id, count:$count)>;
+                      (!cast<Intrinsic>("int_nvvm_barrier_cta_" # action # variant # "_count") id:$id,
+                       count:$count)>;
     }
 }
 
@@ -67,11 +69,13 @@ foreach action = ["arrive", "arrive.relaxed", "wait"] in
 
 foreach level = ["cta", "gl", "sys"] in {
   def int_nvvm_membar_ # level : Intrinsic<[]>;
-  def INT_MEMBAR_ # !toupper(level) : Plain<"membar." # level, [], (!cast<Intrinsic>("int_nvvm_membar_" # level))>;
+  def INT_MEMBAR_ # !toupper(level)
+      : Plain<"membar." # level, [], (!cast<Intrinsic>("int_nvvm_membar_" # level))>;
 }
 
 def int_nvvm_fence_sc_cluster : Intrinsic<[]>;
-def INT_FENCE_SC_CLUSTER : Plain<"fence.sc.cluster", [], (int_nvvm_fence_sc_cluster)>, Requires<[hasClusters]>;
+def INT_FENCE_SC_CLUSTER
+    : Plain<"fence.sc.cluster", [], (int_nvvm_fence_sc_cluster)>, Requires<[hasClusters]>;
 
 // A tensor map is read by another path than ordinary stores take. The thread that changes one releases
 // it, and the thread that will use it acquires its 128 bytes.
@@ -84,7 +88,8 @@ foreach scope = ["cta", "cluster", "gpu", "sys"] in {
                                       "llvm.nvvm.fence.proxy.tensormap_generic.acquire." # scope>;
 
   def INT_ # !toupper(release)
-      : Plain<"fence.proxy.tensormap::generic.release." # scope, [], (!cast<Intrinsic>("int_nvvm_" # release))>,
+      : Plain<"fence.proxy.tensormap::generic.release." # scope, [],
+              (!cast<Intrinsic>("int_nvvm_" # release))>,
         Since<90, 83>;
   def INT_ # !toupper(acquire)
       : Instruction<(outs), (ins ADDR_base:$map),

@@ -42,7 +42,8 @@ multiclass Funnel<string mode, SDPatternOperator op> {
 foreach way = ["l", "r"] in {
   def int_nvvm_fsh # way # _clamp : IntegerFunction<3>;
   defm SHF_ # !toupper(way) # _WRAP : Funnel<way # ".wrap", !cast<SDNode>("fsh" # way)>;
-  defm SHF_ # !toupper(way) # _CLAMP : Funnel<way # ".clamp", !cast<Intrinsic>("int_nvvm_fsh" # way # "_clamp")>;
+  defm SHF_ # !toupper(way) # _CLAMP
+      : Funnel<way # ".clamp", !cast<Intrinsic>("int_nvvm_fsh" # way # "_clamp")>;
 }
 
 // ---- Counts and fields ------------------------------------------------------------------------------

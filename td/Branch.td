@@ -36,7 +36,8 @@ def table_item : TablePiece<"Item", [OtherVT], [SDNPInGlue, SDNPOutGlue]>;
 def table_end : TablePiece<"End", [OtherVT, i32, i32], [SDNPInGlue]>;
 
 let isTerminator = true, isBranch = true, isIndirectBranch = true, isNotDuplicable = true in {
-  def BRX_START : Instruction<(outs), (ins i32imm:$id), "$$L_brx_$id: .branchtargets", [(table_start imm:$id)]>;
+  def BRX_START
+      : Instruction<(outs), (ins i32imm:$id), "$$L_brx_$id: .branchtargets", [(table_start imm:$id)]>;
   def BRX_ITEM : Instruction<(outs), (ins brtarget:$target), "\t$target,", [(table_item bb:$target)]>;
   let isBarrier = true in
     def BRX_END : Instruction<(outs), (ins brtarget:$target, B32:$index, i32imm:$id),

@@ -41,9 +41,10 @@ class Copy<dag operands, string text> : Instruction<(outs), operands, text # ";"
 
 // ---- Global to shared: pointer width x multicast x cache hint ---------------------------------------
 
+// Destination, mbarrier, source; size, mask, policy; and the two flags.
 def int_nvvm_cp_async_bulk_global_to_shared_cluster
-    : CopyIntrinsic<[llvm_shared_cluster_ptr_ty, llvm_shared_ptr_ty, llvm_global_ptr_ty,  // to, mbarrier, from
-                     llvm_i32_ty, llvm_i16_ty, llvm_i64_ty,                               // size, mask, policy
+    : CopyIntrinsic<[llvm_shared_cluster_ptr_ty, llvm_shared_ptr_ty, llvm_global_ptr_ty,
+                     llvm_i32_ty, llvm_i16_ty, llvm_i64_ty,
                      llvm_i1_ty, llvm_i1_ty], flags = [6, 7]>;
 def : FlagWord<int_nvvm_cp_async_bulk_global_to_shared_cluster, 6, [MultiCast]>;
 def : FlagWord<int_nvvm_cp_async_bulk_global_to_shared_cluster, 7, [CacheHint]>;
@@ -97,7 +98,8 @@ def int_nvvm_cp_async_bulk_shared_cta_to_cluster
 foreach shared = sharedPointers in
   def CP_ASYNC_BULK_CTA_TO_CLUSTER # shared.Name
       : Copy<(ins ADDR:$dst, ADDR:$mbar, ADDR:$src, B32:$size),
-             "cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [$dst], [$src], $size, [$mbar]"> {
+             "cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes"
+             " [$dst], [$src], $size, [$mbar]"> {
     let Pattern = [(int_nvvm_cp_async_bulk_shared_cta_to_cluster
                         (shared.VT addr:$dst), (shared.VT addr:$mbar), (shared.VT addr:$src), i32:$size)];
   }
@@ -112,7 +114,8 @@ foreach hint = hints in {
   defvar name = "CP_ASYNC_BULK_PREFETCH" # hint.Name;
   def "" # name : Copy<!con((ins ADDR:$src, B32:$size), hint.Ins),
                        "cp.async.bulk.prefetch.L2.global" # hint.Modifier # " [$src], $size" # hint.Text>;
-  def : Select<int_nvvm_cp_async_bulk_prefetch_L2, [(ops addr:$src, i32:$size), hint.Matched, (ops hint.Flag)],
+  def : Select<int_nvvm_cp_async_bulk_prefetch_L2,
+               [(ops addr:$src, i32:$size), hint.Matched, (ops hint.Flag)],
                name, [(ops addr:$src, $size), hint.Passed]>;
 }
 
@@ -126,5 +129,6 @@ def CP_ASYNC_BULK_COMMIT_GROUP
 foreach mnemonic = ["cp.async.bulk.wait_group", "cp.async.bulk.wait_group.read"] in {
   defvar name = !subst(".", "_", mnemonic);
   def int_nvvm_ # name : Intrinsic<[], [llvm_i32_ty], [ImmArg<ArgIndex<0>>]>;
-  def !toupper(name) : Plain<mnemonic, [], (!cast<Intrinsic>("int_nvvm_" # name) Literal:$pending)>, Since<90, 80>;
+  def !toupper(name)
+      : Plain<mnemonic, [], (!cast<Intrinsic>("int_nvvm_" # name) Literal:$pending)>, Since<90, 80>;
 }

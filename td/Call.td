@@ -59,12 +59,12 @@ foreach type = [i8, i16, i32, i64, f32, f64] in
 
     if type.isInteger then {
       defvar names = !foreach(at, !range(count), !if(at, "dst" # !add(at, 1), "dst"));
-      defvar list_ = "$" # !interleave(names, ", $");
+      defvar results = "$" # !interleave(names, ", $");
       let mayLoad = true in
         def LoadParamMem # name
             : Instruction<!dag(outs, !listsplat(registers, count), names), (ins Offset:$b),
                           "ld.param" # !if(!eq(count, 1), "", ".v" # count) # ".b" # type.Size # " \t" #
-                          !if(!eq(count, 1), list_, "{{" # list_ # "}}") # ", [retval0$b];">;
+                          !if(!eq(count, 1), results, "{{" # results # "}}") # ", [retval0$b];">;
     }
   }
 foreach registers = [B32, B64] in
@@ -74,14 +74,16 @@ foreach registers = [B32, B64] in
 def move_param : SDNode<"NVPTXISD::MoveParam", SDTIntUnaryOp>;
 foreach type = [I32, I64] in {
   defvar name = "MOV" # type.Size # "_PARAM";
-  def "" # name : Pure<(outs type.Kind:$dst), (ins type.Imm.Kind:$src), "mov.b" # type.Size # " \t$dst, $src;">;
+  def "" # name
+      : Pure<(outs type.Kind:$dst), (ins type.Imm.Kind:$src), "mov.b" # type.Size # " \t$dst, $src;">;
   def : Pat<(move_param (type.VT externalsym:$name)), (!cast<Instruction>(name) (named_symbol $name))>;
 }
 
 // ---- The call itself --------------------------------------------------------------------------------
 
 // (call convergent, indirect, number of results, number of parameters, callee, prototype)
-def call : SDNode<"NVPTXISD::CALL", SDTypeProfile<0, 6, !foreach(at, [0, 1, 2, 3, 5], SDTCisVT<at, i32>)>, glued>;
+def call
+    : SDNode<"NVPTXISD::CALL", SDTypeProfile<0, 6, !foreach(at, [0, 1, 2, 3, 5], SDTCisVT<at, i32>)>, glued>;
 def CallList : Operand<i32, "printCallOperand">;
 
 foreach convergent = [0, 1] in {
@@ -101,7 +103,8 @@ foreach convergent = [0, 1] in {
 // A call through a pointer states the callee's signature. Lowering writes it, as the name of a symbol.
 def prototype : SDNode<"NVPTXISD::CallPrototype", Words<1>, glued>;
 def PrototypeText : Operand<i32, "printProtoIdent">;
-def CALL_PROTOTYPE : Instruction<(outs), (ins PrototypeText:$ident), "$ident", [(prototype texternalsym:$ident)]>;
+def CALL_PROTOTYPE
+    : Instruction<(outs), (ins PrototypeText:$ident), "$ident", [(prototype texternalsym:$ident)]>;
 
 // A result passes through a proxy, which keeps the end of the scope alive. It is erased after selection.
 def proxy : SDNode<"NVPTXISD::ProxyReg", SDTypeProfile<1, 1, [SDTCisSameAs<0, 1>]>, [SDNPHasChain]>;
@@ -122,7 +125,8 @@ def stackrestore : SDNode<"NVPTXISD::STACKRESTORE", SDTypeProfile<0, 1, [SDTCisI
 
 foreach type = [I32, I64] in
   let Predicates = [hasSM<52>, hasPTX<73>] in {
-    def DYNAMIC_STACKALLOC # type.Size : Plain<"alloca.u" # type.Size, [type], (alloca type:$size, Literal:$align)>;
+    def DYNAMIC_STACKALLOC # type.Size
+        : Plain<"alloca.u" # type.Size, [type], (alloca type:$size, Literal:$align)>;
     def STACKSAVE_ # type.Size : Plain<"stacksave.u" # type.Size, [type], (stacksave)>;
     def STACKRESTORE_ # type.Size : Plain<"stackrestore.u" # type.Size, [], (stackrestore type:$top)>;
   }

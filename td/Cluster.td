@@ -4,7 +4,8 @@
 // rank of the block that owns an address.
 def int_nvvm_mapa : PureIntrinsic<[llvm_ptr_ty], [llvm_ptr_ty, llvm_i32_ty]>;
 def int_nvvm_getctarank : PureIntrinsic<[llvm_i32_ty], [llvm_ptr_ty]>;
-def int_nvvm_mapa_shared_cluster : PureIntrinsic<[llvm_shared_cluster_ptr_ty], [llvm_shared_ptr_ty, llvm_i32_ty]>;
+def int_nvvm_mapa_shared_cluster
+    : PureIntrinsic<[llvm_shared_cluster_ptr_ty], [llvm_shared_ptr_ty, llvm_i32_ty]>;
 def int_nvvm_getctarank_shared_cluster : PureIntrinsic<[llvm_i32_ty], [llvm_shared_ptr_ty]>;
 
 def int_nvvm_is_explicit_cluster : PureIntrinsic<[llvm_i1_ty], name = "llvm.nvvm.is_explicit_cluster">;
@@ -16,7 +17,8 @@ let Predicates = [hasClusters] in {
       defvar suffix = space # ".u" # pointer.Size;
       foreach rank = [I32, I32.Imm] in
         def "mapa" # name # "_" # pointer.Size # !subst("r", "", rank.Letter)
-            : Plain<"mapa" # suffix, [pointer], (!cast<Intrinsic>("int_nvvm_mapa" # name) pointer:$a, rank:$rank)>;
+            : Plain<"mapa" # suffix, [pointer],
+                    (!cast<Intrinsic>("int_nvvm_mapa" # name) pointer:$a, rank:$rank)>;
       def "getctarank" # name # "_" # pointer.Size
           : Plain<"getctarank" # suffix, [I32], (!cast<Intrinsic>("int_nvvm_getctarank" # name) pointer:$a)>;
     }

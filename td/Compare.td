@@ -29,6 +29,16 @@ def SETP_f16x2rr : Pure<(outs B1:$p, B1:$q), (ins B32:$a, B32:$b, CmpMode:$cmp, 
 def SETP_bf16x2rr : Pure<(outs B1:$p, B1:$q), (ins B32:$a, B32:$b, CmpMode:$cmp),
                          "setp.${cmp:FCmp}.bf16x2 \t$p|$q, $a, $b;">, Requires<hopper>;
 
+// `|a| == infinity` is one test, provided that nothing else needs |a|.
+def equal
+    : PatFrags<(ops node:$a, node:$b), [(setcc node:$a, node:$b, SETOEQ), (setcc node:$a, node:$b, SETEQ)]>;
+def private_abs : PatFrag<(ops node:$a), (fabs node:$a), "return N->hasOneUse();">;
+foreach type = [F32, F64] in
+  def TESTINF_ # type.Name # "r"
+      : Instruction<(outs B1:$p), (ins type.Kind:$a), "testp.infinite." # type.Name # " \t$p, $a;",
+                    [(set i1:$p, (equal (private_abs type.VT:$a),
+                                        FPImmLeaf<type.VT, "return Imm.isPosInfinity();">))]>;
+
 // ---- Select -----------------------------------------------------------------------------------------
 
 foreach type = [I16, I32, I64, F16, BF16, F32, F64] in {

@@ -105,7 +105,8 @@ foreach real = floatNumbers in
     defvar widen = !cast<Instruction>("CVT_" # real.Name # "_" # sign # "32");
     defvar narrow = !cast<Instruction>("CVT_" # sign # "32_" # real.Name);
     let Predicates = widen.Predicates in {
-      def : Pat<(real.Type.VT (toReal i1:$p)), (widen (SELP_b32ii !if(signed, -1, 1), 0, $p), Nearest.ToFloat)>;
+      def : Pat<(real.Type.VT (toReal i1:$p)),
+                (widen (SELP_b32ii !if(signed, -1, 1), 0, $p), Nearest.ToFloat)>;
       def : Pat<(i1 (toWhole real.Type.VT:$a)), (SETP_i32ri (narrow $a, TowardZero.ToInteger), 0, NotEqual)>;
     }
   }
@@ -116,7 +117,8 @@ foreach wide = floatNumbers in
   foreach narrow = !filter(n, floatNumbers, !lt(n.Type.Size, wide.Type.Size)) in {
     def : Convert<fpround, narrow, wide, Mode<Nearest.ToFloat, !eq(narrow.Type, F32)>.Value>;
     let Predicates = !if(!eq(narrow.Type, BF16), hopper, []<Predicate>) in
-      def : Convert<fpextend, wide, narrow, Mode<Exact, !or(!eq(narrow.Type, F32), !eq(wide.Type, F32))>.Value>;
+      def : Convert<fpextend, wide, narrow,
+                    Mode<Exact, !or(!eq(narrow.Type, F32), !eq(wide.Type, F32))>.Value>;
   }
 
 // sm_80 can widen a bfloat to a float, but cannot flush it.

@@ -15,13 +15,11 @@ def Single : Format<F32, true, constants = [F32.Imm]>;
 def SinglePair : Format<F32x2, true, [hasF32x2Instructions]>;
 def Half : Format<F16, true, [useFP16Math]>;
 def HalfPair : Format<F16x2, true, [useFP16Math]>;
-def BFloat : Format<BF16, false, [hasSM<80>, hasPTX<70>]>;
-def BFloatPair : Format<BF16x2, false, [hasSM<80>, hasPTX<70>]>;
+def BFloat : Format<BF16, false, ampere>;
+def BFloatPair : Format<BF16x2, false, ampere>;
 
 defvar halves = [Half, HalfPair];
 defvar bfloats = [BFloat, BFloatPair];
-defvar ampere = [hasSM<80>, hasPTX<70>];
-defvar hopper = [hasSM<90>, hasPTX<78>];
 
 // ---- Add, subtract, multiply ------------------------------------------------------------------------
 
@@ -97,7 +95,8 @@ foreach name = ["min", "max"] in {
 
 // ---- Division ---------------------------------------------------------------------------------------
 
-class Exactly<ValueType type, string value> : FPImmLeaf<type, "return Imm.convertToDouble() == " # value # ";">;
+class Exactly<ValueType type, string value>
+    : FPImmLeaf<type, "return Imm.convertToDouble() == " # value # ";">;
 
 class Reciprocal<string mnemonic, Ty type, SDPatternOperator op, dag flags = (ins)>
     : Instruction<(outs type.Kind:$dst), !con((ins type.Kind:$b), flags), mnemonic # " \t$dst, $b;",
@@ -108,8 +107,9 @@ def FRCP64r : Reciprocal<"rcp.rn.f64", F64, fdiv>;
 def : Pat<(fdiv Exactly<f64, "-1.0">, f64:$b), (FNEGf64 (FRCP64r $b))>;
 
 // Float division is as exact as --nvptx-prec-divf32 and the fast-math flags ask.
-class Division<string level> : PatFrag<(ops node:$a, node:$b), (fdiv node:$a, node:$b),
-                                       "return getDivF32Level(N) == NVPTX::DivPrecisionLevel::" # level # ";">;
+class Division<string level>
+    : PatFrag<(ops node:$a, node:$b), (fdiv node:$a, node:$b),
+              "return getDivF32Level(N) == NVPTX::DivPrecisionLevel::" # level # ";">;
 def rough_div : Division<"Approx">;          // within 2 ulp, for divisors up to 2^126
 def full_div : Division<"Full">;             // within 2 ulp
 def exact_div : Division<"IEEE754">;         // correctly rounded

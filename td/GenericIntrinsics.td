@@ -94,5 +94,6 @@ foreach name = ["start", "end"] in
 def int_invariant_start : Intrinsic<[llvm_ptr_ty], [llvm_i64_ty, llvm_anyptr_ty], [IntrArgMemOnly]>;
 def int_invariant_end : Intrinsic<[], [llvm_ptr_ty, llvm_i64_ty, llvm_anyptr_ty], [IntrArgMemOnly]>;
 
-foreach name = ["value", "declare"] in def int_dbg_ # name : PureIntrinsic<[], !listsplat(llvm_metadata_ty, 3)>;
+foreach name = ["value", "declare"] in
+  def int_dbg_ # name : PureIntrinsic<[], !listsplat(llvm_metadata_ty, 3)>;
 def int_dbg_label : PureIntrinsic<[], [llvm_metadata_ty]>;

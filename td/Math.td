@@ -79,7 +79,8 @@ foreach p = [Kept, Wide] in {
 
 // llvm.nvvm.sqrt.f is the exception: like llvm.sqrt, it follows the options.
 def int_nvvm_sqrt_f : MathIntrinsic<F32, 1>;
-def rough_sqrt : PatFrags<(ops node:$a), [(fsqrt node:$a), (int_nvvm_sqrt_f node:$a)], "return !usePrecSqrtF32(N);">;
+def rough_sqrt
+    : PatFrags<(ops node:$a), [(fsqrt node:$a), (int_nvvm_sqrt_f node:$a)], "return !usePrecSqrtF32(N);">;
 
 foreach p = [Kept, Flushed] in
   let Predicates = [!if(p.Flushes, doF32FTZ, Not<doF32FTZ>)] in {
@@ -87,13 +88,19 @@ foreach p = [Kept, Flushed] in
     def : Pat<(int_nvvm_sqrt_f f32:$a), (!cast<Instruction>("INT_NVVM_SQRT_RN" # !toupper(p.Suffix)) $a)>;
   }
 
+// Where a rough root will do, so will a rough reciprocal root.
+def : Pat<(fdiv Exactly<f32, "1.0">, (rough_sqrt f32:$a)), (RSQRT_APPROX_f32 $a)>,
+      Requires<[Predicate<"doRsqrtOpt()">]>;
+
 // ---- Minimum, maximum, absolute value, and rounding to a whole number -------------------------------
 
 def int_nvvm_fabs : FloatFunction<1>;
 def int_nvvm_fabs_ftz : FloatFunction<1>;
-def ABS_F32 : MathInstruction<"fabs", "abs.f32", F32, 1>;
-def ABS_F64 : MathInstruction<"fabs", "abs.f64", F64, 1>;
-def ABS_F32_FTZ : MathInstruction<"fabs_ftz", "abs.ftz.f32", F32, 1>;
+foreach format = [Double, Single] # halves # bfloats in
+  foreach ftz = !if(!empty(format.Flush), [""], ["", "_ftz"]) in
+    def ABS_ # !toupper(format.Name # ftz)
+        : MathInstruction<"fabs" # ftz, "abs" # !subst("_", ".", ftz) # "." # format.Name, format.Type, 1>,
+          Requires<format.Needs # !if(!empty(format.Needs), []<Predicate>, [hasPTX<65>])>;
 
 class Whole<string name, int mode> {
   string Name = name;
@@ -109,8 +116,9 @@ foreach p = [Kept, Flushed, Wide] in {
   }
 
   // `round` goes to the nearest even number, and `saturate` clamps between 0 and 1.
-  foreach whole = [Whole<"floor", Down.ToInteger>, Whole<"ceil", Up.ToInteger>, Whole<"round", Nearest.ToInteger>,
-                   Whole<"trunc", TowardZero.ToInteger>, Whole<"saturate", Saturate>] in {
+  foreach whole = [Whole<"floor", Down.ToInteger>, Whole<"ceil", Up.ToInteger>,
+                   Whole<"round", Nearest.ToInteger>, Whole<"trunc", TowardZero.ToInteger>,
+                   Whole<"saturate", Saturate>] in {
     def int_nvvm_ # whole.Name # p.Suffix : MathIntrinsic<p.Type, 1>;
     def : Borrow<whole.Name # p.Suffix, p.Type, 1, "CVT_" # type # "_" # type,
                  (ops !or(whole.Mode, !if(p.Flushes, Flush, 0)))>;
@@ -152,7 +160,8 @@ foreach rounding = [Nearest, TowardZero] in
     def : Borrow<"f2bf16" # variant, F32, 1, "CVT_bf16_f32", mode>;
     foreach pair = ["f16", "bf16"] in {
       defvar name = "ff2" # pair # "x2" # variant;
-      def int_nvvm_ # name : PureIntrinsic<[!cast<LLVMType>("llvm_v2" # pair # "_ty")], [llvm_float_ty, llvm_float_ty]>;
+      def int_nvvm_ # name
+          : PureIntrinsic<[!cast<LLVMType>("llvm_v2" # pair # "_ty")], [llvm_float_ty, llvm_float_ty]>;
       def : Borrow<name, F32, 2, "CVT_" # pair # "x2_f32", mode>;
     }
   }
@@ -173,12 +182,14 @@ def CVT_to_tf32_rna : Plain<"cvt.rna.tf32.f32", [I32], (int_nvvm_f2tf32_rna F32:
 // `mulhi` is the top half of a product, `mul24` multiplies the low 24 bits, and `sad` is |a - b| + c.
 foreach c = [CType<"s", "s16", I16>, CType<"us", "u16", I16>] # cIntegers in {
   def int_nvvm_mulhi_ # c.CName : MathIntrinsic<c.Type, 2>;
-  def INT_NVVM_MULHI_ # !toupper(c.CName) : MathInstruction<"mulhi_" # c.CName, "mul.hi." # c.Name, c.Type, 2>;
+  def INT_NVVM_MULHI_ # !toupper(c.CName)
+      : MathInstruction<"mulhi_" # c.CName, "mul.hi." # c.Name, c.Type, 2>;
   def int_nvvm_sad_ # c.CName : MathIntrinsic<c.Type, 3>;
   def INT_NVVM_SAD_ # !toupper(c.CName) : MathInstruction<"sad_" # c.CName, "sad." # c.Name, c.Type, 3>;
   if !eq(c.Type, I32) then {
     def int_nvvm_mul24_ # c.CName : MathIntrinsic<I32, 2>;
-    def INT_NVVM_MUL24_ # !toupper(c.CName) : MathInstruction<"mul24_" # c.CName, "mul24.lo." # c.Name, I32, 2>;
+    def INT_NVVM_MUL24_ # !toupper(c.CName)
+        : MathInstruction<"mul24_" # c.CName, "mul24.lo." # c.Name, I32, 2>;
   }
 }
 

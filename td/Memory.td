@@ -20,7 +20,7 @@ class Lanes<string name, int lanes, DAGOperand kind> {
   string Vector = !if(!eq(lanes, 1), "", ".v" # lanes);
 }
 
-// The opcode gives the register's size; the width in memory is an operand. A byte is held in 16 bits.
+// The opcode gives the size of the value, and an operand its width in memory. A byte is held in 16 bits.
 foreach size = [8, 16, 32, 64] in
   foreach lanes = !if(!eq(size, 32), [1, 2, 4, 8], [1, 2, 4]) in {
     defvar registers = !cast<RegisterClass>("B" # !if(!eq(size, 8), 16, size));
@@ -32,7 +32,8 @@ foreach size = [8, 16, 32, 64] in
     defvar type = loaded.Vector # ".${Sign:sign}$fromWidth \t";
 
     let mayLoad = true in
-      def LD # name : Pure<loaded.Outs, !con(accessFlags, (ins LdStCode:$Sign, i32imm:$fromWidth, ADDR:$addr)),
+      def LD # name : Pure<loaded.Outs,
+                           !con(accessFlags, (ins LdStCode:$Sign, i32imm:$fromWidth, ADDR:$addr)),
                            "ld" # order # type # loaded.Text # ", [$addr];">;
 
     defvar width = !if(scalar, "toWidth", "fromWidth");

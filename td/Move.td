@@ -21,7 +21,7 @@ foreach type = [I1, I16, I32, I64, F16, BF16, F32, F64] in
 // A bitcast needs no instruction, since all types of one size share their registers.
 foreach registers = [B16, B32, B64] in
   foreach to = registers.RegTypes in
-    foreach from = !listremove(registers.RegTypes, [to]) in
+    foreach from = !filter(type, registers.RegTypes, !ne(type, to)) in
       def : Pat<(to (bitconvert from:$a)), (to registers:$a)>;
 
 // ---- Addresses --------------------------------------------------------------------------------------

@@ -6,6 +6,11 @@ def SDTOther : SDTypeProfile<1, 0, [SDTCisVT<0, OtherVT>]>;
 def bb : SDNode<"ISD::BasicBlock", SDTOther, cppClass = "BasicBlockSDNode">;
 def cond : SDNode<"ISD::CONDCODE", SDTOther, cppClass = "CondCodeSDNode">;
 
+// SETOEQ is false if an operand is a NaN; SETEQ leaves that case open.
+class CondCode : PatternLeaf;
+def SETEQ : CondCode;
+def SETOEQ : CondCode;
+
 class SymbolNode<string opcode, string cppClass>
     : SDNode<"ISD::" # opcode, SDTypeProfile<1, 0, [SDTCisPtrTy<0>]>, [], cppClass # "SDNode">;
 def globaladdr : SymbolNode<"GlobalAddress", "GlobalAddress">;

@@ -96,7 +96,8 @@ class Plain<string mnemonic, list<Ty> results, dag source, dag operands = source
   defvar bare = !foreach(at, places, !dag(ops, [matched[at].Leaf], [!getdagname(source, at)]));
   defvar leaves = !foreach(at, places, !if(!isa<Immediate>(matched[at]),
                                            (ops !setdagop(bare[at], matched[at].VT)), bare[at]));
-  defvar tree = !setdagop(!foldl((ops), leaves, all, leaf, !con(all, leaf)), !getdagop<SDPatternOperator>(source));
+  defvar tree = !setdagop(!foldl((ops), leaves, all, leaf, !con(all, leaf)),
+                          !getdagop<SDPatternOperator>(source));
   let Pattern = [!if(!empty(results), tree,
                      !con(!dag(set, !foreach(type, results, type.VT), written), (set tree)))];
 }

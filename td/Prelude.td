@@ -48,7 +48,7 @@ let isOverloaded = true in
 
 // ---- Processors -------------------------------------------------------------------------------------
 
-// Turning a feature on raises the subtarget's member `field` to `value`.
+// Turning a feature on raises the subtarget's `member` to `value`.
 class SubtargetFeature<string name, string member, string value> {
   string Name = name;
   string FieldName = member;

@@ -11,7 +11,10 @@ multiclass GPU<int number, int ptx, string suffix = ""> {
   defvar name = "sm_" # number # suffix;
   defvar digit = !cond(!eq(suffix, "a"): 3, !eq(suffix, "f"): 2, true: 0);
   defvar chip = SubtargetFeature<name, "FullSmVersion", "" # number # digit>;
-  def : Processor<name, [chip] # !if(ptx, [!cast<SubtargetFeature>("PTX" # !if(ptx, ptx, 60))], [])>;
+  if ptx then
+    def : Processor<name, [chip, !cast<SubtargetFeature>("PTX" # ptx)]>;
+  else
+    def : Processor<name, [chip]>;
 }
 
 // sm_30 is the default, and comes with the default PTX version, 6.0.
@@ -35,6 +38,9 @@ class Not<Predicate p> : Predicate<"!(" # p.CondString # ")">;
 
 // The usual requirement: this GPU or a later one, and this PTX version or a later one.
 class Since<int sm, int ptx> : Requires<[hasSM<sm>, hasPTX<ptx>]>;
+
+defvar ampere = [hasSM<80>, hasPTX<70>];
+defvar hopper = [hasSM<90>, hasPTX<78>];
 
 // Methods of NVPTXSubtarget.h.
 foreach method = ["hasAtomAddF64", "hasAtomScope", "hasClusters", "hasDotInstructions", "hasHWROT32",

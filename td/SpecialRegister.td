@@ -28,7 +28,8 @@ foreach extent = [Extent<"tid", "ntid", [1024, 1024, 64]>,
       defvar lowest = !if(!eq(letter, "w"), 0, isSize);
       defvar limit = !add(lowest, extent.Largest[axis]);
       def int_nvvm_read_ptx_sreg_ # name # "_" # letter : FixedRegister<[Range<RetIndex, lowest, limit>]>;
-      def INT_PTX_SREG_ # !toupper(name) # "_" # letter : ReadRegister<name # "." # letter>, Requires<extent.Needs>;
+      def INT_PTX_SREG_ # !toupper(name) # "_" # letter
+          : ReadRegister<name # "." # letter>, Requires<extent.Needs>;
     }
 
 foreach name = ["cluster_ctarank", "cluster_nctarank"] in {

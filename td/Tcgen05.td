@@ -8,13 +8,14 @@ class Tcgen05Intrinsic<list<LLVMType> parameters = [], string name = "">
     : Intrinsic<[], parameters, [IntrConvergent, IntrInaccessibleMemOrArgMemOnly], name>;
 
 class Tcgen05<string mnemonic, string intrinsic, dag operands = (ops)>
-    : Plain<"tcgen05." # mnemonic, [], !setdagop(operands, !cast<Intrinsic>("int_nvvm_tcgen05_" # intrinsic))>,
+    : Plain<"tcgen05." # mnemonic, [],
+            !setdagop(operands, !cast<Intrinsic>("int_nvvm_tcgen05_" # intrinsic))>,
       Requires<[hasTcgen05Instructions]> {
   let isConvergent = true;
 }
 
-// A shape of `cp` (lanes x bits) with one of its multicast forms. A shape narrower than 128 lanes but
-// for 4x256b must be copied to several warps: 64 lanes to either pairing of them, and 32 to all four.
+// A shape of `cp` (lanes x bits) with one of its multicast forms. 64 lanes must go to one of the two
+// pairings of the four warps, and 32 lanes to all four. The other shapes take no multicast.
 class CopyShape<string name, string shape, string multicast = ""> {
   string Name = name;
   string Text = shape # !if(!empty(multicast), "", "." # multicast);
@@ -35,7 +36,7 @@ foreach number = [1, 2] in {
 
   foreach shape = copyShapes in
     foreach format = ["", "b6x16_p32", "b4x16_p64"] in {
-      defvar parts = !listremove(["cp", shape.Intrinsic, format, cg], [""]);
+      defvar parts = !filter(part, ["cp", shape.Intrinsic, format, cg], !not(!empty(part)));
       def int_nvvm_tcgen05_ # !interleave(parts, "_")
           : Tcgen05Intrinsic<[llvm_tmem_ptr_ty, llvm_i64_ty], "llvm.nvvm.tcgen05." # !interleave(parts, ".")>;
       def TCGEN05_CP_ # shape.Name # format # "_" # cg
@@ -47,7 +48,8 @@ foreach number = [1, 2] in {
 
   def int_nvvm_tcgen05_shift_down_ # cg : Tcgen05Intrinsic<[llvm_tmem_ptr_ty]>;
   let Predicates = [hasTcgen05Shift] in
-    def TCGEN05_SHIFT_CG # number : Tcgen05<"shift" # group # ".down", "shift_down_" # cg, (ops Address:$rows)>;
+    def TCGEN05_SHIFT_CG # number
+        : Tcgen05<"shift" # group # ".down", "shift_down_" # cg, (ops Address:$rows)>;
 
   // ---- alloc and commit, through a generic or a shared pointer --------------------------------------
 

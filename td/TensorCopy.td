@@ -103,7 +103,8 @@ foreach rank = 1...5 in {
           defvar unused = !dag(ops, !foreach(type, widest.OffsetTypes, (i16 srcvalue)), ?);
           defvar places = !con((ops shared.VT:$dst, shared.VT:$mbar), box.Map, box.Offsets);
           def : Select<!cast<Intrinsic>(intrinsic),
-                       [(ops word), places, !if(!eq(box, widest), (ops), unused), multicast.Matched, hint.Matched],
+                       [(ops word), places, !if(!eq(box, widest), (ops), unused), multicast.Matched,
+                        hint.Matched],
                        "CP_ASYNC_BULK_TENSOR_G2S" # box.Dimensions # shared.Name # box.Name # multicast.Name #
                        hint.Name,
                        [places, multicast.Passed, hint.Passed, (ops 0)]>;
@@ -131,7 +132,8 @@ foreach box = boxes in {
       defvar rest = "." # !subst("im2col", "im2col_no_offs", box.Mode) # ".bulk_group" # hint.Modifier # " " #
                     box.MapText # ", [$src]" # hint.Text;
 
-      def CP_ASYNC_BULK_TENSOR_S2G # variant : Copy<!con((ins ADDR:$src), box.MapIns, hint.Ins), "cp" # route # rest>;
+      def CP_ASYNC_BULK_TENSOR_S2G # variant
+          : Copy<!con((ins ADDR:$src), box.MapIns, hint.Ins), "cp" # route # rest>;
       def : Select<!cast<Intrinsic>("int_nvvm_cp_async_bulk_tensor_s2g" # box.Suffix),
                    [(ops (shared.VT addr:$src)), box.Map, hint.Matched, (ops hint.Flag)],
                    "CP_ASYNC_BULK_TENSOR_S2G" # variant, [(ops addr:$src), box.Map, hint.Passed]>;
@@ -139,10 +141,12 @@ foreach box = boxes in {
       def CP_ASYNC_BULK_TENSOR_RED # variant
           : Copy<!con((ins shared.Kind:$src), box.MapIns, hint.Ins, (ins TMAReductionFlags:$op)),
                  "cp.reduce" # route # "${op}" # rest>;
-      foreach number = !range(reductions) in
-        def : Select<!cast<Intrinsic>(!strconcat("int_nvvm_cp_async_bulk_tensor_reduce_", reductions[number], box.Suffix)),
+      foreach number = !range(reductions) in {
+        defvar reduction = reductions[number];
+        def : Select<!cast<Intrinsic>("int_nvvm_cp_async_bulk_tensor_reduce_" # reduction # box.Suffix),
                      [(ops shared.VT:$src), box.Map, hint.Matched, (ops hint.Flag)],
                      "CP_ASYNC_BULK_TENSOR_RED" # variant, [(ops $src), box.Map, hint.Passed, (ops number)]>;
+      }
     }
 }
 

@@ -13,7 +13,8 @@ class Element<string name, int width, Ty type, LLVMType ir, list<Predicate> need
   LLVMType IR = ir;
   list<Predicate> Needs = needs;
 }
-class Packed<string name, int width, list<Predicate> needs = []> : Element<name, width, I32, llvm_i32_ty, needs>;
+class Packed<string name, int width, list<Predicate> needs = []>
+    : Element<name, width, I32, llvm_i32_ty, needs>;
 
 defvar integerCores = [hasSM<72>, hasPTX<63>];
 defvar subByteCores = [hasSM<75>, hasPTX<63>];
@@ -94,7 +95,8 @@ foreach shape = shapes in
           defvar intrinsic = "int_nvvm_wmma_" # shape.Name # "_" # variant;
           def "" # intrinsic
               : Intrinsic<!if(stores, [], fragment.Types),
-                          [llvm_anyptr_ty] # !if(stores, fragment.Types, []) # !if(strided, [llvm_i32_ty], []),
+                          [llvm_anyptr_ty] # !if(stores, fragment.Types, []) #
+                          !if(strided, [llvm_i32_ty], []),
                           [!if(stores, IntrWriteMem, IntrReadMem), IntrArgMemOnly]>;
 
           defvar leaves = !con((ops addr:$addr), !if(stores, regs.Leaves, (ops)), stride.Passed);
@@ -102,10 +104,12 @@ foreach shape = shapes in
             defvar tree = !setdagop(leaves, OnSpace<space, !cast<Intrinsic>(intrinsic), leaves>);
             def WMMA_ # !toupper(shape.Name # "_" # variant # !subst(".", "_", space.Qualifier))
                 : Instruction<!if(stores, (outs), regs.Outs),
-                              !con((ins ADDR:$addr), !if(stores, regs.Ins, (ins)), stride.Ins, (ins MmaCode:$ptx)),
+                              !con((ins ADDR:$addr), !if(stores, regs.Ins, (ins)), stride.Ins,
+                                   (ins MmaCode:$ptx)),
                               "wmma." # action # "." # matrix # ".sync${ptx:aligned}." # layout # "." #
                               shape.Name # space.Qualifier # "." # element.Name # " \t" #
-                              !if(stores, "[$addr]," # regs.Text, regs.Text # ", [$addr]") # stride.Text # ";",
+                              !if(stores, "[$addr]," # regs.Text, regs.Text # ", [$addr]") #
+                              stride.Text # ";",
                               [!if(stores, tree, !con(!setdagop(regs.Leaves, set), (set tree)))]>,
                   Requires<shape.Needs # element.Needs>;
           }
@@ -127,7 +131,8 @@ class Product<Shape shape, Element input, Element d, Element c, string operation
   // With half inputs, it is the sums' types that vary.
   defvar half = !eq(input, HalfElement);
   string Name = rounding # "." # !if(half, d.Name # "." # c.Name, input.Name) # clamp;
-  string Text = rounding # "." # d.Name # !if(half, "", "." # input.Name # "." # input.Name) # "." # c.Name # clamp;
+  defvar inputs = !if(half, "", "." # input.Name # "." # input.Name);
+  string Text = rounding # "." # d.Name # inputs # "." # c.Name # clamp;
 }
 
 class ProductsOf<Shape shape, Element input> {
@@ -142,8 +147,10 @@ class ProductsOf<Shape shape, Element input> {
           Product<shape, input, input, input, rounding = mode>),
       // Single bits are combined by xor or and, and the ones are counted.
       !eq(input.Bits, 1): [Product<shape, input, IntElement, IntElement, ".xor.popc">,
-                           Product<shape, input, IntElement, IntElement, ".and.popc", needs = [hasSM<80>, hasPTX<71>]>],
-      !le(input.Bits, 8): !foreach(limit, clamps, Product<shape, input, IntElement, IntElement, clamp = limit>),
+                           Product<shape, input, IntElement, IntElement, ".and.popc",
+                                   needs = [hasSM<80>, hasPTX<71>]>],
+      !le(input.Bits, 8): !foreach(limit, clamps,
+                                   Product<shape, input, IntElement, IntElement, clamp = limit>),
       true: [Product<shape, input, FloatElement, FloatElement>]);
 }
 
@@ -160,7 +167,8 @@ foreach shape = shapes in
                                   !cast<Intrinsic>("int_nvvm_" # name));
           let isConvergent = true, Predicates = p.Needs in
             def !toupper(name)
-                : Instruction<p.D.Regs.Outs, !con(p.A.Regs.Ins, p.B.Regs.Ins, p.C.Regs.Ins, (ins MmaCode:$ptx)),
+                : Instruction<p.D.Regs.Outs,
+                              !con(p.A.Regs.Ins, p.B.Regs.Ins, p.C.Regs.Ins, (ins MmaCode:$ptx)),
                               "wmma.mma" # p.Operation # ".sync${ptx:aligned}" # layouts # "." # shape.Name #
                               p.Text # "\n\t\t" #
                               !interleave(!foreach(f, [p.D, p.A, p.B, p.C], f.Regs.Text), ",\n\t\t") # ";",

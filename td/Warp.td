@@ -33,10 +33,12 @@ foreach mode = ["up", "down", "bfly", "idx"] in
           defvar operands = (ops type:$value, offset:$offset, clamp:$clamp);
           foreach lanes = wordForms in
             def SHFL_SYNC_ # name # lanes.Letter
-                : Masked<"shfl.sync." # mode # ".b32", results, "int_nvvm_shfl_sync_" # variant, lanes, operands>,
+                : Masked<"shfl.sync." # mode # ".b32", results, "int_nvvm_shfl_sync_" # variant, lanes,
+                         operands>,
                   Since<30, 60>;
           def SHFL_ # name : WarpInstruction<"shfl." # mode # ".b32", results,
-                                             !setdagop(operands, !cast<Intrinsic>("int_nvvm_shfl_" # variant))>,
+                                             !setdagop(operands,
+                                                       !cast<Intrinsic>("int_nvvm_shfl_" # variant))>,
                              Requires<[hasSM<30>, hasUnsyncedWarpInstructions]>;
         }
     }
@@ -110,7 +112,8 @@ foreach action = ["inc", "dec"] in {
   def "" # name : Intrinsic<[], [llvm_i32_ty], [IntrConvergent, IntrNoMem, IntrHasSideEffects,
                                                 ImmArg<ArgIndex<0>>, Range<ArgIndex<0>, 24, 257>]>;
   def INT_SET_MAXNREG_ # !toupper(action)
-      : WarpInstruction<"setmaxnreg." # action # ".sync.aligned.u32", [], (!cast<Intrinsic>(name) Literal:$count)>,
+      : WarpInstruction<"setmaxnreg." # action # ".sync.aligned.u32", [],
+                        (!cast<Intrinsic>(name) Literal:$count)>,
         Requires<[hasSetMaxNReg]>;
 }
 
@@ -120,7 +123,8 @@ foreach action = ["fence", "commit_group", "wait_group"] in {
   defvar name = "int_nvvm_" # !subst(".", "_", mnemonic);
   defvar waits = !eq(action, "wait_group");
   def "" # name : Intrinsic<[], !if(waits, [llvm_i64_ty], []),
-                            [IntrConvergent] # !if(waits, [ImmArg<ArgIndex<0>>], []), "llvm.nvvm." # mnemonic>;
+                            [IntrConvergent] # !if(waits, [ImmArg<ArgIndex<0>>], []),
+                            "llvm.nvvm." # mnemonic>;
   def !toupper(name)
       : WarpInstruction<mnemonic, [], !setdagop(!if(waits, (ops Immediate<i64imm, timm>:$pending), (ops)),
                                                 !cast<Intrinsic>(name))>,

@@ -12,7 +12,12 @@ from itertools import product
 
 from Inputs.cases import at, emit, expect, function, intrinsic, ir_type, keep, spelt, value, values, write
 
-SPACES = [("p1", "G", ".global"), ("p3", "S", ".shared"), ("p0", "GEN", ""), ("p7", "S_C", ".shared::cluster")]
+SPACES = [
+    ("p1", "G", ".global"),
+    ("p3", "S", ".shared"),
+    ("p0", "GEN", ""),
+    ("p7", "S_C", ".shared::cluster"),
+]
 ORDERS = {"monotonic": "relaxed", "acquire": "acquire", "release": "release", "acq_rel": "acq_rel"}
 
 
@@ -64,7 +69,9 @@ def current():
         for form in "r" if "16" in type else "ri":
             address, operand = value(pointer, "address"), value(type, "a", form)
             keep(type, emit(f"atomicrmw {operation} {address.typed}, {operand.typed} monotonic"))
-            expect(f"INT_PTX_{opcode}_{letters}{form}", spelt(f"atom{space}.{text}", "NEW", at(address), operand))
+            expect(
+                f"INT_PTX_{opcode}_{letters}{form}", spelt(f"atom{space}.{text}", "NEW", at(address), operand)
+            )
     function()
     swaps(SPACES, {order: (order, f".{text}") for order, text in ORDERS.items()})
     for scope in ("cta", "sys"):

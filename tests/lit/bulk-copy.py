@@ -37,7 +37,9 @@ def copies(width):
     for hint, masked in product((0, 1), repeat=2):
         operands = memory, shared, size, policy, constant("i1", hint), *[mask] * masked
         call(f"nvvm.cp.async.bulk.shared.cta.to.global{'.bytemask' * masked}", [], *operands)
-        mnemonic = f"cp.async.bulk.global.shared::cta.bulk_group{'.L2::cache_hint' * hint}{'.cp_mask' * masked}"
+        mnemonic = (
+            f"cp.async.bulk.global.shared::cta.bulk_group{'.L2::cache_hint' * hint}{'.cp_mask' * masked}"
+        )
         expect(
             f"CP_ASYNC_BULK_S2G{short}{'_CH' * hint}{'_BM' * masked}",
             spelt(mnemonic, memory, shared, size, *[policy] * hint, *[mask] * masked),
@@ -55,7 +57,9 @@ def copies(width):
     for action in ("commit_group", "wait_group", "wait_group.read"):
         mnemonic = f"cp.async.bulk.{action}"
         pending = [constant("i32", 2)] * action.startswith("wait")
-        intrinsic(f"nvvm.{mnemonic.replace('_', '.')}", [], pending, mnemonic.replace(".", "_").upper(), mnemonic)
+        intrinsic(
+            f"nvvm.{mnemonic.replace('_', '.')}", [], pending, mnemonic.replace(".", "_").upper(), mnemonic
+        )
 
 
 write(copies)

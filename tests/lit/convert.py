@@ -42,6 +42,11 @@ def comparisons():
         compare("fcmp oge", type, "rr", f"setp.ge.{type}")
     for type in ("f32", "f64"):
         compare("fcmp une", type, "ri", f"setp.neu.{type}")
+        function()
+        a = value(type, "a")
+        magnitude = emit(f"call {ir_type(type)} @llvm.fabs.{type}({a.typed})")
+        keep("i1", emit(f"fcmp oeq {ir_type(type)} {magnitude}, 0x7FF0000000000000"))
+        expect(f"TESTINF_{type}r", spelt(f"testp.infinite.{type}", "NEW", a))
 
 
 def selects():
@@ -106,7 +111,9 @@ def loose_extensions():
         function()
         a = emit(f"trunc {opaque(f'i{held}').typed} to i{odd}")
         keep(f"i{wide}", emit(f"zext i{odd} {emit(f'mul i{odd} {a}, {a}')} to i{wide}"))
-        expect(f"CVT_u{wide}_u{held}", f"cvt.u{wide}.u{held} NEW, NEW;", f"and.b{wide} NEW, NEW, {2**odd - 1};")
+        expect(
+            f"CVT_u{wide}_u{held}", f"cvt.u{wide}.u{held} NEW, NEW;", f"and.b{wide} NEW, NEW, {2**odd - 1};"
+        )
     for type in INTEGERS:
         function()
         a = value("i1", "a")
@@ -120,7 +127,9 @@ def with_floats():
             cvt(f"{sign}itofp", f"{sign}{width}", real, ".rn")
             cvt(f"fpto{sign}i", real, f"{sign}{width}", ".rzi" + ".ftz" * (real == "f32"))
         choose = f"selp.b32 NEW, {-1 if sign == 's' else 1}, 0, {{}};"
-        convert(f"{sign}itofp", "i1", real, f"CVT_{real}_{sign}32", choose, f"cvt.rn.{real}.{sign}32 NEW, NEW;")
+        convert(
+            f"{sign}itofp", "i1", real, f"CVT_{real}_{sign}32", choose, f"cvt.rn.{real}.{sign}32 NEW, NEW;"
+        )
         test = f"cvt.rzi.{sign}32.{real} NEW, {{}};", "setp.ne.b32 NEW, NEW, 0;"
         convert(f"fpto{sign}i", real, "i1", f"CVT_{sign}32_{real}", *test)
 
@@ -129,7 +138,14 @@ def with_floats():
             cvt("fptrunc", wide, narrow, ".rn" + ".ftz" * (narrow == "f32"))
             cvt("fpext", narrow, wide, ".ftz" * ("f32" in (narrow, wide)))
 
-    modes = {"floor": "rmi", "ceil": "rpi", "trunc": "rzi", "rint": "rni", "nearbyint": "rni", "roundeven": "rni"}
+    modes = {
+        "floor": "rmi",
+        "ceil": "rpi",
+        "trunc": "rzi",
+        "rint": "rni",
+        "nearbyint": "rni",
+        "roundeven": "rni",
+    }
     for real in FLOATS:
         function(FLUSHING)
         for name, mode in modes.items():

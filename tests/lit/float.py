@@ -1,7 +1,8 @@
 # Floating-point arithmetic: operation x format x register or constant x contraction or precision.
 #
 # RUN: %python %s everything > %t.ll
-# RUN: llc < %t.ll -mcpu=sm_100 --nvptx-fma-level=0 --nvptx-approx-log2f32 | FileCheck %t.ll --check-prefix=PTX
+# RUN: llc < %t.ll -mcpu=sm_100 --nvptx-fma-level=0 --nvptx-approx-log2f32 \
+# RUN:   | FileCheck %t.ll --check-prefix=PTX
 # RUN: llc < %t.ll -mcpu=sm_100 --nvptx-fma-level=0 --nvptx-approx-log2f32 -stop-after=finalize-isel \
 # RUN:   | FileCheck %t.ll --check-prefix=OPCODE
 #
@@ -57,7 +58,9 @@ def arithmetic(type):
             mnemonic = f"{name}{'.rn' * (not fused)}{flushed(type)}"
             binary(f"f{name}{' contract' * fused}", type, f"r{form}", opcode, mnemonic, FLUSHING)
     for b, c in product(forms_of(type), repeat=2):
-        check("fma", type, f"r{b}{c}", f"FMA_{type.upper().replace('X', 'x')}r{b}{c}", f"fma.rn{flushed(type)}")
+        check(
+            "fma", type, f"r{b}{c}", f"FMA_{type.upper().replace('X', 'x')}r{b}{c}", f"fma.rn{flushed(type)}"
+        )
 
 
 def signs_and_extremes(type):

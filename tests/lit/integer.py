@@ -113,7 +113,9 @@ def bits(type):
         a, amount = value(type, "a"), value(type, "b", form)
         keep(type, emit(f"{name} {a.typed}, {amount.ir}"))
         converted = form == "r" and width != 32
-        expect(f"{opcode}{type}r{form}", spelt(f"{mnemonic}{width}", "NEW", a, "NEW" if converted else amount))
+        expect(
+            f"{opcode}{type}r{form}", spelt(f"{mnemonic}{width}", "NEW", a, "NEW" if converted else amount)
+        )
 
     if width > 16:
         function()
@@ -125,15 +127,27 @@ def bits(type):
 
 
 def funnels():
-    for way, (prefix, suffix, mode), form in product("lr", (("", "", "wrap"), ("nvvm.", ".clamp", "clamp")), "ri"):
+    for way, (prefix, suffix, mode), form in product(
+        "lr", (("", "", "wrap"), ("nvvm.", ".clamp", "clamp")), "ri"
+    ):
         function()
         high, low, amount = values("i32", f"rr{form}")
         call(f"{prefix}fsh{way}{suffix}.i32", ["i32"], high, low, amount)
-        expect(f"SHF_{way.upper()}_{mode.upper()}_{form}", spelt(f"shf.{way}.{mode}.b32", "NEW", low, high, amount))
+        expect(
+            f"SHF_{way.upper()}_{mode.upper()}_{form}",
+            spelt(f"shf.{way}.{mode}.b32", "NEW", low, high, amount),
+        )
 
 
 def predicates():
-    for name, same_as in {"and": "and", "or": "or", "xor": "xor", "add": "xor", "sub": "xor", "mul": "and"}.items():
+    for name, same_as in {
+        "and": "and",
+        "or": "or",
+        "xor": "xor",
+        "add": "xor",
+        "sub": "xor",
+        "mul": "and",
+    }.items():
         binary(name, "i1", "rr", f"{same_as.upper()}b1rr", f"{same_as}.pred")
     function()
     a = value("i1", "a")

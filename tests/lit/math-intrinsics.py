@@ -6,7 +6,20 @@
 
 from itertools import product
 
-from Inputs.cases import FLUSHING, ROUNDINGS, call, expect, function, intrinsic, spelt, value, values, write
+from Inputs.cases import (
+    FLUSHING,
+    ROUNDINGS,
+    call,
+    emit,
+    expect,
+    function,
+    intrinsic,
+    keep,
+    spelt,
+    value,
+    values,
+    write,
+)
 
 # The end of an intrinsic's name, its type, and PTX's modifier.
 PRECISIONS = [("f", "f32", ""), ("ftz.f", "f32", ".ftz"), ("d", "f64", "")]
@@ -35,6 +48,15 @@ def reals():
             check(f"{name}.{suffix}", type, 1, f"cvt.{mode}{ftz}.{type}.{type}", f"CVT_{type}_{type}")
         check(f"saturate.{suffix}", type, 1, f"cvt{ftz}.sat.{type}.{type}", f"CVT_{type}_{type}")
         check(f"fabs{ftz}.{type}", type, 1, f"abs{ftz}.{type}", f"ABS_{type}{ftz}".replace(".", "_").upper())
+    for type, suffix in {"f16": "f16", "f16x2": "v2f16", "bf16": "bf16", "bf16x2": "v2bf16"}.items():
+        for ftz in ("", ".ftz")[: 1 + (type[0] == "f")]:
+            check(
+                f"fabs{ftz}.{suffix}",
+                type,
+                1,
+                f"abs{ftz}.{type}",
+                f"ABS_{type}{ftz}".replace(".", "_").upper(),
+            )
 
 
 def approximations():
@@ -50,7 +72,9 @@ def approximations():
 
 
 def conversions():
-    pairs = [pair for whole in ("i", "ui", "ll", "ull") for real in "fd" for pair in ((whole, real), (real, whole))]
+    pairs = [
+        pair for whole in ("i", "ui", "ll", "ull") for real in "fd" for pair in ((whole, real), (real, whole))
+    ]
     for (source, target), rounding in product([*pairs, ("d", "f")], ROUNDINGS):
         read, made = C_TYPES[source], C_TYPES[target]
         for ftz in ("", ".ftz")[: 1 + (source == "f" or source + target == "df")]:
@@ -59,7 +83,9 @@ def conversions():
             check(name, held_in(read), 1, mnemonic, f"CVT_{made}_{read}", held_in(made))
     for mode in ("rn", "rz", "rn.relu", "rz.relu"):
         for name, made in (("f", "bf16"), ("ff", "f16x2"), ("ff", "bf16x2")):
-            check(f"{name}2{made}.{mode}", "f32", len(name), f"cvt.{mode}.{made}.f32", f"CVT_{made}_f32", made)
+            check(
+                f"{name}2{made}.{mode}", "f32", len(name), f"cvt.{mode}.{made}.f32", f"CVT_{made}_f32", made
+            )
     for ftz in ("", ".ftz"):
         check(f"f2h.rn{ftz}", "f32", 1, f"cvt.rn{ftz}.f16.f32", "CVT_f16_f32", "i16")
     check("f2tf32.rna", "f32", 1, "cvt.rna.tf32.f32", "CVT_to_tf32_rna", "i32")
@@ -88,6 +114,9 @@ def square_roots():
         mode = ("rn", "approx")[rough]
         opcode = f"INT_NVVM_SQRT_{mode}{ftz}_F".replace(".", "_").upper()
         intrinsic("nvvm.sqrt.f", ["f32"], [value("f32", "a")], opcode, f"sqrt.{mode}{ftz}.f32")
+    a = value("f32", "b")
+    keep("f32", emit(f"fdiv float 1.0, {emit(f'call float @llvm.nvvm.sqrt.f({a.typed})')}"))
+    expect("RSQRT_APPROX_f32", spelt("rsqrt.approx.ftz.f32", "NEW", a))
 
 
 def everything():

@@ -13,7 +13,14 @@ from itertools import product
 
 from Inputs.cases import braces, emit, expect, function, ir_type, keep, value, write
 
-SPACES = {"p0": "", "p1": ".global", "p3": ".shared", "p4": ".const", "p5": ".local", "p7": ".shared::cluster"}
+SPACES = {
+    "p0": "",
+    "p1": ".global",
+    "p3": ".shared",
+    "p4": ".const",
+    "p5": ".local",
+    "p7": ".shared::cluster",
+}
 
 
 def moves(pointer, space):

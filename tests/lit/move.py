@@ -10,10 +10,28 @@
 
 from itertools import permutations, product
 
-from Inputs.cases import call, constant, emit, expect, function, ir_type, keep, returned, size, spelt, value, values, write
+from Inputs.cases import (
+    call,
+    constant,
+    emit,
+    expect,
+    function,
+    ir_type,
+    keep,
+    returned,
+    size,
+    spelt,
+    value,
+    values,
+    write,
+)
 
 LANES = {"16x2": "i16", "f16x2": "f16", "bf16x2": "bf16", "f32x2": "f32"}
-SIZES = {16: ["i16", "f16", "bf16"], 32: ["i32", "f32", "16x2", "f16x2", "bf16x2", "8x4"], 64: ["i64", "f64", "f32x2"]}
+SIZES = {
+    16: ["i16", "f16", "bf16"],
+    32: ["i32", "f32", "16x2", "f16x2", "bf16x2", "8x4"],
+    64: ["i64", "f64", "f32x2"],
+}
 
 
 def whole(type, name):
@@ -90,8 +108,15 @@ def pairs():
     for element in ("f16", "bf16"):
         function()
         low, high = values("f32", "rr")
-        rounded = (a._replace(type=element, ir=emit(f"fptrunc {a.typed} to {ir_type(element)}")) for a in (low, high))
-        pack(f"{element}x2", *rounded, f"CVT_{element}x2_f32", spelt(f"cvt.rn.{element}x2.f32", "NEW", high, low))
+        rounded = (
+            a._replace(type=element, ir=emit(f"fptrunc {a.typed} to {ir_type(element)}")) for a in (low, high)
+        )
+        pack(
+            f"{element}x2",
+            *rounded,
+            f"CVT_{element}x2_f32",
+            spelt(f"cvt.rn.{element}x2.f32", "NEW", high, low),
+        )
 
     function()
     low, high = values("i32", "rr")

@@ -55,7 +55,11 @@ def barriers():
 
     for vote, text in (("popc", "u32 NEW"), ("and", "pred %p2"), ("or", "pred %p2")):
         call(f"nvvm.barrier0.{vote}", ["i32"], operand := value("i32", "a"))
-        expect(f"INT_BARRIER0_{vote.upper()}", f"setp.ne.u32 %p1, {operand}, 0;", f"bar.red.{vote}.{text}, 0, %p1;")
+        expect(
+            f"INT_BARRIER0_{vote.upper()}",
+            f"setp.ne.u32 %p1, {operand}, 0;",
+            f"bar.red.{vote}.{text}, 0, %p1;",
+        )
 
     for form in "ri":
         operands = values("i32", form)
@@ -94,10 +98,20 @@ def mbarriers():
         "cp.async.mbarrier.arrive": ([], []),
         "cp.async.mbarrier.arrive.noinc": ([], []),
     }
-    for (action, (results, rest)), (pointer, space) in product(actions.items(), (("p0", ""), ("p3", ".shared"))):
+    for (action, (results, rest)), (pointer, space) in product(
+        actions.items(), (("p0", ""), ("p3", ".shared"))
+    ):
         name, operands = action + space, [at(value(pointer, "a")), *rest]
-        intrinsic(f"nvvm.{name.replace('_', '.')}", results, operands, name.replace(".", "_").upper(), f"{name}.b64")
-    intrinsic("nvvm.mbarrier.pending.count", ["i32"], [state], "MBARRIER_PENDING_COUNT", "mbarrier.pending_count.b64")
+        intrinsic(
+            f"nvvm.{name.replace('_', '.')}", results, operands, name.replace(".", "_").upper(), f"{name}.b64"
+        )
+    intrinsic(
+        "nvvm.mbarrier.pending.count",
+        ["i32"],
+        [state],
+        "MBARRIER_PENDING_COUNT",
+        "mbarrier.pending_count.b64",
+    )
 
 
 def small_copies():
@@ -108,14 +122,20 @@ def small_copies():
         opcode = f"CP_ASYNC_{cache.upper()}_SHARED_GLOBAL_{length}{'_s' * len(form)}{form.strip('r')}"
         expect(opcode, spelt(f"cp.async.{cache}.shared.global", *ends, length, *size))
     for action in ("commit_group", "wait_group", "wait_all"):
-        name, pending = f"nvvm.cp.async.{action.replace('_', '.')}", [constant("i32", 1)] * (action == "wait_group")
+        name, pending = (
+            f"nvvm.cp.async.{action.replace('_', '.')}",
+            [constant("i32", 1)] * (action == "wait_group"),
+        )
         intrinsic(name, [], pending, f"CP_ASYNC_{action.upper()}", f"cp.async.{action}")
 
 
 def addresses(width):
     function()
     for space in ("global", "shared", "local", "const", "shared::cluster"):
-        name, opcode = f"nvvm.isspacep.{space.replace('::', '.')}", f"isspace_{space.replace('::', '_')}_{width}"
+        name, opcode = (
+            f"nvvm.isspacep.{space.replace('::', '.')}",
+            f"isspace_{space.replace('::', '_')}_{width}",
+        )
         intrinsic(name, ["i1"], [value("p0", "a")], opcode, f"isspacep.{space}")
     for space, given, mapped in (("", "p0", "p0"), (".shared::cluster", "p3", "p7")):
         name, pointer = space.replace("::", "."), value(given, "a")
@@ -123,7 +143,13 @@ def addresses(width):
         for form in "ri":
             operands, opcode = [pointer, value("i32", "b", form)], f"mapa{variant}{form.strip('r')}"
             intrinsic(f"nvvm.mapa{name}", [mapped], operands, opcode, f"mapa{space}.u{width}")
-        intrinsic(f"nvvm.getctarank{name}", ["i32"], [pointer], f"getctarank{variant}", f"getctarank{space}.u{width}")
+        intrinsic(
+            f"nvvm.getctarank{name}",
+            ["i32"],
+            [pointer],
+            f"getctarank{variant}",
+            f"getctarank{space}.u{width}",
+        )
     call("nvvm.is_explicit_cluster", ["i1"])
     expect("is_explicit_cluster", "mov.pred NEW, %is_explicit_cluster;")
 

@@ -35,7 +35,12 @@ def tensor_memory():
             check(".".join(parts), [at(rows), descriptor], f"TCGEN05_CP_{name}{source}_{cg}", mnemonic)
 
         check(f"shift.down.{cg}", [at(rows)], f"TCGEN05_SHIFT_CG{number}", f"shift.{group}.down")
-        check(f"dealloc.{cg}", [rows, columns], f"TCGEN05_DEALLOC_CG{number}", f"dealloc.{group}.sync.aligned.b32")
+        check(
+            f"dealloc.{cg}",
+            [rows, columns],
+            f"TCGEN05_DEALLOC_CG{number}",
+            f"dealloc.{group}.sync.aligned.b32",
+        )
         mnemonic = f"relinquish_alloc_permit.{group}.sync.aligned"
         check(f"relinq.alloc.permit.{cg}", [], f"TCGEN05_RELINQ_CG{number}", mnemonic)
 
@@ -52,7 +57,9 @@ def tensor_memory():
     for access in ("ld", "st"):
         check(f"wait.{access}", [], f"tcgen05_wait_{access}", f"wait::{access}.sync.aligned")
     for side in ("before", "after"):
-        check(f"fence.{side}.thread.sync", [], f"tcgen05_fence_{side}_thread_sync", f"fence::{side}_thread_sync")
+        check(
+            f"fence.{side}.thread.sync", [], f"tcgen05_fence_{side}_thread_sync", f"fence::{side}_thread_sync"
+        )
 
 
 write(tensor_memory)

@@ -45,7 +45,9 @@ class Box:
 
 def loads(box, multicast, hint):
     opcode = f"CP_ASYNC_BULK_TENSOR_G2S_{box.opcode}{'_MC' * multicast}{'_CH' * hint}"
-    mnemonic = f"cp.async.bulk.tensor.{box.rank}d.shared::cluster.global.{box.mode}.mbarrier::complete_tx::bytes"
+    mnemonic = (
+        f"cp.async.bulk.tensor.{box.rank}d.shared::cluster.global.{box.mode}.mbarrier::complete_tx::bytes"
+    )
     mnemonic += ".multicast::cluster" * multicast + HINT * hint
     rest = box.map_text, at(box.barrier), *box.offset_text, *[box.mask] * multicast, *[box.policy] * hint
 

@@ -33,14 +33,22 @@ def shuffles():
     for mode, type, tested, offset, clamp in SHUFFLES:
         operands = value(type, "a"), value("i32", "b", offset), value("i32", "c", clamp)
         name = f"{mode}.{type}{'p' * tested}"
-        yield mode, name, [type, *["i1"] * tested], operands, f"{name.replace('.', '_').upper()}_{offset}{clamp}"
+        yield (
+            mode,
+            name,
+            [type, *["i1"] * tested],
+            operands,
+            f"{name.replace('.', '_').upper()}_{offset}{clamp}",
+        )
 
 
 def synced():
     function()
     for mode, name, results, operands, opcode in shuffles():
         for form in "ri":
-            masked(f"shfl.sync.{name}", results, form, operands, f"SHFL_SYNC_{opcode}", f"shfl.sync.{mode}.b32")
+            masked(
+                f"shfl.sync.{name}", results, form, operands, f"SHFL_SYNC_{opcode}", f"shfl.sync.{mode}.b32"
+            )
 
     for (mode, type), form in product(VOTES.items(), "ri"):
         result, opcode = "i1" if type == "pred" else "i32", f"VOTE_SYNC_{mode.upper()}"
@@ -50,7 +58,14 @@ def synced():
         mode, p = ("all", "p") if every else ("any", "")
         operands, results = [value(f"i{width}", "a", form)], ["i32", *["i1"] * every]
         opcode = f"MATCH_{(mode + p).upper()}_SYNC_{width}{form}"
-        masked(f"match.{mode}.sync.i{width}{p}", results, mask_form, operands, opcode, f"match.{mode}.sync.b{width}")
+        masked(
+            f"match.{mode}.sync.i{width}{p}",
+            results,
+            mask_form,
+            operands,
+            opcode,
+            f"match.{mode}.sync.b{width}",
+        )
 
     intrinsic("nvvm.activemask", ["i32"], [], "ACTIVEMASK", "activemask.b32")
     for form in "ri":
@@ -61,7 +76,10 @@ def synced():
     reductions = REDUCTIONS | {f"f{''.join(parts)}": f"{''.join(parts)}.f32" for parts in floats}
     for name, text in reductions.items():
         type = "f32" if name[0] == "f" else "i32"
-        operands, opcode = [value(type, "a"), value("i32", "d")], f"REDUX_SYNC_{name.replace('.', '_').upper()}"
+        operands, opcode = (
+            [value(type, "a"), value("i32", "d")],
+            f"REDUX_SYNC_{name.replace('.', '_').upper()}",
+        )
         intrinsic(f"nvvm.redux.sync.{name}", [type], operands, opcode, f"redux.sync.{text}")
 
 
@@ -71,14 +89,18 @@ def unsynced():
         intrinsic(f"nvvm.shfl.{name}", results, operands, f"SHFL_{opcode}", f"shfl.{mode}.b32")
     for mode, type in VOTES.items():
         results = ["i1" if type == "pred" else "i32"]
-        intrinsic(f"nvvm.vote.{mode}", results, [value("i1", "a")], f"VOTE_{mode.upper()}", f"vote.{mode}.{type}")
+        intrinsic(
+            f"nvvm.vote.{mode}", results, [value("i1", "a")], f"VOTE_{mode.upper()}", f"vote.{mode}.{type}"
+        )
 
 
 def warp_groups():
     function()
     for action in ("inc", "dec"):
         mnemonic = f"setmaxnreg.{action}.sync.aligned.u32"
-        intrinsic(f"nvvm.{mnemonic}", [], [constant("i32", 96)], f"INT_SET_MAXNREG_{action.upper()}", mnemonic)
+        intrinsic(
+            f"nvvm.{mnemonic}", [], [constant("i32", 96)], f"INT_SET_MAXNREG_{action.upper()}", mnemonic
+        )
     for action in ("fence", "commit_group", "wait_group"):
         mnemonic, pending = f"wgmma.{action}.sync.aligned", [constant("i64", 1)] * (action == "wait_group")
         intrinsic(f"nvvm.{mnemonic}", [], pending, f"INT_NVVM_{mnemonic.replace('.', '_').upper()}", mnemonic)
