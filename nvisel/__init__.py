@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from nvisel.api import Compiled, compile_file, compile_ir
+    from nvisel.api import Compiled, compile_file, compile_ir, selection_dags
     from nvisel.diagnostics import NotModelledError, NviselError
     from nvisel.options import Options
     from nvisel.target.loading import load_description
@@ -20,6 +20,7 @@ __all__ = [
     "compile_file",
     "compile_ir",
     "load_description",
+    "selection_dags",
 ]
 
 _HOMES = ("diagnostics", "options", "target.loading", "api")

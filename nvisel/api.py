@@ -1,9 +1,10 @@
-"""The Python API for compiling: IR text or a file in, PTX and the selected opcodes out."""
+"""The Python API for compiling: IR text or a file in, PTX, the selected opcodes or the DAGs out."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import attrs
 
@@ -15,6 +16,9 @@ from nvisel.pipeline import Compilation
 from nvisel.target.description import Description
 from nvisel.target.loading import load_description
 
+if TYPE_CHECKING:
+    import networkx
+
 
 @attrs.frozen
 class Compiled:
@@ -22,6 +26,10 @@ class Compiled:
     opcodes: Mapping[str, tuple[str, ...]]
     """By function, the machine opcodes in order, as `-stop-after=finalize-isel` lists them."""
     warnings: tuple[str, ...]
+
+
+def _read(text: str) -> ir.Module:
+    return read_module(Source("<string>", text.removeprefix("\ufeff")))
 
 
 def _compile(module: ir.Module, description: Description | None, options: Options | None) -> Compiled:
@@ -34,7 +42,7 @@ def _compile(module: ir.Module, description: Description | None, options: Option
 
 def compile_ir(text: str, description: Description | None = None, options: Options | None = None) -> Compiled:
     """Compile LLVM IR, by default with the built-in target. Raises NviselError where llc would fail."""
-    return _compile(read_module(Source("<string>", text.removeprefix("\ufeff"))), description, options)
+    return _compile(_read(text), description, options)
 
 
 def compile_file(
@@ -42,3 +50,20 @@ def compile_file(
 ) -> Compiled:
     """As `compile_ir`, for a `.ll` or `.mlir` file."""
     return _compile(read_file(path), description, options)
+
+
+def selection_dags(
+    text: str, description: Description | None = None, options: Options | None = None
+) -> list[networkx.MultiDiGraph[int]]:
+    """The DAG of each block of LLVM IR after each stage, with the attributes that docs/dag.md lists.
+
+    Nodes are numbered as in `t5`. An edge leads from an operand to its user, and its key is the operand's
+    position. Raises NviselError for what cannot be selected.
+    """
+    from nvisel.tools.views.capture import Capture
+
+    module = _read(text)
+    capture = Capture(module)
+    description, options = description or load_description(), options or Options()
+    Compilation(module, description, options, observer=capture, stop_after_selection=True)
+    return capture.graphs()

@@ -27,7 +27,10 @@ COMMANDS = {
 
 def _usage() -> str:
     rows = "".join(f"  {name:<15}{summary}\n" for name, summary in COMMANDS.items())
-    return f"usage: nvisel COMMAND [OPTIONS]\n\n{rows}\n`nvisel COMMAND --help` lists a command's options.\n"
+    return (
+        f"usage: nvisel COMMAND [OPTIONS]\n\n{rows}\n`nvisel COMMAND --help` lists a command's options.\n"
+        "`nvisel --td-dir` prints the folder of the built-in target, to read, copy or pass to -I.\n"
+    )
 
 
 def _dispatch(arguments: list[str]) -> int:
@@ -39,6 +42,11 @@ def _dispatch(arguments: list[str]) -> int:
         from importlib.metadata import version
 
         print("nvisel", version("nvisel"))
+        return 0
+    if command == "--td-dir":
+        from nvisel.target.loading import builtin_target
+
+        print(os.path.dirname(builtin_target()))
         return 0
     if command not in COMMANDS:
         sys.stderr.write(f"nvisel: error: no command '{command}'\n{_usage()}")

@@ -1,0 +1,115 @@
+"""`nvisel dag`: LLVM IR in; each block's DAG after each stage out, as text, DOT, JSON or a page."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+
+from nvisel import ir
+from nvisel.cli import common
+from nvisel.cli.explain import _chosen_functions as chosen_functions
+from nvisel.cli.terminal import Parser, report, write_output
+from nvisel.diagnostics import Diagnostic, Span, error, note
+from nvisel.ir.reader import read_file
+from nvisel.pipeline import Compilation
+from nvisel.tools.explain.recorder import Focus
+from nvisel.tools.views.capture import Capture
+from nvisel.tools.views.dot import dot
+from nvisel.tools.views.graphs import STAGES, Graph, as_json
+from nvisel.tools.views.listing import listing, printable
+from nvisel.tools.views.page import page
+
+_FORMATS = ("text", "dot", "json", "html")
+_LARGEST_PAGE = 10_000
+"""In IR instructions, each of which takes a few kilobytes."""
+
+
+def _parser() -> Parser:
+    parser = Parser("dag", "Show each block's DAG after each stage.")
+    parser.add_argument("file", nargs="?", default="-", help="a .ll or .mlir file (default: standard input)")
+    parser.add_argument("-o", dest="output", default="-", metavar="FILE", help="default: standard output")
+    parser.add_argument("--format", choices=_FORMATS, help="default: what the name after -o ends in, or text")
+    group = parser.add_argument_group("narrowing (each may be repeated)")
+    group.add_argument("--function", action="append", default=[], metavar="NAME")
+    group.add_argument("--block", action="append", default=[], metavar="LABEL")
+    group.add_argument("--stage", action="append", default=[], choices=STAGES, help="a page has them all")
+    common.add_description_arguments(parser)
+    common.add_llc_arguments(parser)
+    return parser
+
+
+def _written(module: ir.Module, names: set[str]) -> dict[str, tuple[ir.Function, list[Span]]]:
+    """The functions that will be compiled, and where each stands in the file."""
+    return {
+        name: (
+            function,
+            list(filter(None, [function.span, *[each.span for each in function.instructions()]])),
+        )
+        for name, function in module.functions.items()
+        if name in names and function.linkage != "available_externally"
+    }
+
+
+def _check_page_size(functions: Sequence[ir.Function], blocks: Sequence[str]) -> None:
+    wanted = [block for each in functions for block in each.blocks if not blocks or block.name in blocks]
+    if (size := sum([len(block.instructions) for block in wanted])) > _LARGEST_PAGE:
+        advice = note("narrow it with --function or --block, or choose another --format")
+        raise error(f"a page holds {_LARGEST_PAGE:,} instructions, and this has {size:,}", notes=[advice])
+
+
+def _missing_blocks(blocks: Sequence[str], capture: Capture) -> list[Diagnostic]:
+    names = ", ".join(f"'{printable(name)}'" for name in list(capture.block_names)[:12])
+    notes = [note(f"after the passes that merge and split blocks, there are {names}")] if names else []
+    return [
+        error(f"no block '{printable(name)}' reaches selection", notes=notes).diagnostic
+        for name in blocks
+        if name not in capture.block_names
+    ]
+
+
+def _json(graphs: Sequence[Graph], diagnostics: Sequence[Diagnostic]) -> str:
+    document = {"graphs": list(map(as_json, graphs)), "diagnostics": [each.as_json() for each in diagnostics]}
+    return json.dumps(document) + "\n"
+
+
+def main(arguments: list[str]) -> int:
+    given = common.parse_llc_arguments(_parser(), arguments)
+    suffix = os.path.splitext(given.output)[1][1:].lower()
+    form = given.format or (suffix if suffix in _FORMATS else "text")
+    is_page, blocks = form == "html", [name.removeprefix("%") for name in given.block]
+    module, description = read_file(given.file), common.description_from(given)
+    functions = _written(module, chosen_functions(module, given.function, Focus()))
+    if not functions:
+        raise error(f"'{module.source.name}' defines no function")
+    if is_page:
+        _check_page_size([function for function, _ in functions.values()], blocks)
+    capture = Capture(module, STAGES if is_page else given.stage or STAGES, blocks, with_choices=is_page)
+    warnings: list[Diagnostic] = []
+    compilation = Compilation(
+        module,
+        description,
+        common.options_from(given),
+        warnings.append,
+        observer=capture,
+        only=functions,
+        keep_going=True,
+        stop_after_selection=not is_page,
+    )
+    errors = [each.diagnostic for each in compilation.failures.values()] or _missing_blocks(blocks, capture)
+    shown = {
+        name: each
+        for name, each in functions.items()
+        if each[0] in capture.blocks or name in compilation.failures
+    }
+    writers = {
+        "text": lambda: listing(capture.graphs()),
+        "dot": lambda: dot(capture.graphs()),
+        "json": lambda: _json(capture.graphs(), warnings + errors),
+        "html": lambda: page(capture, compilation, shown, warnings),
+    }
+    if shown or form == "json":
+        write_output(given.output, writers[form]())
+    for diagnostic in warnings + errors:
+        report(diagnostic)
+    return int(bool(errors))

@@ -1,0 +1,274 @@
+// What is shown and what is lit. Every click and key comes down to `open` and then `light`.
+//
+// A node keeps its id from stage to stage, a choice ties ids before selection to ids after it, a node knows
+// its line of IR, and a line of PTX knows its block and node.
+
+const STAGES = ["built", "combined", "legalised"];
+
+/** `focus` is the argument of the last `light`. */
+const state = { fn: null, block: null, stage: "legalised", focus: {} };
+const before = new GraphPane(byId("before"), pickBefore);
+const after = new GraphPane(byId("after"), pickAfter);
+const irPane = byId("ir").querySelector(".body");
+const ptxPane = byId("ptx").querySelector(".body");
+let irRows = [];
+let ptxRows = [];
+
+function pictureOf(block, stage) {
+  const picture = block?.stages[stage];
+  return typeof picture === "string" ? block.stages[picture] : picture;
+}
+
+const nodesOf = (block, stage) => pictureOf(block, stage)?.nodes ?? [];
+const nodeOf = (stage, id) => nodesOf(state.block, stage).find((node) => node.id === id);
+const choices = () => state.block?.choices ?? [];
+const linesOf = (block) => new Set([block?.label, ...STAGES.flatMap((stage) => nodesOf(block, stage).map((node) => node.line))]);
+
+/** A function that failed may not have reached the stage that was asked for. */
+const shownStage = () => STAGES.slice(0, STAGES.indexOf(state.stage) + 1).findLast((stage) => pictureOf(state.block, stage));
+
+// ---- Showing a function and a block ----
+
+function fillOptions(select, labels) {
+  select.replaceChildren(...labels.map((label) => element("option", label)));
+  select.hidden = !labels.length;
+}
+
+function linked(row, onclick) {
+  row.classList.add("linked");
+  row.addEventListener("click", onclick);
+}
+
+function openFunction(fn) {
+  byId("function").selectedIndex = data.functions.indexOf(fn);
+  fillOptions(byId("block"), fn.blocks.map((block) => block.title));
+  const starts = new Map();
+  for (const [first, last] of fn.continued) for (let line = first; line <= last; line++) starts.set(line, first);
+  irRows = fn.ir.map((text, index) => {
+    const number = fn.firstLine + index;
+    const row = codeLine(text, "ir", number);
+    const line = starts.get(number) ?? number;
+    if (!/^\s*(;|}?\s*$)/.test(text)) linked(row, () => pickLine(line));
+    return { row, line };
+  });
+  ptxRows = fn.ptx.map(([text, block, node]) => {
+    const row = codeLine(text, "ptx");
+    if (node !== undefined) linked(row, () => { open(fn, fn.blocks[block]); pickAfter(node); });
+    return { row, block: fn.blocks[block], node };
+  });
+  irPane.replaceChildren(element("div", irRows.map(({ row }) => row)));
+  ptxPane.replaceChildren(element("div", fn.error && element("div.caption", "None: the function did not compile."), ptxRows.map(({ row }) => row)));
+  irPane.scrollTop = ptxPane.scrollTop = 0;
+}
+
+function open(fn, block) {
+  if (fn !== state.fn) openFunction(fn);
+  Object.assign(state, { fn, block });
+  byId("block").selectedIndex = fn.blocks.indexOf(block);
+  const lines = linesOf(block);
+  for (const { row, line } of irRows) row.classList.toggle("here", lines.has(line));
+  for (const each of ptxRows) each.row.classList.toggle("here", each.block === block);
+  byId("stages").replaceChildren(...STAGES.map((stage) => {
+    const tab = element("button", stage);
+    const twin = block?.stages[stage];
+    tab.disabled = !twin;
+    tab.title = typeof twin === "string" ? `The same as ${twin}` : `The DAG once it is ${stage}`;
+    tab.classList.toggle("unchanged", typeof twin === "string");
+    tab.setAttribute("aria-pressed", stage === shownStage());
+    tab.onclick = () => { state.stage = stage; open(fn, block); light(state.focus); };
+    return tab;
+  }));
+  before.show(pictureOf(block, shownStage()), element("div.caption", "None: the error came before the DAG was built."));
+  after.show(pictureOf(block, "selected"), fn.error && errorText(fn.error));
+}
+
+// ---- Lighting ----
+
+/**
+ * A focus is a `choice`, or else a `node` that needed none, or else a `line` with a `remark`, or nothing.
+ * While `isStepping`, whatever later choices will make is faint.
+ */
+function light(focus) {
+  state.focus = focus;
+  const { choice, node, isStepping } = focus;
+  const { fn, block } = state;
+  const step = choices().indexOf(choice);
+  const covered = new Set(choice?.covered);
+  const line = focus.line ?? choice?.line ?? node?.line;
+  const litLines = new Set([line, choice?.line, ...[...covered].map((id) => nodeOf("legalised", id)?.line)].filter(Boolean));
+  const onLine = (stage) => new Set(nodesOf(block, stage).filter((each) => line && each.line === line).map((each) => each.id));
+  const [lit, made] = (choice ? [[choice.node], choice.made] : [[node?.id], [node?.id]]).map((ids) => new Set(ids));
+  const [past, future] = isStepping ? [choices().slice(0, step + 1), choices().slice(step + 1)] : [[], []];
+  const pending = new Set(future.flatMap((each) => each.made));
+  for (const each of past) for (const id of each.made) pending.delete(id);
+  const kin = onLine("selected");
+
+  before.mark({
+    lit, covered, kin: onLine(shownStage()), bindings: shownStage() && pictureOf(block, shownStage()) === pictureOf(block, "legalised") ? choice?.bindings : [],
+    done: new Set(past.flatMap((each) => [each.node, ...each.covered])),
+    failed: new Set(choices().filter((each) => each.failed).map((each) => each.node)),
+  });
+  after.mark({ lit: made, kin, pending });
+  for (const each of irRows) {
+    each.row.classList.toggle("lit", litLines.has(each.line));
+    each.row.classList.toggle("failed", each.line === fn.error?.line);
+  }
+  for (const each of ptxRows) {
+    for (const [mark, ids] of Object.entries({ lit: made, kin, pending })) each.row.classList.toggle(mark, each.block === block && ids.has(each.node));
+  }
+  for (const pane of [irPane, ptxPane]) {
+    const found = [".lit", ".kin", ".here"].map((mark) => [...pane.querySelectorAll(mark)]).find((rows) => rows.length);
+    if (found && !(line && found[0].matches(":not(.lit, .kin)"))) scrollTo(pane, found);
+  }
+
+  const steps = fn.steps.filter((each) => litLines.has(each.line));
+  if (choice) showChoice(choice, steps, !fn.error);
+  else if (focus.remark) showRemark(node ? `t${node.id}` : `Line ${line}`, node?.text, focus.remark, steps);
+  else showGuide();
+  showProgress(step);
+}
+
+function showProgress(step) {
+  const count = choices().length;
+  Object.assign(byId("progress"), { max: Math.max(count - 1, 0), value: Math.max(step, 0), disabled: !count });
+  byId("step").value = step < 0 ? `${count} step${count === 1 ? "" : "s"}` : `step ${step + 1} of ${count}`;
+  byId("first").disabled = !count;
+  byId("previous").disabled = !neighbour(-1);
+  byId("next").disabled = !neighbour(1);
+}
+
+// ---- Picking ----
+
+const choiceFor = (id) => choices().find((each) => each.node === id) ?? choices().find((each) => each.covered.includes(id));
+
+function withoutChoice(node) {
+  if (UNSELECTED[node.opcode]) return UNSELECTED[node.opcode];
+  if (!pictureOf(state.block, "selected")) return "The function failed before this node was selected.";
+  if (!nodeOf("legalised", node.id)) return "A combine or a legalisation replaced this node before selection.";
+  return "It needs no instruction: the patterns chosen for its users do without it.";
+}
+
+function pickBefore(id, leaf) {
+  const node = nodeOf(shownStage(), id);
+  const choice = choiceFor(leaf) ?? choiceFor(id);
+  light(choice ? { choice, line: node.line } : { node, remark: withoutChoice(node) });
+}
+
+function pickAfter(id) {
+  const node = nodeOf("selected", id);
+  const choice = choices().find((each) => each.made.includes(id));
+  if (choice || node) light(choice ? { choice } : { node, remark: withoutChoice(node) });
+}
+
+function pickLine(line) {
+  const { fn } = state;
+  const block = [state.block, ...fn.blocks].find((each) => each && linesOf(each).has(line));
+  if (block) open(fn, block);
+  const own = nodesOf(block, "legalised").filter((node) => node.line === line).reverse();
+  const choice = own.map((node) => choiceFor(node.id)).find(Boolean);
+  const node = own.find((each) => !/^(CopyToReg|CopyFromReg|TokenFactor)$/.test(each.opcode)) ?? own[0];
+  if (line === fn.error?.line && !choice) light({ line, remark: fn.error.message });
+  else if (choice) light({ choice, line });
+  else if (node) light({ node, remark: withoutChoice(node) });
+  else if (block?.label === line) light({});
+  else light({ line, remark: "No node of its own reaches selection. A phi, an unused value and a cast that costs nothing have none, and a pass or a combine may fold an instruction into others." });
+}
+
+// ---- Stepping ----
+
+/** The next or the previous choice and its block, which may be another. */
+function neighbour(direction) {
+  const all = state.fn.blocks.flatMap((block) => block.choices.map((choice) => ({ block, choice })));
+  const at = all.findIndex(({ choice }) => choice === state.focus.choice);
+  if (at >= 0) return all[at + direction];
+  const place = state.fn.blocks.indexOf(state.block);
+  const isEarlier = ({ block }) => state.fn.blocks.indexOf(block) < place;
+  return direction > 0 ? all.find((each) => !isEarlier(each)) : all.findLast(isEarlier);
+}
+
+function stepTo(block, choice) {
+  if (!choice) return;
+  state.stage = "legalised";
+  open(state.fn, block);
+  light({ choice, isStepping: true });
+}
+
+function stepBy(direction) {
+  const { block, choice } = neighbour(direction) ?? {};
+  stepTo(block, choice);
+}
+
+function enter(fn, block) {
+  open(fn, block);
+  const choice = choices().find((each) => each.failed);
+  const line = pictureOf(block, "selected") ? null : fn.error?.line;
+  light(choice ? { choice } : line ? { line, remark: fn.error.message } : {});
+}
+
+const enterFunction = (fn) => enter(fn, fn.blocks.at(fn.error ? -1 : 0));
+
+function moveBlock(direction) {
+  const block = state.fn.blocks[state.fn.blocks.indexOf(state.block) + direction];
+  if (block) enter(state.fn, block);
+}
+
+const bothPanes = (action) => () => [before, after].forEach(action);
+
+const KEYS = {
+  ArrowRight: () => stepBy(1),
+  ArrowLeft: () => stepBy(-1),
+  Home: () => stepTo(state.block, choices()[0]),
+  End: () => stepTo(state.block, choices().at(-1)),
+  "]": () => moveBlock(1),
+  "[": () => moveBlock(-1),
+  "+": bothPanes((pane) => pane.zoom(1.25)),
+  "=": bothPanes((pane) => pane.zoom(1.25)),
+  "-": bothPanes((pane) => pane.zoom(0.8)),
+  0: bothPanes((pane) => pane.fit()),
+  Escape: () => light({}),
+};
+
+function resize(gutter, start) {
+  const sides = [gutter.previousElementSibling, gutter.nextElementSibling];
+  const isAcross = gutter.parentElement === byId("panes");
+  const [first, second] = sides.map((side) => (isAcross ? side.offsetWidth : side.offsetHeight));
+  const growth = sides.reduce((sum, side) => sum + +getComputedStyle(side).flexGrow, 0);
+  start.preventDefault();
+  follow(start, (across, down) => {
+    const share = Math.min(Math.max((first + (isAcross ? across : down)) / (first + second), 0.05), 0.95);
+    sides[0].style.flexGrow = growth * share;
+    sides[1].style.flexGrow = growth * (1 - share);
+  });
+}
+
+function start() {
+  document.title = `${data.file} \u00b7 nvisel dag`;
+  byId("file").textContent = data.file;
+  byId("target").textContent = data.target;
+  const { length } = data.warnings;
+  if (length) byId("help").append(element("span.problem", ` and ${length} warning${length === 1 ? "" : "s"}`));
+  fillOptions(byId("function"), data.functions.map((fn) => `@${fn.name}${fn.error ? " (fails)" : ""}`));
+  byId("function").onchange = ({ target }) => enterFunction(data.functions[target.selectedIndex]);
+  byId("block").onchange = ({ target }) => enter(state.fn, state.fn.blocks[target.selectedIndex]);
+  byId("progress").oninput = ({ target }) => stepTo(state.block, choices()[target.value]);
+  for (const [id, key] of Object.entries({ first: "Home", previous: "ArrowLeft", next: "ArrowRight", help: "Escape" })) byId(id).onclick = KEYS[key];
+  for (const gutter of document.querySelectorAll(".gutter")) gutter.onpointerdown = (event) => resize(gutter, event);
+  addEventListener("resize", bothPanes((pane) => { pane.fit(LEGIBLE, false); pane.mark(pane.marks); }));
+  addEventListener("keydown", (event) => {
+    // AltGr, which types the brackets on many keyboards, counts as both Ctrl and Alt.
+    if (!Object.hasOwn(KEYS, event.key) || event.metaKey || event.ctrlKey !== event.altKey) return;
+    event.preventDefault();
+    KEYS[event.key]();
+  });
+
+  const failed = data.functions.find((fn) => fn.error);
+  if (failed || !data.opening) {
+    enterFunction(failed ?? data.functions[0]);
+  } else {
+    const [fn, block, choice] = data.opening;
+    open(data.functions[fn], data.functions[fn].blocks[block]);
+    light({ choice: choices()[choice] });
+  }
+}
+
+start();

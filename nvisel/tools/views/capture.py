@@ -1,0 +1,180 @@
+"""The observer behind `nvisel dag`: a real compilation in; each block's graphs and choices out.
+
+It extends the recorder of `nvisel explain`, so the page and the explanation cannot disagree.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+
+import attrs
+
+from nvisel import ir
+from nvisel.dag.context import Context
+from nvisel.dag.dump import is_inline
+from nvisel.dag.graph import SelectionDAG
+from nvisel.dag.node import Node, Value
+from nvisel.diagnostics import Span
+from nvisel.select.stand_in import StandIn
+from nvisel.target.model import Instruction, Path, Pattern
+from nvisel.target.valuetypes import CHAIN, GLUE
+from nvisel.tools.explain.model import Decision
+from nvisel.tools.explain.recorder import Recorder
+from nvisel.tools.explain.recorder import _machine_nodes as machine_nodes
+from nvisel.tools.views.graphs import STAGES, Graph, Lines, copy_of
+
+_DEEPEST_FOLD = 4
+"""How many nodes an addressing mode or a stand-in is taken to fold into one operand."""
+
+
+@attrs.define
+class Choice:
+    """One step of selection, by node id."""
+
+    node: int
+    decision: Decision
+    covered: list[int] = attrs.Factory(list)
+    """The other nodes whose work the instruction takes over."""
+    made: list[int] = attrs.Factory(list)
+    instructions: list[Instruction] = attrs.Factory(list)
+    bindings: list[tuple[int, int, str]] = attrs.Factory(list)
+    """A node, one of its operands, and the `$name` that the pattern gives that operand."""
+
+
+@attrs.define
+class BlockViews:
+    source: ir.Block
+    graphs: dict[str, Graph] = attrs.Factory(dict)
+    choices: list[Choice] = attrs.Factory(list)
+    spans: dict[int, Span | None] = attrs.Factory(dict)
+    """Of the selected nodes. A machine instruction keeps its node's id and span, in whichever block."""
+
+
+class Capture(Recorder):
+    """Choices are recorded only `with_choices`, since that makes the matcher try every pattern."""
+
+    def __init__(
+        self,
+        module: ir.Module,
+        stages: Collection[str] = STAGES,
+        blocks: Collection[str] = (),
+        with_choices: bool = False,
+    ) -> None:
+        super().__init__()
+        self.lines = Lines(module.source)
+        self.blocks: dict[ir.Function, list[BlockViews]] = {}
+        self.block_names: dict[str, None] = {}
+        """Of every block that was built, wanted or not."""
+        self._stages, self._wanted_blocks, self._with_choices = stages, blocks, with_choices
+        self._current: BlockViews | None = None
+        self._numbers: dict[ir.Block, int] = {}
+        self._rules: list[str] = []
+        self._merged: dict[int, int] = {}
+
+    def graphs(self) -> list[Graph]:
+        return [
+            graph for blocks in self.blocks.values() for block in blocks for graph in block.graphs.values()
+        ]
+
+    def step(self, kind: str, rule: str, detail: str, span: Span | None) -> None:
+        super().step(kind, rule, detail, span)
+        if kind in ("combine", "legalise"):
+            self._rules.append(f"{kind} {rule}: {detail}")
+
+    def built(self, dag: SelectionDAG, values: Mapping[ir.Value, Value | list[Value]]) -> None:
+        super().built(dag, values)
+        self._rules, self._merged = [], {}
+
+    def _replaced(self, old: Value, new: Value) -> None:
+        super()._replaced(old, new)
+        if old.node.is_machine and old.node is not new.node and old.opcode == new.opcode:
+            self._merged[old.node.id] = new.node.id
+
+    def stage(self, function: ir.Function, block: ir.Block, stage_name: str, dag: SelectionDAG) -> None:
+        super().stage(function, block, stage_name, dag)
+        if stage_name == STAGES[0]:
+            self._begin(function, block)
+        rules, self._rules = tuple(self._rules), []
+        if self._current is None or stage_name not in self._stages:
+            return
+        graph = self._current.graphs[stage_name] = copy_of(dag, self.lines, self._provenance.name)
+        graph.graph |= {
+            "function": function.name,
+            "block": block.name,
+            "block_number": self._numbers[block],
+            "stage": stage_name,
+            "rules": rules,
+        }
+        if stage_name == STAGES[-1]:
+            self._current.spans = {node.id: node.span for node in dag.nodes}
+            for choice in self._current.choices:
+                choice.made = [node for node in map(self._survivor, choice.made) if node in graph]
+
+    def _begin(self, function: ir.Function, block: ir.Block) -> None:
+        if block not in self._numbers:
+            self._numbers = {each: number for number, each in enumerate(function.blocks)}
+        self.block_names[block.name] = None
+        self._current = None
+        if not self._wanted_blocks or block.name in self._wanted_blocks:
+            self._current = BlockViews(block)
+            self.blocks.setdefault(function, []).append(self._current)
+
+    def _survivor(self, node: int) -> int:
+        """Two instructions become one when their operands do."""
+        while node in self._merged:
+            node = self._merged[node]
+        return node
+
+    def selecting(self, node: Node, context: Context) -> None:
+        self._decision, self.wants_candidates = None, False
+        if self._with_choices and self._current:
+            super().selecting(node, context)
+            assert self._decision
+            self._current.choices.append(Choice(node.id, self._decision))
+
+    def matched(self, node: Node, pattern: Pattern, results: Sequence[Value]) -> None:
+        super().matched(node, pattern, results)
+        if not self._decision:
+            return
+        choice, inputs = self._conclude(results)
+        at: dict[Path, Value] = {(): node}
+        for position in pattern.positions[1:]:
+            user = at[position.path[:-1]].node
+            index = position.path[-1] + (user.operands[0].type == CHAIN)
+            value = at[position.path] = user.operands[index]
+            if position.name:
+                choice.bindings.append((user.id, index, position.name))
+            if position.complex_pattern:
+                choice.covered += _folded(value, inputs)
+            elif position.arity:
+                choice.covered.append(value.node.id)
+
+    def stood_in(self, node: Node, stand_in: StandIn, results: Sequence[Value]) -> None:
+        super().stood_in(node, stand_in, results)
+        if self._decision:
+            choice, inputs = self._conclude(results)
+            choice.covered = [each for value in node.operands for each in _folded(value, inputs)]
+
+    def _conclude(self, results: Sequence[Value]) -> tuple[Choice, set[object]]:
+        """The choice in hand, now with its instructions, and the values that those still take."""
+        assert self._current
+        choice, made = self._current.choices[-1], machine_nodes(results)
+        choice.made = [each.id for each in made]
+        choice.instructions = [each.payload for each in made]
+        return choice, {_identity(value) for each in made for value in each.operands}
+
+
+def _identity(value: Value) -> object:
+    """A leaf is the same before and after it becomes a target leaf."""
+    return (value.type, value.payload) if is_inline(value) else value
+
+
+def _folded(value: Value, inputs: set[object]) -> list[int]:
+    """The nodes between an operand and an input of the instruction, as `add` is in `[base+4]`."""
+    between: list[int] = []
+    while _identity(value) not in inputs:
+        if not value.operands or value.type in (CHAIN, GLUE) or len(between) == _DEEPEST_FOLD:
+            return []
+        between.append(value.node.id)
+        value = value.operands[0]
+    return between if value.type != CHAIN else []
