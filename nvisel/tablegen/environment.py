@@ -20,6 +20,7 @@ Key = str | int
 Table = dict[Key, "Expression"]
 
 NO_BINDINGS: Table = {}
+NO_LOOPS: dict[str, Key] = {}
 
 
 class Observer(Protocol):
@@ -46,7 +47,7 @@ class Origin(Protocol):
 class Environment(dict[Key, Any]):
     """Entries come from `own`, else from `inherited`, else from the parent."""
 
-    __slots__ = ("_trail", "inherited", "observer", "origin", "own", "parent")
+    __slots__ = ("_trail", "inherited", "loop_variables", "observer", "origin", "own", "parent")
 
     own: Table
     inherited: Table
@@ -55,6 +56,8 @@ class Environment(dict[Key, Any]):
     """The record. A scope serves many records, so it has none."""
     origin: Origin
     """Set in scopes alone."""
+    loop_variables: dict[str, Key]
+    """Set in records alone: the variables of the `foreach` statements that made the record."""
     _trail: tuple[Diagnostic, ...]
 
     def __missing__(self, key: Key) -> Any:
@@ -107,6 +110,7 @@ class Outermost(Environment):
     def __init__(self, end: int, observer: Observer | None = None) -> None:
         self.own = self.inherited = NO_BINDINGS
         self.observer = observer
+        self.loop_variables = NO_LOOPS
         self.end = end
 
     def __missing__(self, key: Key) -> Any:

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from nvisel.diagnostics import Diagnostic, note
 from nvisel.tablegen import limits
-from nvisel.tablegen.environment import NO_BINDINGS, Environment, Moment, Outermost, Table
+from nvisel.tablegen.environment import NO_BINDINGS, NO_LOOPS, Environment, Moment, Outermost, Table
 from nvisel.tablegen.expressions import Expression, Run
 from nvisel.tablegen.faults import Fault, NotYet
 from nvisel.tablegen.layout import Check, Class, Layout, Let, Template
@@ -23,7 +23,7 @@ from nvisel.tablegen.records import NEVER, Def, Keeper
 class Expansion:
     """The state of one top-level statement as it runs."""
 
-    __slots__ = ("amendments", "frozen", "keeper")
+    __slots__ = ("amendments", "frozen", "keeper", "loop_variables")
 
     def __init__(self, keeper: Keeper, frozen: int | None) -> None:
         self.keeper = keeper
@@ -31,6 +31,7 @@ class Expansion:
         """LLVM decides every condition under a top-level `defm` before it adds any of the records."""
         self.amendments: tuple[Amendment, ...] = ()
         """Those of the enclosing `defm`s, innermost first."""
+        self.loop_variables = NO_LOOPS
 
     def settle(self, run: Run, scope: Environment) -> Any:
         """A value that is needed at once."""
@@ -85,7 +86,7 @@ class DefStatement:
         for amendment in expansion.amendments:
             layout = amendment.results.get(layout) or amendment.apply(layout)
         record = Def(keeper, name, layout.shape, self.place, not self._name)
-        record.bind(layout, scope)
+        record.bind(layout, scope, expansion.loop_variables)
         keeper.add(record)
 
 
@@ -120,9 +121,10 @@ class If:
 class Foreach:
     """Its place is that of its variable, and so is the variable's key."""
 
-    __slots__ = ("_values", "body", "defvars", "place")
+    __slots__ = ("_name", "_values", "body", "defvars", "place")
 
-    def __init__(self, values: Expression, place: int) -> None:
+    def __init__(self, name: str, values: Expression, place: int) -> None:
+        self._name = name
         self._values = values.runner()
         self.place = place
         self.defvars: Table = {}
@@ -131,6 +133,8 @@ class Foreach:
     def run(self, expansion: Expansion, scope: Environment) -> None:
         values = to_list(expansion.settle(self._values, scope))
         expansion.keeper.budget.spend(len(values) * (1 + len(self.body) // 4))
+        outer = expansion.loop_variables
+        expansion.loop_variables = outer | {self._name: self.place}
         for value in values:
             inner = Environment(scope)
             inner[self.place] = value
@@ -140,10 +144,12 @@ class Foreach:
             inner.observer = None
             inner.origin = self
             expansion.run_all(self.body, inner)
+        expansion.loop_variables = outer
 
     def describe(self, scope: Environment, tokens: Tokens) -> Diagnostic:
-        name = tokens.texts[self.place]
-        return note(f"in the iteration with {name} = {brief(scope[self.place])}", tokens.span(self.place))
+        return note(
+            f"in the iteration with {self._name} = {brief(scope[self.place])}", tokens.span(self.place)
+        )
 
 
 class Multiclass(Template):

@@ -215,6 +215,16 @@ def _without_symbol(bit: Any) -> Any:
     return None if type(bit) is Symbol else bit
 
 
+class LoopVariable(Expression):
+    """The variable of a `foreach` statement."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str, key: Key, element_type: Type) -> None:
+        super().__init__(element_type, None, itemgetter(key))
+        self.name = name
+
+
 class FieldReference(Expression):
     """A field of the record that is being built.
 
@@ -222,43 +232,47 @@ class FieldReference(Expression):
     is how an instruction's encoding names its operands.
     """
 
-    __slots__ = ("name",)
+    __slots__ = ("_place", "name")
 
     def __init__(self, name: str, field_type: Type, place: int) -> None:
-        def run(environment: Environment) -> Any:
-            value = environment[name]
-            if value is None:
-                raise Unresolved(f"field '{name}' is never set", place)
-            return value
-
-        def run_bits(environment: Environment) -> Bits:
-            value: Bits = environment[name]
-            if None not in value.bits:
-                return value
-            return Bits(tuple(Symbol(name, i) if bit is None else bit for i, bit in enumerate(value.bits)))
-
-        super().__init__(field_type, None, run_bits if type(field_type) is BitsType else run)
+        super().__init__(field_type, None, self._bits if type(field_type) is BitsType else self._value)
         self.name = name
+        self._place = place
+
+    def _read(self, fields: Environment) -> Any:
+        # LLVM replaces loop variables by name, so one captures every reference to a field of that name.
+        if self.name in fields.loop_variables:
+            return convert(fields[fields.loop_variables[self.name]], self.type)
+        return fields[self.name]
+
+    def _value(self, fields: Environment) -> Any:
+        value = self._read(fields)
+        if value is None:
+            raise Unresolved(f"field '{self.name}' is never set", self._place)
+        return value
+
+    def _bits(self, fields: Environment) -> Bits:
+        value: Bits = self._value(fields)
+        return self._with_symbols(value.bits, range(len(value.bits))) if None in value.bits else value
+
+    def _with_symbols(self, bits: Sequence[Any], positions: Sequence[int]) -> Bits:
+        pairs = zip(bits, positions, strict=True)
+        return Bits(tuple([Symbol(self.name, position) if bit is None else bit for bit, position in pairs]))
 
     def as_bit(self) -> Expression:
-        name = self.name
-        symbol = Symbol(name, None)
-        return Expression(BIT, None, lambda fields: symbol if fields[name] is None else fields[name])
+        symbol = Symbol(self.name, None)
+        return Expression(BIT, None, lambda fields: symbol if (bit := self._read(fields)) is None else bit)
 
     def slice(self, positions: Sequence[int]) -> Expression:
         """Some bits, found without the others, since those may depend on these."""
         name = self.name
 
-        def run(environment: Environment) -> Bits:
-            source = environment.own.get(name) or environment.inherited.get(name)
-            if type(source) is PatchedBits and name not in environment:
-                bits = [source.bit(environment, position) for position in positions]
-            else:
-                whole = environment[name].bits
-                bits = [whole[position] for position in positions]
-            return Bits(
-                tuple(Symbol(name, i) if b is None else b for i, b in zip(positions, bits, strict=True))
-            )
+        def run(fields: Environment) -> Bits:
+            source = fields.own.get(name) or fields.inherited.get(name)
+            if type(source) is PatchedBits and name not in fields and name not in fields.loop_variables:
+                return self._with_symbols([source.bit(fields, each) for each in positions], positions)
+            whole = self._value(fields).bits
+            return self._with_symbols([whole[each] for each in positions], positions)
 
         return Expression(bits_type(len(positions)), None, run)
 

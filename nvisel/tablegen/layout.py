@@ -15,6 +15,7 @@ from nvisel.tablegen.expressions import (
     UNSET_VALUE,
     Expression,
     FieldReference,
+    LoopVariable,
     PatchedBits,
     coerce_for_field,
 )
@@ -164,11 +165,11 @@ class Layout:
     def assign(self, let: Let) -> None:
         field, positions, value, place = let
         wanted = self.field_type(field, place)
-        if type(value) is FieldReference:
-            if value.name == field and not positions:
-                raise Fault(f"field '{field}' is set to itself", place)
-            if value.type is BIT and type(wanted) is BitsType:
-                value = value.as_bit()
+        if isinstance(value, (FieldReference, LoopVariable)) and value.name == field and not positions:
+            hint = ": the loop variable needs another name" if type(value) is LoopVariable else ""
+            raise Fault(f"field '{field}' is set to itself{hint}", place)
+        if type(value) is FieldReference and value.type is BIT and type(wanted) is BitsType:
+            value = value.as_bit()
         if not positions:
             self.own[field] = _field_value(field, wanted, value, place)
             return

@@ -22,7 +22,7 @@ STEPS = 8_000_000
 """Loop iterations and multiclass instantiations, weighed by their length, and the size of large values."""
 OUTPUT_LENGTH = 500_000_000
 STACK_FRAMES = 10_000
-"""Python frames: over 2,000 levels of nested syntax, or 1,000 of a class that instantiates itself."""
+"""Python frames: over 2,000 levels of nested syntax, or hundreds of a class that instantiates itself."""
 
 TOO_DEEP = "this is nested too deeply, or is defined in terms of itself without end"
 

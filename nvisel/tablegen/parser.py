@@ -24,7 +24,7 @@ from nvisel.tablegen.expansion import (
     Statement,
     run_top_level,
 )
-from nvisel.tablegen.expressions import Expression, coerce_for_field, concatenate, variable
+from nvisel.tablegen.expressions import Expression, LoopVariable, coerce_for_field, concatenate, variable
 from nvisel.tablegen.faults import Fault, suggestion
 from nvisel.tablegen.layout import Check, Class, Layout, Let, Parameter, Shape, Template
 from nvisel.tablegen.lexer import END, def_head, is_whole_def
@@ -347,9 +347,10 @@ class Parser(ValueParser):
             values = Expression(INT.list(), parse_range(self, values, start))
         assert type(values.type) is ListType
         self.expect("in")
-        loop = Foreach(values, place)
+        loop = Foreach(name, values, place)
         outer = self.locals, self.defvars
-        self.locals, self.defvars = self.locals | {name: variable(place, values.type.element)}, loop.defvars
+        self.locals = self.locals | {name: LoopVariable(name, place, values.type.element)}
+        self.defvars = loop.defvars
         loop.body = self._parse_kept_scope()
         self.locals, self.defvars = outer
         self._add(loop)

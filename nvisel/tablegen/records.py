@@ -12,7 +12,7 @@ from typing import Any
 
 from nvisel.diagnostics import Diagnostic, NviselError, Span, error, note
 from nvisel.tablegen import limits
-from nvisel.tablegen.environment import Environment, Key, Outermost
+from nvisel.tablegen.environment import NO_LOOPS, Environment, Key, Outermost
 from nvisel.tablegen.expressions import Expression, PatchedBits
 from nvisel.tablegen.faults import Fault, NotYet, Unresolved
 from nvisel.tablegen.layout import Check, Class, Layout, Shape
@@ -49,12 +49,13 @@ class Def(Record):
         if keeper.count > limits.RECORDS:
             raise Fault(f"the description has over {limits.RECORDS:,} records", place)
 
-    def bind(self, layout: Layout, scope: Environment) -> None:
+    def bind(self, layout: Layout, scope: Environment, loop_variables: dict[str, Key] = NO_LOOPS) -> None:
         self.fields = fields = Environment(scope)
         fields.own = layout.own
         fields.inherited = layout.shape.table
         fields.parent = scope
         fields.observer = self
+        fields.loop_variables = loop_variables
 
     def reference(self) -> Expression:
         if self._reference is None:

@@ -41,3 +41,8 @@ def a : Instruction { let AddedComplexty = 1; } // error: there is no field 'Add
 // -----
 def hasPTX80;
 defvar p = hasPtX80; // error: 'hasPtX80' is not defined; did you mean 'hasPTX80'?
+// -----
+class A { int size; }
+foreach size = [1] in
+  let size = size in // error: field 'size' is set to itself: the loop variable needs another name
+    def a : A;

@@ -36,3 +36,11 @@ defset list<Op> Loops = {
         def L # i # _ # j : Op<"l" # !add(i, j)>;
 }
 def all { list<Op> Members = Loops; }
+
+// A loop variable captures every reference to a field of its name, even one in a class.
+class Sized { int size = 1; int Double = !mul(size, 2); }
+multiclass Indirect { def _sized : Sized; }
+foreach size = [8] in {
+  def captured : Sized { int Own = size; }
+  defm captured : Indirect;
+}
