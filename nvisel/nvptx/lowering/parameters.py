@@ -108,17 +108,19 @@ def _load_parameter(builder: Builder, argument: ir.Argument, symbol: Value) -> l
     dag, function = builder.dag, builder.context.function
     layout = slots(builder, argument.type)
     align = abi.argument_align(function, argument.type, argument.index, builder.context)
+    extension = extension_of(argument.attributes)
     values: list[Value] = []
     for group in groups(layout, align):
         vt, offset = layout[group.start]
-        each = "i8" if vt == "i1" else vt
+        # A caller that does not extend leaves junk in a last byte's spare bits, which llc takes for zeros.
+        has_junk = vt == "i1" or (extension == "any" and vts.is_integer(vt) and not vts.is_vector(vt))
+        each = vts.integer(8 * store_bytes(vt)) if has_junk else vt
         whole = vts.vector(len(group) * vts.lanes(each), vts.scalar(each)) if len(group) > 1 else each
         memory = Memory(whole, spaces.PARAM, common_align(align, offset), invariant=True)
         load = dag.load(whole, dag.entry, dag.offset(symbol, offset), memory)
         load.order = argument.index + 1
         pieces = pack(dag, dag.lanes(load), [each] * len(group)) if len(group) > 1 else [load]
         values += [dag.resize(piece, vt) for piece in pieces]
-    extension = extension_of(argument.attributes)
     if extension != "any" and argument.type.kind == "integer" and 1 < argument.type.bits < 64:
         values = [_extended_by_caller(dag, values[0], extension)]
     return from_slots(builder, values, argument.type)
