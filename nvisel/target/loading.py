@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import gc
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from nvisel.diagnostics import Source, error
 from nvisel.target.cache import Snapshot, cached
@@ -71,6 +71,15 @@ def load_description(
     if len(_live) > _LIVE_LIMIT:
         del _live[next(iter(_live))]
     return description
+
+
+def load_once(main: str, folders: Sequence[str], rename: Callable[[str], str]) -> Description:
+    """For files that will not stay: nothing is cached, and messages name them as `rename` says."""
+    snapshot = _build(main, folders)
+    subtarget = _subtarget_sources(snapshot)
+    for source in (*snapshot.sources, *subtarget):
+        source.name = rename(source.name)
+    return Description(snapshot.tables, snapshot.sources, subtarget)
 
 
 def _subtarget_sources(snapshot: Snapshot) -> tuple[Source, ...]:

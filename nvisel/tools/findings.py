@@ -1,14 +1,18 @@
-"""What a check of a description reports, and how the findings that one source line causes become one entry."""
+"""What a check reports, and how the findings that one source line causes become one entry."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from attrs import frozen
 
-from nvisel.diagnostics import Diagnostic, Severity, Span, note
+from nvisel.diagnostics import Diagnostic, NotModelledError, NviselError, Severity, Span, note
+from nvisel.target.description import Description
 from nvisel.target.model import Pattern
+
+if TYPE_CHECKING:
+    from nvisel.tools.witness.subjects import Subject
 
 _NAMES_SHOWN = 4
 _LINE_SHOWN = 160
@@ -20,6 +24,20 @@ class Check:
     severity: Severity
     summary: str
     is_default: bool = True
+
+
+@frozen
+class Fault:
+    """A finding as a worker reports it: without spans, which would drag their whole source along."""
+
+    check: str
+    subject: int
+    """An index into the subjects."""
+    message: str
+    notes: tuple[str, ...] = ()
+    test: str = ""
+    instruction: str = ""
+    """The instruction to point at, where the subject is not to blame or has no place."""
 
 
 @frozen
@@ -40,6 +58,21 @@ class Finding:
     @classmethod
     def of(cls, check: str, pattern: Pattern, message: str, *notes: Diagnostic) -> Self:
         return cls(check, label(pattern), message, pattern.span, (*notes, *pattern.trail))
+
+    @classmethod
+    def from_fault(cls, fault: Fault, subject: Subject, description: Description) -> Self:
+        instruction = description.instruction(fault.instruction) if fault.instruction else None
+        notes = (*map(note, fault.notes), *(() if instruction else subject.trail))
+        name, span = (instruction.name, instruction.span) if instruction else (subject.name, subject.span)
+        return cls(fault.check, name, fault.message, span, notes, fault.test)
+
+    @classmethod
+    def unreadable(cls, problem: NviselError) -> Self:
+        """A pattern from which no witness can be written."""
+        _, message, span, notes = problem.diagnostic
+        return cls(
+            "unwitnessed" if isinstance(problem, NotModelledError) else "invalid", "", message, span, notes
+        )
 
     @property
     def diagnostic(self) -> Diagnostic:

@@ -10,6 +10,7 @@ import os
 import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from itertools import pairwise
 from typing import Any, TypeVar
 
 _Input = TypeVar("_Input")
@@ -50,5 +51,10 @@ def in_parallel(
         pool.shutdown(cancel_futures=True)
 
 
-def shares(items: Sequence[_Input], size: int) -> list[Sequence[_Input]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
+def shares(keys: Sequence[object], size: int) -> list[range]:
+    """Runs of indices of about one size. Neighbours with equal keys stay together."""
+    starts = [0]
+    for index in range(1, len(keys)):
+        if index - starts[-1] >= size and keys[index] != keys[index - 1]:
+            starts.append(index)
+    return [range(start, end) for start, end in pairwise([*starts, len(keys)]) if start < end]

@@ -1,0 +1,172 @@
+"""Two descriptions in; the witnesses whose opcodes, PTX or allowed targets differ between them out."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+import attrs
+
+from nvisel.diagnostics import note
+from nvisel.select.targets import Targets
+from nvisel.target.description import Description
+from nvisel.target.subtarget import Subtarget, ptx_version_text
+from nvisel.tools import findings
+from nvisel.tools.diff.changes import Pair, changed_methods, changed_roots, common_targets
+from nvisel.tools.diff.outcomes import Contrast, Differences, View
+from nvisel.tools.findings import Check, Fault, listing
+from nvisel.tools.witness.comparing import only_in
+from nvisel.tools.witness.model import Witness
+from nvisel.tools.witness.running import Compiler
+from nvisel.tools.witness.search import Found, Search, partition
+from nvisel.tools.witness.subjects import Subject, compilable, gather
+from nvisel.tools.witness.tests import matching_test, refusing_test
+from nvisel.tools.workers import Progress, in_parallel, shares
+
+CHECKS = {
+    "opcode": Check("error", "a witness is selected as other instructions"),
+    "ptx": Check("error", "a witness keeps its instructions, and prints other PTX"),
+    "gained": Check("error", "a witness compiles on a target that refused it"),
+    "lost": Check("error", "a witness is refused on a target where it compiled"),
+    "processors": Check("error", "a processor or PTX version that only one description has"),
+    "invalid": Check("error", "a pattern that cannot be read"),
+    "unwitnessed": Check("warning", "a pattern that may have changed, and for which no witness was found"),
+}
+_SHARE = 128
+
+
+class Finding(findings.Finding):
+    checks = CHECKS
+
+
+@attrs.frozen
+class Report:
+    findings: list[Finding]
+    compared: int
+    """The witnesses that were compiled. Those of roots that are the same in both need not be."""
+
+
+@attrs.frozen
+class _Job:
+    descriptions: tuple[Description, Description]
+    subjects: Sequence[tuple[int, Subject]]
+    """Each with its side: 0 for the old description, and 1 for the new."""
+    pairs: Sequence[Pair]
+    methods: Sequence[Callable[[Subtarget], object]]
+    _classes: dict[object, list[list[Pair]]] = attrs.Factory(dict)
+
+    def _classes_for(self, found: Found) -> list[list[Pair]]:
+        predicates = []
+        for side, description in enumerate(self.descriptions):
+            instructions = filter(None, map(description.instruction, found.opcodes))
+            guarded = [*description.examine(found.subject.root).patterns, *instructions]
+            predicates += [(side, each) for one in guarded for each in one.requires]  # type: ignore[attr-defined]
+        distinct = {(side, each.code): each for side, each in predicates}
+
+        def answers(pair: Pair) -> object:
+            verdicts = [pair[side].decides(each) for (side, _), each in distinct.items()]
+            return *verdicts, *(ask(target) for ask in self.methods for target in pair)
+
+        if (key := frozenset(distinct)) not in self._classes:
+            self._classes[key] = partition(self.pairs, answers)
+        return self._classes[key]
+
+    def __call__(self, indices: Sequence[int]) -> tuple[list[Fault], int]:
+        compilers, faults = [*map(Compiler, self.descriptions)], []
+        index_of = {self.subjects[index][1]: index for index in indices}
+        finds: dict[Witness, Found] = {}
+        for side in (1, 0):  # A witness that both have is placed in the new description.
+            search = Search(compilers[side])
+            for found in search.find(
+                each for each, index in index_of.items() if self.subjects[index][0] == side
+            ):
+                finds.setdefault(found.witness.with_options(mcpu="", mattr=""), found)
+            faults += [
+                Fault("unwitnessed", index_of[subject], f"no witness for {subject.name}: {reason}")
+                for subject, reason in search.reasons.items()
+            ]
+        classes = {witness: self._classes_for(found) for witness, found in finds.items()}
+        for witness, differences in Contrast(*compilers).differences(classes).items():
+            found = finds[witness]
+            faults += self._faults(index_of[found.subject], found, differences)
+        return faults, len(finds)
+
+    def _faults(self, index: int, found: Found, differences: Differences) -> Iterator[Fault]:
+        """One for each kind of difference, with the newest target as its example."""
+        kinds: dict[tuple[str, str], dict[Subtarget, tuple[View, View]]] = {}
+        for views, pairs in differences.items():
+            kinds.setdefault(_describe(*views), {}).update({target: views for _, target in pairs})
+        for (check, change), cases in kinds.items():
+            where = Targets.where(self.descriptions[1], cases.__contains__)
+            target = [*where.allowed.values()][-1][-1]
+            (old, new), witness = cases[target], found.witness.on(target)
+            message = f"{found.subject.name} {change} on {where}"
+            notes = (f"old: {only_in(old.lines, new.lines)}", f"new: {only_in(new.lines, old.lines)}")
+            if old.is_refused or new.is_refused or old.lines == new.lines:
+                notes = ()  # type: ignore[assignment]
+            test = (
+                refusing_test(message, witness)
+                if new.is_refused
+                else matching_test(message, witness, new.lines)
+            )
+            yield Fault(check, index, message, notes, test, found.culprit)
+
+
+def _describe(old: View, new: View) -> tuple[str, str]:
+    if old.is_refused or new.is_refused:
+        return ("gained", "now compiles") if old.is_refused else ("lost", "no longer compiles")
+    lost, gained = Counter(old.opcodes) - Counter(new.opcodes), Counter(new.opcodes) - Counter(old.opcodes)
+    if lost or gained:
+        return "opcode", f"gets {listing([*gained]) or 'nothing'} in place of {listing([*lost]) or 'nothing'}"
+    return "ptx", "prints other PTX"
+
+
+def _own_targets(description: Description, common: set[Subtarget], which: str) -> Iterator[Finding]:
+    targets = Targets.where(description, lambda each: each not in common)
+    shared_names, shared_versions = {each.name for each in common}, {each.ptx for each in common}
+    lone = [each for versions in targets.allowed.values() for each in versions]
+    names = {
+        each.name
+        if each.name not in shared_names
+        else f"{each.name} with " * (each.ptx in shared_versions) + f"PTX {ptx_version_text(each.ptx)}": None
+        for each in lone
+    }
+    if names:
+        notes = (note("witnesses are compared only on the targets that both have"),)
+        yield Finding(
+            "processors",
+            which,
+            f"only the {which} description has {', '.join(names)}",
+            description.span,
+            notes,
+        )
+
+
+def diff(
+    old: Description,
+    new: Description,
+    only: re.Pattern[str] | None = None,
+    jobs: int | None = 1,
+    progress: Progress = lambda items, title, total: items,
+) -> Report:
+    descriptions = old, new = compilable(old, new), compilable(new, old)
+    pairs = common_targets(old, new)
+    found = [
+        *_own_targets(old, {each[0] for each in pairs}, "old"),
+        *_own_targets(new, {each[1] for each in pairs}, "new"),
+    ]
+    methods = changed_methods(old, new, pairs)
+    roots = changed_roots(old, new, pairs, bool(methods))
+    gathered = [gather(description, roots, only) for description in descriptions]
+    found += [Finding.unreadable(problem) for _, problems in gathered for problem in problems]
+    order = {root: at for at, root in enumerate(roots)}
+    subjects = [(side, each) for side, (own, _) in enumerate(gathered) for each in own]
+    subjects.sort(key=lambda each: order[each[1].root])
+    parts = shares([each.root for _, each in subjects], _SHARE)
+    job = _Job(descriptions, subjects, pairs, methods)
+    done = list(progress(in_parallel(job, parts, jobs), "Comparing", len(parts)))
+    for fault in (each for faults, _ in done for each in faults):
+        side, subject = subjects[fault.subject]
+        found.append(Finding.from_fault(fault, subject, descriptions[side]))
+    return Report(found, sum(count for _, count in done))

@@ -1,0 +1,133 @@
+"""A pattern in; the settings, constants, flags and address spaces that its predicates accept out.
+
+Likely values are put to the real snippet interpreter, on nodes made for the purpose. A predicate that needs
+more of the DAG than that is given the benefit of the doubt: the matcher has the last word anyway.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import attrs
+
+from nvisel.dag import conditions, floats
+from nvisel.dag.context import Context, ModuleContext
+from nvisel.dag.node import NO_FLAGS, Memory, Node
+from nvisel.diagnostics import NviselError, Source
+from nvisel.ir.reader import read_module
+from nvisel.nvptx import spaces
+from nvisel.nvptx.hooks import snippet_hooks
+from nvisel.nvptx.triple import data_layout
+from nvisel.options import Options
+from nvisel.select.memory_checks import memory_test
+from nvisel.select.vocabulary import SelectorScope
+from nvisel.target.model import Position, Snippet
+from nvisel.target.subtarget import Subtarget
+from nvisel.target.valuetypes import bits, is_float, signed
+
+_FLUSHING = ' "denormal-fp-math-f32"="preserve-sign"'
+_FLAGS = ("", "contract", "afn", "nnan", "nsz", "nnan nsz", "fast", "nsw", "nuw", "exact", "disjoint")
+_ORDERINGS = ("monotonic", "acquire", "release", "acq_rel", "seq_cst")
+_SPACES = (spaces.GENERIC, spaces.GLOBAL, spaces.SHARED, spaces.SHARED_CLUSTER, spaces.CONSTANT, spaces.LOCAL)
+_INTEGER_CONDITIONS = ("SETEQ", "SETLT", "SETULT", "SETNE", "SETGT", "SETUGT")
+_FLOAT_CONDITIONS = ("SETOLT", "SETOEQ", "SETULT", "SETEQ", "SETLT", "SETO", "SETUO")
+_REALS = (3.0, 5.0, 7.0, 0.0, 1.0, -1.0, 2.0, 0.5, -0.0, math.inf, -math.inf, math.nan)
+_INTEGERS = (3, 5, 7, 0, 1, 2, 4, 8, 16, 32, 64, 128, 255, -1, -3, 1 << 16, (1 << 31) - 1, 1 << 32)
+
+
+@attrs.frozen
+class Setting:
+    """What a predicate may ask about, beside the target and the node."""
+
+    attributes: str = ""
+    options: Options = attrs.Factory(Options)
+
+
+_FLAG_SETS = (
+    Options(),
+    *(Options(nvptx_prec_divf32=level) for level in (1, 3)),
+    Options(nvptx_approx_log2f32=True),
+    Options(nvptx_rsqrt_approx_opt=False),
+    Options(opt_level=0),
+)
+SETTINGS = (
+    *(Setting(attributes, options) for options in _FLAG_SETS for attributes in ("", _FLUSHING)),
+    Setting(" minsize"),
+)
+
+
+def _node(opcode: str, vt: str, payload: object = None, flags: str = "") -> Node:
+    words = "nnan ninf nsz arcp contract afn reassoc" if flags == "fast" else flags
+    node = Node(0, opcode, (vt,), [], payload, frozenset(words.split()) or NO_FLAGS, 0, None)
+    node.users[node] = 1
+    return node
+
+
+class Oracle:
+    """Answers for one setting."""
+
+    def __init__(self, subtarget: Subtarget, setting: Setting) -> None:
+        self.setting = setting
+        self._subtarget = subtarget
+
+    @cached_property
+    def _scope(self) -> SelectorScope:
+        text = f"define void @f(){self.setting.attributes} {{\n  ret void\n}}\n"
+        module, options = read_module(Source("<setting>", text)), self.setting.options
+        description, layout = self._subtarget.description, data_layout(module, options)
+        parent = ModuleContext(module, options, description, self._subtarget, layout, lambda _: None)
+        context = Context(parent, module.functions["f"], 0)
+        context.hooks = snippet_hooks(context)
+        return SelectorScope(None, context)  # type: ignore[arg-type]
+
+    def allows(self, requires: Iterable[Snippet]) -> bool:
+        """Whether the predicates that no target settles hold."""
+        try:
+            return all(self._scope.holds(each) for each in requires if self._subtarget.decides(each) is None)
+        except NviselError:
+            return True
+
+    def _accepts(self, position: Position, node: Node) -> bool:
+        if isinstance(node.payload, Memory) and not all(memory_test(*each)(node) for each in position.memory):
+            return False
+        try:
+            return all(self._scope.accepts(predicate, node) for predicate in position.predicates)
+        except NviselError:
+            return True
+
+    def integers(self, position: Position, vt: str, wished: Sequence[int]) -> list[int]:
+        """The wished ones first, then common ones, then those around the numbers in its predicates."""
+        code = " ".join(each.code for each in position.predicates)
+        named = [
+            int(text, 0) for text in re.findall(r"\b(?:0x[\da-fA-F]{1,16}|[1-9]\d{0,18})(?![\d.])", code)
+        ]
+        likely = [*wished, *_INTEGERS, *(number + step for number in named for step in (0, -1, 1))]
+        values = list(dict.fromkeys(signed(each, bits(vt)) for each in likely))
+        return [each for each in values if self._accepts(position, _node("Constant", vt, each))]
+
+    def reals(self, position: Position, vt: str, wished: float) -> list[float]:
+        code = " ".join(each.code for each in position.predicates)
+        named = [float(text) for text in re.findall(r"-?\b\d{1,4}\.\d+", code)]
+        return [
+            each
+            for each in (wished, *_REALS, *named)
+            if self._accepts(position, _node("ConstantFP", vt, floats.encode(each, vt)))
+        ]
+
+    def conditions(self, position: Position, compared: str) -> list[str]:
+        if isinstance(position.value, str):
+            return [position.value] if position.value in conditions.OUTCOMES else []
+        codes = _FLOAT_CONDITIONS if is_float(compared) else _INTEGER_CONDITIONS
+        return [each for each in codes if self._accepts(position, _node("CondCode", "Other", each))]
+
+    def flags(self, position: Position, vt: str) -> list[str]:
+        return [each for each in _FLAGS if self._accepts(position, _node(position.opcode, vt, None, each))]
+
+    def accesses(self, position: Position, vt: str) -> list[Memory]:
+        """The address spaces and orderings that a node which touches memory may have."""
+        orderings = _ORDERINGS if position.opcode.startswith("atomic") else ("",)
+        likely = [Memory(vt, space, 16, ordering=ordering) for ordering in orderings for space in _SPACES]
+        return [each for each in likely if self._accepts(position, _node(position.opcode, vt, each))]

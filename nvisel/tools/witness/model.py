@@ -1,0 +1,62 @@
+"""What a witness is, and what compiling one gives. Both are plain data, which processes can exchange."""
+
+from __future__ import annotations
+
+import attrs
+
+from nvisel.options import Options
+from nvisel.target.subtarget import Subtarget
+
+NAME = "witness"
+"""A witness's function, and the start of the name of anything that it declares."""
+
+
+@attrs.frozen(cache_hash=True)
+class Witness:
+    text: str
+    """A whole module."""
+    options: Options = attrs.Factory(Options)
+
+    def on(self, target: Subtarget) -> Witness:
+        return self.with_options(mcpu=target.options.mcpu, mattr=target.options.mattr)
+
+    def with_options(self, **changes: object) -> Witness:
+        return Witness(self.text, self.options._replace(**changes))  # type: ignore[arg-type]
+
+    @property
+    def flags(self) -> list[str]:
+        """The options, as llc takes them."""
+        flags = [f"-mtriple={self.options.mtriple or 'nvptx64'}"]
+        for field, value, default in zip(Options._fields, self.options, Options(), strict=True):
+            if field == "opt_level" and value != default:
+                flags.append(f"-O{value}")
+            elif field != "mtriple" and value != default:
+                flags.append(f"-{field.replace('_', '-')}" + f"={str(value).lower()}" * (value is not True))
+        return flags
+
+    @property
+    def has_module_state(self) -> bool:
+        """Whether its PTX depends on the module around it: on declarations, or on the numbers of calls."""
+        return not self.text.startswith("define") or "call void %" in self.text or "switch " in self.text
+
+
+@attrs.frozen
+class Output:
+    """A witness, compiled."""
+
+    header: str
+    """The directives that name the target."""
+    ptx: str
+    code: tuple[tuple[str, str], ...]
+    """Each final instruction's opcode and text."""
+    selected: tuple[str, ...]
+    """The opcodes as selection leaves them, which is where llc's MIR shows them."""
+    winners: dict[int | tuple[str, str], tuple[str, ...]]
+    """The opcodes that each winner made. A pattern is known by its `id`, a stand-in by label and root."""
+
+
+@attrs.frozen
+class Refusal:
+    message: str
+    is_modelled: bool
+    """False if it is nvisel that falls short, and not the description or the witness."""

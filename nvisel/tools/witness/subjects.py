@@ -1,0 +1,121 @@
+"""A description in; what in it needs a witness out: each pattern as it is written, and each stand-in."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+import attrs
+
+from nvisel.diagnostics import Diagnostic, NviselError, Span
+from nvisel.nvptx.stand_ins import BY_OPCODE, stand_ins
+from nvisel.target.description import Description
+from nvisel.target.model import Pattern
+from nvisel.target.patterns import COMMUTED
+from nvisel.tools.findings import label
+from nvisel.tools.lint.targets import with_versions
+from nvisel.tools.matrix.calls import calls
+from nvisel.tools.witness.model import NAME, Output
+from nvisel.tools.witness.programs import PROGRAMS
+from nvisel.tools.witness.running import result_opcodes
+
+RETURN = "NVPTXISD::RET_GLUE"
+
+
+@attrs.frozen(eq=False)
+class Subject:
+    root: str
+    name: str
+    winners: tuple[int | tuple[str, str], ...]
+    """The keys of `Output.winners` that count as it: a pattern's own, and those of its commuted forms."""
+    span: Span | None = None
+    pattern: Pattern | None = None
+    program: str = ""
+    """For a stand-in: the module that should reach it."""
+
+    @property
+    def trail(self) -> tuple[Diagnostic, ...]:
+        return self.pattern.trail if self.pattern else ()
+
+    def opcodes_in(self, output: Output) -> tuple[str, ...] | None:
+        """What it made in a compilation, or None if it had no part in it."""
+        return next((output.winners[each] for each in self.winners if each in output.winners), None)
+
+
+def _outline(pattern: Pattern) -> tuple[object, ...]:
+    """What commuting leaves as it is."""
+    nodes = [
+        repr((each.opcode, each.inferred, each.value, each.memory, [check.code for check in each.predicates]))
+        for each in pattern.positions
+    ]
+    return pattern.name, *sorted(nodes)
+
+
+def _pattern_subjects(description: Description, root: str) -> Iterator[Subject]:
+    patterns = description.examine(root).patterns
+    commuted: dict[tuple[object, ...], list[int]] = {}
+    for pattern in patterns:
+        if pattern.rank[-1] >= COMMUTED:
+            commuted.setdefault(_outline(pattern), []).append(id(pattern))
+    for pattern in patterns:
+        if pattern.rank[-1] < COMMUTED:
+            twins = commuted.get(_outline(pattern), ()) if commuted else ()
+            yield Subject(root, label(pattern), (id(pattern), *twins), pattern.span, pattern)
+
+
+def compilable(description: Description, *others: Description) -> Description:
+    """A small file with no processors or PTX versions is lent those around the ones that the files test."""
+    patterns = (
+        each for one in (description, *others) for root in one.roots for each in one.examine(root).patterns
+    )
+    return with_versions(description, (each for pattern in patterns for each in pattern.requires))
+
+
+def stand_in_roots(description: Description) -> list[str]:
+    """A file that cannot select a return is a fragment of a target, and does not answer for the stand-ins."""
+    if RETURN not in description.roots:
+        return []
+    with_patterns = set(description.roots)
+    return [
+        *BY_OPCODE,
+        *(name for name in description.intrinsic_names if name not in with_patterns and stand_ins(name)),
+    ]
+
+
+def _stand_in_subjects(description: Description, root: str) -> Iterator[Subject]:
+    stand_in, intrinsic = stand_ins(root), description.intrinsic(root)
+    assert stand_in
+    programs = PROGRAMS.get(root, {"": ""})
+    if intrinsic and root not in PROGRAMS:
+        programs = {
+            ", ".join([*call.types, *map(" ".join, call.flags.items())]): call.text.replace(
+                "@matrix", f"@{NAME}"
+            )
+            for call in calls(description, intrinsic, root)
+        }
+    for variant, program in programs.items():
+        if not all(map(description.intrinsic, re.findall(r"@(llvm\.[\w.]+)", program))):
+            continue  # The description does not offer what this case would call.
+        name = f"{stand_in.label} for {root}" + f" ({variant})" * bool(variant)
+        yield Subject(root, name, ((stand_in.label, root),), intrinsic and intrinsic.span, program=program)
+
+
+def _is_chosen(subject: Subject, only: re.Pattern[str]) -> bool:
+    opcodes = result_opcodes(subject.pattern.result) if subject.pattern else []
+    return any(map(only.search, [subject.root, subject.name, *opcodes]))
+
+
+def gather(
+    description: Description, roots: Iterable[str], only: re.Pattern[str] | None
+) -> tuple[list[Subject], list[NviselError]]:
+    """The subjects of some roots, and why any others could not be read."""
+    with_stand_ins, subjects, problems = set(stand_in_roots(description)), [], []
+    for root in ("", *roots):
+        own = list(description.examine(root).errors)
+        subjects += _pattern_subjects(description, root)
+        try:
+            subjects += _stand_in_subjects(description, root) if root in with_stand_ins else ()
+        except NviselError as problem:
+            own.append(problem)
+        problems += own if not only or only.search(root) else ()
+    return [each for each in subjects if not only or _is_chosen(each, only)], problems

@@ -1,0 +1,40 @@
+"""A witness in; a lit test out, in the form of LLVM's own."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from nvisel.tools.witness.model import NAME, Witness
+
+
+def _command(witness: Witness) -> str:
+    return " ".join(["llc < %s", *witness.flags])
+
+
+def _test(summary: str, runs: Sequence[str], checks: Sequence[str], witness: Witness) -> str:
+    head = [" ".join(summary.split()), *(f"RUN: {each}" for each in runs)]
+    return "".join(f"; {line}\n" for line in [*head, *checks]) + f"\n{witness.text}"
+
+
+def assembling_test(summary: str, witness: Witness, architecture: str | None) -> str:
+    """Passes once the witness compiles to PTX that assembles."""
+    runs = [f"{_command(witness)} | FileCheck %s"]
+    if architecture:
+        runs.append(f"%if ptxas %{{ {_command(witness)} | %ptxas-verify -arch={architecture} %}}")
+    return _test(summary, runs, [f"CHECK-LABEL: {NAME}("], witness)
+
+
+def matching_test(summary: str, witness: Witness, lines: Sequence[str]) -> str:
+    """Passes if the witness compiles to these lines, whatever the registers' numbers."""
+    loose = [
+        re.sub(r"(%[a-z]{1,2})\d+\b", r"\1{{[0-9]+}}", re.sub(r"\{(?=%)", "{{[{]}}", each)) for each in lines
+    ]
+    return _test(
+        summary, [f"{_command(witness)} | FileCheck %s"], [f"CHECK: {each}" for each in loose], witness
+    )
+
+
+def refusing_test(summary: str, witness: Witness) -> str:
+    """Passes once the witness no longer compiles."""
+    return _test(summary, [f"not --crash {_command(witness)} -o /dev/null"], [], witness)
