@@ -68,7 +68,8 @@ foreach p = [Kept, Flushed] in {
   def int_nvvm_div_full # ftz : MathIntrinsic<F32, 2>;
   def : Borrow<"div_full" # ftz, F32, 2, "FDIV32rr", flush>;
   def int_nvvm_rsqrt_approx # ftz # _d : MathIntrinsic<F64, 1>;
-  def : Borrow<"rsqrt_approx" # ftz # "_d", F64, 1, "RSQRT_APPROX_f64", flush>;
+  let Predicates = !if(p.Flushes, [hasPTX<40>], []<Predicate>) in
+    def : Borrow<"rsqrt_approx" # ftz # "_d", F64, 1, "RSQRT_APPROX_f64", flush>;
 }
 
 foreach p = [Kept, Wide] in {

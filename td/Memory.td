@@ -57,10 +57,11 @@ class Cast<string mnemonic, RegisterClass registers>
 
 foreach way = ["cvta", "cvta.to"] in {
   defvar name = !subst(".", "_", way);
-  foreach space = ["global", "shared", "local", "const", "param"] in {
-    def name # "_" # space : Cast<way # "." # space, B32>;
-    def name # "_" # space # "_64" : Cast<way # "." # space, B64>;
-  }
+  foreach space = ["global", "shared", "local", "const", "param"] in
+    let Predicates = !if(!eq(space, "param"), [hasCvtaParam], []<Predicate>) in {
+      def name # "_" # space : Cast<way # "." # space, B32>;
+      def name # "_" # space # "_64" : Cast<way # "." # space, B64>;
+    }
   def name # "_shared_cluster_64" : Cast<way # ".shared::cluster", B64>, Requires<[hasClusters]>;
 }
 

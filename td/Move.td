@@ -54,10 +54,12 @@ foreach sizes = [[B16, B32], [B32, B64], [B64, B128]] in {
   defvar part = sizes[0];
   defvar whole = sizes[1];
   defvar mov = "mov.b" # whole.Size;
-  def V2I # part.Size # "toI" # whole.Size
-      : Pure<(outs whole:$d), (ins part:$s1, part:$s2), mov # " \t$d, {{$s1, $s2}};">;
-  def "I" # whole.Size # "toV2I" # part.Size
-      : Pure<(outs part:$d1, part:$d2), (ins whole:$s), mov # " \t{{$d1, $d2}}, $s;">;
+  let Predicates = !if(!eq(whole, B128), [hasSM<70>, hasPTX<83>], []<Predicate>) in {
+    def V2I # part.Size # "toI" # whole.Size
+        : Pure<(outs whole:$d), (ins part:$s1, part:$s2), mov # " \t$d, {{$s1, $s2}};">;
+    def "I" # whole.Size # "toV2I" # part.Size
+        : Pure<(outs part:$d1, part:$d2), (ins whole:$s), mov # " \t{{$d1, $d2}}, $s;">;
+  }
 }
 
 // One half alone. From PTX 7.1 the other half can go to the sink `_`; before, it needs a register.

@@ -43,10 +43,10 @@ defvar ampere = [hasSM<80>, hasPTX<70>];
 defvar hopper = [hasSM<90>, hasPTX<78>];
 
 // Methods of NVPTXSubtarget.h.
-foreach method = ["hasAtomAddF64", "hasAtomScope", "hasClusters", "hasDotInstructions", "hasHWROT32",
+foreach method = ["hasAtomAddF64", "hasAtomScope", "hasClusters", "hasCvtaParam", "hasDotInstructions",
                   "hasF32x2Instructions", "hasPTXASUnreachableBug", "hasUnsyncedWarpInstructions",
                   "hasTcgen05Instructions", "hasTcgen05Shift", "hasFloatRedux", "hasSetMaxNReg",
-                  "hasCpAsyncBulkTensorCTAGroupSupport", "hasWgmma"] in
+                  "hasCpAsyncBulkTensorCTAGroupSupport", "hasWgmma", "hasHWROT32"] in
   def "" # method : Predicate<"Subtarget->" # method # "()">;
 
 // Options, and attributes of the function.

@@ -63,10 +63,11 @@ class Counter<Scalar type> : Intrinsic<[type.IR], [], [IntrInaccessibleMemOnly]>
 foreach name = ["clock", "clock64", "globaltimer"] in {
   defvar type = !if(!eq(name, "clock"), I32, I64);
   def int_nvvm_read_ptx_sreg_ # name : Counter<type>;
-  let hasSideEffects = true in def SREG_ # !toupper(name) : ReadRegister<name, type>;
+  let hasSideEffects = true, Predicates = !if(!eq(name, "globaltimer"), [hasSM<30>], []<Predicate>) in
+    def SREG_ # !toupper(name) : ReadRegister<name, type>;
 }
 def : Pat<(i64 (readcyclecounter)), (SREG_CLOCK64)>;
-def : Pat<(i64 (readsteadycounter)), (SREG_GLOBALTIMER)>;
+def : Pat<(i64 (readsteadycounter)), (SREG_GLOBALTIMER)>, Requires<SREG_GLOBALTIMER.Predicates>;
 
 foreach number = 0...3 in {
   def int_nvvm_read_ptx_sreg_pm # number : Counter<I32>;

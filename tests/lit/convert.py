@@ -15,6 +15,7 @@ from Inputs.cases import (
     intrinsic,
     ir_type,
     keep,
+    returned,
     size,
     spelt,
     value,
@@ -47,6 +48,13 @@ def comparisons():
         magnitude = emit(f"call {ir_type(type)} @llvm.fabs.{type}({a.typed})")
         keep("i1", emit(f"fcmp oeq {ir_type(type)} {magnitude}, 0x7FF0000000000000"))
         expect(f"TESTINF_{type}r", spelt(f"testp.infinite.{type}", "NEW", a))
+    for type, ftz in (("f16x2", ".ftz"), ("bf16x2", "")):
+        function(FLUSHING)
+        a, b = returned(type, "a"), returned(type, "b")
+        lanes = emit(f"fcmp olt {a.typed}, {b.ir}")
+        for lane in (0, 1):
+            keep("i1", emit(f"extractelement <2 x i1> {lanes}, i32 {lane}"))
+        expect(f"SETP_{type}rr", spelt(f"setp.lt{ftz}.{type}", "NEW|NEW", a, b))
 
 
 def selects():

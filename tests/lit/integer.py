@@ -124,6 +124,8 @@ def bits(type):
         intrinsic(f"bitreverse.{type}", [type], [a], f"BREV{width}", f"brev.b{width}")
         call(f"ctlz.{type}", [type], a, constant("i1", 0))
         expect(f"CLZr{width}", spelt(f"clz.b{width}", "NEW", a))
+        keep(type, emit(f"and {type} {emit(f'lshr {a.typed}, 3')}, 31"))
+        expect(f"BFE_U{width}rii", spelt(f"bfe.u{width}", "NEW", a, 3, 5))
 
 
 def funnels():
