@@ -8,22 +8,38 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from nvisel.api import Compiled, compile_file, compile_ir, selection_dags
+    from nvisel.device.job import LaunchError, NoGpuError
+    from nvisel.device.launching import launch
+    from nvisel.device.tensormaps import Im2colMap, TiledMap
     from nvisel.diagnostics import NotModelledError, NviselError
     from nvisel.options import Options
     from nvisel.target.loading import load_description
 
 __all__ = [
     "Compiled",
+    "Im2colMap",
+    "LaunchError",
+    "NoGpuError",
     "NotModelledError",
     "NviselError",
     "Options",
+    "TiledMap",
     "compile_file",
     "compile_ir",
+    "launch",
     "load_description",
     "selection_dags",
 ]
 
-_HOMES = ("diagnostics", "options", "target.loading", "api")
+_HOMES = (
+    "diagnostics",
+    "options",
+    "target.loading",
+    "api",
+    "device.job",
+    "device.tensormaps",
+    "device.launching",
+)
 
 
 def __getattr__(name: str) -> object:

@@ -78,6 +78,8 @@ def main(arguments: list[str] | None = None) -> int:
             "Please report it to the maintainers with the command, its input files and the text above.\n"
         )
         return 70
+    finally:
+        gc.freeze()  # Or Python would search all of it for cycles once more, just to exit.
     return status
 
 

@@ -6,7 +6,8 @@ SMALL = """\
 define ptx_kernel void @k(ptr addrspace(7) %to, ptr addrspace(3) %bar, ptr addrspace(1) %from, i32 %rows) {
   %size = shl i32 %rows, 4
   call void @llvm.nvvm.cp.async.bulk.global.to.shared.cluster(
-      ptr addrspace(7) %to, ptr addrspace(3) %bar, ptr addrspace(1) %from, i32 %size, i16 0, i64 0, i1 0, i1 0)
+      ptr addrspace(7) %to, ptr addrspace(3) %bar, ptr addrspace(1) %from, i32 %size,
+      i16 0, i64 0, i1 0, i1 0)
   ret void
 }
 """
@@ -46,7 +47,8 @@ def blocks(count):
         body, last = arithmetic(4, rng, f"v{index}_")
         text += (
             f"b{index}:\n  %x{index} = load volatile i32, ptr %p\n{body}"
-            f"  %c{index} = icmp ult i32 {last}, %x{index}\n  br i1 %c{index}, label %s{index}, label %b{index + 1}\n"
+            f"  %c{index} = icmp ult i32 {last}, %x{index}\n"
+            f"  br i1 %c{index}, label %s{index}, label %b{index + 1}\n"
             f"s{index}:\n  store i32 {last}, ptr %p\n  br label %b{index + 1}\n"
         )
     return f"{text}b{count // 2}:\n  ret void\n}}\n"

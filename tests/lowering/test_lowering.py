@@ -45,7 +45,10 @@ def test_the_ptx_assembles(ptxas, description, name, level, tmp_path):
 
 def test_a_packed_truncation_converts_both_lanes():
     """llc 21.1.8 stores the bits of the first float here, unconverted."""
-    text = "define <2 x half> @f(<2 x float> %v) {\n%h = fptrunc <2 x float> %v to <2 x half>\nret <2 x half> %h }"
+    text = """define <2 x half> @f(<2 x float> %v) {
+      %h = fptrunc <2 x float> %v to <2 x half>
+      ret <2 x half> %h
+    }"""
     assert "cvt.rn.f16x2.f32" in compile_ir(text, options=Options(mcpu="sm_80")).ptx
 
 

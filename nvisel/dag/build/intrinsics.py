@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from nvisel import ir
 from nvisel.dag.build.builder import Builder, Built
+from nvisel.dag.build.classes import build_class_test
 from nvisel.dag.build.instructions import Build, refuse_fp128
 from nvisel.dag.build.memory import copy_memory, set_memory
 from nvisel.dag.node import Memory, Value
@@ -103,6 +104,7 @@ _GENERIC: dict[str, Build] = {
     **dict.fromkeys(["llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove"], copy_memory),
     **dict.fromkeys(["llvm.memset", "llvm.memset.inline"], set_memory),
     "llvm.invariant.start": lambda builder, call: builder.dag.undef(builder.vt(call.type)),
+    "llvm.is.fpclass": build_class_test,
     "llvm.fmuladd": _fmuladd,
     "llvm.ptrmask": _ptrmask,
     "llvm.convert.from.fp16": _from_half_bits,

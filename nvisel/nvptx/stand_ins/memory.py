@@ -63,8 +63,12 @@ def _ordering(selection: Selection, node: Node, strong: int) -> tuple[int, int, 
     return strong, _scope(selection, node, scope)[0], chain
 
 
-def _space(node: Node) -> int:
+def _space(selection: Selection, node: Node) -> int:
     space: int = node.payload.address_space
+    if space == spaces.SHARED_CLUSTER:
+        require(
+            selection.context.subtarget, "hasClusters", "this target has no shared::cluster memory", node.span
+        )
     return space if space in spaces.NAMES else spaces.GENERIC
 
 
@@ -77,7 +81,7 @@ def possibly_immediate(dag: SelectionDAG, value: Value) -> Value:
 
 def load(selection: Selection, node: Node) -> Sequence[Value]:
     dag, memory, count, size = selection.dag, node.payload, len(node.results) - 1, bits(node.type)
-    number, space = dag.target_constant, _space(node)
+    number, space = dag.target_constant, _space(selection, node)
     sign = number(_SIGNED if memory.extension == "sign" else _UNTYPED)
     width, address = number(bits(memory.type) // count), select_address(dag, node.operands[1])
     if memory.invariant and space == spaces.GLOBAL and selection.context.subtarget.has("hasLDG"):
@@ -90,7 +94,7 @@ def load(selection: Selection, node: Node) -> Sequence[Value]:
 
 
 def store(selection: Selection, node: Node) -> Sequence[Value]:
-    dag, values, space = selection.dag, node.operands[1:-1], _space(node)
+    dag, values, space = selection.dag, node.operands[1:-1], _space(selection, node)
     if space == spaces.CONSTANT:
         raise error("constant memory cannot be stored to", node.span)
     number, count, size = dag.target_constant, len(values), bits(values[0].type)

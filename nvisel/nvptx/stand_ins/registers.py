@@ -68,8 +68,11 @@ def move(name: str) -> Callable[[Selection, Node], Sequence[Value]]:
 
 def compare_pair(selection: Selection, node: Node) -> Sequence[Value]:
     dag, (left, right, condition) = selection.dag, node.operands
-    flags = compare_mode(dag, condition), dag.target_constant(flushes_denormals(selection.context), "i1")
-    return selection.emit(f"SETP_{scalar(left.type)}x2rr", node.types, [left, right, *flags]).results
+    name, operands = f"SETP_{scalar(left.type)}x2rr", [left, right, compare_mode(dag, condition)]
+    instruction = selection.context.description.instruction(name)
+    if instruction and any(operand.name == "ftz" for operand in instruction.ins):
+        operands.append(dag.target_constant(flushes_denormals(selection.context), "i1"))
+    return selection.emit(name, node.types, operands).results
 
 
 def bfloat_as_fma(selection: Selection, node: Node) -> Sequence[Value] | None:
