@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from nvisel.tablegen import operators
 from nvisel.tablegen.call import NUMBER, Call
 from nvisel.tablegen.environment import Environment, Moment
-from nvisel.tablegen.expressions import Expression, Run, concatenate, fold, gather, variable
+from nvisel.tablegen.expressions import Expression, ListLiteral, Run, concatenate, fold, gather, variable
 from nvisel.tablegen.faults import Fault, Unresolved
 from nvisel.tablegen.operators import to_int
 from nvisel.tablegen.types import (
@@ -322,8 +322,14 @@ def _listconcat(call: Call) -> Expression:
 
 
 def _listremove(call: Call) -> Expression:
-    operands, _ = _list_operands(call, 2)
-    return call.apply_growing(operators.remove, operands, operands[0].type)
+    (elements, unwanted), _ = _list_operands(call, 2)
+    # LLVM folds two literal lists at once, and an element that is not yet known equals nothing.
+    if isinstance(unwanted, ListLiteral) and (isinstance(elements, ListLiteral) or not elements.run):
+        unwanted = gather([each for each in unwanted.elements if not each.run], unwanted.type)
+    if isinstance(elements, ListLiteral) and not unwanted.run:
+        kept = [e for e in elements.elements if e.run or operators.remove((e.value,), unwanted.value)]
+        return gather(kept, elements.type)
+    return call.apply_growing(operators.remove, [elements, unwanted], elements.type)
 
 
 def _listsplat(call: Call) -> Expression:

@@ -215,6 +215,16 @@ def _without_symbol(bit: Any) -> Any:
     return None if type(bit) is Symbol else bit
 
 
+class ListLiteral(Expression):
+    """`[...]`, with some element that is not a constant."""
+
+    __slots__ = ("elements",)
+
+    def __init__(self, whole: Expression, elements: Sequence[Expression]) -> None:
+        super().__init__(whole.type, None, whole.run)
+        self.elements = elements
+
+
 class LoopVariable(Expression):
     """The variable of a `foreach` statement."""
 

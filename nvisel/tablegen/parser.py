@@ -7,11 +7,9 @@ inside a `foreach`, an `if` or a multiclass is kept for that to run.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
-from nvisel.diagnostics import Diagnostic, Span
 from nvisel.tablegen import limits
-from nvisel.tablegen.environment import Outermost, Table
+from nvisel.tablegen.environment import Table
 from nvisel.tablegen.expansion import (
     Amendment,
     CheckStatement,
@@ -24,7 +22,14 @@ from nvisel.tablegen.expansion import (
     Statement,
     run_top_level,
 )
-from nvisel.tablegen.expressions import Expression, LoopVariable, coerce_for_field, concatenate, variable
+from nvisel.tablegen.expressions import (
+    Expression,
+    FieldReference,
+    LoopVariable,
+    coerce_for_field,
+    concatenate,
+    variable,
+)
 from nvisel.tablegen.faults import Fault, suggestion
 from nvisel.tablegen.layout import Check, Class, Layout, Let, Parameter, Shape, Template
 from nvisel.tablegen.lexer import END, def_head, is_whole_def
@@ -32,6 +37,7 @@ from nvisel.tablegen.operators import is_complete
 from nvisel.tablegen.records import RECORD_NAME, Def, Keeper
 from nvisel.tablegen.suffixes import parse_range, parse_ranges
 from nvisel.tablegen.types import INT, STRING, UNSET, BitsType, ListType, RecordType, bits_type
+from nvisel.tablegen.unparsed import UnparsedDef
 from nvisel.tablegen.value_parser import Globals, ValueParser
 
 
@@ -239,10 +245,10 @@ class Parser(ValueParser):
         place = self.position
         name = self._parse_name()
         statement_name = name or self.keeper.anonymous_name()
-        layout = self._parse_def_body(name.value if name else None)
+        layout = self.parse_def_body(name.value if name else None)
         self._add(DefStatement(statement_name, layout, place if name else place - 1))
 
-    def _parse_def_body(self, name: str | None) -> Layout:
+    def parse_def_body(self, name: str | None) -> Layout:
         layout = Layout(self.keeper.empty_shape)
         self.own_name = name
         self._parse_record(layout)
@@ -400,7 +406,7 @@ class Parser(ValueParser):
         if self.declared is None:
             self.globals.variables[name] = value
             return
-        if value.run and self.defvars is not None and type(value) is Expression:
+        if value.run and self.defvars is not None and type(value) not in (FieldReference, LoopVariable):
             self.defvars[place] = value
             value = variable(place, value.type)
             if self.uses_prefix:
@@ -449,34 +455,6 @@ class Parser(ValueParser):
 
     def _parse_check_statement(self) -> None:
         self._add(CheckStatement(self._parse_check()))
-
-
-class UnparsedDef(Def):
-    """A record whose name and classes are known. Its `def` is parsed when a field is first wanted."""
-
-    __slots__ = ("_globals", "_lets", "_locals")
-
-    def __init__(self, parser: Parser, name: str, shape: Shape, place: int) -> None:
-        Def.__init__(self, parser.keeper, name, shape, place, False)
-        self._globals, self._locals, self._lets = parser.globals, parser.locals, parser.lets
-
-    @property
-    def span(self) -> Span:
-        source, start, _ = super().span
-        start = source.text.index(self.name, start + len("def"))
-        return Span(source, start, start + len(self.name))
-
-    @property
-    def trail(self) -> tuple[Diagnostic, ...]:
-        return ()
-
-    def __getattr__(self, attribute: str) -> Any:
-        if attribute != "fields":
-            raise AttributeError(attribute)
-        parser = Parser(self.keeper, self._globals, self.keeper.tokens.split(self.place) + 1)
-        parser.locals, parser.lets, parser.now = self._locals, self._lets, self.id
-        self.bind(parser._parse_def_body(self.name), Outermost(self.id))
-        return self.fields
 
 
 _STATEMENTS: dict[str, Callable[[Parser], None]] = {

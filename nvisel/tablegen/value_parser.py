@@ -18,6 +18,7 @@ from nvisel.tablegen.expressions import (
     UNSET_VALUE,
     Expression,
     FieldReference,
+    ListLiteral,
     apply,
     coerce,
     concatenate,
@@ -228,7 +229,8 @@ class ValueParser(Cursor):
         found = found or wanted
         if found is None:
             raise Fault("this list needs a type, as in []<int>", place)
-        return gather(elements, found.list())
+        whole = gather(elements, found.list())
+        return ListLiteral(whole, elements) if whole.run else whole
 
     # Bits ::= "{" (Value ("," Value)*)? "}"
     def _parse_bits(self, token: str, expected: Type | None) -> Expression:

@@ -28,6 +28,7 @@ class Corners<int zero, string text, list<int> list3> {
   string Upper = !toupper(text);
   list<int> Sliced = list3[2...0, 1, [0, 0]] # list3[1,];
   int Chosen = !cond(zero: 1, !lt(zero, 1): 2, true: 3,);
+  list<int> Kept = !listremove([1, zero, 0], [0]) # !listremove([0, 1], [zero, 1]);
   int Unset = !initialized(?);
   string Adjacent = "a" "b" # zero # x # unbound #;
   int 2fast = 0b11;
