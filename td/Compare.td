@@ -23,11 +23,10 @@ foreach format = [Double, Single, Half, BFloat] in
     defm SETP_ # format.Name : SetPredicate<"setp.${cmp:FCmp}" # format.Suffix, format.Type, format.Forms,
                                             !if(!empty(format.Flush), (ins), (ins FTZFlag:$ftz))>;
 
-// A pair is compared lane by lane, into two predicates. A stand-in selects these, and gives both the
-// same operands, but bfloat has no `.ftz`.
+// A pair is compared lane by lane, into two predicates. A stand-in selects these.
 def SETP_f16x2rr : Pure<(outs B1:$p, B1:$q), (ins B32:$a, B32:$b, CmpMode:$cmp, FTZFlag:$ftz),
                         "setp.${cmp:FCmp}$ftz.f16x2 \t$p|$q, $a, $b;">, Requires<[useFP16Math]>;
-def SETP_bf16x2rr : Pure<(outs B1:$p, B1:$q), (ins B32:$a, B32:$b, CmpMode:$cmp, FTZFlag:$unused),
+def SETP_bf16x2rr : Pure<(outs B1:$p, B1:$q), (ins B32:$a, B32:$b, CmpMode:$cmp),
                          "setp.${cmp:FCmp}.bf16x2 \t$p|$q, $a, $b;">, Requires<hopper>;
 
 // `|a| == infinity` is one test, provided that nothing else needs |a|.

@@ -227,23 +227,19 @@ class LLVMScalarOrSameVectorWidth<int overload, LLVMType element> : LLVMMatchTyp
 }
 
 foreach type = [i1, i8, i16, i32, i64, v2f16, v2bf16] in def "llvm_" # type # "_ty" : LLVMType<type>;
-def llvm_half_ty : LLVMType<f16>;
-def llvm_bfloat_ty : LLVMType<bf16>;
-def llvm_float_ty : LLVMType<f32>;
-def llvm_double_ty : LLVMType<f64>;
-def llvm_metadata_ty : LLVMType<MetadataVT>;
+foreach row = [["half", "f16"], ["bfloat", "bf16"], ["float", "f32"], ["double", "f64"],
+               ["metadata", "MetadataVT"]] in
+  def "llvm_" # row[0] # "_ty" : LLVMType<!cast<ValueType>(row[1])>;
 
-def llvm_any_ty : LLVMAnyType<Any>;
-def llvm_anyptr_ty : LLVMAnyType<pAny>;
-def llvm_anyint_ty : LLVMAnyType<iAny>;
-def llvm_anyfloat_ty : LLVMAnyType<fAny>;
-def llvm_anyvector_ty : LLVMAnyType<vAny>;
+// llvm_any_ty, llvm_anyint_ty and so on.
+foreach row = [["", "Any"], ["int", "iAny"], ["float", "fAny"], ["vector", "vAny"], ["ptr", "pAny"]] in
+  def "llvm_any" # row[0] # "_ty" : LLVMAnyType<!cast<ValueType>(row[1])>;
 
-def llvm_ptr_ty : LLVMQualPointerType<0>;
+def llvm_ptr_ty : LLVMQualPointerType<0>;  // generic: into any of the spaces below but tensor memory
 def llvm_global_ptr_ty : LLVMQualPointerType<1>;
-def llvm_shared_ptr_ty : LLVMQualPointerType<3>;
-def llvm_tmem_ptr_ty : LLVMQualPointerType<6>;
-def llvm_shared_cluster_ptr_ty : LLVMQualPointerType<7>;
+def llvm_shared_ptr_ty : LLVMQualPointerType<3>;  // this block's
+def llvm_tmem_ptr_ty : LLVMQualPointerType<6>;    // tensor memory
+def llvm_shared_cluster_ptr_ty : LLVMQualPointerType<7>;  // any block's in the cluster
 
 // Without IntrNoMem an intrinsic may touch memory, and its node is ordered by a chain.
 class IntrinsicProperty;
