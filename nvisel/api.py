@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 @attrs.frozen
 class Compiled:
+    """What a module compiles to."""
+
     ptx: str
     opcodes: Mapping[str, tuple[str, ...]]
     """By function, the machine opcodes in order, as `-stop-after=finalize-isel` lists them."""

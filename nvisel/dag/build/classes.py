@@ -1,4 +1,4 @@
-"""llvm.is.fpclass: each class of floats is one range of bit patterns, so a test is a few unsigned compares."""
+"""llvm.is.fpclass: each class of floats is a range of bit patterns, so a test is a few compares."""
 
 from __future__ import annotations
 
