@@ -1,0 +1,158 @@
+"""`nvisel dag` as text, DOT and JSON, and the graphs of the Python API."""
+
+import json
+import shutil
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import networkx as nx
+import pytest
+
+import nvisel
+from nvisel.diagnostics import Source
+from nvisel.ir.reader import read_module
+from nvisel.pipeline import Compilation
+from nvisel.tools.views.capture import Capture
+
+HOPPER = nvisel.Options(mcpu="sm_90", mattr="+ptx80")
+
+
+def titles(listing):
+    return [line for line in listing.splitlines() if line.startswith("@")]
+
+
+def drawn_by_graphviz(text):
+    program = shutil.which("dot") or pytest.skip("needs Graphviz")
+    done = subprocess.run([program, "-Tsvg"], input=text.encode(), capture_output=True, check=True)
+    assert done.stderr == b""
+    return ElementTree.fromstring(done.stdout)
+
+
+def test_text_shows_each_stage_and_the_rule_between(dag, sources):
+    status, out, _ = dag(sources["copy"], "--function", "mad")
+    built, combined, legalised, selected = out.split("\n\n")
+    assert status == 0
+    assert "t5: i32 = mul t2, t4 ; %product, line 12" in " ".join(built.split())
+    assert "udiv t7, Constant:i32<2> becomes" in combined
+    assert "= srl t7, Constant:i32<1>" in combined.split("EntryToken")[1]
+    assert legalised == "@mad, %bb.0 (entry): legalised\n  ; unchanged"
+    assert "MAD32rri" in selected
+    assert " mul " not in selected
+
+
+def test_narrowing(dag, sources):
+    _, out, _ = dag(sources["loop"], "--block=%loop", "--block=exit", "--stage=selected")
+    assert titles(out) == ["@total, %bb.1 (loop): selected", "@total, %bb.2 (exit): selected"]
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("--block=lop", "no block 'lop' reaches selection"),
+        ("--block=lop", "there are 'entry', 'loop', 'exit'"),
+        ("--function=totl", "no function 'totl' is defined"),
+        ("--stage=final", "invalid choice: 'final'"),
+    ],
+)
+def test_narrowing_to_nothing_is_an_error(dag, sources, flag, message):
+    status, out, err = dag(sources["loop"], flag)
+    assert (status, out) == (1, "")
+    assert message in err
+
+
+def test_a_file_without_functions(dag, tmp_path):
+    (tmp_path / "empty.ll").write_text("declare void @f()\n")
+    status, _, err = dag(tmp_path / "empty.ll", "-o", tmp_path / "empty.html")
+    assert status == 1
+    assert "defines no function" in err
+
+
+def test_a_function_that_fails_keeps_its_earlier_stages(dag, sources):
+    status, out, err = dag(sources["copy"], "-mcpu=sm_80", "--stage=legalised", "--stage=selected")
+    assert status == 1
+    assert [title.replace(", %bb.0 (entry)", "") for title in titles(out)] == [
+        "@copy: legalised",
+        "@mad: legalised",
+        "@mad: selected",
+    ]
+    assert "cannot select llvm.nvvm.cp.async.bulk.global.to.shared.cluster" in err
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.html", "<!DOCTYPE"), ("a.dot", "digraph"), ("a.json", "{"), ("a.txt", "@mad")]
+)
+def test_the_output_name_chooses_the_format(dag, sources, tmp_path, name, start):
+    assert dag(sources["copy"], "--function=mad", "-o", tmp_path / name) == (0, "", "")
+    assert (tmp_path / name).read_text().startswith(start)
+
+
+def test_a_page_has_a_limit(dag, tmp_path):
+    (tmp_path / "long.ll").write_text("define void @f() {\n" + "fence seq_cst\n" * 10_000 + "ret void\n}")
+    status, _, err = dag(tmp_path / "long.ll", "--format=html")
+    assert status == 1
+    assert "a page holds 10,000 instructions, and this has 10,001" in err
+
+
+def test_graphviz_draws_data_chains_and_glue_apart(dag, sources):
+    drawing = drawn_by_graphviz(dag(sources["loop"], "--format=dot")[1])
+    assert len(drawing.findall(".//*[@class='cluster']")) == 3 * 4
+    paths = drawing.findall(".//*[@class='edge']/{*}path")
+    assert len({(each.get("stroke"), each.get("stroke-dasharray")) for each in paths}) == 3
+
+
+def test_names_stay_text_in_dot(dag, sources):
+    drawing = drawn_by_graphviz(dag(sources["hostile"], "--format=dot", "--stage=built")[1])
+    texts = "\n".join(each.text for each in drawing.findall(".//{*}text"))
+    for name in ("%</s…ipt><img>", r"%\N&…;[b]$data", '%名前"', "</td><b>", r"<!--<script>\x1b[2J\n"):
+        assert name in texts
+
+
+def test_names_stay_text_on_a_terminal(dag, sources):
+    _, out, _ = dag(sources["hostile"], "--stage=built")
+    assert all(line.isprintable() for line in out.split("\n"))
+    assert r"%\N&lt;[b]$data" in out
+
+
+def test_json_is_the_graphs_of_the_api(dag, sources):
+    document = json.loads(dag(sources["loop"], "--format=json")[1])
+    graphs = nvisel.selection_dags(sources["loop"].read_text(), options=HOPPER)
+    assert (len(graphs), document["diagnostics"]) == (3 * 4, [])
+    for data, graph in zip(document["graphs"], graphs, strict=True):
+        assert data == json.loads(json.dumps(nx.node_link_data(graph, edges="edges")))
+
+
+def test_graphs_of_the_api(sources):
+    graphs = nvisel.selection_dags(sources["copy"].read_text(), options=HOPPER)
+    for graph in graphs:
+        assert nx.is_directed_acyclic_graph(graph)
+        assert nx.ancestors(graph, graph.graph["root"]) == set(graph) - {graph.graph["root"]}
+    built, *_, selected = [graph for graph in graphs if graph.graph["function"] == "mad"]
+    path = [built.nodes[node]["opcode"] for node in nx.dag_longest_path(built)]
+    assert path[1:] == ["load", "mul", "add", "udiv", "store", "NVPTXISD::RET_GLUE"]
+    (mad,) = [node for node, opcode in selected.nodes(data="opcode") if opcode == "MAD32rri"]
+    operands = {
+        key: (edge["name"], selected.nodes[source]["values"][0] or selected.nodes[source]["detail"])
+        for source, _, key, edge in selected.in_edges(mad, keys=True, data=True)
+    }
+    assert operands == {0: ("a", "%a"), 1: ("b", "%b"), 2: ("c", "7")}
+    assert (selected.nodes[mad]["line"], selected.nodes[mad]["machine"]) == (13, True)
+
+
+def test_the_api_raises_what_cannot_be_selected(sources):
+    with pytest.raises(nvisel.NviselError, match="needs sm_90 or later"):
+        nvisel.selection_dags(sources["copy"].read_text())
+
+
+def test_compiling_does_not_import_networkx():
+    script = "import nvisel, sys; nvisel.compile_ir(''); print('networkx' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+@pytest.mark.parametrize("name", ["copy", "loop"])
+def test_watching_changes_nothing(sources, name):
+    module = read_module(Source.read(sources[name]))
+    watched = Compilation(
+        module, nvisel.load_description(), HOPPER, observer=Capture(module, with_choices=True)
+    )
+    assert watched.ptx() == nvisel.compile_file(sources[name], options=HOPPER).ptx
