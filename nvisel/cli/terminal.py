@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from functools import partial
 from typing import NoReturn
 
 from nvisel.diagnostics import Diagnostic, error
@@ -16,7 +17,11 @@ class Parser(argparse.ArgumentParser):
     """A command's options. A usage mistake is an ordinary error, with exit status 1."""
 
     def __init__(self, command: str, description: str) -> None:
-        super().__init__(prog=f"nvisel {command}", description=description, allow_abbrev=False)
+        # With no width given, argparse imports shutil and three compression modules to ask the terminal.
+        formatter = partial(argparse.HelpFormatter, width=100)
+        super().__init__(
+            f"nvisel {command}", None, description, formatter_class=formatter, allow_abbrev=False
+        )
 
     def error(self, message: str) -> NoReturn:
         raise error(f"{message} (see `{self.prog} --help`)")

@@ -53,6 +53,7 @@ def locate(td: StrPath | None, include_dirs: Sequence[StrPath], llvm: StrPath | 
 def load_description(
     td: StrPath | None = None, include_dirs: Sequence[StrPath] = (), llvm: StrPath | None = None
 ) -> Description:
+    """The description of a TableGen file, of a checkout, or else the built-in one, as its files now read."""
     main, *folders = paths = locate(td, include_dirs, llvm)
     snapshot: Snapshot | None
     if not os.path.isfile(main):  # A pipe can be read only once, so there is nothing to compare it with.
