@@ -38,6 +38,7 @@ class Fault:
     test: str = ""
     instruction: str = ""
     """The instruction to point at, where the subject is not to blame or has no place."""
+    cause: str = ""
 
 
 @frozen
@@ -54,6 +55,8 @@ class Finding:
     notes: tuple[Diagnostic, ...] = ()
     test: str = ""
     """A lit test that shows it."""
+    cause: str = ""
+    """Findings with different causes stay apart, even on one line."""
 
     @classmethod
     def of(cls, check: str, pattern: Pattern, message: str, *notes: Diagnostic) -> Self:
@@ -64,7 +67,7 @@ class Finding:
         instruction = description.instruction(fault.instruction) if fault.instruction else None
         notes = (*map(note, fault.notes), *(() if instruction else subject.trail))
         name, span = (instruction.name, instruction.span) if instruction else (subject.name, subject.span)
-        return cls(fault.check, name, fault.message, span, notes, fault.test)
+        return cls(fault.check, name, fault.message, span, notes, fault.test, fault.cause)
 
     @classmethod
     def unreadable(cls, problem: NviselError) -> Self:
@@ -126,12 +129,12 @@ def listing(names: Sequence[str]) -> str:
 
 def by_line(findings: Iterable[Finding]) -> list[Group]:
     """In the order of files and lines."""
-    groups: dict[tuple[str, int, str], dict[tuple[str, str], Finding]] = {}
+    groups: dict[tuple[str, int, str, str], dict[tuple[str, str], Finding]] = {}
     lines: dict[Span | None, tuple[str, int]] = {None: ("", 0)}
     for finding in findings:
         span = finding.span
         if span and span not in lines:
             lines[span] = span.source.name, span.line
-        group = groups.setdefault((*lines[span], finding.check), {})
+        group = groups.setdefault((*lines[span], finding.check, finding.cause), {})
         group.setdefault((finding.subject, finding.message), finding)
     return [Group(tuple(groups[key].values())) for key in sorted(groups)]

@@ -110,7 +110,7 @@ class _Job:
                 if new.is_refused
                 else matching_test(message, witness, new.lines)
             )
-            yield Fault(check, index, message, notes, test, found.culprit)
+            yield Fault(check, index, message, notes, test, found.culprit, str(where))
 
 
 def _describe(old: View, new: View) -> tuple[str, str]:
@@ -150,7 +150,7 @@ def diff(
     jobs: int | None = 1,
     progress: Progress = lambda items, title, total: items,
 ) -> Report:
-    descriptions = old, new = compilable(old, new), compilable(new, old)
+    descriptions = old, new = compilable(old), compilable(new)
     pairs = common_targets(old, new)
     found = [
         *_own_targets(old, {each[0] for each in pairs}, "old"),

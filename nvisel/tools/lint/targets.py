@@ -38,7 +38,7 @@ class Verdicts:
 
 class Targets:
     def __init__(self, description: Description, predicates: Iterable[Snippet]) -> None:
-        self._subtargets = list(_subtargets(with_versions(description, predicates)))
+        self._subtargets = list(_subtargets(_with_versions(description, predicates)))
         self.everywhere = (1 << len(self._subtargets)) - 1
         self._verdicts: dict[str, Verdicts] = {}
 
@@ -99,7 +99,7 @@ def _without_negations(code: str) -> tuple[str, bool]:
             return code, is_negated
 
 
-def with_versions(description: Description, predicates: Iterable[Snippet]) -> Description:
+def _with_versions(description: Description, predicates: Iterable[Snippet]) -> Description:
     """A small file may have no processors or PTX versions. It gets those around the numbers it tests."""
     has_ptx = any(feature.field == "PTXVersion" for feature in description.features.values())
     if description.processors and has_ptx:

@@ -11,7 +11,7 @@ from nvisel.select.targets import all_subtargets, target_text
 from nvisel.target.description import Description
 from nvisel.target.subtarget import Subtarget
 from nvisel.tools.findings import Fault, listing
-from nvisel.tools.verify.assembly import compiled_edges, header_text
+from nvisel.tools.verify.assembly import compiled_edges
 from nvisel.tools.verify.edges import Edges
 from nvisel.tools.verify.programs import run
 from nvisel.tools.witness.comparing import dataflow, instruction_lines, only_in, plain_opcode
@@ -116,7 +116,7 @@ class Comparison:
     ) -> Fault | None:
         output = self._compiler[witness]
         assert isinstance(output, Output)
-        start, ours = f"on {header_text(output.header)}, llc", instruction_lines(output.ptx)
+        start, ours = f"on {output.header}, llc", instruction_lines(output.ptx)
         if isinstance(ptx, Failure) or isinstance(mir, Failure):
             why = ptx.message if isinstance(ptx, Failure) else mir[0]
             message = f"{start} cannot compile {found.subject.name}: {why}"

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from nvisel.diagnostics import error, note
 from nvisel.tools.verify.programs import run
+from nvisel.tools.witness.model import Header
 from nvisel.tools.witness.running import halves, numbered, unnumbered
 
 _FILE = "batch.ptx"
@@ -26,7 +27,7 @@ _EMPTY_FUNCTION = ".visible .func witness()\n{\nret;\n}\n"
 
 
 class Piece(NamedTuple):
-    header: str
+    header: Header
     ptx: str
 
 
@@ -43,19 +44,19 @@ class Ptxas:
         if not self._architectures:
             raise error(f"'{path}' is not ptxas", notes=[note("its --help lists no architecture")])
         self._oldest = min(self._architectures, key=_number)
-        self._usable: dict[str, bool] = {}
+        self._usable: dict[Header, bool] = {}
 
     def knows(self, processor: str) -> bool:
         return processor in self._architectures
 
-    def architecture(self, header: str) -> str | None:
+    def architecture(self, header: Header) -> str | None:
         """What to assemble for. PTX for a processor that ptxas has dropped is still read for a later one."""
-        processor = header.split()[3]
+        processor = header.processor
         if self.knows(processor):
             return processor
         return self._oldest if _number(processor) < _number(self._oldest) else None
 
-    def can_read(self, header: str) -> bool:
+    def can_read(self, header: Header) -> bool:
         """Whether it takes an empty function with this version, target and address size."""
         if header not in self._usable:
             self._usable[header] = bool(self.architecture(header)) and not self._run(
@@ -63,9 +64,9 @@ class Ptxas:
             )
         return self._usable[header]
 
-    def can_judge(self, header: str) -> bool:
+    def can_judge(self, header: Header) -> bool:
         """Whether its acceptance means anything."""
-        return self.knows(header.split()[3]) and self.can_read(header)
+        return self.knows(header.processor) and self.can_read(header)
 
     def assemble(self, pieces: Iterable[Piece], generate: bool) -> dict[Piece, list[Complaint]]:
         """Without `generate`, ptxas stops after its own checks, which is five times as quick.
@@ -73,7 +74,7 @@ class Ptxas:
         A piece that it cannot read is left out. For a dropped processor, only complaints of a target or a
         version that is too old are kept: the others may be about the later processor.
         """
-        groups: dict[str, list[Piece]] = {}
+        groups: dict[Header, list[Piece]] = {}
         for piece in dict.fromkeys(pieces):
             groups.setdefault(piece.header, []).append(piece)
         found: dict[Piece, list[Complaint]] = {}
@@ -103,9 +104,9 @@ class Ptxas:
                 found[batch[0]] = unplaced
         return found
 
-    def _run(self, header: str, texts: Sequence[str], generate: bool) -> dict[int | None, list[Complaint]]:
+    def _run(self, header: Header, texts: Sequence[str], generate: bool) -> dict[int | None, list[Complaint]]:
         """The complaints by the index of their text, or under None."""
-        parts = [header, *[numbered(text, number) for number, text in enumerate(texts)]]
+        parts = [header.directives, *[numbered(text, number) for number, text in enumerate(texts)]]
         architecture, whole = str(self.architecture(header)), "".join(parts)
         flags = ["-c", "-O0", f"-arch={architecture}"] if generate else [f"-arch=compute{architecture[2:]}"]
         with tempfile.TemporaryDirectory(prefix="nvisel-") as folder:

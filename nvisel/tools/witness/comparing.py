@@ -15,8 +15,11 @@ def plain_opcode(opcode: str) -> str:
 
 
 def instruction_lines(ptx: str) -> list[str]:
-    """The body of the last function, without comments, register declarations or extra white space."""
-    body = re.sub(r"//.*", "", ptx.rpartition("\n{\n")[2])
+    """The body of the last function, without register declarations or extra white space.
+
+    Of the comments, only a witness's inline assembly stays: it shows where an operand is.
+    """
+    body = re.sub(r"//(?! %[a-z]+\d).*", "", ptx.rpartition("\n{\n")[2])
     lines = [" ".join(line.split()) for line in body.splitlines()]
     return [each for each in lines if each.strip("{}") and not each.startswith(".reg")]
 

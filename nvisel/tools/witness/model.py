@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import attrs
 
 from nvisel.options import Options
-from nvisel.target.subtarget import Subtarget
+from nvisel.target.subtarget import Subtarget, ptx_version_text
 
 NAME = "witness"
 """A witness's function, and the start of the name of anything that it declares."""
@@ -40,12 +42,29 @@ class Witness:
         return not self.text.startswith("define") or "call void %" in self.text or "switch " in self.text
 
 
+class Header(NamedTuple):
+    """What the first directives of a PTX file say."""
+
+    processor: str
+    version: int
+    pointer_bits: int = 64
+    has_samplers: bool = False
+
+    def __str__(self) -> str:
+        width = "32-bit " * (self.pointer_bits == 32)
+        return f"{width}{self.processor} with PTX {ptx_version_text(self.version)}"
+
+    @property
+    def directives(self) -> str:
+        version, mode = ptx_version_text(self.version), ", texmode_independent" * self.has_samplers
+        return f".version {version}\n.target {self.processor}{mode}\n.address_size {self.pointer_bits}\n"
+
+
 @attrs.frozen
 class Output:
     """A witness, compiled."""
 
-    header: str
-    """The directives that name the target."""
+    header: Header
     ptx: str
     code: tuple[tuple[str, str], ...]
     """Each final instruction's opcode and text."""

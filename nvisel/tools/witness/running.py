@@ -18,10 +18,11 @@ from nvisel.select.stand_in import StandIn
 from nvisel.select.trace import Observer
 from nvisel.target.description import Description
 from nvisel.target.model import Pattern, Result
-from nvisel.target.subtarget import Subtarget, ptx_version_text
-from nvisel.tools.witness.model import NAME, Output, Refusal, Witness
+from nvisel.tools.witness.model import NAME, Header, Output, Refusal, Witness
 
 Outcome = Output | Refusal
+_SAMPLING = re.compile(r"^\s*(tex|tld4)\.[^[]*\[[^,]*,[^{,]*,", re.M)
+"""An instruction that names a sampler beside its texture, which PTX allows in one mode only."""
 _Item = TypeVar("_Item")
 
 
@@ -32,10 +33,6 @@ def numbered(text: str, number: int) -> str:
 
 def unnumbered(ptx: str) -> str:
     return re.sub(r"(?<=\$L__BB)\d+|(?<=__local_depot)\d+", "0", re.sub(rf"(?<={NAME})\d+", "", ptx))
-
-
-def header(target: Subtarget, pointer_bits: int = 64) -> str:
-    return f".version {ptx_version_text(target.ptx)}\n.target {target.name}\n.address_size {pointer_bits}\n"
 
 
 def batches(witnesses: Iterable[Witness]) -> list[list[Witness]]:
@@ -102,7 +99,12 @@ def _output(compilation: Compilation, watcher: _Watcher, name: str, is_whole_mod
     else:
         ptx = f"{compilation.texts[context.function]}\n"
     return Output(
-        header(context.subtarget, context.layout.pointer_bits()),
+        Header(
+            context.subtarget.name,
+            context.subtarget.ptx,
+            context.layout.pointer_bits(),
+            bool(_SAMPLING.search(ptx)),
+        ),
         unnumbered(ptx),
         tuple([(each.opcode, text) for each, text in zip(instructions, texts, strict=False)]),
         tuple(watcher.selected.get(name, ())),

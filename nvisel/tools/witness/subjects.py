@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from copy import copy
 
 import attrs
 
 from nvisel.diagnostics import Diagnostic, NviselError, Span
 from nvisel.nvptx.stand_ins import BY_OPCODE, stand_ins
 from nvisel.target.description import Description
+from nvisel.target.loading import builtin_target, load_description
 from nvisel.target.model import Pattern
 from nvisel.target.patterns import COMMUTED
 from nvisel.tools.findings import label
-from nvisel.tools.lint.targets import with_versions
 from nvisel.tools.matrix.calls import calls
 from nvisel.tools.witness.model import NAME, Output
 from nvisel.tools.witness.programs import PROGRAMS
@@ -63,12 +64,13 @@ def _pattern_subjects(description: Description, root: str) -> Iterator[Subject]:
             yield Subject(root, label(pattern), (id(pattern), *twins), pattern.span, pattern)
 
 
-def compilable(description: Description, *others: Description) -> Description:
-    """A small file with no processors or PTX versions is lent those around the ones that the files test."""
-    patterns = (
-        each for one in (description, *others) for root in one.roots for each in one.examine(root).patterns
-    )
-    return with_versions(description, (each for pattern in patterns for each in pattern.requires))
+def compilable(description: Description) -> Description:
+    """A small file that defines no processor is lent the real ones, for which ptxas can assemble."""
+    if description.processors:
+        return description
+    built_in, completed = load_description(builtin_target()), copy(description)
+    completed.processors, completed.features = built_in.processors, description.features | built_in.features
+    return completed
 
 
 def stand_in_roots(description: Description) -> list[str]:

@@ -277,6 +277,9 @@ class _Writer:
             results = [resolved_type(intrinsic, each, overloads) for each in intrinsic.results]
         except NviselError:
             raise UnwritableError(f"{intrinsic.name} has a type that is not a value's") from None
+        for at in intrinsic.immargs:  # An operand that takes any value takes the constant that IR insists on.
+            operand = self.child(position, at + 1)
+            self.positions[operand.path] = operand._replace(opcode=operand.opcode or "TargetConstant")
         arguments = [
             str(self.value(self.child(position, at + 1), type, self._legal(intrinsic, at)))
             for at, type in enumerate(types)
@@ -314,5 +317,7 @@ def write_witness(description: Description, pattern: Pattern, plan: Plan, can_re
         *(line if line.endswith(":") else f"  {line}" for line in writer.lines),
         "}\n",
     ]
-    options = setting.options._replace(mtriple=pointers.mtriple, nvptx_short_ptr=pointers.nvptx_short_ptr)
-    return Witness("\n".join(lines).replace("ptr addrspace(0)", "ptr"), options)
+    text = "\n".join(lines).replace("ptr addrspace(0)", "ptr")
+    return Witness(
+        text, setting.options._replace(mtriple=pointers.mtriple, nvptx_short_ptr=pointers.nvptx_short_ptr)
+    )
