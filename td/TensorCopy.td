@@ -76,28 +76,25 @@ foreach box = boxes in {
 // ---- The same loads, with their flags packed into one word ------------------------------------------
 
 // One intrinsic a rank serves every mode. This is the only statement of the word's layout.
-class LoadFlags<int rank> {
-  list<FlagField> Fields = [FlagField<"CacheHint", low = 0>,
-                            FlagField<"MultiCast", low = 1>,
-                            FlagField<"LoadMode", low = 2, width = 3, values = ModesOf<rank>.Names>];
-}
+defvar loadFlags = [FlagField<"CacheHint", low = 0>,
+                    FlagField<"MultiCast", low = 1>,
+                    FlagField<"LoadMode", low = 2, width = 3, values = ["tile", "im2col"]>];
 
 foreach rank = 1...5 in {
   defvar intrinsic = "int_nvvm_cp_async_bulk_tensor_gmem_to_smem_" # rank # "d";
-  defvar fields = LoadFlags<rank>.Fields;
   defvar modes = ModesOf<rank>.Names;
   defvar widest = !cast<Box>(!if(!lt(rank, 3), "tile_", "im2col_") # rank # "d");
   def "" # intrinsic : CopyIntrinsic<[llvm_i32_ty, llvm_shared_ptr_ty, llvm_shared_ptr_ty] # widest.MapTypes #
                                      widest.OffsetTypes # [llvm_i16_ty, llvm_i64_ty], flags = [0]>;
-  def : FlagWord<!cast<Intrinsic>(intrinsic), 0, fields>;
+  def : FlagWord<!cast<Intrinsic>(intrinsic), 0, loadFlags>;
 
   foreach mode = !range(modes) in
     foreach shared = sharedPointers in
       foreach multicast = multicasts in
         foreach hint = hints in {
           defvar box = !cast<Box>(modes[mode] # "_" # rank # "d");
-          defvar word = Encode<fields, [hint.On, multicast.On, mode]>.Word;
-          assert !eq(Decode<fields[2], word>.Value, mode), "the values are not in the order of the fields";
+          defvar word = Encode<loadFlags, [hint.On, multicast.On, mode]>.Word;
+          assert !eq(Decode<loadFlags[2], word>.Value, mode), "the values are not in the order of the fields";
 
           // The offsets are there in tile mode too, and dropped.
           defvar unused = !dag(ops, !foreach(type, widest.OffsetTypes, (i16 srcvalue)), ?);

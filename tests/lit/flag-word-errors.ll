@@ -10,7 +10,7 @@ define void @unknown_mode(ptr addrspace(3) %p, ptr %map) {
   ret void
 }
 
-; CHECK: error: unknown LoadMode 1 in the flags of {{.*}}.2d: it must be 0 (tile)
+; CHECK: error: cannot select {{.*}}.2d: LoadMode is im2col, but this intrinsic takes only tile
 define void @im2col_below_3d(ptr addrspace(3) %p, ptr %map) {
   call void @llvm.nvvm.cp.async.bulk.tensor.gmem.to.smem.2d(
       i32 4, ptr addrspace(3) %p, ptr addrspace(3) %p, ptr %map, i32 0, i32 0, i16 0, i64 0)
