@@ -20,7 +20,7 @@ Fits = Callable[[Intrinsic], bool]
 
 _DECAY = 0.85
 _GAP = 0.7
-_FARTHEST = 1.3
+_FARTHEST = 1.1
 
 
 @lru_cache(maxsize=1 << 16)
@@ -105,5 +105,5 @@ def unknown_intrinsic(
     if span:
         notes.append(note("an llc that lacks it would print a call to an extern, which ptxas then rejects"))
     if not legal:
-        notes.append(note("if some LLVM does declare it, name that checkout with --llvm"))
+        notes.append(note("if another description declares it, name that one with --llvm or --td"))
     return error(f"no such intrinsic: {name}{'; ' + legal if legal else ''}", span, notes)

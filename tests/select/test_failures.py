@@ -121,7 +121,7 @@ def test_a_missing_type_and_a_missing_flag(failure, description):
             "call void @llvm.nvvm.packed(i32 %a)",
             "must be a constant: its Fast and Mode choose the instruction",
         ),
-        (PACKED.format(4), "LoadMode"),
+        (PACKED.format(4), "LoadMode is im2col, but this intrinsic takes only tile"),
         (PACKED.format(8), "unknown LoadMode 2"),
         ("call void @llvm.nvvm.wrong.leaf(i32 1)", "is an ImmArg, which only `timm` matches"),
         ("%r = call i32 @llvm.nvvm.scale(i32 %a, i32 3)", "none of its 2 patterns fits"),
