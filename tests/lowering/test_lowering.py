@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -71,3 +72,23 @@ def test_what_cannot_be_lowered_is_named_with_its_place(body, kind, message):
         compile_ir(f"define void @f(ptr %p, fp128 %q, i128 %w) {{\n{body}\nret void\n}}")
     assert type(raised.value) is kind
     assert str(raised.value).startswith("<string>:2:1: error: ")
+
+
+@pytest.mark.parametrize(
+    ("spaces", "warning"),
+    [
+        ((1, 3), "a cast from global to shared gives an undefined address"),
+        ((1, 0, 3), "a cast from global to shared gives an undefined address"),
+        ((3, 0, 5), "a cast from shared to local gives an undefined address"),
+        ((3, 0, 3), None),
+        ((3, 7), None),
+    ],
+)
+def test_a_cast_between_disjoint_spaces_is_warned_of(spaces, warning):
+    types = [f"ptr addrspace({space})" for space in spaces]
+    casts = "".join(
+        f"%p{at + 1} = addrspacecast {a} %p{at} to {b}\n" for at, (a, b) in enumerate(pairwise(types))
+    )
+    text = f"define {types[-1]} @f({types[0]} %p0) {{\n{casts}ret {types[-1]} %p{len(types) - 1} }}"
+    warnings = compile_ir(text, options=Options(mcpu="sm_90")).warnings
+    assert [each.splitlines()[0].partition("warning: ")[2] for each in warnings] == [warning] * bool(warning)

@@ -121,19 +121,26 @@ def atomic_subtract(dag: DAG, node: Node) -> Replacement:
     return dag.node("atomic_load_add", node.types, (chain, pointer, dag.negate(value)), node.payload).results
 
 
+def _warn_if_disjoint(dag: DAG, node: Node, source: int, consequence: str) -> bool:
+    pair = source, node.payload[1]
+    if spaces.GENERIC in pair or len({*pair}) == 1 or {*pair} == {spaces.SHARED, spaces.SHARED_CLUSTER}:
+        return False
+    names = [spaces.NAMES.get(space, f"addrspace({space})") for space in pair]
+    message = f"a cast from {names[0]} to {names[1]} gives an undefined address"
+    dag.context.warn(warning(message, node.span, [note(f"these spaces do not overlap, {consequence}")]))
+    return True
+
+
 def cast_between_spaces(dag: DAG, node: Node) -> Replacement:
-    source, destination = node.payload
+    (pointer,), (source, destination) = node.operands, node.payload
     if spaces.GENERIC in node.payload:
+        if pointer.opcode == "addrspacecast" and pointer.payload[0] != spaces.PARAM:
+            _warn_if_disjoint(dag, node, pointer.payload[0], "even by way of a generic pointer")
         return None
-    if {source, destination} == {spaces.SHARED, spaces.SHARED_CLUSTER}:
-        generic = dag.address_space_cast(node.operands[0], source, spaces.GENERIC)
-        return dag.address_space_cast(generic, spaces.GENERIC, destination)
-    names = [spaces.NAMES.get(space, f"addrspace({space})") for space in node.payload]
-    why = note("these spaces do not overlap, so llc silently uses an undefined register too")
-    dag.context.warn(
-        warning(f"a cast from {names[0]} to {names[1]} gives an undefined address", node.span, [why])
-    )
-    return dag.undef(node.type)
+    if _warn_if_disjoint(dag, node, source, "so llc silently uses an undefined register too"):
+        return dag.undef(node.type)
+    generic = dag.address_space_cast(pointer, source, spaces.GENERIC)
+    return dag.address_space_cast(generic, spaces.GENERIC, destination)
 
 
 def local_stack(dag: DAG, node: Node) -> Replacement:
