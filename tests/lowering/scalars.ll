@@ -68,3 +68,13 @@ define double @minimum(double %a, double %b) {
   %r = call double @llvm.minimum.f64(double %a, double %b)
   ret double %r
 }
+
+define void @folded_calls(ptr %p) {
+  %a = call i32 @llvm.nvvm.f2i.rn(float 2.5)
+  store volatile i32 %a, ptr %p
+  %b = call float @llvm.nvvm.fmin.f(float 0.0, float -0.0)
+  store volatile float %b, ptr %p
+  %c = call double @llvm.ceil.f64(double -0.5)
+  store volatile double %c, ptr %p
+  ret void
+}

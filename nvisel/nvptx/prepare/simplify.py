@@ -34,7 +34,7 @@ _DEEPEST_EXPRESSION = 6
 
 def simplify(instruction: ir.Instruction, layout: ir.DataLayout) -> ir.Value | None:
     rule = _RULES.get(instruction.opcode)
-    if rule is None:
+    if rule is None or not instruction.operands:
         return None
     if isinstance(instruction.operands[0], ir.Constant) and (folded := fold_instruction(instruction)):
         return folded
@@ -198,6 +198,14 @@ def _load(load: ir.Instruction, layout: ir.DataLayout) -> ir.Value | None:
     return member
 
 
+def _call(call: ir.Instruction, layout: ir.DataLayout) -> ir.Value | None:
+    if not isinstance(call.operands[0], ir.ConstantFloat):
+        return None
+    from nvisel.nvptx.prepare.constant_calls import fold_call
+
+    return fold_call(call)
+
+
 _RULES: dict[str, Callable[[ir.Instruction, ir.DataLayout], ir.Value | None]] = {
     **dict.fromkeys((*_IDENTITIES, "urem", "srem"), _integer),
     **dict.fromkeys(_FLOAT_IDENTITIES, _float),
@@ -209,4 +217,5 @@ _RULES: dict[str, Callable[[ir.Instruction, ir.DataLayout], ir.Value | None]] = 
     "extractvalue": _extract_value,
     "extractelement": _extract_element,
     "load": _load,
+    "call": _call,
 }
