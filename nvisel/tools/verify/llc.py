@@ -108,8 +108,9 @@ class Comparison:
         edges = self._edges_of(found)
         if found.subject.pattern:
             return []
-        older = [each for each in edges.outside if each.full_sm <= edges.oldest.full_sm][-1:]
-        return [found.witness.on(each) for each in dict.fromkeys([*older, *edges.outside[-1:]])]
+        older = [each for each in edges.outside if each.full_sm < edges.oldest.full_sm]
+        same = [each for each in edges.outside if each.name == edges.oldest.name]
+        return [found.witness.on(each) for each in dict.fromkeys([*older[-1:], *same, *edges.outside[-1:]])]
 
     def _difference(
         self, index: int, found: Found, witness: Witness, ptx: str | Failure, mir: str | Failure
