@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from nvisel import ir
 from nvisel.cli import common
-from nvisel.cli.explain import _chosen_functions as chosen_functions
+from nvisel.cli.explain import chosen_functions
 from nvisel.cli.terminal import Parser, report, write_output
 from nvisel.diagnostics import Diagnostic, Span, error, note
 from nvisel.ir.reader import read_file

@@ -45,7 +45,7 @@ def _parser() -> Parser:
     return parser
 
 
-def _chosen_functions(module: ir.Module, names: list[str], focus: Focus) -> set[str]:
+def chosen_functions(module: ir.Module, names: list[str], focus: Focus) -> set[str]:
     """Those that can hold what was asked for, so that no other is compiled or blamed."""
     defined = {name: function for name, function in module.functions.items() if function.blocks}
     names = [name if name in defined else name.removeprefix("@") for name in names]
@@ -75,7 +75,7 @@ def _explain(given: argparse.Namespace) -> Explanation:
         common.options_from(given),
         diagnostics.append,
         observer=recorder,
-        only=_chosen_functions(module, given.function, focus),
+        only=chosen_functions(module, given.function, focus),
         keep_going=True,
     )
     explanation = recorder.explanation()

@@ -1,9 +1,11 @@
 """`nvisel dag` as text, DOT and JSON, and the graphs of the Python API."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 from xml.etree import ElementTree
 
 import networkx as nx
@@ -156,3 +158,19 @@ def test_watching_changes_nothing(sources, name):
         module, nvisel.load_description(), HOPPER, observer=Capture(module, with_choices=True)
     )
     assert watched.ptx() == nvisel.compile_file(sources[name], options=HOPPER).ptx
+
+
+def test_the_manual_is_right(dag, root, sources, monkeypatch):
+    manual = (root / "docs" / "dag.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(root)
+    ((command, output),) = re.findall(r"```console\n\$ nvisel dag (.*?)\n(.*?)```", manual, re.S)
+    lines_aside = partial(re.sub, r"line \d+", "line")
+    assert lines_aside(dag(*command.split())[1]) == lines_aside(output)
+    (example,) = re.findall(r"```python\n(.*?)```", manual, re.S)
+    exec(example, {})
+
+    graph = nvisel.selection_dags(sources["loop"].read_text(), options=HOPPER)[-1]
+    (*_, edge), *_ = graph.edges(data=True)
+    table = manual.split("| Of | Attribute | Is |")[1]
+    documented = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|[^|]*\|([^|]*)\|", table, re.M)))
+    assert sorted(documented) == sorted([*graph.graph, *graph.nodes[graph.graph["root"]], *edge])

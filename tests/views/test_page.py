@@ -161,6 +161,15 @@ def test_a_failure_before_any_dag(visit, tmp_path):
     assert "no such intrinsic: llvm.nvvm.nothing" in page.texts("#after")[0]
 
 
+def test_a_failure_outside_the_blocks_shown(visit, tmp_path):
+    call = "call void @llvm.nvvm.cp.async.bulk.commit.group()"
+    body = f"entry:\n  br i1 %c, label %bad, label %end\nbad:\n  {call}\n  br label %end\nend:\n  ret void"
+    (tmp_path / "f.ll").write_text(f"define void @f(i1 %c) {{\n{body}\n}}\n")
+    page = visit(tmp_path / "f.ll", "-mcpu=sm_80", "--block=entry", status=1)
+    assert "CBranch" in page.texts("#after .title")
+    assert "cannot select llvm.nvvm.cp.async.bulk.commit.group" in page.texts("#ptx .problem")[0]
+
+
 def test_a_big_block_is_listed_and_still_linked(visit, tmp_path):
     body = "".join(f"  %v{at + 1} = udiv i32 %v{at}, %by\n" for at in range(410))
     (tmp_path / "f.ll").write_text(f"define i32 @f(i32 %v0, i32 %by) {{\n{body}  ret i32 %v410\n}}\n")

@@ -167,7 +167,7 @@ class Recorder(Observer):
         decision.candidates.sort(key=lambda each: each.pattern.rank)
         for old, new in zip(self._node.results, results, strict=False):
             provenance.replace(old, new)
-        made = _machine_nodes(results)
+        made = machine_nodes(results)
         for each in made:
             outputs = each.results[: len(each.payload.outs)]
             values = [provenance.name(value, node.span) for value in (*outputs, *each.operands)]
@@ -229,7 +229,7 @@ def _flags(node: Node, root: str, context: Context) -> dict[str, str]:
     return flags
 
 
-def _machine_nodes(results: Sequence[Value]) -> list[Node]:
+def machine_nodes(results: Sequence[Value]) -> list[Node]:
     """Those that one decision made, operands first. The walk ends at its inputs, which are unselected."""
     found = list(dict.fromkeys(value.node for value in results if value.node.is_machine))
     for node in found:

@@ -39,7 +39,7 @@ def _grid(*columns: Column) -> Table:
     return Table.grid(*columns, padding=(0, 2))
 
 
-def _why_later(candidate: Candidate, winner: Candidate | None) -> str:
+def why_later(candidate: Candidate, winner: Candidate | None) -> str:
     if winner is None:
         return "it fits"
     ours, theirs = candidate.pattern, winner.pattern
@@ -56,7 +56,7 @@ def _verdict(candidate: Candidate, winner: Candidate | None, verbose: bool) -> s
     if candidate.outcome == "chosen":
         return "" if verbose else f"complexity {pattern.complexity}, {_place(pattern.span)}"
     if candidate.outcome == "outranked":
-        return _why_later(candidate, winner)
+        return why_later(candidate, winner)
     return "; ".join(candidate.reasons if verbose else candidate.reasons[:1])
 
 
@@ -208,7 +208,7 @@ def everything(explanation: Explanation) -> Iterator[RenderableType]:
         yield from _cards(trace, trace.decisions, verbose=True)
 
 
-def _interest(decision: Decision) -> tuple[bool, bool, bool, bool, int]:
+def interest(decision: Decision) -> tuple[bool, bool, bool, bool, int]:
     """A failure, then intrinsics with flags, other intrinsics, and nodes that several patterns fit."""
     contested = sum(each.outcome == "outranked" for each in decision.candidates)
     is_intrinsic = "." in decision.root and ".sreg." not in decision.root
@@ -223,10 +223,10 @@ def _height(screen: Screen, parts: Iterable[RenderableType]) -> int:
 def _worth_cards(explanation: Explanation, screen: Screen) -> set[int]:
     """The ids of the most telling decisions, as many as leave room for some rows."""
     everyone = [(trace, decision) for trace in explanation.functions for decision in trace.decisions]
-    ranked = sorted(everyone, key=lambda each: _interest(each[1]), reverse=True)
+    ranked = sorted(everyone, key=lambda each: interest(each[1]), reverse=True)
     if len(everyone) > _ALL_AS_CARDS:
-        tier = [each for each in ranked if any(_interest(each[1])[:3])]
-        ranked = tier or [each for each in ranked if _interest(each[1])[-1]] or ranked[:1]
+        tier = [each for each in ranked if any(interest(each[1])[:3])]
+        ranked = tier or [each for each in ranked if interest(each[1])[-1]] or ranked[:1]
     carded: set[int] = set()
     room = screen.height - 2
     for trace, decision in ranked:

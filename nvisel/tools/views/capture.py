@@ -19,8 +19,7 @@ from nvisel.select.stand_in import StandIn
 from nvisel.target.model import Instruction, Path, Pattern
 from nvisel.target.valuetypes import CHAIN, GLUE
 from nvisel.tools.explain.model import Decision
-from nvisel.tools.explain.recorder import Recorder
-from nvisel.tools.explain.recorder import _machine_nodes as machine_nodes
+from nvisel.tools.explain.recorder import Recorder, machine_nodes
 from nvisel.tools.views.graphs import STAGES, Graph, Lines, copy_of
 
 _DEEPEST_FOLD = 4

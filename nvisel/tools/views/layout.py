@@ -60,7 +60,7 @@ class _Link:
 
 
 def _layers(sizes: Mapping[int, Point], wires: Sequence[Wire]) -> dict[int, int]:
-    """Each box as near to its users as there is room for."""
+    """Each box as near to its users, or else to its operands, as there is room for."""
     graph: nx.DiGraph[int] = nx.DiGraph()
     graph.add_nodes_from(sizes)
     graph.add_edges_from((wire.target, wire.source) for wire in wires)
@@ -77,7 +77,16 @@ def _layers(sizes: Mapping[int, Point], wires: Sequence[Wire]) -> dict[int, int]
             height += 1
         heights[box] = height
         filled[height] = filled.get(height, 0) + sizes[box][0] + _BOX_GAP
-    return {box: len(filled) - 1 - height for box, height in heights.items()}
+    # A box with more wires in than out shortens them by rising: so a store stays near the value it stores.
+    for box in reversed(heights):
+        if len(graph.succ[box]) > len(graph.pred[box]):
+            room = limit - sizes[box][0]
+            above = range(min([heights[operand] for operand in graph.succ[box]]) - 1, heights[box], -1)
+            filled[heights[box]] -= sizes[box][0] + _BOX_GAP
+            heights[box] = next((height for height in above if filled[height] <= room), heights[box])
+            filled[heights[box]] += sizes[box][0] + _BOX_GAP
+    layers = {height: layer for layer, height in enumerate(sorted(set(heights.values()), reverse=True))}
+    return {box: layers[height] for box, height in heights.items()}
 
 
 def _join(upper: _Item, upper_x: float, lower: _Item, lower_x: float) -> None:

@@ -24,8 +24,7 @@ from nvisel.pipeline import Compilation
 from nvisel.select.targets import target_text
 from nvisel.select.wording import predicate_text
 from nvisel.tools.explain.model import Candidate, Step
-from nvisel.tools.explain.render import _interest as interest
-from nvisel.tools.explain.render import _why_later as why_later
+from nvisel.tools.explain.render import interest, why_later
 from nvisel.tools.views.capture import BlockViews, Capture, Choice
 from nvisel.tools.views.excerpts import Excerpts
 from nvisel.tools.views.graphs import STAGES

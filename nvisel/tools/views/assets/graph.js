@@ -20,11 +20,14 @@ function wirePath(route) {
 }
 
 function cellShape(role, cell, y, height) {
-  const made = shape(`g.${role}.${cell.kind}`, {},
+  const made = shape(
+    `g.${role}.${cell.kind}`,
+    {},
     shape("rect.cell", { x: cell.x, y, width: cell.width, height, rx: 3 }),
     cell.x && shape("line.divider", { x1: cell.x, x2: cell.x, y1: y, y2: y + height }),
     shape("text", { x: cell.x + cell.width / 2, y: y + height / 2 }, cell.label),
-    cell.hint && shape("title", {}, cell.hint));
+    cell.hint && shape("title", {}, cell.hint),
+  );
   if (cell.folded) {
     made.classList.add("folded");
     made.dataset.leaf = cell.node;
@@ -34,16 +37,23 @@ function cellShape(role, cell, y, height) {
 
 function nodeShape(node) {
   const { width, height, top, bottom } = node;
-  return shape("g.node", { transform: `translate(${node.x} ${node.y})` },
+  return shape(
+    "g.node",
+    { transform: `translate(${node.x} ${node.y})` },
     shape("title", {}, node.text),
     shape("rect.face", { width, height, rx: 5 }),
     shape("rect.band", { y: top, width, height: bottom - top, rx: top ? 0 : 4 }),
-    shape("text", { x: width / 2, y: top + 11 },
-      shape("tspan.id", {}, `t${node.id} `), shape("tspan.title", {}, node.title)),
+    shape(
+      "text",
+      { x: width / 2, y: top + 11 },
+      shape("tspan.id", {}, `t${node.id} `),
+      shape("tspan.title", {}, node.title),
+    ),
     node.subtitle && shape("text.subtitle", { x: width / 2, y: bottom - 8 }, node.subtitle),
     node.operands.map((cell) => cellShape("operand", cell, 0, top)),
     node.results.map((cell) => cellShape("result", cell, bottom, height - bottom)),
-    shape("rect.outline", { width, height, rx: 5 }));
+    shape("rect.outline", { width, height, rx: 5 }),
+  );
 }
 
 const MARGIN = 18;
@@ -87,14 +97,18 @@ class GraphPane {
     const { picture } = this;
     const isDrawn = Boolean(picture?.wires) && !this.prefersList;
     const nodes = picture?.nodes ?? [];
-    this.shapes = new Map(nodes.map((node) => {
-      const made = isDrawn ? nodeShape(node) : codeLine(node.text, "tablegen");
-      made.classList.add("linked");
-      made.classList.toggle("machine", node.machine);
-      made.dataset.node = node.id;
-      return [node.id, made];
-    }));
-    this.wires = (isDrawn ? picture.wires : []).map((wire) => shape(`path.wire.${wire.kind}`, { d: wirePath(wire.route) }));
+    this.shapes = new Map(
+      nodes.map((node) => {
+        const made = isDrawn ? nodeShape(node) : codeLine(node.text, "tablegen");
+        made.classList.add("linked");
+        made.classList.toggle("machine", node.machine);
+        made.dataset.node = node.id;
+        return [node.id, made];
+      }),
+    );
+    this.wires = (isDrawn ? picture.wires : []).map((wire) =>
+      shape(`path.wire.${wire.kind}`, { d: wirePath(wire.route) }),
+    );
     this.labels = shape("g");
     this.scene = isDrawn ? shape("g.scene", {}, this.wires, [...this.shapes.values()], this.labels) : null;
     this.body.classList.toggle("drawn", isDrawn);
@@ -106,7 +120,7 @@ class GraphPane {
       this.fit(LEGIBLE, false);
     } else if (picture) {
       const why = !picture.wires && element("div.caption", `${nodes.length} nodes are too many to draw.`);
-      this.body.replaceChildren(element("div.code", why, [...this.shapes.values()]));
+      this.body.replaceChildren(element("div.code", why, batched([...this.shapes.values()])));
     } else {
       this.body.replaceChildren(this.instead);
     }
@@ -116,7 +130,8 @@ class GraphPane {
   mark(marks) {
     this.marks = marks;
     const has = (mark, id) => marks[mark]?.has(id) ?? false;
-    for (const [id, made] of this.shapes) for (const mark of MARKS) made.classList.toggle(mark, has(mark, id));
+    for (const [id, made] of this.shapes)
+      for (const mark of MARKS) made.classList.toggle(mark, has(mark, id));
     if (!this.scene) {
       scrollTo(this.body, [...this.body.querySelectorAll(".lit")]);
       return;
@@ -125,26 +140,40 @@ class GraphPane {
       this.wires[index].classList.toggle("lit", has("lit", to) || has("covered", to));
       this.wires[index].classList.toggle("pending", has("pending", from) || has("pending", to));
     });
-    for (const leaf of this.scene.querySelectorAll("[data-leaf]")) leaf.classList.toggle("lit", has("lit", +leaf.dataset.leaf));
+    for (const leaf of this.scene.querySelectorAll("[data-leaf]"))
+      leaf.classList.toggle("lit", has("lit", +leaf.dataset.leaf));
     const { nodes } = this.picture;
-    this.labels.replaceChildren(...(marks.bindings ?? []).flatMap(([id, index, name]) => {
-      const node = nodes.find((each) => each.id === id);
-      const cell = node?.operands.find((each) => each.index === index);
-      return cell ? shape("text.binding", { x: node.x + cell.x + cell.width / 2, y: node.y - 8 }, `$${name}`) : [];
-    }));
+    this.labels.replaceChildren(
+      ...(marks.bindings ?? []).flatMap(([id, index, name]) => {
+        const node = nodes.find((each) => each.id === id);
+        const cell = node?.operands.find((each) => each.index === index);
+        return cell
+          ? shape("text.binding", { x: node.x + cell.x + cell.width / 2, y: node.y - 8 }, `$${name}`)
+          : [];
+      }),
+    );
     const searches = [
       (node) => has("lit", node.id) || has("covered", node.id),
       (node) => node.operands.some((cell) => cell.folded && has("lit", cell.node)),
       (node) => has("kin", node.id),
     ];
-    this.reveal(searches.map((search) => nodes.filter(search)).find((found) => found.length)?.slice(-4) ?? []);
+    this.reveal(
+      searches
+        .map((search) => nodes.filter(search))
+        .find((found) => found.length)
+        ?.slice(-4) ?? [],
+    );
   }
 
   /** Move the picture, but never out of sight. */
   place(x, y, scale, glides) {
     const [width, height] = this.picture.size;
     const within = (at, size, room) => Math.min(Math.max(at, 80 - size * scale), room - 80);
-    this.view = { x: within(x, width, this.body.clientWidth), y: within(y, height, this.body.clientHeight), scale };
+    this.view = {
+      x: within(x, width, this.body.clientWidth),
+      y: within(y, height, this.body.clientHeight),
+      scale,
+    };
     this.scene.classList.toggle("gliding", glides);
     this.scene.style.transform = `translate(${this.view.x}px, ${this.view.y}px) scale(${scale})`;
   }
@@ -166,14 +195,29 @@ class GraphPane {
       const [start, end] = [Math.min(...starts) * scale, Math.max(...ends) * scale];
       if (at + start >= 0 && at + end <= room) return at;
       const slack = room - size * scale - MARGIN;
-      const centred = end - start > room ? (room - (starts.at(-1) + ends.at(-1)) * scale) / 2 : (room - start - end) / 2;
+      const centred =
+        end - start > room ? (room - (starts.at(-1) + ends.at(-1)) * scale) / 2 : (room - start - end) / 2;
       return Math.min(Math.max(centred, Math.min(slack, MARGIN)), Math.max(slack, MARGIN));
     };
     const [width, height] = this.picture.size;
     this.place(
-      along(x, nodes.map((node) => node.x), nodes.map((node) => node.x + node.width), width, this.body.clientWidth),
-      along(y, nodes.map((node) => node.y - 16), nodes.map((node) => node.y + node.height), height, this.body.clientHeight),
-      scale, true);
+      along(
+        x,
+        nodes.map((node) => node.x),
+        nodes.map((node) => node.x + node.width),
+        width,
+        this.body.clientWidth,
+      ),
+      along(
+        y,
+        nodes.map((node) => node.y - 16),
+        nodes.map((node) => node.y + node.height),
+        height,
+        this.body.clientHeight,
+      ),
+      scale,
+      true,
+    );
   }
 
   zoom(factor, aboutX = this.body.clientWidth / 2, aboutY = this.body.clientHeight / 2, glides = true) {
@@ -211,6 +255,9 @@ function follow(start, onMove) {
   if (start.button) return;
   const dragging = new AbortController();
   const { signal } = dragging;
-  addEventListener("pointermove", (now) => onMove(now.clientX - start.clientX, now.clientY - start.clientY), { signal });
-  for (const ending of ["pointerup", "pointercancel"]) addEventListener(ending, () => dragging.abort(), { signal });
+  addEventListener("pointermove", (now) => onMove(now.clientX - start.clientX, now.clientY - start.clientY), {
+    signal,
+  });
+  for (const ending of ["pointerup", "pointercancel"])
+    addEventListener(ending, () => dragging.abort(), { signal });
 }

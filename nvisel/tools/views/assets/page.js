@@ -22,10 +22,12 @@ function pictureOf(block, stage) {
 const nodesOf = (block, stage) => pictureOf(block, stage)?.nodes ?? [];
 const nodeOf = (stage, id) => nodesOf(state.block, stage).find((node) => node.id === id);
 const choices = () => state.block?.choices ?? [];
-const linesOf = (block) => new Set([block?.label, ...STAGES.flatMap((stage) => nodesOf(block, stage).map((node) => node.line))]);
+const linesOf = (block) =>
+  new Set([block?.label, ...STAGES.flatMap((stage) => nodesOf(block, stage).map((node) => node.line))]);
 
 /** A function that failed may not have reached the stage that was asked for. */
-const shownStage = () => STAGES.slice(0, STAGES.indexOf(state.stage) + 1).findLast((stage) => pictureOf(state.block, stage));
+const shownStage = () =>
+  STAGES.slice(0, STAGES.indexOf(state.stage) + 1).findLast((stage) => pictureOf(state.block, stage));
 
 // ---- Showing a function and a block ----
 
@@ -39,11 +41,21 @@ function linked(row, onclick) {
   row.addEventListener("click", onclick);
 }
 
+/** An error shows in place of the DAG that it prevented, or else here. */
+function withoutPtx({ blocks, error }) {
+  const isLate = pictureOf(blocks.at(-1), "selected");
+  return isLate ? errorText(error) : element("div.caption", "None: the function did not compile.");
+}
+
 function openFunction(fn) {
   byId("function").selectedIndex = data.functions.indexOf(fn);
-  fillOptions(byId("block"), fn.blocks.map((block) => block.title));
+  fillOptions(
+    byId("block"),
+    fn.blocks.map((block) => block.title),
+  );
   const starts = new Map();
-  for (const [first, last] of fn.continued) for (let line = first; line <= last; line++) starts.set(line, first);
+  for (const [first, last] of fn.continued)
+    for (let line = first; line <= last; line++) starts.set(line, first);
   irRows = fn.ir.map((text, index) => {
     const number = fn.firstLine + index;
     const row = codeLine(text, "ir", number);
@@ -53,11 +65,15 @@ function openFunction(fn) {
   });
   ptxRows = fn.ptx.map(([text, block, node]) => {
     const row = codeLine(text, "ptx");
-    if (node !== undefined) linked(row, () => { open(fn, fn.blocks[block]); pickAfter(node); });
+    if (node !== undefined)
+      linked(row, () => {
+        open(fn, fn.blocks[block]);
+        pickAfter(node);
+      });
     return { row, block: fn.blocks[block], node };
   });
-  irPane.replaceChildren(element("div", irRows.map(({ row }) => row)));
-  ptxPane.replaceChildren(element("div", fn.error && element("div.caption", "None: the function did not compile."), ptxRows.map(({ row }) => row)));
+  irPane.replaceChildren(element("div", batched(irRows.map(({ row }) => row))));
+  ptxPane.replaceChildren(element("div", fn.error && withoutPtx(fn), batched(ptxRows.map(({ row }) => row))));
   irPane.scrollTop = ptxPane.scrollTop = 0;
 }
 
@@ -68,17 +84,26 @@ function open(fn, block) {
   const lines = linesOf(block);
   for (const { row, line } of irRows) row.classList.toggle("here", lines.has(line));
   for (const each of ptxRows) each.row.classList.toggle("here", each.block === block);
-  byId("stages").replaceChildren(...STAGES.map((stage) => {
-    const tab = element("button", stage);
-    const twin = block?.stages[stage];
-    tab.disabled = !twin;
-    tab.title = typeof twin === "string" ? `The same as ${twin}` : `The DAG once it is ${stage}`;
-    tab.classList.toggle("unchanged", typeof twin === "string");
-    tab.setAttribute("aria-pressed", stage === shownStage());
-    tab.onclick = () => { state.stage = stage; open(fn, block); light(state.focus); };
-    return tab;
-  }));
-  before.show(pictureOf(block, shownStage()), element("div.caption", "None: the error came before the DAG was built."));
+  byId("stages").replaceChildren(
+    ...STAGES.map((stage) => {
+      const tab = element("button", stage);
+      const twin = block?.stages[stage];
+      tab.disabled = !twin;
+      tab.title = typeof twin === "string" ? `The same as ${twin}` : `The DAG once it is ${stage}`;
+      tab.classList.toggle("unchanged", typeof twin === "string");
+      tab.setAttribute("aria-pressed", stage === shownStage());
+      tab.onclick = () => {
+        state.stage = stage;
+        open(fn, block);
+        light(state.focus);
+      };
+      return tab;
+    }),
+  );
+  before.show(
+    pictureOf(block, shownStage()),
+    element("div.caption", "None: the error came before the DAG was built."),
+  );
   after.show(pictureOf(block, "selected"), fn.error && errorText(fn.error));
 }
 
@@ -95,18 +120,35 @@ function light(focus) {
   const step = choices().indexOf(choice);
   const covered = new Set(choice?.covered);
   const line = focus.line ?? choice?.line ?? node?.line;
-  const litLines = new Set([line, choice?.line, ...[...covered].map((id) => nodeOf("legalised", id)?.line)].filter(Boolean));
-  const onLine = (stage) => new Set(nodesOf(block, stage).filter((each) => line && each.line === line).map((each) => each.id));
-  const [lit, made] = (choice ? [[choice.node], choice.made] : [[node?.id], [node?.id]]).map((ids) => new Set(ids));
+  const litLines = new Set(
+    [line, choice?.line, ...[...covered].map((id) => nodeOf("legalised", id)?.line)].filter(Boolean),
+  );
+  const onLine = (stage) =>
+    new Set(
+      nodesOf(block, stage)
+        .filter((each) => line && each.line === line)
+        .map((each) => each.id),
+    );
+  const [lit, made] = (choice ? [[choice.node], choice.made] : [[node?.id], [node?.id]]).map(
+    (ids) => new Set(ids),
+  );
   const [past, future] = isStepping ? [choices().slice(0, step + 1), choices().slice(step + 1)] : [[], []];
   const pending = new Set(future.flatMap((each) => each.made));
   for (const each of past) for (const id of each.made) pending.delete(id);
   const kin = onLine("selected");
+  const isAsMatched = pictureOf(block, shownStage()) === pictureOf(block, "legalised");
 
   before.mark({
-    lit, covered, kin: onLine(shownStage()), bindings: shownStage() && pictureOf(block, shownStage()) === pictureOf(block, "legalised") ? choice?.bindings : [],
+    lit,
+    covered,
+    kin: onLine(shownStage()),
+    bindings: isAsMatched ? choice?.bindings : [],
     done: new Set(past.flatMap((each) => [each.node, ...each.covered])),
-    failed: new Set(choices().filter((each) => each.failed).map((each) => each.node)),
+    failed: new Set(
+      choices()
+        .filter((each) => each.failed)
+        .map((each) => each.node),
+    ),
   });
   after.mark({ lit: made, kin, pending });
   for (const each of irRows) {
@@ -114,10 +156,13 @@ function light(focus) {
     each.row.classList.toggle("failed", each.line === fn.error?.line);
   }
   for (const each of ptxRows) {
-    for (const [mark, ids] of Object.entries({ lit: made, kin, pending })) each.row.classList.toggle(mark, each.block === block && ids.has(each.node));
+    for (const [mark, ids] of Object.entries({ lit: made, kin, pending }))
+      each.row.classList.toggle(mark, each.block === block && ids.has(each.node));
   }
   for (const pane of [irPane, ptxPane]) {
-    const found = [".lit", ".kin", ".here"].map((mark) => [...pane.querySelectorAll(mark)]).find((rows) => rows.length);
+    const found = [".lit", ".kin", ".here"]
+      .map((mark) => [...pane.querySelectorAll(mark)])
+      .find((rows) => rows.length);
     if (found && !(line && found[0].matches(":not(.lit, .kin)"))) scrollTo(pane, found);
   }
 
@@ -130,7 +175,11 @@ function light(focus) {
 
 function showProgress(step) {
   const count = choices().length;
-  Object.assign(byId("progress"), { max: Math.max(count - 1, 0), value: Math.max(step, 0), disabled: !count });
+  Object.assign(byId("progress"), {
+    max: Math.max(count - 1, 0),
+    value: Math.max(step, 0),
+    disabled: !count,
+  });
   byId("step").value = step < 0 ? `${count} step${count === 1 ? "" : "s"}` : `step ${step + 1} of ${count}`;
   byId("first").disabled = !count;
   byId("previous").disabled = !neighbour(-1);
@@ -139,12 +188,14 @@ function showProgress(step) {
 
 // ---- Picking ----
 
-const choiceFor = (id) => choices().find((each) => each.node === id) ?? choices().find((each) => each.covered.includes(id));
+const choiceFor = (id) =>
+  choices().find((each) => each.node === id) ?? choices().find((each) => each.covered.includes(id));
 
 function withoutChoice(node) {
   if (UNSELECTED[node.opcode]) return UNSELECTED[node.opcode];
   if (!pictureOf(state.block, "selected")) return "The function failed before this node was selected.";
-  if (!nodeOf("legalised", node.id)) return "A combine or a legalisation replaced this node before selection.";
+  if (!nodeOf("legalised", node.id))
+    return "A combine or a legalisation replaced this node before selection.";
   return "It needs no instruction: the patterns chosen for its users do without it.";
 }
 
@@ -160,18 +211,32 @@ function pickAfter(id) {
   if (choice || node) light(choice ? { choice } : { node, remark: withoutChoice(node) });
 }
 
+const NO_NODE =
+  "No node of its own reaches selection. A phi, an unused value and a cast that costs nothing have none, " +
+  "and a pass or a combine may fold an instruction into others.";
+
+/** Which of a line's nodes speaks for it: a failure, then an intrinsic or a call, then one that is printed. */
+const TELLING = [
+  (choice) => choice.failed,
+  (choice) => /\.|::CALL$/.test(choice.root),
+  (choice) => choice.instructions.some((each) => each.ptx),
+];
+
 function pickLine(line) {
   const { fn } = state;
   const block = [state.block, ...fn.blocks].find((each) => each && linesOf(each).has(line));
   if (block) open(fn, block);
-  const own = nodesOf(block, "legalised").filter((node) => node.line === line).reverse();
-  const choice = own.map((node) => choiceFor(node.id)).find(Boolean);
+  const own = nodesOf(block, "legalised")
+    .filter((node) => node.line === line)
+    .reverse();
+  const found = own.map((node) => choiceFor(node.id)).filter(Boolean);
+  const choice = TELLING.map((test) => found.find(test)).find(Boolean) ?? found[0];
   const node = own.find((each) => !/^(CopyToReg|CopyFromReg|TokenFactor)$/.test(each.opcode)) ?? own[0];
   if (line === fn.error?.line && !choice) light({ line, remark: fn.error.message });
   else if (choice) light({ choice, line });
   else if (node) light({ node, remark: withoutChoice(node) });
   else if (block?.label === line) light({});
-  else light({ line, remark: "No node of its own reaches selection. A phi, an unused value and a cast that costs nothing have none, and a pass or a combine may fold an instruction into others." });
+  else light({ line, remark: NO_NODE });
 }
 
 // ---- Stepping ----
@@ -246,14 +311,31 @@ function start() {
   byId("file").textContent = data.file;
   byId("target").textContent = data.target;
   const { length } = data.warnings;
-  if (length) byId("help").append(element("span.problem", ` and ${length} warning${length === 1 ? "" : "s"}`));
-  fillOptions(byId("function"), data.functions.map((fn) => `@${fn.name}${fn.error ? " (fails)" : ""}`));
+  if (length)
+    byId("help").append(element("span.problem", ` and ${length} warning${length === 1 ? "" : "s"}`));
+  fillOptions(
+    byId("function"),
+    data.functions.map((fn) => `@${fn.name}${fn.error ? " (fails)" : ""}`),
+  );
   byId("function").onchange = ({ target }) => enterFunction(data.functions[target.selectedIndex]);
   byId("block").onchange = ({ target }) => enter(state.fn, state.fn.blocks[target.selectedIndex]);
   byId("progress").oninput = ({ target }) => stepTo(state.block, choices()[target.value]);
-  for (const [id, key] of Object.entries({ first: "Home", previous: "ArrowLeft", next: "ArrowRight", help: "Escape" })) byId(id).onclick = KEYS[key];
-  for (const gutter of document.querySelectorAll(".gutter")) gutter.onpointerdown = (event) => resize(gutter, event);
-  addEventListener("resize", bothPanes((pane) => { pane.fit(LEGIBLE, false); pane.mark(pane.marks); }));
+  for (const [id, key] of Object.entries({
+    first: "Home",
+    previous: "ArrowLeft",
+    next: "ArrowRight",
+    help: "Escape",
+  }))
+    byId(id).onclick = KEYS[key];
+  for (const gutter of document.querySelectorAll(".gutter"))
+    gutter.onpointerdown = (event) => resize(gutter, event);
+  addEventListener(
+    "resize",
+    bothPanes((pane) => {
+      pane.fit(LEGIBLE, false);
+      pane.mark(pane.marks);
+    }),
+  );
   addEventListener("keydown", (event) => {
     // AltGr, which types the brackets on many keyboards, counts as both Ctrl and Alt.
     if (!Object.hasOwn(KEYS, event.key) || event.metaKey || event.ctrlKey !== event.altKey) return;

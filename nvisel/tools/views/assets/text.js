@@ -32,8 +32,11 @@ const LANGUAGES = {
   ),
 };
 
-/** A long dotted name wraps at its dots. */
-const breakable = (word) => (word.length < 24 ? word : word.split(/(?=\.)/).map((part) => [part, element("wbr")]));
+/** A long name wraps at its dots, or failing those at its underscores. */
+function breakable(word) {
+  if (word.length < 24) return word;
+  return word.split(word.includes(".") ? /(?=\.\w)/ : /(?=_)/).map((part) => [part, element("wbr")]);
+}
 
 function coloured(text, language) {
   const parts = [];
@@ -53,11 +56,20 @@ function codeLine(text, language, number) {
   return element("div.line", number && element("span.number", `${number}`), content);
 }
 
+const BATCH = 200;
+
+/** Beyond the first batch, the browser lays out only those in sight, so a long listing stays quick. */
+function batched(rows) {
+  const batch = (_, at) => element(at ? "div.lazy" : "div", rows.slice(at * BATCH, (at + 1) * BATCH));
+  return Array.from({ length: Math.ceil(rows.length / BATCH) }, batch);
+}
+
 /** Scroll a pane, and only that pane, until some rows of it are in sight. */
 function scrollTo(pane, rows) {
   if (!rows.length) return;
   const frame = pane.getBoundingClientRect();
   const top = rows[0].getBoundingClientRect().top;
   const height = Math.min(rows.at(-1).getBoundingClientRect().bottom - top, frame.height);
-  if (top < frame.top || top + height > frame.bottom) pane.scrollTop += top - frame.top - (frame.height - height) / 2;
+  if (top < frame.top || top + height > frame.bottom)
+    pane.scrollTop += top - frame.top - (frame.height - height) / 2;
 }
