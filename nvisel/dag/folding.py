@@ -285,6 +285,11 @@ def _extract(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value
     return None
 
 
+def _insert(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
+    index = operands[2]
+    return dag.undef(vt) if index.opcode == "Constant" and not 0 <= index.payload < vts.lanes(vt) else None
+
+
 def _build_vector(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
     defined = [(index, element) for index, element in enumerate(operands) if element.opcode != "undef"]
     if not defined:
@@ -318,5 +323,6 @@ FOLDS: dict[str, Fold] = {
     "bitcast": _bitcast,
     "setcc": _setcc,
     "extract_vector_elt": _extract,
+    "insert_vector_elt": _insert,
     "build_vector": _build_vector,
 }

@@ -92,3 +92,10 @@ def test_a_cast_between_disjoint_spaces_is_warned_of(spaces, warning):
     text = f"define {types[-1]} @f({types[0]} %p0) {{\n{casts}ret {types[-1]} %p{len(types) - 1} }}"
     warnings = compile_ir(text, options=Options(mcpu="sm_90")).warnings
     assert [each.splitlines()[0].partition("warning: ")[2] for each in warnings] == [warning] * bool(warning)
+
+
+def test_an_insert_past_the_last_byte_is_poison_and_no_bfi():
+    text = (
+        "define <4 x i8> @f(<4 x i8> %v) {\n%r = insertelement <4 x i8> %v, i8 1, i32 99\nret <4 x i8> %r }"
+    )
+    assert "bfi" not in compile_ir(text, options=Options(opt_level=0)).ptx
