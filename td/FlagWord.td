@@ -15,10 +15,12 @@ class FlagField<string name, int low = 0, int width = 1, list<string> values = [
 }
 
 // Argument number `argument` of `op`, counted from 0, has this layout. Other bits must be zero.
-class FlagWord<Intrinsic op, int argument, list<FlagField> fields> {
+// `without` names values that are not meant to have a pattern here, so that lint sees no hole.
+class FlagWord<Intrinsic op, int argument, list<FlagField> fields, list<string> without = []> {
   Intrinsic Op = op;
   int Argument = argument;
   list<FlagField> Fields = fields;
+  list<string> Without = without;
 
   assert !eq(!foldl(0, fields, sum, f, !add(sum, f.Mask)), !foldl(0, fields, all, f, !or(all, f.Mask))),
          "two fields of a flag word of " # op # " share a bit";

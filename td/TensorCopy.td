@@ -86,7 +86,7 @@ foreach rank = 1...5 in {
   defvar widest = !cast<Box>(!if(!lt(rank, 3), "tile_", "im2col_") # rank # "d");
   def "" # intrinsic : CopyIntrinsic<[llvm_i32_ty, llvm_shared_ptr_ty, llvm_shared_ptr_ty] # widest.MapTypes #
                                      widest.OffsetTypes # [llvm_i16_ty, llvm_i64_ty], flags = [0]>;
-  def : FlagWord<!cast<Intrinsic>(intrinsic), 0, loadFlags>;
+  def : FlagWord<!cast<Intrinsic>(intrinsic), 0, loadFlags, without = !if(!lt(rank, 3), ["im2col"], [])>;
 
   foreach mode = !range(modes) in
     foreach shared = sharedPointers in

@@ -6,9 +6,12 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
+import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -36,6 +39,9 @@ def _parser() -> Parser:
     parser.epilog = "Any other option is lit's, such as -j, -v, --filter, --xunit-xml-output or --num-shards."
     parser.add_argument("--watch", action="store_true", help="run again when a .td file or a test is saved")
     parser.add_argument("--coverage", action="store_true", help="list the patterns that no test selected")
+    parser.add_argument(
+        "--format", choices=("text", "json"), default="text", help="json moves lit's report to standard error"
+    )
     parser.add_argument("--lcov", metavar="FILE", help="write pattern coverage as an lcov tracefile")
     parser.add_argument(
         "--fail-under", type=float, metavar="PERCENT", help="fail if fewer of the patterns are selected"
@@ -59,6 +65,8 @@ def main(arguments: list[str]) -> int:
     given, lit_arguments = parser.parse_known_args(arguments)
     if not lit_arguments:
         parser.error("name a test or a folder of tests")
+    if given.watch and given.format == "json":
+        parser.error("--watch has no JSON form")
     paths = named_paths(lit_arguments)
     locate(given.td, given.include, given.llvm)  # Its complaints should quote what the user typed.
     checkout = os.environ.pop("NVISEL_LLVM", None)
@@ -85,14 +93,33 @@ def main(arguments: list[str]) -> int:
         return int(not run(load(), paths))
 
 
+@contextmanager
+def _output_to_standard_error() -> Iterator[None]:
+    """By descriptor, as a fork that acts as llc still needs `sys.stdout` to be descriptor 1."""
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(saved, 1)
+        os.close(saved)
+
+
 def _run(given: argparse.Namespace, runner: Runner, description: Description, paths: Sequence[Path]) -> bool:
-    passed = runner.run(paths, description)
+    is_json = given.format == "json"
+    with _output_to_standard_error() if is_json else nullcontext():
+        passed = runner.run(paths, description)
     if not (given.coverage or given.lcov or given.fail_under):
+        if is_json:
+            print(json.dumps({"tests": runner.results(), "coverage": None}, indent=2))
         return passed
     from nvisel.testing import coverage
 
     measured = coverage.measure(description, runner.selected())
-    if given.coverage or given.fail_under:
+    if is_json:
+        print(json.dumps({"tests": runner.results(), "coverage": coverage.as_json(measured)}, indent=2))
+    elif given.coverage or given.fail_under:
         coverage.print_report(measured)
     if given.lcov:
         write_output(given.lcov, coverage.lcov(measured))

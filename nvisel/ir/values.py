@@ -222,7 +222,7 @@ class Instruction(Value):
     | call                      | arguments                 | callee, signature, convention, the attributes |
 
     `flags` holds every bare word: nuw, nsw, exact, disjoint, nneg, samesign, inbounds, nusw, volatile, weak,
-    tail, and the fast-math flags (`fast` comes with all seven that it implies).
+    and the fast-math flags (`fast` comes with all seven that it implies).
     """
 
     __slots__ = ("__dict__", "block", "flags", "name", "opcode", "operands", "span")

@@ -67,13 +67,17 @@ class Targets(NamedTuple):
         return cls(everything, {name: versions for name, versions in found.items() if versions})
 
     def nearest(self, current: Subtarget) -> Subtarget | None:
-        """The same processor if it will do, or else the next newer one; and no older a PTX if possible."""
+        """The same processor if it will do, or else the next newer one; and no older a PTX if possible.
+
+        Going back, it is the first of the latest generation, which tools know longest: ptxas 13 has sm_100a
+        but no sm_101a.
+        """
         if not self.allowed:
             return None
 
-        def remoteness(versions: list[Subtarget]) -> tuple[bool, int]:
-            step = versions[0].full_sm - current.full_sm
-            return step < 0, abs(step)
+        def remoteness(versions: list[Subtarget]) -> tuple[bool, int, int]:
+            sm = versions[0].full_sm
+            return sm < current.full_sm, abs(sm // 100 - current.full_sm // 100), sm
 
         versions = min(self.allowed.values(), key=remoteness)
         return next((each for each in versions if each.ptx >= current.ptx), versions[-1])

@@ -93,15 +93,15 @@ def _intrinsic_of(pattern: Pattern) -> str:
 
 
 def place_text(pattern: Pattern, position: Position) -> str:
-    """`argument 3 ($src)`, or `operand 1 of operand 2`. Both count from 1, and leave the chain out."""
+    """`argument 3 ($src)`, or `operand 1 of operand 2`. Both count from 0, and leave the chain out."""
     by_path = {each.path: each for each in pattern.positions}
     steps = []
     for depth in range(len(position.path), 0, -1):
         index = position.path[depth - 1]
         if by_path[position.path[: depth - 1]].opcode not in INTRINSIC_OPCODES:
-            steps.append(f"operand {index + 1}")
+            steps.append(f"operand {index}")
         else:
-            steps.append(f"argument {index}" if index else "the intrinsic")
+            steps.append(f"argument {index - 1}" if index else "the intrinsic")
     return (" of ".join(steps) or "the node") + (f" (${position.name})" if position.name else "")
 
 

@@ -78,7 +78,7 @@ def signature_mismatch(signature: ir.Type, intrinsic: Intrinsic) -> str | None:
     overloads = {each.number: type for each, type in pairs if each.kind == "any"}
     for position, (each, type) in enumerate(pairs):
         if not _fits(each, type, overloads):
-            what = f"argument {position - len(results) + 1}"
+            what = f"argument {position - len(results)}"
             if position < len(results):
                 what = f"member {position} of the result" if results[1:] else "the result"
             return f"{what} of '{name}' must be {_spell(each, overloads)}, not {type}"
@@ -121,7 +121,7 @@ def _check_constant(call: ir.Instruction, index: int, intrinsic: Intrinsic, desc
         raise not_constant(description, intrinsic, index, call.span)
     if not isinstance(argument, ir.ConstantInt):
         return
-    what = f"argument {index + 1} of '{intrinsic.name}'"
+    what = f"argument {index} of '{intrinsic.name}'"
     for position, low, high in intrinsic.ranges:
         if position == index and not (low <= argument.value < high or low <= argument.signed < high):
             from nvisel.target.flagwords import flag_words

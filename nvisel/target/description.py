@@ -3,8 +3,6 @@
 Each answer is worked out on first use and kept. A faulty record is an error only for those who need it.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -97,6 +95,11 @@ class Description:
             return None
         intrinsic = self._catalog.intrinsics[self._tables.intrinsics[name]]
         return intrinsic if name == called_name or intrinsic.is_overloaded else None
+
+    @property
+    def unknown_intrinsic_notes(self) -> list[str]:
+        """What the description says about the intrinsics that it leaves out."""
+        return [each["Text"] for each in self._listed("UnknownIntrinsicNote")]
 
     @cached_property
     def register_classes(self) -> tuple[RegisterClass, ...]:

@@ -60,7 +60,7 @@ def _inferred_name(description: Description, intrinsic: Intrinsic, argument: int
     on = [_qualifiers(description, each) for each in patterns if literal_of(each, argument)]
     off = [_qualifiers(description, each) for each in patterns if literal_of(each, argument) == 0]
     switched = set.intersection(*on).difference(*off) if on and off else ()
-    return ".".join(sorted(switched)) or f"argument {argument + 1}"
+    return ".".join(sorted(switched)) or f"argument {argument}"
 
 
 @lru_cache(maxsize=4096)
@@ -86,5 +86,5 @@ def named_flags(description: Description, name: str) -> tuple[FlagWord, ...]:
         field = Field(
             _inferred_name(description, intrinsic, argument), 0, bits(intrinsic.parameters[argument].vt), ()
         )
-        words[argument] = borrowed.get(argument) or FlagWord(intrinsic.name, argument, (field,), None)
+        words[argument] = borrowed.get(argument) or FlagWord(intrinsic.name, argument, (field,), (), None)
     return tuple([words[argument] for argument in sorted(words)])

@@ -3,8 +3,6 @@
 Bits that no field covers are reserved, and must be clear.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -51,8 +49,9 @@ class Field(NamedTuple):
 class FlagWord(NamedTuple):
     intrinsic: str
     argument: int
-    """Counted from 0. Messages count from 1."""
     fields: tuple[Field, ...]
+    without: tuple[str, ...]
+    """Named values that this intrinsic is not meant to take, although others with its layout do."""
     span: Span | None
 
     def decode(self, word: int) -> dict[str, str]:
@@ -60,7 +59,7 @@ class FlagWord(NamedTuple):
 
     def layout(self) -> Diagnostic:
         parts = [f"{field.name} ({_bit_range(field.low, field.width)})" for field in self.fields]
-        return note(f"argument {self.argument + 1} holds {listed(parts)}", self.span)
+        return note(f"argument {self.argument} holds {listed(parts)}", self.span)
 
     def check(self, word: int, span: Span | None) -> None:
         """Refuse a word that has an unknown value in a field, or a reserved bit set."""
@@ -80,11 +79,11 @@ class FlagWord(NamedTuple):
     def not_constant(self, span: Span | None) -> NviselError:
         names = listed([field.name for field in self.fields])
         choose = "chooses" if len(self.fields) == 1 else "choose"
-        message = f"argument {self.argument + 1} of {self.intrinsic} must be a constant"
+        message = f"argument {self.argument} of {self.intrinsic} must be a constant"
         return error(f"{message}: its {names} {choose} the instruction", span, [self.layout()])
 
 
-def _read(record: KeptRecord) -> FlagWord:
+def _read(record: "KeptRecord") -> FlagWord:
     intrinsic, argument = record.fields["Op"], record.fields["Argument"]
     if not 0 <= argument < len(intrinsic.parameters) or not is_integer(intrinsic.parameters[argument].vt):
         raise error(f"{intrinsic.name} has no integer argument {argument}, counting from 0", record.span)
@@ -99,21 +98,25 @@ def _read(record: KeptRecord) -> FlagWord:
         fields.append(field)
     if not fields:
         raise error("a FlagWord needs at least one field", record.span)
-    return FlagWord(intrinsic.name, argument, tuple(fields), record.span)
+    without = record.fields["Without"]
+    for name in without:
+        if not any(name in field.values for field in fields):
+            raise error(f"no field of this FlagWord has the value '{name}'", record.span)
+    return FlagWord(intrinsic.name, argument, tuple(fields), without, record.span)
 
 
 @lru_cache(maxsize=4096)
-def flag_words(description: Description, intrinsic: str) -> tuple[FlagWord, ...]:
+def flag_words(description: "Description", intrinsic: str) -> tuple[FlagWord, ...]:
     words = map(_read, description.flag_word_records(intrinsic))
     return tuple(sorted(words, key=lambda word: word.argument))
 
 
 def not_constant(
-    description: Description, intrinsic: Intrinsic, argument: int, span: Span | None
+    description: "Description", intrinsic: Intrinsic, argument: int, span: Span | None
 ) -> NviselError:
     """The error for a call that passes a variable where the intrinsic wants an immediate."""
     for word in flag_words(description, intrinsic.name):
         if word.argument == argument:
             return word.not_constant(span)
     reason = note("the intrinsic marks it as an ImmArg", intrinsic.span)
-    return error(f"argument {argument + 1} of {intrinsic.name} must be a constant", span, [reason])
+    return error(f"argument {argument} of {intrinsic.name} must be a constant", span, [reason])

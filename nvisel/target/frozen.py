@@ -5,8 +5,6 @@ list is a tuple and a dag is `(operator, name, args, names)`. Each record is dec
 Descriptions are always built from this form, so one from the cache cannot differ from a fresh one.
 """
 
-from __future__ import annotations
-
 import marshal
 from typing import Any, NamedTuple
 
@@ -141,13 +139,21 @@ KINDS: dict[str, dict[str, str]] = {
     "LLVMType": {"VT": "record"},
     "ImmArg": {"ArgNo": "int"},
     "Range": {"ArgNo": "int", "Lower": "int", "Upper": "int"},
-    "FlagWord": {"Op": "record", "Argument": "int", "Fields": "list of record"},
+    "FlagWord": {"Op": "record", "Argument": "int", "Fields": "list of record", "Without": "list of string"},
+    "UnknownIntrinsicNote": {"Text": "string"},
     "FlagField": {"Name": "string", "Low": "int", "Width": "int", "Values": "list of string"},
     "": {},
 }
 """A record's kind is the first of these classes that it derives from; each field has a shape."""
 
-LISTED_KINDS = ("Instruction", "RegisterClass", "SubtargetFeature", "Processor", "FlagWord")
+LISTED_KINDS = (
+    "Instruction",
+    "RegisterClass",
+    "SubtargetFeature",
+    "Processor",
+    "FlagWord",
+    "UnknownIntrinsicNote",
+)
 """Records of these kinds are all kept, like patterns and intrinsics; others only if something names them."""
 
 DEFAULTS: dict[str, Any] = {"int": 0, "string": "", "dag": ("", "", (), ())}

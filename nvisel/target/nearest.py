@@ -102,8 +102,8 @@ def unknown_intrinsic(
         notes.append(note(f"did you mean {near[0]}?"))
     elif near:
         notes.append(note("\n  ".join(["the nearest names are:", *near])))
+    if not legal:
+        notes += map(note, description.unknown_intrinsic_notes)
     if span:
         notes.append(note("an llc that lacks it would print a call to an extern, which ptxas then rejects"))
-    if not legal:
-        notes.append(note("if another description declares it, name that one with --llvm or --td"))
     return error(f"no such intrinsic: {name}{'; ' + legal if legal else ''}", span, notes)

@@ -1,4 +1,4 @@
-"""A description and the number of times that each pattern won in; a report by .td line, or lcov, out.
+"""A description and the number of times that each pattern won in; a report by .td line, JSON or lcov out.
 
 A pattern is one Instruction or Pat record. Its commuted forms, and the alternatives of its fragments, count
 as the pattern itself. A line in a multiclass or a loop holds all the records that were made from it.
@@ -88,6 +88,14 @@ def lcov(coverage: Coverage) -> str:
         rows += [f"BRF:{part.total}", f"BRH:{part.selected}", f"LF:{len(part.lines)}", f"LH:{lines_hit}"]
         rows.append("end_of_record")
     return "".join(f"{row}\n" for row in rows)
+
+
+def as_json(coverage: Coverage) -> dict[str, object]:
+    lines = [
+        {"file": line.file, "line": line.number, "patterns": [attrs.asdict(each) for each in line.patterns]}
+        for line in coverage.lines
+    ]
+    return {"selected": coverage.selected, "total": coverage.total, "lines": lines}
 
 
 def print_report(coverage: Coverage) -> None:

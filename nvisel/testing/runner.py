@@ -77,6 +77,16 @@ class Runner:
         _print_refusals(finished)
         return passed
 
+    def results(self) -> list[dict[str, str | None]]:
+        return [
+            {
+                "file": str(path),
+                "result": test.result.code.name,
+                "not_modelled": getattr(test.result, "not_modelled", "") or None,
+            }
+            for path, test in sorted(self.tests.items())
+        ]
+
     def selected(self) -> Counter[str]:
         """How often the tests selected each pattern."""
         counts: Counter[str] = Counter()

@@ -41,7 +41,7 @@ def test_flags_candidates_and_slots(report, kernel, either):
     (instruction,) = node["instructions"]
     slots = {each["name"]: each["value"] for each in instruction["slots"]}
     assert slots == {"dst": "%to", "src": "%from + 16", "size": "256", "mbar": "@bar", "mask": "%ctas"}
-    assert node["dropped"] == ["argument 6 (%policy)"]
+    assert node["dropped"] == ["argument 5 (%policy)"]
 
 
 def test_candidates_come_in_priority_order(report, kernel, either):
@@ -115,3 +115,15 @@ def test_narrowing_to_nothing(command, kernel, arguments, message):
     status, text, errors = command("explain", kernel, *arguments)
     assert (status, text) == (1, "")
     assert message in errors
+
+
+def test_the_default_table_is_about_nodes(command, tmp_path):
+    lines = [f"  %v{n + 1} = fadd float %v{n}, 1.0\n" for n in range(8)]
+    (tmp_path / "k.ll").write_text(
+        "define float @f(float %x) {\n  %same = bitcast float %x to float\n"
+        f"  %v0 = tail call contract float @llvm.sqrt.f32(float %same)\n{''.join(lines)}  ret float %v8\n}}"
+    )
+    assert "early-cse" not in command("explain", tmp_path / "k.ll")[1]
+    assert "early-cse" in command("explain", tmp_path / "k.ll", "--line", "2")[1]
+    assert "fsqrt contract t" in (shown := command("dag", tmp_path / "k.ll")[1])
+    assert "tail" not in shown

@@ -4,7 +4,7 @@ from nvisel import ir
 from nvisel.ir.floats import float_to_bits
 from nvisel.ir.typing_rules import CASTS
 
-FLAG_ORDER = ["tail", "musttail", "notail", "weak", "volatile"]
+FLAG_ORDER = ["weak", "volatile"]
 
 
 def quote(text):

@@ -100,12 +100,12 @@ def test_annotations():
         ("i64 read.ptx.sreg.tid.x()", r"the result of 'llvm.nvvm.read.ptx.sreg.tid.x' must be i32, not i64"),
         ("void read.ptx.sreg.tid.x()", r"returns i32, not 'void'"),
         ("i32 read.ptx.sreg.tid.x(i32)", r"takes 0 arguments \(\), but 1 are given"),
-        ("void mbarrier.init.shared(ptr, i32)", r"argument 1 of .* must be ptr addrspace\(3\), not ptr"),
-        ("void cp.async.bulk.wait.group(i32)", r"argument 1 of .* must be a constant"),
+        ("void mbarrier.init.shared(ptr, i32)", r"argument 0 of .* must be ptr addrspace\(3\), not ptr"),
+        ("void cp.async.bulk.wait.group(i32)", r"argument 0 of .* must be a constant"),
         ("i32 fabs.i32(i32)", r"the result of 'llvm.nvvm.fabs' must be a float or a vector of them, not i32"),
         (
             f"void cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7), {SHARED}, ptr, {OPTIONAL}, i32 3)",
-            r"immarg value 3 out of range \[0, 3\) in argument 9",
+            r"immarg value 3 out of range \[0, 3\) in argument 8",
         ),
     ],
 )

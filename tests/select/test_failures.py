@@ -134,8 +134,8 @@ def test_the_headline_gives_the_cause(failure, body, message):
 
 def test_each_near_pattern_gives_the_value_wanted_and_the_value_found(failure):
     assert messages(failure("%r = call i32 @llvm.nvvm.scale(i32 %a, i32 3)")) == [
-        "TWICE + SCALE does not fit: argument 2 ($n) fails even, `Imm % 2 == 0 && isUInt<4>(Imm)`: it is 3",
-        "the pattern that gives $a does not fit: argument 2 is 3, not 1",
+        "TWICE + SCALE does not fit: argument 1 ($n) fails even, `Imm % 2 == 0 && isUInt<4>(Imm)`: it is 3",
+        "the pattern that gives $a does not fit: argument 1 is 3, not 1",
     ]
 
 
@@ -183,3 +183,18 @@ def test_the_nearest_name(description, wrong, right):
 
 def test_nothing_is_suggested_for_nonsense(description):
     assert nearest_intrinsics(description, "llvm.nvvm.quux.frobnicate") == []
+
+
+def test_an_older_processor_is_the_first_of_its_generation(failure, description):
+    found = failure(
+        "call void @llvm.nvvm.tcgen05.shift.down.cg1(ptr addrspace(6) null)",
+        mcpu="sm_120a",
+        description=description,
+    )
+    assert messages(found)[0] == "try -mcpu=sm_100a -mattr=+ptx87"
+
+
+def test_the_built_in_target_says_that_it_is_small(failure):
+    found = failure("call i32 @llvm.nvvm.tcgen05.ld.32x32b.x1(ptr addrspace(6) null, i1 false)")
+    assert "only part of LLVM's intrinsics" in messages(found)[0]
+    assert "--llvm DIR" in messages(found)[0]

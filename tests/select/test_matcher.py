@@ -16,7 +16,7 @@ def mnemonics(lines):
 
 def test_one_name_twice_needs_one_value(compile_body):
     assert compile_body("%r = call i32 @llvm.nvvm.pair(i32 %a, i32 %a)") == ["twice %r2, %r1;"]
-    with pytest.raises(NviselError, match=r"argument 2 \(\$a\) differs from the first \$a"):
+    with pytest.raises(NviselError, match=r"argument 1 \(\$a\) differs from the first \$a"):
         compile_body("%r = call i32 @llvm.nvvm.pair(i32 %a, i32 %b)")
 
 

@@ -173,6 +173,18 @@ def test_coverage_is_by_line_and_counts_a_commuted_match(nvisel, root, tmp_path)
     )
 
 
+def test_json_is_all_that_standard_output_holds(nvisel, root, tmp_path):
+    write(tmp_path, {"more.td": EXTENSION, "a.ll": COMMUTED, "b.ll": REFUSED})
+    options = ["--td", "more.td", "-I", root / "td", "--coverage", "--format", "json"]
+    result = nvisel("lit", "a.ll", "b.ll", *options, cwd=tmp_path)
+    assert "PASS: nvisel :: a.ll" in result.stderr
+    report = json.loads(result.stdout)
+    assert [each["result"] for each in report["tests"]] == ["PASS", "NOT MODELLED"]
+    assert "-novel" in report["tests"][1]["not_modelled"]
+    ours = [line for line in report["coverage"]["lines"] if line["file"].endswith("more.td")]
+    assert {line["line"]: [each["hits"] for each in line["patterns"]] for line in ours} == {4: [1, 0], 6: [0]}
+
+
 def test_watch_runs_what_a_save_affects(root, tmp_path):
     write(tmp_path, {"td/more.td": EXTENSION, "tests/a.ll": COMMUTED, "tests/b.ll": PASSING})
     options = ["--watch", "--td", "td/more.td", "-I", root / "td", "-o", "tests/report.json"]

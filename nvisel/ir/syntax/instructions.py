@@ -365,10 +365,9 @@ def _variadic_argument(parser: LocalParser, opcode: str) -> Instruction:
 
 def _call(parser: LocalParser, word: str) -> Instruction:
     """Call ::= Tail? 'call' Flags Convention Attributes Type Callee '(' Argument,* ')' Attributes Bundles?"""
-    if word != "call":
+    if word != "call":  # PTX has no tail calls, so the marker is dropped.
         parser.expect("call")
-    flags = parser.flags(FAST_MATH_FLAGS)
-    call = Instruction("call", VOID, [], None, flags if word == "call" else flags | {word})
+    call = Instruction("call", VOID, [], None, parser.flags(FAST_MATH_FLAGS))
     call.convention = parser.convention()
     call.result_attributes = parser.attributes()
     space = parser.address_space()

@@ -14,7 +14,7 @@ def run(work: Work) -> None:
             known = _known_alignment(call.operands[index], work.layout)
             if known > attributes[index].get("align", 1):
                 attributes[index] = {**attributes[index], "align": known}
-                work.report(f"argument {index + 1} is known to be aligned to {known} bytes", call)
+                work.report(f"argument {index} is known to be aligned to {known} bytes", call)
         call.argument_attributes = attributes
 
 

@@ -29,7 +29,7 @@ class _Reduction:
         self._work = work
         self._builder = builder
         self._operation = call.callee_name.removeprefix(_PREFIX).partition(".")[0]
-        self._flags = call.flags - {"tail", "notail"}
+        self._flags = call.flags
         *self._start, self._vector = call.operands
         element = self._vector.type.element
         kind = "float" if self._operation.startswith("f") else "integer"

@@ -176,7 +176,7 @@ class Recorder(Observer):
         if decision.root != node.opcode:
             flags = {word.argument for word in named_flags(self._context.description, decision.root)}
             decision.dropped = [
-                f"argument {index + 1} ({provenance.name(arguments_of(node)[index], node.span)})"
+                f"argument {index} ({provenance.name(arguments_of(node)[index], node.span)})"
                 for index in dropped_arguments(node, made)
                 if index not in flags
             ]

@@ -168,7 +168,9 @@ def _cards(trace: FunctionTrace, decisions: Sequence[Decision], verbose: bool) -
 def _brief_rows(
     trace: FunctionTrace, decisions: Sequence[Decision], carded: set[Span | None]
 ) -> list[Step | Decision]:
-    rows: list[Step | Decision] = [*[step for step in trace.steps if step.span not in carded], *decisions]
+    """IR passes only tidy up, so they get rows only where there is no node to speak of."""
+    steps = [step for step in trace.steps if step.kind != "pass" or not trace.decisions]
+    rows: list[Step | Decision] = [*[step for step in steps if step.span not in carded], *decisions]
     return sorted(rows, key=lambda row: row.span.start if row.span else -1)
 
 

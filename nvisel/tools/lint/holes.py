@@ -116,6 +116,7 @@ def _flag_values(intrinsic: Intrinsic, index: int, words: Sequence[FlagWord]) ->
             return {
                 " and ".join(f"{name} = {text}" for name, text in word.decode(value).items()): value
                 for value in map(sum, product(*choices))
+                if set(word.without).isdisjoint(word.decode(value).values())
             }
     for argument, low, high in intrinsic.ranges:
         if argument == index and high - low <= _VALUE_LIMIT:
