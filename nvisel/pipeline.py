@@ -13,6 +13,7 @@ from nvisel.dag.context import Context, ModuleContext
 from nvisel.dag.legalize.operations import legalize_operations, unroll_vectors
 from nvisel.dag.legalize.types import legalize_types
 from nvisel.diagnostics import Diagnostic, NviselError
+from nvisel.ir.cfg import reverse_postorder
 from nvisel.nvptx.hooks import snippet_hooks
 from nvisel.nvptx.lowering import lowering_for
 from nvisel.nvptx.passes import run_machine_passes
@@ -54,7 +55,7 @@ def _select_function(context: Context, observer: Observer) -> None:
     prepare_function(context, partial(observer.step, "pass"))
     context.hooks = snippet_hooks(context)
     function = FunctionState(context, lowering_for(context.subtarget, context.options))
-    for block in function.selection_order():
+    for block in reverse_postorder(context.function):  # A value's block comes before those that use it.
         _select_block(function, block, observer)
 
 
@@ -85,11 +86,9 @@ class Compilation:
         observer = observer or Observer()
         for diagnostic in upgrade_module(module, description, partial(observer.step, "upgrade")):
             warn(diagnostic)
-        defined = [item for item in module.functions.items() if item[1].blocks]
+        emitted = {name: function for name, function in module.functions.items() if function.is_emitted}
         prepare_module(module, layout, options)
-        for number, (name, function) in enumerate(
-            i for i in defined if i[1].linkage != "available_externally"
-        ):
+        for number, (name, function) in enumerate(emitted.items()):
             if only is not None and name not in only:
                 continue
             context = Context(self.context, function, number)

@@ -47,7 +47,7 @@ def _written(module: ir.Module, names: set[str]) -> dict[str, tuple[ir.Function,
             list(filter(None, [function.span, *[each.span for each in function.instructions()]])),
         )
         for name, function in module.functions.items()
-        if name in names and function.linkage != "available_externally"
+        if name in names and function.is_emitted
     }
 
 

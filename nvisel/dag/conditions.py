@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 EQUAL, GREATER, LESS, UNORDERED = 1, 2, 4, 8
+ORDERED = EQUAL | GREATER | LESS
 _IGNORES_NAN = 16
 
 _RELATIONS = ("EQ", "GT", "GE", "LT", "LE", "NE")
@@ -34,13 +35,13 @@ def swapped(code: str) -> str:
 
 def inverse(code: str, of_integers: bool) -> str:
     number = OUTCOMES[code]
-    return _NAMES[number ^ (7 if of_integers or number & _IGNORES_NAN else 15)]
+    return _NAMES[number ^ (ORDERED if of_integers or number & _IGNORES_NAN else ORDERED | UNORDERED)]
 
 
 def without_nan(code: str) -> str:
     """The plainer code that serves when neither operand is a NaN."""
-    relation = OUTCOMES[code] & 7
-    return code if relation in (0, 7) else _NAMES[_IGNORES_NAN | relation]
+    relation = OUTCOMES[code] & ORDERED
+    return code if relation in (0, ORDERED) else _NAMES[_IGNORES_NAN | relation]
 
 
 def as_unsigned(code: str) -> str:

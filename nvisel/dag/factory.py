@@ -87,10 +87,9 @@ class DAG(SelectionDAG):
     # Scalars
 
     def binary(self, opcode: str, left: Value, right: Value | int, flags: frozenset[str] = NO_FLAGS) -> Value:
-        vt = left.type
-        return self.op(
-            opcode, vt, left, self.integer(right, vt) if isinstance(right, int) else right, flags=flags
-        )
+        if isinstance(right, int):
+            right = self.integer(right, left.type)
+        return self.op(opcode, left.type, left, right, flags=flags)
 
     def shift(
         self, opcode: str, value: Value, amount: Value | int, flags: frozenset[str] = NO_FLAGS

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from nvisel.dag import conditions, floats
 from nvisel.dag.node import Value
+from nvisel.ir.folding import signed_quotient
 from nvisel.target import valuetypes as vts
 from nvisel.target.valuetypes import bits, unsigned
 
@@ -23,10 +24,6 @@ Fold = Callable[["DAG", str, str, Sequence[Value]], Value | None]
 INTEGER_EXTENDS = ("any_extend", "sign_extend", "zero_extend")
 
 
-def _quotient(a: int, b: int) -> int:
-    return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
-
-
 _SIGNED: dict[str, Callable[[int, int], int]] = {
     "add": operator.add,
     "sub": operator.sub,
@@ -36,8 +33,8 @@ _SIGNED: dict[str, Callable[[int, int], int]] = {
     "xor": operator.xor,
     "smin": min,
     "smax": max,
-    "sdiv": _quotient,
-    "srem": lambda a, b: a - b * _quotient(a, b),
+    "sdiv": signed_quotient,
+    "srem": lambda a, b: a - b * signed_quotient(a, b),
     "mulhs": operator.mul,
 }
 _UNSIGNED: dict[str, Callable[[int, int], int]] = {
@@ -179,9 +176,9 @@ def _bitcast(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value
 
 
 def scalar_from_bits(dag: DAG, pattern: int, vt: str) -> Value:
-    return (
-        dag.constant(pattern, vt) if vts.is_integer(vt) else dag.float_bits(unsigned(pattern, bits(vt)), vt)
-    )
+    if vts.is_integer(vt):
+        return dag.constant(pattern, vt)
+    return dag.float_bits(unsigned(pattern, bits(vt)), vt)
 
 
 _FLOAT_ARITHMETIC: dict[str, Callable[..., float]] = {
@@ -291,6 +288,7 @@ def _insert(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value 
 
 
 def _build_vector(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
+    """A vector that is rebuilt from its own lanes, in order, is that vector."""
     defined = [(index, element) for index, element in enumerate(operands) if element.opcode != "undef"]
     if not defined:
         return dag.undef(vt)
@@ -313,6 +311,7 @@ FOLDS: dict[str, Fold] = {
     **dict.fromkeys(INTEGER_EXTENDS, _extend),
     **dict.fromkeys(["sign_extend_inreg", "assertsext", "assertzext"], _in_register),
     **dict.fromkeys(_FLOAT_ARITHMETIC, _float_arithmetic),
+    # These are listed only so that a constant moves to the right.
     **dict.fromkeys(["fminnum", "fmaxnum", "fminimum", "fmaximum"], lambda dag, opcode, vt, operands: None),
     **dict.fromkeys(["fneg", "fabs"], _float_sign),
     **dict.fromkeys(["sint_to_fp", "uint_to_fp"], _integer_to_float),

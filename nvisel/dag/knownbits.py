@@ -72,6 +72,7 @@ def _bitwise(dag: DAG, value: Value, depth: int) -> Known:
 
 
 def _add(dag: DAG, value: Value, depth: int) -> Known:
+    """A bit is known if both operands' are, and the least and the greatest sum carry alike into it."""
     left, right = value.operands
     zero, one = known_bits(dag, left, depth)
     if not zero | one:
@@ -135,6 +136,10 @@ def _no_more_than_either(dag: DAG, value: Value, depth: int) -> Known:
     return _at_most(min(_largest(dag, operand, depth) for operand in value.operands))
 
 
+def _count(dag: DAG, value: Value, depth: int) -> Known:
+    return _at_most(bits(value.operands[0].type))
+
+
 def _frame_index(dag: DAG, value: Value, depth: int) -> Known:
     return dag.context.machine.frame[value.payload].align - 1, 0
 
@@ -146,9 +151,7 @@ ANALYSES: dict[str, Callable[[DAG, Value, int], Known]] = {
     **dict.fromkeys(["any_extend", "sign_extend", "zero_extend", "sign_extend_inreg", "assertzext"], _extend),
     **dict.fromkeys(["select", "smin", "smax", "umax"], _either),
     **dict.fromkeys(["umin", "urem"], _no_more_than_either),
-    **dict.fromkeys(
-        ["ctlz", "cttz", "ctpop"], lambda dag, value, depth: _at_most(bits(value.operands[0].type))
-    ),
+    **dict.fromkeys(["ctlz", "cttz", "ctpop"], _count),
     "Constant": lambda dag, value, depth: (~value.payload, value.payload),
     "FrameIndex": _frame_index,
     "truncate": lambda dag, value, depth: known_bits(dag, value.operands[0], depth),
@@ -156,6 +159,7 @@ ANALYSES: dict[str, Callable[[DAG, Value, int], Known]] = {
     "mul": _mul,
     "load": _load,
 }
+"""By opcode. The target adds those of its own nodes."""
 
 
 def sign_bits(dag: DAG, value: Value, depth: int = 0) -> int:

@@ -8,7 +8,6 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from nvisel.ir.floats import FRACTION_BITS, float_to_bits
 from nvisel.ir.types import I1, Type
@@ -24,7 +23,8 @@ from nvisel.ir.values import (
 )
 
 
-def _quotient(left: int, right: int) -> int:
+def signed_quotient(left: int, right: int) -> int:
+    """Rounded towards zero."""
     return abs(left) // abs(right) * (-1 if (left < 0) != (right < 0) else 1)
 
 
@@ -40,8 +40,8 @@ _INTEGER: dict[str, Callable[[ConstantInt, ConstantInt], int | None]] = {
     "ashr": lambda a, b: a.signed >> b.value if b.value < a.type.bits else None,
     "udiv": lambda a, b: a.value // b.value if b.value else None,
     "urem": lambda a, b: a.value % b.value if b.value else None,
-    "sdiv": lambda a, b: _quotient(a.signed, b.signed) if b.value else None,
-    "srem": lambda a, b: a.signed - b.signed * _quotient(a.signed, b.signed) if b.value else None,
+    "sdiv": lambda a, b: signed_quotient(a.signed, b.signed) if b.value else None,
+    "srem": lambda a, b: a.signed - b.signed * signed_quotient(a.signed, b.signed) if b.value else None,
 }
 # A double has over twice the digits of each narrower format, so rounding twice gives the same answer.
 _FLOAT: dict[str, Callable[[float, float], float]] = {
@@ -50,7 +50,8 @@ _FLOAT: dict[str, Callable[[float, float], float]] = {
     "fmul": operator.mul,
     "fdiv": lambda a, b: a / b if b else math.nan,
 }
-_RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
+_CASTS_THAT_KEEP_UNDEF = ("ptrtoint", "inttoptr", "bitcast", "addrspacecast", "trunc")
+_RELATIONS: dict[str, Callable[[float, float], bool]] = {
     name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")
 }
 
@@ -129,13 +130,7 @@ def _fold_scalar(opcode: str, type: Type, operands: Sequence[Constant], predicat
             return _cast_float(opcode, type, number)
         case [Zero()] if opcode in ("ptrtoint", "bitcast"):
             return zero(type)
-        case [Undef() as undefined] if opcode in (
-            "ptrtoint",
-            "inttoptr",
-            "bitcast",
-            "addrspacecast",
-            "trunc",
-        ):
+        case [Undef() as undefined] if opcode in _CASTS_THAT_KEEP_UNDEF:
             return Undef(type, undefined.poison)
     return None
 
@@ -172,7 +167,6 @@ def _cast_float(opcode: str, type: Type, source: ConstantFloat) -> Constant | No
         return ConstantFloat(type, float_to_bits(type, source.value))
     if opcode in ("fptosi", "fptoui") and math.isfinite(source.value):
         result = ConstantInt(type, int(source.value))
-        return (
-            result if int(source.value) == (result.signed if opcode == "fptosi" else result.value) else None
-        )
+        held = result.signed if opcode == "fptosi" else result.value
+        return result if held == int(source.value) else None
     return None

@@ -322,6 +322,11 @@ class Function(GlobalValue):
         return self.value_type.element
 
     @property
+    def is_emitted(self) -> bool:
+        """Whether code is made for it: it has a body, and not just one to inline from."""
+        return bool(self.blocks) and self.linkage != "available_externally"
+
+    @property
     def is_kernel(self) -> bool:
         return self.convention == "ptx_kernel"
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from nvisel import ir
-from nvisel.dag.build.switches import lower_switches
 from nvisel.dag.build.types import members
 from nvisel.dag.context import Context
 from nvisel.dag.legalize.shapes import register_types
@@ -17,7 +16,10 @@ class FunctionState:
         self.context = context
         self.lowering = lowering
         function, machine = context.function, context.machine
-        lower_switches(context)
+        if any(block.terminator.opcode == "switch" for block in function.blocks):
+            from nvisel.dag.build.switches import lower_switches
+
+            lower_switches(context)
         machine.blocks = [MachineBlock(number, block) for number, block in enumerate(function.blocks)]
         self.blocks = dict(zip(function.blocks, machine.blocks, strict=True))
         self.used: set[ir.Value] = set()
@@ -63,9 +65,8 @@ class FunctionState:
     def _create_registers(self, block: ir.Block, machine_block: MachineBlock) -> None:
         for instruction in block.instructions:
             if instruction.opcode == "phi" and instruction in self.used:
-                registers = self.registers[instruction] = self.new_registers(
-                    instruction.type, instruction.span
-                )
+                registers = self.new_registers(instruction.type, instruction.span)
+                self.registers[instruction] = registers
                 phis = [MachineInstruction("PHI", None, [each], [], instruction.span) for each in registers]
                 self.phis[instruction] = phis
                 machine_block.instructions += phis
@@ -89,16 +90,3 @@ class FunctionState:
             for vt, _ in members(self.context.layout, type, span)
             for each in register_types(self.lowering, vt)
         ]
-
-    def selection_order(self) -> list[ir.Block]:
-        """Reverse postorder, so that a value's block is selected before those that use it."""
-        entry = self.context.function.blocks[0]
-        seen, finished, stack = {entry}, [], [(entry, iter(entry.successors))]
-        while stack:
-            unseen = next((each for each in stack[-1][1] if each not in seen), None)
-            if unseen is None:
-                finished.append(stack.pop()[0])
-            else:
-                seen.add(unseen)
-                stack.append((unseen, iter(unseen.successors)))
-        return finished[::-1]

@@ -85,11 +85,8 @@ def _select_idiom(builder: Builder, condition: ir.Value, yes: Value, no: Value) 
     """The minimum, maximum or absolute value that a compare and a select spell out."""
     if not isinstance(condition, ir.Instruction) or condition.predicate not in _MIN_MAX:
         return None
-    if (
-        condition.opcode != "icmp"
-        or condition not in builder.values
-        or condition in builder.function.exported
-    ):
+    is_local = condition in builder.values and condition not in builder.function.exported
+    if condition.opcode != "icmp" or not is_local:
         return None
     dag, opcode = builder.dag, _MIN_MAX[condition.predicate]
     left, right = map(builder.value, condition.operands)
@@ -166,7 +163,7 @@ def _insertelement(builder: Builder, instruction: ir.Instruction) -> Value:
 def _shufflevector(builder: Builder, instruction: ir.Instruction) -> Value:
     dag, sources = builder.dag, [builder.value(operand) for operand in instruction.operands]
     count, undefined = vts.lanes(sources[0].type), dag.undef(vts.scalar(sources[0].type))
-    builder.vt(instruction.type)
+    builder.vt(instruction.type)  # Refuses what is too large.
     return dag.vector(
         [undefined if at < 0 else dag.lane(sources[at // count], at % count) for at in instruction.indices]
     )

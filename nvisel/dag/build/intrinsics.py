@@ -7,6 +7,7 @@ from nvisel.dag.build.builder import Builder, Built
 from nvisel.dag.build.classes import build_class_test
 from nvisel.dag.build.instructions import Build, refuse_fp128
 from nvisel.dag.build.memory import copy_memory, set_memory
+from nvisel.dag.legalize.expansions import signed_overflow
 from nvisel.dag.node import Memory, Value
 from nvisel.diagnostics import not_modelled
 from nvisel.target import valuetypes as vts
@@ -39,6 +40,7 @@ _FIRST_ARGUMENT = (
 
 
 def _overflowing(builder: Builder, call: ir.Instruction) -> Built:
+    """llvm.sadd.with.overflow and its kin: the wrapped result, and whether it wrapped."""
     dag, name = builder.dag, call.callee_name.split(".")[1]
     left, right = map(builder.value, call.operands)
     is_signed, opcode = name[0] == "s", name[1:]
@@ -49,20 +51,14 @@ def _overflowing(builder: Builder, call: ir.Instruction) -> Built:
         return [result, dag.setcc(high, expected, "SETNE")]
     if not is_signed:
         return [result, dag.setcc(result, left, "SETULT" if opcode == "add" else "SETUGT")]
-    should_fall = dag.setcc(right, 0, "SETLT" if opcode == "add" else "SETGT")
-    return [result, dag.binary("xor", should_fall, dag.setcc(result, left, "SETLT"))]
+    return [result, signed_overflow(dag, opcode, left, right, result)]
 
 
 def _first_operand_only(builder: Builder, call: ir.Instruction) -> Value:
     """abs, ctlz and cttz. Their flag makes one input poison, for which the defined answer serves too."""
-    value = builder.value(call.operands[0])
-    return builder.dag.op(
-        call.callee_name.split(".")[1], value.type, value, flags=_poison_flag(builder, call)
-    )
-
-
-def _poison_flag(builder: Builder, call: ir.Instruction) -> frozenset[str]:
-    return frozenset({"zero_undef"} if builder.value(call.operands[1]).payload else ())
+    value, is_poison = map(builder.value, call.operands)
+    flags = frozenset({"zero_undef"} if is_poison.payload else ())
+    return builder.dag.op(call.callee_name.split(".")[1], value.type, value, flags=flags)
 
 
 def _fmuladd(builder: Builder, call: ir.Instruction) -> Value:
@@ -79,9 +75,8 @@ def _ptrmask(builder: Builder, call: ir.Instruction) -> Value:
 
 
 def _from_half_bits(builder: Builder, call: ir.Instruction) -> Value:
-    return builder.dag.resize_float(
-        builder.dag.bitcast(builder.value(call.operands[0]), "f16"), builder.vt(call.type)
-    )
+    half = builder.dag.bitcast(builder.value(call.operands[0]), "f16")
+    return builder.dag.resize_float(half, builder.vt(call.type))
 
 
 def _to_half_bits(builder: Builder, call: ir.Instruction) -> Value:
@@ -144,11 +139,12 @@ def _result_range(call: ir.Instruction, intrinsic: Intrinsic | None) -> tuple[in
     if "range" in call.result_attributes:
         low, high = call.result_attributes["range"]
         return low, high
-    stated = [(low, high) for index, low, high in intrinsic.ranges if index < 0] if intrinsic else []
-    if not stated and "range" in call.metadata:
-        bounds = [each.value for each in call.metadata["range"].operands if isinstance(each, ir.ConstantInt)]
-        stated = [(bounds[0], bounds[1])] if len(bounds) == 2 else []
-    return stated[0] if stated else None
+    if intrinsic and intrinsic.result_range:
+        return intrinsic.result_range
+    if "range" not in call.metadata:
+        return None
+    bounds = [each.value for each in call.metadata["range"].operands if isinstance(each, ir.ConstantInt)]
+    return (bounds[0], bounds[1]) if len(bounds) == 2 else None
 
 
 def build_call(builder: Builder, call: ir.Instruction) -> Built | None:
@@ -160,10 +156,8 @@ def build_call(builder: Builder, call: ir.Instruction) -> Built | None:
         assert intrinsic is not None, "calls are checked before they are built"
         if intrinsic.name in _OPCODES:
             refuse_fp128(call)
-            operands = map(builder.value, call.operands)
-            return builder.dag.op(
-                _OPCODES[intrinsic.name], builder.vt(call.type), *operands, flags=call.flags
-            )
+            opcode, operands = _OPCODES[intrinsic.name], map(builder.value, call.operands)
+            return builder.dag.op(opcode, builder.vt(call.type), *operands, flags=call.flags)
         if intrinsic.name in _GENERIC:
             return _GENERIC[intrinsic.name](builder, call)
         if not name.startswith("llvm.nvvm.") and not description.patterns(intrinsic.name):

@@ -15,7 +15,6 @@ from nvisel.target.valuetypes import CHAIN
 
 _STACK_ALIGN = 8
 _LONGEST_UNROLLED_COPY = 65_536
-_ATOMIC_OPCODES = {"xchg": "atomic_swap"}
 
 
 def _access(builder: Builder, instruction: ir.Instruction, pointer: ir.Value, type: ir.Type) -> Memory:
@@ -69,7 +68,7 @@ def _atomic(builder: Builder, instruction: ir.Instruction, opcode: str, ordering
 
 
 def _atomicrmw(builder: Builder, instruction: ir.Instruction) -> Value:
-    opcode = _ATOMIC_OPCODES.get(instruction.operation, f"atomic_load_{instruction.operation}")
+    opcode = "atomic_swap" if instruction.operation == "xchg" else f"atomic_load_{instruction.operation}"
     return _atomic(builder, instruction, opcode, instruction.ordering)
 
 
@@ -93,14 +92,12 @@ def _alloca(builder: Builder, instruction: ir.Instruction) -> Value | None:
     if instruction in builder.function.frame_indexes:
         return None
     dag, vt, type = builder.dag, builder.vt(instruction.type), instruction.element_type
-    size = dag.binary(
-        "mul", dag.resize(builder.value(instruction.operands[0]), vt), builder.layout.size(type)
-    )
+    count = dag.resize(builder.value(instruction.operands[0]), vt)
+    size = dag.binary("mul", count, builder.layout.size(type))
     size = dag.binary("and", dag.binary("add", size, _STACK_ALIGN - 1), -_STACK_ALIGN)
-    align = dag.target_constant(
-        max(builder.layout.preferred_alignment(type), instruction.align, _STACK_ALIGN)
-    )
-    node = dag.node("dynamic_stackalloc", (vt, CHAIN), (builder.memory_root(), size, align))
+    align = max(builder.layout.preferred_alignment(type), instruction.align, _STACK_ALIGN)
+    operands = builder.memory_root(), size, dag.target_constant(align)
+    node = dag.node("dynamic_stackalloc", (vt, CHAIN), operands)
     dag.root = node.results[1]
     return node
 
@@ -140,10 +137,8 @@ def copy_memory(builder: Builder, call: ir.Instruction) -> None:
         chain = dag.token_factor([load.results[1] for load in loads])
     chains: list[Value] = []
     for load, (vt, at) in zip(loads, chunks, strict=True):
-        chains += (
-            load.results[1],
-            dag.store(chain, load, dag.offset(destination, at), part_of(writing, vt, at)),
-        )
+        store = dag.store(chain, load, dag.offset(destination, at), part_of(writing, vt, at))
+        chains += load.results[1], store
     dag.root = dag.token_factor(chains or [chain])
 
 

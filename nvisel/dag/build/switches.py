@@ -25,7 +25,8 @@ class _Cluster(NamedTuple):
 
 
 def lower_switches(context: Context) -> None:
-    function, blocks = context.function, []
+    function = context.function
+    blocks: list[ir.Block] = []
     for block, following in zip_longest(function.blocks, function.blocks[1:]):
         blocks += _Tree(context, block, following).blocks if block.terminator.opcode == "switch" else [block]
     function.blocks = blocks

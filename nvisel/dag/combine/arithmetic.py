@@ -14,6 +14,7 @@ DISJOINT = frozenset({"disjoint"})
 
 @RULES.on("add", "sub", "mul", "and", "or", "xor", "shl", "srl", "sra", "sdiv", "udiv", "srem", "urem")
 def fold_into_select_of_constants(dag: DAG, node: Node) -> Replacement:
+    """(c ? A : B) + C is c ? A + C : B + C."""
     left, right = node.operands
     select, other = (left, right) if left.opcode == "select" else (right, left)
     if select.opcode != "select" or other.opcode != "Constant" or not select.has_one_use:
@@ -21,9 +22,8 @@ def fold_into_select_of_constants(dag: DAG, node: Node) -> Replacement:
     condition, *arms = select.operands
     if any(arm.opcode != "Constant" for arm in arms):
         return None
-    yes, no = (
-        dag.op(node.opcode, node.type, *((arm, other) if select is left else (other, arm))) for arm in arms
-    )
+    pairs = [(arm, other) if select is left else (other, arm) for arm in arms]
+    yes, no = (dag.op(node.opcode, node.type, *pair) for pair in pairs)
     return dag.select(condition, yes, no)
 
 
@@ -54,6 +54,7 @@ def move_constants_outward(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("add")
 def add_of_differences(dag: DAG, node: Node) -> Replacement:
+    """(0 - b) + x is x - b, (a - b) + b is a, and ~x + 1 is -x."""
     for left, right in both_ways(node):
         if left.opcode == "sub":
             a, b = left.operands
@@ -72,18 +73,17 @@ def add_of_differences(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("add")
 def add_to_disjoint_or(dag: DAG, node: Node) -> Replacement:
+    """A sum with no carries is an `or`, but gives its constant up to a further one."""
     left, right = node.operands
-    if (
-        left.opcode == "or"
-        and "disjoint" in left.node.flags
-        and right.opcode == left.operands[1].opcode == "Constant"
-    ):
+    is_sum = left.opcode == "or" and "disjoint" in left.node.flags
+    if is_sum and right.opcode == left.operands[1].opcode == "Constant":
         return dag.binary("add", left.operands[0], dag.binary("add", left.operands[1], right))
     return dag.binary("or", left, right, DISJOINT) if share_no_bits(dag, right, left) else None
 
 
 @RULES.on("sub")
 def simplify_subtraction(dag: DAG, node: Node) -> Replacement:
+    """Cancel what stands on both sides, prefer an addition, and move constants outward."""
     left, right = node.operands
     if right.opcode == "Constant":
         return dag.binary("add", left, -right.payload)
@@ -100,25 +100,22 @@ def simplify_subtraction(dag: DAG, node: Node) -> Replacement:
         return dag.negate(right.operands[right.operands[0] is left])
     if (offset := constant_operand(left, "add")) is not None and left.has_one_use:
         return dag.binary("add", dag.binary("sub", left.operands[0], right), offset)
-    if (offset := constant_operand(right, "add")) is not None and (
-        right.has_one_use or left.opcode == "Constant"
-    ):
+    if (offset := constant_operand(right, "add")) is not None:
         if left.opcode == "Constant":
             return dag.binary("sub", dag.binary("add", left, -offset), right.operands[0])
-        return dag.binary("add", dag.binary("sub", left, right.operands[0]), -offset)
+        if right.has_one_use:
+            return dag.binary("add", dag.binary("sub", left, right.operands[0]), -offset)
     if right.opcode == "zero_extend" and right.operands[0].type == "i1":
         return dag.binary("add", left, dag.resize(right.operands[0], node.type, "sign"))
-    if (
-        constant(left) == 0
-        and right.opcode in ("srl", "sra")
-        and constant(right.operands[1]) == bits(node.type) - 1
-    ):
+    is_sign_bit = right.opcode in ("srl", "sra") and constant(right.operands[1]) == bits(node.type) - 1
+    if is_sign_bit and constant(left) == 0:
         return dag.op("sra" if right.opcode == "srl" else "srl", node.type, *right.operands)
     return None
 
 
 @RULES.on("mul")
 def multiply_by_constant(dag: DAG, node: Node) -> Replacement:
+    """x * 2^n is x << n, and a shift or an offset of a factor moves outside the product."""
     left, right = node.operands
     if right.opcode != "Constant":
         for shifted, other in both_ways(node):

@@ -15,6 +15,7 @@ RULES = Rules()
 
 @RULES.on(*INTEGER_EXTENDS)
 def extend_of_truncate(dag: DAG, node: Node) -> Replacement:
+    """Widening what was just narrowed is a mask, a sign_extend_inreg, or nothing."""
     (narrow,), vt = node.operands, node.type
     if narrow.opcode != "truncate" or is_vector(vt):
         return None
@@ -37,6 +38,7 @@ def extend_of_truncate(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("zero_extend", "any_extend")
 def extend_of_masked_truncate(dag: DAG, node: Node) -> Replacement:
+    """zext(trunc(x) & C) is x & C."""
     (masked,) = node.operands
     mask = constant_operand(masked, "and")
     if mask is None or masked.operands[0].opcode != "truncate":
@@ -47,11 +49,13 @@ def extend_of_masked_truncate(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on(*INTEGER_EXTENDS)
 def extend_select_of_constants(dag: DAG, node: Node) -> Replacement:
+    """ext(c ? A : B) is c ? ext(A) : ext(B)."""
     (select,) = node.operands
     if select.opcode != "select" or any(arm.opcode != "Constant" for arm in select.operands[1:]):
         return None
     opcode = "sign_extend" if node.opcode == "any_extend" else node.opcode
-    return dag.select(select.operands[0], *(dag.op(opcode, node.type, arm) for arm in select.operands[1:]))
+    yes, no = (dag.op(opcode, node.type, arm) for arm in select.operands[1:])
+    return dag.select(select.operands[0], yes, no)
 
 
 @RULES.on("sign_extend")
@@ -62,6 +66,7 @@ def extend_non_negative(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("sign_extend_inreg")
 def simplify_sign_extension(dag: DAG, node: Node) -> Replacement:
+    """Drop it if the bits are extended already, or else merge it with an extension or a shift below."""
     value, width, full = node.operands[0], bits(node.operands[1].payload), bits(node.type)
     if sign_bits(dag, value) > full - width:
         return value
@@ -94,6 +99,7 @@ def narrow_operation(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("truncate")
 def truncate_of_sign_extension(dag: DAG, node: Node) -> Replacement:
+    """Truncate first, and extend in the narrow type."""
     (wide,) = node.operands
     if wide.opcode != "sign_extend_inreg" or not wide.has_one_use:
         return None

@@ -19,11 +19,13 @@ _BINARY = frozenset(
 
 @RULES.on("setcc")
 def compare_predicates(dag: DAG, node: Node) -> Replacement:
+    """A comparison of two i1s is logic on them."""
     return expand_one_bit_setcc(dag, node) if node.operands[0].type == "i1" else None
 
 
 @RULES.on("setcc")
 def compare_before_extension(dag: DAG, node: Node) -> Replacement:
+    """ext(x) < C compares x itself, or is settled if C is outside the range of x."""
     left, right, condition = node.operands
     code, width = condition.payload, bits(left.type)
     if right.opcode != "Constant":
@@ -70,24 +72,23 @@ def make_bound_strict(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("setcc")
 def solve_equality(dag: DAG, node: Node) -> Replacement:
+    """x + A == B is x == B - A, x ^ y == 0 is x == y, and x & BIT == BIT is x & BIT != 0."""
     left, right, condition = node.operands
     code = condition.payload
     if code not in conditions.EQUALITY or left.opcode not in ("add", "sub", "xor", "and"):
         return None
     x, y = left.operands
     if left.opcode == "and":
-        is_one_bit = (
-            y is right and y.opcode == "Constant" and (y.payload & ones(bits(y.type))).bit_count() == 1
-        )
+        mask = constant(y) if y is right else None
+        is_one_bit = mask is not None and (mask & ones(bits(y.type))).bit_count() == 1
         return dag.setcc(left, 0, conditions.inverse(code, True)) if is_one_bit else None
     if x is right:
         return dag.setcc(y, 0, code)
     if constant(right) == 0 and left.opcode == "xor":
         return dag.setcc(x, y, code)
     if y.opcode == right.opcode == "Constant" and left.has_one_use:
-        return dag.setcc(
-            x, dag.binary({"add": "sub", "sub": "add", "xor": "xor"}[left.opcode], right, y), code
-        )
+        undoing = {"add": "sub", "sub": "add", "xor": "xor"}[left.opcode]
+        return dag.setcc(x, dag.binary(undoing, right, y), code)
     return None
 
 
@@ -102,13 +103,15 @@ def compare_with_itself(dag: DAG, node: Node) -> Replacement:
     if left is not right or is_integer(left.type):
         return None
     if_equal, if_nan = conditions.holds(code, 0, 0), bool(conditions.OUTCOMES[code] & conditions.UNORDERED)
-    if if_equal == if_nan or code == conditions.without_nan(code) not in ("SETO", "SETUO"):
+    ignores_nan = code == conditions.without_nan(code) and code not in ("SETO", "SETUO")
+    if if_equal == if_nan or ignores_nan:
         return dag.integer(if_equal, node.type)
     return dag.setcc(left, left, "SETUO" if if_nan else "SETO")
 
 
 @RULES.on("select")
 def select_on_inverse(dag: DAG, node: Node) -> Replacement:
+    """!c ? a : b is c ? b : a."""
     condition, yes, no = node.operands
     if constant_operand(condition, "xor") == -1:
         return dag.select(condition.operands[0], no, yes, node.flags)
@@ -117,19 +120,21 @@ def select_on_inverse(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("select")
 def select_as_logic(dag: DAG, node: Node) -> Replacement:
+    """c ? true : b is c | b, c ? a : false is c & a, and so on. As an arm, c itself is a constant."""
     condition, yes, no = node.operands
     if node.type != "i1":
         return None
-    for test, arm, other in ((condition, yes, no), (None, no, yes)):
+    for taken_if, arm, other in ((True, yes, no), (False, no, yes)):
         if arm.opcode == "Constant" or arm is condition:
-            is_true = bool(arm.payload) if arm.opcode == "Constant" else test is not None
-            chooses = condition if is_true == (test is not None) else dag.invert(condition)
+            is_true = bool(arm.payload) if arm.opcode == "Constant" else taken_if
+            chooses = condition if is_true == taken_if else dag.invert(condition)
             return dag.binary("or" if is_true else "and", chooses, other)
     return None
 
 
 @RULES.on("select")
 def select_as_extension(dag: DAG, node: Node) -> Replacement:
+    """c ? 1 : 0 is zext(c), and c ? -1 : 0 is sext(c)."""
     condition, yes, no = node.operands
     if dag.has_legal_operations:
         return None
@@ -170,6 +175,7 @@ def select_the_operand(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("select")
 def select_in_sequence(dag: DAG, node: Node) -> Replacement:
+    """c & d ? a : b is c ? (d ? a : b) : b, and likewise for an `or`."""
     condition, yes, no = node.operands
     if condition.opcode not in ("and", "or") or not condition.has_one_use or node.type == "i1":
         return None
@@ -177,4 +183,5 @@ def select_in_sequence(dag: DAG, node: Node) -> Replacement:
         return None
     first, second = condition.operands
     inner = dag.select(second, yes, no, node.flags)
-    return dag.select(first, *((inner, no) if condition.opcode == "and" else (yes, inner)), node.flags)
+    yes, no = (inner, no) if condition.opcode == "and" else (yes, inner)
+    return dag.select(first, yes, no, node.flags)

@@ -28,15 +28,15 @@ def _bypass(dag: DAG, value: Value, mask: int) -> Value | None:
         return None
     for kept, other in (value.operands, value.operands[::-1]):
         (zero, one), (other_zero, other_one) = known_bits(dag, kept), known_bits(dag, other)
-        unaffected = (
-            zero | other_one if opcode == "and" else one | other_zero if opcode == "or" else other_zero
-        )
+        # The bits in which the other operand changes nothing.
+        unaffected = {"and": zero | other_one, "or": one | other_zero}.get(opcode, other_zero)
         if not mask & ~unaffected:
             return kept
     return None
 
 
 def _with(dag: DAG, value: Value, *operands: Value) -> Value:
+    """The same operation on other operands."""
     if list(operands) == value.operands:
         return value
     dag.locate(value.node)
@@ -44,13 +44,13 @@ def _with(dag: DAG, value: Value, *operands: Value) -> Value:
 
 
 def _bitwise(dag: DAG, value: Value, mask: int, depth: int) -> Value:
+    """A bit that the right operand decides is not demanded of the left, and a constant loses spare bits."""
     left, right = value.operands
     zero, one = known_bits(dag, right)
     decided = zero if value.opcode == "and" else one if value.opcode == "or" else 0
     if right.opcode != "Constant":
-        return _with(
-            dag, value, simplified(dag, left, mask & ~decided, depth), simplified(dag, right, mask, depth)
-        )
+        left = simplified(dag, left, mask & ~decided, depth)
+        return _with(dag, value, left, simplified(dag, right, mask, depth))
     if value.opcode == "xor" and not mask & zero:
         right = dag.constant(-1, value.type)
     elif one & ~mask:
@@ -59,12 +59,13 @@ def _bitwise(dag: DAG, value: Value, mask: int, depth: int) -> Value:
 
 
 def _arithmetic(dag: DAG, value: Value, mask: int, depth: int) -> Value:
-    return _with(
-        dag, value, *(simplified(dag, each, ones(mask.bit_length()), depth) for each in value.operands)
-    )
+    """Carries only rise, so no bit above the highest demanded one matters."""
+    needed = ones(mask.bit_length())
+    return _with(dag, value, *(simplified(dag, each, needed, depth) for each in value.operands))
 
 
 def _shift(dag: DAG, value: Value, mask: int, depth: int) -> Value:
+    """Opposite shifts merge, and an sra is an srl, where the bits that they fill in are not demanded."""
     (source, amount), opcode, width = value.operands, value.opcode, bits(value.type)
     if amount.opcode != "Constant" or not 0 < amount.payload < width:
         return value
@@ -125,9 +126,9 @@ def _simplified(dag: DAG, value: Value, mask: int, depth: int, may_rebuild: bool
     zero, one = known_bits(dag, value)
     if not mask & ~(zero | one):
         return dag.constant(one, value.type)
-    return _bypass(dag, value, mask) or (
-        _REBUILD[value.opcode](dag, value, mask, depth + 1) if may_rebuild else value
-    )
+    if bypassed := _bypass(dag, value, mask):
+        return bypassed
+    return _REBUILD[value.opcode](dag, value, mask, depth + 1) if may_rebuild else value
 
 
 def simplified(dag: DAG, value: Value, mask: int, depth: int = 1) -> Value:
@@ -146,4 +147,5 @@ def simplified(dag: DAG, value: Value, mask: int, depth: int = 1) -> Value:
 
 @RULES.on(*(opcode for opcode in _REBUILD if opcode not in ("add", "sub", "mul", "select")))
 def drop_unused_bits(dag: DAG, node: Node) -> Replacement:
+    """All of this node is demanded, but it may demand less of its operands."""
     return None if is_vector(node.type) else _simplified(dag, node, ones(bits(node.type)), 0, True)

@@ -31,10 +31,8 @@ def _unsigned_quotient(dag: DAG, x: Value, divisor: int) -> Value:
     multiplier, shift = _reciprocal(divisor, largest, width)
     if multiplier >> width and divisor % 2 == 0:
         twos = (divisor & -divisor).bit_length() - 1
-        x, (multiplier, shift) = (
-            dag.shift("srl", x, twos),
-            _reciprocal(divisor >> twos, largest >> twos, width),
-        )
+        x = dag.shift("srl", x, twos)
+        multiplier, shift = _reciprocal(divisor >> twos, largest >> twos, width)
     high = dag.binary("mulhu", x, multiplier)
     if multiplier >> width:
         # The multiplier has one bit too many: add x once more, halved so that the sum cannot overflow.
@@ -61,6 +59,7 @@ def _signed_quotient(dag: DAG, x: Value, divisor: int) -> Value:
 
 
 def _exact_quotient(dag: DAG, x: Value, divisor: int, shift: str) -> Value:
+    """With no remainder, dividing by an odd number is multiplying by its modular inverse."""
     twos = (divisor & -divisor).bit_length() - 1
     return dag.binary("mul", dag.shift(shift, x, twos), pow(divisor >> twos, -1, 1 << bits(x.type)))
 

@@ -35,6 +35,7 @@ def _negate(dag: DAG, value: Value) -> Value:
 
 @RULES.on("fadd")
 def simplify_sum(dag: DAG, node: Node) -> Replacement:
+    """x + -0 is x, and x + -y is x - y."""
     for left, right in both_ways(node):
         if _is_zero(dag, node, right, -1):
             return left
@@ -45,6 +46,7 @@ def simplify_sum(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("fsub")
 def simplify_difference(dag: DAG, node: Node) -> Replacement:
+    """x - 0 is x, -0 - x is -x, and x - -y is x + y."""
     left, right = node.operands
     if _is_zero(dag, node, right, 1):
         return left
@@ -57,6 +59,7 @@ def simplify_difference(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("fmul")
 def simplify_product(dag: DAG, node: Node) -> Replacement:
+    """x * 1 is x, x * 2 is x + x, x * -1 is -x, and -x * -y is x * y."""
     left, right = node.operands
     factor = number(right)
     if factor == 1:
@@ -72,31 +75,27 @@ def simplify_product(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("fadd", "fmul")
 def reassociate_constants(dag: DAG, node: Node) -> Replacement:
+    """(x + A) + B is x + (A + B)."""
     inner, outer = node.operands
     if inner.opcode != node.opcode or not outer.opcode == inner.operands[1].opcode == "ConstantFP":
         return None
     needed = {"reassoc", "nsz"} if node.opcode == "fadd" else {"reassoc"}
     if not needed <= node.flags & inner.node.flags:
         return None
-    return dag.binary(
-        node.opcode, inner.operands[0], dag.binary(node.opcode, inner.operands[1], outer), node.flags
-    )
+    x, first = inner.operands
+    return dag.binary(node.opcode, x, dag.binary(node.opcode, first, outer), node.flags)
 
 
 @RULES.on("fdiv")
 def multiply_by_reciprocal(dag: DAG, node: Node) -> Replacement:
+    """x / C is x * (1 / C), if that is a normal number, and exact or allowed by `arcp`."""
     left, right = node.operands
     divisor = number(right)
     if not divisor or not math.isfinite(divisor):
         return None
     reciprocal = dag.real(1 / divisor, node.type)
-    rounded = number(reciprocal)
-    exponent_bits = dag.real(math.inf, node.type)
-    if (
-        not rounded
-        or math.isinf(rounded)
-        or not dag.lanes(reciprocal)[0].payload & dag.lanes(exponent_bits)[0].payload
-    ):
+    exponent_bits = dag.lanes(dag.real(math.inf, node.type))[0].payload
+    if (dag.lanes(reciprocal)[0].payload & exponent_bits) in (0, exponent_bits):
         return None
     if abs(math.frexp(divisor)[0]) == 0.5 or "arcp" in node.flags:
         return dag.binary("fmul", left, reciprocal, node.flags)
@@ -105,6 +104,7 @@ def multiply_by_reciprocal(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("fdiv")
 def divide_by_negation(dag: DAG, node: Node) -> Replacement:
+    """-x / -y is x / y."""
     left, right = node.operands
     if right.opcode == "fneg" and left.opcode in ("fneg", "ConstantFP"):
         return dag.binary("fdiv", _negate(dag, left), right.operands[0], node.flags)
@@ -113,13 +113,11 @@ def divide_by_negation(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("fdiv")
 def share_a_reciprocal(dag: DAG, node: Node) -> Replacement:
+    """a / d and b / d are a * r and b * r, where r is 1 / d."""
     divisor = node.operands[1]
     always = dag.context.allows("unsafe")
-    if (
-        not (always or "arcp" in node.flags)
-        or dag.has_legal_operations
-        or number(node.operands[0]) in (1, -1)
-    ):
+    is_allowed = always or "arcp" in node.flags
+    if not is_allowed or dag.has_legal_operations or number(node.operands[0]) in (1, -1):
         return None
     divisions = [each for each in divisor.users if each.opcode == "fdiv" and (always or "arcp" in each.flags)]
     divisions = [each for each in divisions if each.operands[1] is divisor is not each.operands[0]]
@@ -136,6 +134,7 @@ def share_a_reciprocal(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("fadd", "fsub")
 def fuse_multiply_add(dag: DAG, node: Node) -> Replacement:
+    """a * b + c is an fma. Of two products, the one with fewer users is fused."""
     context, vt = dag.context, node.type
     always = context.options.fp_contract == "fast" or context.allows("unsafe")
     if not (always or "contract" in node.flags) or not dag.can_create("fma", vt):
@@ -173,8 +172,12 @@ def select_as_min_max(dag: DAG, node: Node) -> Replacement:
     if condition.opcode != "setcc" or is_integer(node.type) or set(condition.operands[:2]) != {yes, no}:
         return None
     (x, bound, code), flags = condition.operands, node.flags | condition.node.flags
-    keeps_x = conditions.OUTCOMES[code.payload] ^ (0 if yes is x else 15)
-    opcode = {conditions.GREATER: "fmaxnum", conditions.LESS: "fminnum"}.get(keeps_x & 6)
+    # The outcomes of the comparison for which x is selected.
+    keeps_x = conditions.OUTCOMES[code.payload] ^ (
+        0 if yes is x else conditions.ORDERED | conditions.UNORDERED
+    )
+    direction = keeps_x & (conditions.GREATER | conditions.LESS)
+    opcode = {conditions.GREATER: "fmaxnum", conditions.LESS: "fminnum"}.get(direction)
     limit = number(bound)
     if opcode is None or not dag.lowering.is_legal(opcode, node.type):
         return None
@@ -190,6 +193,7 @@ def select_as_min_max(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("fma")
 def simplify_fma(dag: DAG, node: Node) -> Replacement:
+    """Negations of the factors cancel, a constant factor goes second, and a factor of 1 leaves a sum."""
     a, b, c = node.operands
     if a.opcode == b.opcode == "fneg":
         return dag.op("fma", node.type, a.operands[0], b.operands[0], c, flags=node.flags)
@@ -204,6 +208,7 @@ def simplify_fma(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("fneg", "fabs")
 def change_sign_in_integer(dag: DAG, node: Node) -> Replacement:
+    """The sign of a float that was just an integer is changed in the integer."""
     (value,) = node.operands
     if value.opcode == "bitcast" and value.has_one_use and not is_vector(node.type):
         source = value.operands[0].type
@@ -213,6 +218,7 @@ def change_sign_in_integer(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("fcopysign")
 def copy_constant_sign(dag: DAG, node: Node) -> Replacement:
+    """copysign(x, C) is |x| or -|x|."""
     sign = number(node.operands[1])
     if sign is None or dag.has_legal_operations:
         return None
@@ -222,6 +228,7 @@ def copy_constant_sign(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("fcopysign")
 def copy_sign_unconverted(dag: DAG, node: Node) -> Replacement:
+    """A conversion keeps the sign, so the sign is taken from before it."""
     magnitude, sign = node.operands
     if sign.opcode not in ("fp_round", "fp_extend") or is_vector(node.type):
         return None
@@ -230,6 +237,7 @@ def copy_sign_unconverted(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("fp_round", "fp_extend")
 def convert_of_extension(dag: DAG, node: Node) -> Replacement:
+    """An extension is exact, so a conversion of it may start from its source."""
     (value,) = node.operands
     if value.opcode != "fp_extend":
         return None

@@ -16,14 +16,18 @@ RULES = Rules()
 
 def _inverted_compare(dag: DAG, compare: Value) -> Value:
     left, right, condition = compare.operands
+    code = conditions.inverse(condition.payload, is_integer(left.type))
     dag.locate(compare.node)
-    return dag.setcc(
-        left, right, conditions.inverse(condition.payload, is_integer(left.type)), compare.node.flags
-    )
+    return dag.setcc(left, right, code, compare.node.flags)
+
+
+def _is_free_to_invert(value: Value) -> bool:
+    return value.opcode == "Constant" or (value.opcode == "setcc" and value.has_one_use)
 
 
 @RULES.on("xor")
 def push_not_inward(dag: DAG, node: Node) -> Replacement:
+    """!(a < b) is a >= b, ~(x - 1) is -x, and ~(a & b) is ~a | ~b if one of those costs nothing."""
     value, mask = node.operands
     if constant(mask) != -1:
         return None
@@ -35,9 +39,7 @@ def push_not_inward(dag: DAG, node: Node) -> Replacement:
         return dag.binary("add", value.operands[1], ~value.operands[0].payload)
     if value.opcode not in ("and", "or") or not value.has_one_use:
         return None
-    if any(
-        each.opcode == "Constant" or (each.opcode == "setcc" and each.has_one_use) for each in value.operands
-    ):
+    if any(map(_is_free_to_invert, value.operands)):
         return dag.op("or" if value.opcode == "and" else "and", node.type, *map(dag.invert, value.operands))
     return None
 
@@ -58,6 +60,7 @@ def merge_compares(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("and", "or")
 def merge_nan_tests(dag: DAG, node: Node) -> Replacement:
+    """isnan(a) | isnan(b) is one unordered comparison of a with b."""
     code = "SETO" if node.opcode == "and" else "SETUO"
     tests = [each.operands for each in node.operands if each.opcode == "setcc" and each.has_one_use]
     values = [a for a, b, condition in tests if a is b and condition.payload == code]
@@ -84,6 +87,7 @@ def hoist_above_like_operands(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("and")
 def mask_of_extension(dag: DAG, node: Node) -> Replacement:
+    """anyext(x) & C is zext(x), if the mask keeps all of x."""
     value, mask = node.operands
     if mask.opcode != "Constant" or value.opcode != "any_extend":
         return None
@@ -93,6 +97,7 @@ def mask_of_extension(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("or")
 def absorb_and(dag: DAG, node: Node) -> Replacement:
+    """x & y | x is x, and x & a | x & b is x & (a | b)."""
     for masked, other in both_ways(node):
         if masked.opcode == "and":
             if other in masked.operands:

@@ -18,6 +18,7 @@ _FURTHEST_FORWARDING = 18
 
 @RULES.on("TokenFactor")
 def flatten_token_factor(dag: DAG, node: Node) -> Replacement:
+    """Take in the token factors below, and leave out a chain that another of them follows anyway."""
     chains: list[Value] = list(node.operands)
     for chain in node.operands:
         if chain.opcode == "TokenFactor" and chain.has_one_use:
@@ -59,6 +60,7 @@ def _are_apart(first: Value, second: Value) -> bool:
 
 @RULES.on("load")
 def forward_stored_value(dag: DAG, node: Node) -> Replacement:
+    """A load of what was just stored is that value. Stores to other places may lie between."""
     chain = store = node.operands[0]
     for _ in range(_FURTHEST_FORWARDING):
         if store.opcode != "store" or not _are_apart(store, node):
@@ -69,11 +71,9 @@ def forward_stored_value(dag: DAG, node: Node) -> Replacement:
     value, memory = store.operands[1], node.payload
     if value.type == node.type:
         return dag.extend_in_register(value, bits(memory.type), memory.extension), chain
-    return (
-        (dag.bitcast(value, node.type), chain)
-        if bits(value.type) == bits(node.type) == bits(memory.type)
-        else None
-    )
+    if bits(value.type) == bits(node.type) == bits(memory.type):
+        return dag.bitcast(value, node.type), chain
+    return None
 
 
 def reload(dag: DAG, load: Value, vt: str, stored: str, offset: int, extension: str) -> Value:
@@ -87,6 +87,7 @@ def reload(dag: DAG, load: Value, vt: str, stored: str, offset: int, extension: 
 
 @RULES.on(*INTEGER_EXTENDS)
 def extend_in_load(dag: DAG, node: Node) -> Replacement:
+    """ext(load) is an extending load."""
     (load,), wanted = node.operands, node.opcode.partition("_")[0]
     if load.opcode != "load" or not load.has_one_use or is_vector(node.type) or bits(node.type) > 64:
         return None
@@ -136,6 +137,7 @@ def _field_of_load(node: Node, memory: Memory) -> tuple[int, int, str]:
 
 @RULES.on("truncate", "and", "sign_extend_inreg", "srl", "sra")
 def load_only_what_is_used(dag: DAG, node: Node) -> Replacement:
+    """A field of whole bytes that is cut out of a loaded integer is loaded by itself."""
     load, skipped = node.operands[0], 0
     if node.opcode not in ("srl", "sra") and load.has_one_use and (amount := constant_operand(load, "srl")):
         load, skipped = load.operands[0], amount
@@ -156,6 +158,7 @@ def load_only_what_is_used(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("bitcast")
 def bitcast_in_load(dag: DAG, node: Node) -> Replacement:
+    """bitcast(load) loads the new type."""
     (load,), vt = node.operands, node.type
     if load.opcode != "load" or not load.has_one_use or load.payload.extension or not load.payload.is_simple:
         return None
@@ -169,32 +172,29 @@ def bitcast_in_load(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("store")
 def drop_needless_store(dag: DAG, node: Node) -> Replacement:
+    """A store of undef, of what was just loaded from there, or of what the next store overwrites."""
     chain, value, _ = node.operands
     if value.opcode == "undef" and node.payload.is_simple:
         return chain
     if value.opcode == "load" and _same_place(value, node) and chain is value.node.results[1]:
         return chain
-    if (
-        chain.opcode == "store"
-        and _same_place(chain, node)
-        and chain.has_one_use
-        and dag.context.options.opt_level
-    ):
+    overwrites = chain.opcode == "store" and _same_place(chain, node) and chain.has_one_use
+    if overwrites and dag.context.options.opt_level:
         return dag.store(chain.operands[0], value, node.operands[2], node.payload)
     return None
 
 
 @RULES.on("store")
 def store_without_bitcast(dag: DAG, node: Node) -> Replacement:
+    """Store the source of a bitcast, and a float constant as its bits."""
     (chain, value, pointer), memory = node.operands, node.payload
     if value.type != memory.type or memory.ordering or not 8 <= bits(value.type) <= 8 * memory.align:
         return None
     if value.opcode == "ConstantFP" and bits(value.type) > 16:
         value = dag.as_integer(value)
-    elif value.opcode == "bitcast" and (
-        memory.is_simple or dag.lowering.is_legal_type(value.operands[0].type)
-    ):
-        value = value.operands[0]
+    elif value.opcode == "bitcast":
+        (source,) = value.operands
+        value = source if memory.is_simple or dag.lowering.is_legal_type(source.type) else value
     return dag.store(chain, value, pointer, memory._replace(type=value.type))
 
 

@@ -18,11 +18,11 @@ def shift_by(dag: DAG, value: Value, left: int) -> Value:
 
 @RULES.on("shl", "srl", "sra")
 def shift_of_shift(dag: DAG, node: Node) -> Replacement:
+    """Two shifts one way are one. Opposite shifts are a shift and a mask, or a sign extension."""
     (inner, amount), opcode, width = node.operands, node.opcode, bits(node.type)
-    if (
-        inner.opcode not in ("shl", "srl", "sra")
-        or not amount.opcode == inner.operands[1].opcode == "Constant"
-    ):
+    if inner.opcode not in ("shl", "srl", "sra"):
+        return None
+    if not amount.opcode == inner.operands[1].opcode == "Constant":
         return None
     x, first, second = inner.operands[0], inner.operands[1].payload, amount.payload
     if not 0 <= first < width:
@@ -36,9 +36,8 @@ def shift_of_shift(dag: DAG, node: Node) -> Replacement:
     if {opcode, inner.opcode} == {"shl", "srl"} and (first == second or inner.has_one_use):
         if opcode == "shl":
             return dag.binary("and", shift_by(dag, x, second - first), ones(width) >> first << second)
-        return dag.binary(
-            "and", shift_by(dag, x, first - second), (ones(width) << first & ones(width)) >> second
-        )
+        kept = (ones(width) << first & ones(width)) >> second
+        return dag.binary("and", shift_by(dag, x, first - second), kept)
     if (opcode, inner.opcode) == ("srl", "sra") and second == width - 1:
         return dag.shift("srl", x, second)
     if (opcode, inner.opcode) == ("sra", "shl") and first == second:
@@ -79,28 +78,26 @@ def shift_through_logic(dag: DAG, node: Node) -> Replacement:
     for shifted, other in both_ways(logic.node):
         if shifted.opcode in ("shl", node.opcode) and shifted.has_one_use:
             x, first = shifted.operands
-            is_undone = (
-                node.opcode == "srl" != shifted.opcode and first is amount and x.opcode == "zero_extend"
-            )
-            if is_undone and leading_zeros(dag, x) >= amount.payload:
+            is_undone = (shifted.opcode, node.opcode) == ("shl", "srl") and first is amount
+            if is_undone and x.opcode == "zero_extend" and leading_zeros(dag, x) >= amount.payload:
                 return dag.binary(logic.opcode, dag.shift("srl", other, amount), x)
             if shifted.opcode == node.opcode and first.opcode == "Constant":
-                parts = (
-                    dag.shift(node.opcode, x, first.payload + amount.payload),
-                    dag.shift(node.opcode, other, amount),
-                )
-                return dag.op(logic.opcode, node.type, *parts, flags=logic.node.flags)
+                twice = dag.shift(node.opcode, x, first.payload + amount.payload)
+                once = dag.shift(node.opcode, other, amount)
+                return dag.binary(logic.opcode, twice, once, logic.node.flags)
     return None
 
 
 @RULES.on("sra")
 def shift_in_zeros(dag: DAG, node: Node) -> Replacement:
+    """An sra of a value that is not negative is an srl."""
     value = node.operands[0]
     return dag.op("srl", node.type, *node.operands) if is_non_negative(dag, value) else None
 
 
 @RULES.on("srl")
 def shift_of_truncated_shift(dag: DAG, node: Node) -> Replacement:
+    """trunc(x >> a) >> b is trunc((x >> a + b) & mask)."""
     value, amount = node.operands
     if value.opcode != "truncate" or amount.opcode != "Constant":
         return None
@@ -114,11 +111,9 @@ def shift_of_truncated_shift(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("or")
 def funnel_shift_from_shifts(dag: DAG, node: Node) -> Replacement:
-    if (
-        node.type not in ("i32", "i64")
-        or not dag.lowering.is_legal("fshl", "i32")
-        or dag.has_legal_operations
-    ):
+    """x << n | y >> width - n is fshl(x, y, n). For a variable n, only a rotation is recognised."""
+    is_supported = node.type in ("i32", "i64") and dag.lowering.is_legal("fshl", "i32")
+    if not is_supported or dag.has_legal_operations:
         return None
     for left, right in both_ways(node):
         if left.opcode == "shl" and right.opcode == "srl":
@@ -144,6 +139,7 @@ def _complements(amount: Value, rest: Value, width: int) -> bool:
 
 @RULES.on("fshl", "fshr")
 def reduce_funnel_amount(dag: DAG, node: Node) -> Replacement:
+    """The amount counts modulo the width. With a half of zeros, or at an odd width, plain shifts do."""
     (high, low, amount), width = node.operands, bits(node.type)
     if constant_operand(amount, "and") == width - 1 and width.bit_count() == 1:
         return dag.op(node.opcode, node.type, high, low, amount.operands[0])

@@ -15,6 +15,7 @@ RULES = Rules()
 
 @RULES.on("extract_vector_elt")
 def extract_from_source(dag: DAG, node: Node) -> Replacement:
+    """Take a lane from what the vector was made of: another vector, an integer or memory."""
     (vector, index), element = node.operands, vts.scalar(node.operands[0].type)
     if index.opcode != "Constant":
         return None
@@ -36,6 +37,7 @@ def extract_from_source(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("insert_vector_elt")
 def inserts_to_build_vector(dag: DAG, node: Node) -> Replacement:
+    """A chain of insertions at constant indices is a build_vector, if every lane is known."""
     if not dag.can_create("build_vector", node.type):
         return None
     lanes: dict[int, Value] = {}
@@ -44,9 +46,8 @@ def inserts_to_build_vector(dag: DAG, node: Node) -> Replacement:
         lanes.setdefault(vector.operands[2].payload, vector.operands[1])
         vector = vector.operands[0]
     count = vts.lanes(node.type)
-    if not lanes or (
-        vector.opcode not in ("undef", "build_vector") and not lanes.keys() >= set(range(count))
-    ):
+    knows_every_lane = vector.opcode in ("undef", "build_vector") or lanes.keys() >= set(range(count))
+    if not lanes or not knows_every_lane:
         return None
     element = node.operands[1].type
     return dag.vector([lanes.get(at) or dag.lane(vector, at, element) for at in range(count)], node.type)
@@ -54,6 +55,7 @@ def inserts_to_build_vector(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("bitcast")
 def bitcast_of_constants(dag: DAG, node: Node) -> Replacement:
+    """The bits of a constant vector are dealt out anew."""
     (source,), vt = node.operands, node.type
     if source.opcode != "build_vector" or dag.has_legal_operations or (dag.has_legal_types and is_vector(vt)):
         return None
@@ -67,6 +69,7 @@ def bitcast_of_constants(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("truncate", "any_extend", "zero_extend", "sign_extend")
 def cast_each_lane(dag: DAG, node: Node) -> Replacement:
+    """A cast of a build_vector is a build_vector of casts."""
     (source,) = node.operands
     if source.opcode != "build_vector" or dag.has_legal_types or not source.has_one_use:
         return None

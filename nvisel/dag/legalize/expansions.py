@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from nvisel.dag import floats
 from nvisel.dag.factory import DAG, SHIFT_AMOUNT, Replacement, Rule
 from nvisel.dag.node import Node, Value
 from nvisel.target.valuetypes import bits
@@ -46,18 +45,20 @@ def expand_funnel_shift(dag: DAG, node: Node) -> Replacement:
         amount, back = dag.binary("and", amount, width - 1), dag.binary("and", dag.invert(amount), width - 1)
     # The way back takes two steps, so that neither is by the whole width.
     if is_left:
-        return dag.binary(
-            "or", dag.shift("shl", high, amount), dag.shift("srl", dag.shift("srl", low, 1), back)
-        )
-    return dag.binary("or", dag.shift("shl", dag.shift("shl", high, 1), back), dag.shift("srl", low, amount))
+        upper, lower = dag.shift("shl", high, amount), dag.shift("srl", dag.shift("srl", low, 1), back)
+    else:
+        upper, lower = dag.shift("shl", dag.shift("shl", high, 1), back), dag.shift("srl", low, amount)
+    return dag.binary("or", upper, lower)
 
 
 def expand_cttz(dag: DAG, node: Node) -> Replacement:
+    """~x & (x - 1) has a one for each trailing zero of x."""
     (value,) = node.operands
     return dag.op("ctpop", node.type, dag.binary("and", dag.invert(value), dag.binary("sub", value, 1)))
 
 
 def _swap_fields(dag: DAG, value: Value, width: int) -> Value:
+    """Exchange each field of `width` bits with its neighbour."""
     mask = ((1 << bits(value.type)) - 1) // ((1 << width) + 1)
     down = dag.binary("and", dag.shift("srl", value, width), mask)
     return dag.binary("or", down, dag.shift("shl", dag.binary("and", value, mask), width))
@@ -75,6 +76,12 @@ def expand_two_byte_swap(dag: DAG, node: Node) -> Replacement:
     return dag.binary("or", dag.shift("shl", value, 8), dag.shift("srl", value, 8))
 
 
+def signed_overflow(dag: DAG, opcode: str, left: Value, right: Value, wrapped: Value) -> Value:
+    """An add or a sub has overflowed if its result lies on the wrong side of its left operand."""
+    should_fall = dag.setcc(right, 0, "SETLT" if opcode == "add" else "SETGT")
+    return dag.binary("xor", should_fall, dag.setcc(wrapped, left, "SETLT"))
+
+
 def expand_saturation(dag: DAG, node: Node) -> Replacement:
     (left, right), opcode, width = node.operands, node.opcode[1:4], bits(node.type)
     if node.opcode == "uaddsat":
@@ -82,11 +89,9 @@ def expand_saturation(dag: DAG, node: Node) -> Replacement:
     if node.opcode == "usubsat":
         return dag.binary("sub", dag.binary("umax", left, right), right)
     wrapped = dag.binary(opcode, left, right)
-    should_fall = dag.setcc(right, 0, "SETLT" if opcode == "add" else "SETGT")
-    overflows = dag.binary("xor", should_fall, dag.setcc(wrapped, left, "SETLT"))
-    return dag.select(
-        overflows, dag.binary("xor", dag.shift("sra", wrapped, width - 1), 1 << width - 1), wrapped
-    )
+    overflows = signed_overflow(dag, opcode, left, right, wrapped)
+    limit = dag.binary("xor", dag.shift("sra", wrapped, width - 1), 1 << width - 1)
+    return dag.select(overflows, limit, wrapped)
 
 
 def expand_three_way_compare(dag: DAG, node: Node) -> Replacement:
@@ -104,7 +109,7 @@ def expand_saturating_conversion(dag: DAG, node: Node) -> Replacement:
     lowest = -limit if is_signed else 0
     result = dag.resize(dag.op(node.opcode.removesuffix("_sat"), f"i{max(bits(vt), 32)}", value), vt)
     for code, bound, clamped in (("SETOLT", lowest, lowest), ("SETOGE", limit, limit - 1), ("SETUO", 0, 0)):
-        beyond = dag.setcc(value, dag.float_bits(floats.encode(bound, value.type), value.type), code)
+        beyond = dag.setcc(value, dag.real(bound, value.type), code)
         result = dag.select(beyond, dag.constant(clamped, vt), result)
     return result
 

@@ -32,9 +32,8 @@ def change_sign_bit(dag: DAG, node: Node) -> Replacement:
         return dag.bitcast(dag.binary("and", value, ~sign), node.type)
     source = _as_integers(dag, node.operands[1])
     top = vts.scalar_bits(source.type) - 1
-    if not vts.is_vector(node.type) and all(
-        dag.lowering.is_legal(each, node.type) for each in ("fabs", "fneg")
-    ):
+    has_both = dag.lowering.is_legal("fabs", node.type) and dag.lowering.is_legal("fneg", node.type)
+    if has_both and not vts.is_vector(node.type):
         magnitude, is_negative = dag.op("fabs", node.type, node.operands[0]), dag.shift("srl", source, top)
         return dag.select(dag.resize(is_negative, "i1"), dag.op("fneg", node.type, magnitude), magnitude)
     taken = dag.binary("and", source, 1 << top)
@@ -86,6 +85,7 @@ def round_to_odd_float(dag: DAG, value: Value) -> Value:
 
 
 def round_to_bfloat(dag: DAG, value: Value) -> Value:
+    """To nearest, ties to even, in integer arithmetic. A NaN is made quiet so that it stays one."""
     is_nan = dag.setcc(value, value, "SETUO")
     pattern = dag.as_integer(round_to_odd_float(dag, value))
     quiet = dag.binary("or", pattern, 0x40_0000)

@@ -36,6 +36,7 @@ def is_plain(memory: Memory) -> bool:
 
 
 def _low_part(width: int) -> int:
+    """The greatest power of two below a width."""
     return 1 << (width - 1).bit_length() - 1
 
 
@@ -48,9 +49,10 @@ def split_load(dag: DAG, node: Node) -> Replacement:
         load = load_part(dag, node, integer(width), integer(width), 0, "")
         return dag.bitcast(load, vt), load.results[1]
     if width % 8:
+        whole_bytes = integer(8 * store_bytes(memory.type))
         # The padding of an integer in memory is zero.
         extension = "any" if memory.extension in ("any", "sign") else "zero"
-        load = load_part(dag, node, "i16" if vt == "i1" else vt, integer(-(-width // 8) * 8), 0, extension)
+        load = load_part(dag, node, "i16" if vt == "i1" else vt, whole_bytes, 0, extension)
         if memory.extension == "sign":
             return dag.extend_in_register(load, width, "sign"), load.results[1]
         value = dag.with_width("assertzext", load, width) if memory.extension == "zero" else load
@@ -70,15 +72,11 @@ def split_store(dag: DAG, node: Node) -> Replacement:
     if is_vector(value.type) or not is_integer(value.type):
         return store_part(dag, node, dag.as_integer(value), integer(width), 0)
     if width % 8:
-        value = (
-            dag.resize(value, "i16") if value.type == "i1" else dag.extend_in_register(value, width, "zero")
-        )
-        return store_part(dag, node, value, integer(-(-width // 8) * 8), 0)
+        is_predicate = value.type == "i1"
+        padded = dag.resize(value, "i16") if is_predicate else dag.extend_in_register(value, width, "zero")
+        return store_part(dag, node, padded, integer(8 * store_bytes(memory.type)), 0)
     first = _low_part(width)
     low = dag.extend_in_register(value, first, "zero") if value.opcode == "Constant" else value
-    return dag.token_factor(
-        [
-            store_part(dag, node, low, integer(first), 0),
-            store_part(dag, node, dag.shift("srl", value, first), integer(width - first), first // 8),
-        ]
-    )
+    low_store = store_part(dag, node, low, integer(first), 0)
+    high_store = store_part(dag, node, dag.shift("srl", value, first), integer(width - first), first // 8)
+    return dag.token_factor([low_store, high_store])

@@ -24,6 +24,7 @@ _EXTENSION = {
 
 
 def _wide(dag: DAG, value: Value, extension: str = "any") -> Value:
+    """The register that holds a promoted value, with its extra bits filled as asked."""
     if value.opcode != "promoted":
         return value
     return dag.extend_in_register(value.operands[0], bits(value.type), extension)
@@ -35,6 +36,7 @@ def _result_type(dag: DAG, node: Node) -> str:
 
 
 def _marked(dag: DAG, node: Node, wide: Value) -> Value:
+    """`wide` as the node's replacement: under a marker, if the node's type is the illegal one."""
     return wide if wide.type == node.type else dag.node("promoted", (node.type,), (wide,))
 
 
@@ -78,12 +80,12 @@ def promote_high_multiply(dag: DAG, node: Node) -> Replacement:
 
 def promote_ctlz(dag: DAG, node: Node) -> Replacement:
     wide = _wide(dag, node.operands[0], "zero")
-    return _marked(
-        dag, node, dag.binary("sub", dag.op("ctlz", wide.type, wide), bits(wide.type) - bits(node.type))
-    )
+    spare = bits(wide.type) - bits(node.type)
+    return _marked(dag, node, dag.binary("sub", dag.op("ctlz", wide.type, wide), spare))
 
 
 def promote_cttz(dag: DAG, node: Node) -> Replacement:
+    """A one just above the value stops the count there."""
     wide = _wide(dag, node.operands[0])
     return _marked(dag, node, dag.op("cttz", wide.type, dag.binary("or", wide, 1 << bits(node.type))))
 

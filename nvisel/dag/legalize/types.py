@@ -7,12 +7,13 @@ before their users, so a rule always finds markers below it, and none is left in
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from functools import cache
+
 from nvisel.dag.factory import DAG, Replacement, Rule
 from nvisel.dag.legalize.expansions import EXPANSIONS
-from nvisel.dag.legalize.narrow_integers import PROMOTIONS
 from nvisel.dag.legalize.shapes import promoted_type
 from nvisel.dag.legalize.vectors import cut_vector
-from nvisel.dag.legalize.wide_integers import HALVINGS
 from nvisel.dag.node import Node
 from nvisel.dag.rules import apply
 from nvisel.diagnostics import not_modelled
@@ -25,17 +26,23 @@ def _target_types(dag: DAG, node: Node) -> Replacement:
     return dag.lowering.legalize_types(dag, node)
 
 
+@cache
+def _integer_rules(vt: str) -> Mapping[str, Rule]:
+    from nvisel.dag.legalize.narrow_integers import PROMOTIONS
+    from nvisel.dag.legalize.wide_integers import HALVINGS
+
+    return HALVINGS if promoted_type(vt) == vt else PROMOTIONS
+
+
 def _rule(node: Node, illegal: list[str]) -> Rule:
-    vt = illegal[0]
+    """The generic rule for a node with these illegal types among its results and operands."""
+    vt, opcode = illegal[0], node.opcode
     rule: Rule | None = None
-    if len(node.results) > 1 and node.opcode != "load":
-        pass
-    elif any(map(is_vector, illegal)):
-        rule = None if node.opcode.startswith("intrinsic") else cut_vector
-    elif is_integer(vt):
-        rule = (HALVINGS if promoted_type(vt) == vt else PROMOTIONS).get(node.opcode) or EXPANSIONS.get(
-            node.opcode
-        )
+    if len(node.results) == 1 or opcode == "load":
+        if any(map(is_vector, illegal)):
+            rule = None if opcode.startswith("intrinsic") else cut_vector
+        elif is_integer(vt):
+            rule = _integer_rules(vt).get(opcode) or EXPANSIONS.get(opcode)
     if rule is None:
         name = next((each.payload for each in node.operands if each.opcode == "IntrinsicID"), node.opcode)
         raise not_modelled(f"{name} on {vt}, which no register holds", node.span)
@@ -61,9 +68,8 @@ def legalize_types(dag: DAG) -> None:
         if not illegal or node.opcode in _MARKERS:
             done.add(node)
             continue
-        values = apply(dag, _target_types, node, "legalise") or apply(
-            dag, _rule(node, illegal), node, "legalise"
-        )
+        values = apply(dag, _target_types, node, "legalise")
+        values = values or apply(dag, _rule(node, illegal), node, "legalise")
         assert values, f"nothing legalises {node.opcode}"
         dag.replace_node(node, values)
         stack += [each.node for each in reversed(values)]

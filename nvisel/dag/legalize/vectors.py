@@ -42,6 +42,7 @@ def unroll(dag: DAG, node: Node) -> Replacement:
 
 
 def _lanewise(dag: DAG, node: Node) -> Replacement:
+    """Work piece by piece if the operands are cut as the result is, and else lane by lane."""
     types = piece_types(dag.lowering, node.type)
     vectors = [each for each in node.operands if is_vector(each.type)]
     if any(vts.lanes(_pieces(each)[0].type) != vts.lanes(types[0]) for each in vectors):
@@ -87,6 +88,7 @@ def _whole_pieces(dag: DAG, vt: str) -> list[str]:
 
 
 def _bitcast(dag: DAG, node: Node) -> Replacement:
+    """Join the source's pieces into integers that the result's pieces divide, and cut those up."""
     (source,), types = node.operands, _whole_pieces(dag, node.type)
     parts = _pieces(source)
     if len(parts) != len(_whole_pieces(dag, source.type)):
@@ -125,14 +127,11 @@ def _store(dag: DAG, node: Node) -> Replacement:
     width, lanes = vts.scalar_bits(value.type), elements(dag, value)
     if width % 8:
         return store_part(dag, node, dag.as_integer(value), f"i{bits(value.type)}", 0)
-    return dag.token_factor(
-        [
-            store_part(
-                dag, node, pack(dag, lanes[start : start + vts.lanes(vt)], [vt])[0], vt, start * width // 8
-            )
-            for vt, start in _halves(value.type)
-        ]
-    )
+    stores = []
+    for vt, start in _halves(value.type):
+        (half,) = pack(dag, lanes[start : start + vts.lanes(vt)], [vt])
+        stores.append(store_part(dag, node, half, vt, start * width // 8))
+    return dag.token_factor(stores)
 
 
 _RULES: dict[str, Rule] = {

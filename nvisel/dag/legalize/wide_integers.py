@@ -30,16 +30,13 @@ def halve_constant(dag: DAG, node: Node) -> Replacement:
 
 
 def halve_bitwise(dag: DAG, node: Node) -> Replacement:
-    vt = integer(_half_width(node))
-    halves = (
-        dag.op(
-            node.opcode,
-            vt,
-            *(each.operands[at] if each.type == node.type else each for each in node.operands),
-        )
-        for at in (0, 1)
-    )
-    return _pair(dag, *halves)
+    """Each half by itself. A select's condition serves both."""
+
+    def half(at: int) -> Value:
+        operands = [each.operands[at] if each.type == node.type else each for each in node.operands]
+        return dag.op(node.opcode, integer(_half_width(node)), *operands)
+
+    return _pair(dag, half(0), half(1))
 
 
 def halve_add(dag: DAG, node: Node) -> Replacement:
@@ -109,16 +106,14 @@ def halve_sign_extend_inreg(dag: DAG, node: Node) -> Replacement:
 
 
 def halve_setcc(dag: DAG, node: Node) -> Replacement:
+    """The high halves decide, unless they are equal. A test of the sign needs only them."""
     left, right, condition = node.operands
     (a_low, a_high), (b_low, b_high), code = left.operands, right.operands, condition.payload
     if code in conditions.EQUALITY:
         difference = dag.binary("or", dag.binary("xor", a_low, b_low), dag.binary("xor", a_high, b_high))
         return dag.setcc(difference, 0, code)
-    if (
-        b_low is b_high
-        and b_low.opcode == "Constant"
-        and (code, b_low.payload) in (("SETLT", 0), ("SETGT", -1))
-    ):
+    bound = b_low.payload if b_low is b_high and b_low.opcode == "Constant" else None
+    if (code, bound) in (("SETLT", 0), ("SETGT", -1)):
         return dag.setcc(a_high, b_high, code)
     by_low, by_high = dag.setcc(a_low, b_low, conditions.as_unsigned(code)), dag.setcc(a_high, b_high, code)
     return dag.select(dag.setcc(a_high, b_high, "SETEQ"), by_low, by_high)

@@ -24,11 +24,13 @@ _ALWAYS_UNROLLED = (
 
 class _Table(defaultdict[str, dict[str, Rule]]):
     def lacks(self, opcodes: str, types: str, rule: Rule, unless: object = False) -> None:
+        """Opcodes and types are lists of words."""
         if not unless:
             for opcode in opcodes.split():
                 self[opcode].update(dict.fromkeys(types.split(), rule))
 
     def lacks_half(self, opcodes: str, vt: str, unless: object, rule: Rule = floating.promote_to_f32) -> None:
+        """For a 16-bit float, and for its pair, which is then unrolled."""
         self.lacks(opcodes, vt, rule, unless)
         self.lacks(opcodes, f"v2{vt}", vectors.unroll, unless)
 
@@ -62,9 +64,8 @@ def _floats(table: _Table, subtarget: Subtarget, options: Options) -> None:
     table.lacks_half("fneg", "f16", half and ptx >= 60, floating.change_sign_bit)
     table.lacks("setcc", "f16", floating.promote_to_f32, unless=half)
     table.lacks_half("fadd fsub fmul fma fabs", "bf16", unless=bfloat)
-    table.lacks(
-        "fadd fsub fmul", "bf16 v2bf16", operations.bfloat_arithmetic_as_fma, unless=hopper or not bfloat
-    )
+    if bfloat and not hopper:
+        table.lacks("fadd fsub fmul", "bf16 v2bf16", operations.bfloat_arithmetic_as_fma)
     table.lacks_half("fminnum fmaxnum", "bf16", unless=bfloat and ampere)
     table.lacks_half("fminimum fmaximum", "bf16", bfloat and ampere, floating.expand_minimum)
     table.lacks_half("fexp2", "bf16", unless=hopper)
@@ -92,9 +93,8 @@ def _vectors(table: _Table, subtarget: Subtarget) -> None:
     every = " ".join(PACKED_TYPES)
     table.lacks(_ALWAYS_UNROLLED, every, vectors.unroll)
     table.lacks("add smin smax umin umax", "v4i8", vectors.unroll)
-    table.lacks(
-        "add smin smax umin umax", "v2i16", vectors.unroll, subtarget.sm >= 90 and subtarget.ptx >= 80
-    )
+    has_i16_pairs = subtarget.sm >= 90 and subtarget.ptx >= 80
+    table.lacks("add smin smax umin umax", "v2i16", vectors.unroll, unless=has_i16_pairs)
     table.lacks("fadd fsub fmul fma", "v2f32", vectors.unroll, unless=subtarget.has("hasF32x2Instructions"))
     table.lacks("fneg fabs fcopysign fminnum fmaxnum fminimum fmaximum fexp2", "v2f32", vectors.unroll)
     table.lacks("extract_vector_elt", every, vectors.extract_by_selects)

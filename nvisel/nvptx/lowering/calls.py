@@ -10,6 +10,7 @@ from nvisel.dag.factory import common_align
 from nvisel.dag.legalize.shapes import join_integers
 from nvisel.dag.node import Memory, Node, Value
 from nvisel.nvptx import abi, spaces
+from nvisel.nvptx.lowering.memory import in_register
 from nvisel.nvptx.lowering.parameters import (
     Slot,
     extension_of,
@@ -23,8 +24,8 @@ from nvisel.nvptx.lowering.parameters import (
 from nvisel.target.valuetypes import CHAIN, GLUE, bits, integer, store_bytes
 
 
-def _in_register(vt: str) -> str:
-    return "i16" if vt == "i8" else vt
+def _vector_suffix(count: int) -> str:
+    return f"V{count}" if count > 1 else ""
 
 
 class _CallSequence:
@@ -38,6 +39,7 @@ class _CallSequence:
     def step(
         self, opcode: str, *operands: Value | int, results: Sequence[str] = (), memory: Memory | None = None
     ) -> Node:
+        """Add a node to the sequence. An integer operand is an i32."""
         values = [self.dag.constant(each, "i32") if isinstance(each, int) else each for each in operands]
         node = self.dag.node(opcode, (*results, CHAIN, GLUE), (self.chain, *values, self.glue), memory)
         self.chain, self.glue = node.results[-2:]
@@ -79,13 +81,11 @@ class _CallSequence:
         for group in groups(layout, align):
             vt, offset = layout[group.start]
             stored = "i32" if is_widened(argument.type) else stored_type(vt)
-            together = [
-                dag.resize(values[at], _in_register(stored), extension_of(attributes)) for at in group
-            ]
+            together = [dag.resize(values[at], in_register(stored), extension_of(attributes)) for at in group]
             if len(group) == 1 and common_align(align, offset) < store_bytes(stored_type(vt)):
                 self._store_bytes(index, offset, dag.as_integer(together[0]), store_bytes(vt))
             else:
-                opcode = f"NVPTXISD::StoreParam{f'V{len(group)}' * (len(group) > 1)}"
+                opcode = f"NVPTXISD::StoreParam{_vector_suffix(len(group))}"
                 self.step(opcode, index, offset, *together, memory=Memory(stored, spaces.PARAM, align))
 
     def _store_bytes(self, index: int, offset: int, value: Value, count: int) -> None:
@@ -94,11 +94,10 @@ class _CallSequence:
             self.step("NVPTXISD::StoreParam", index, offset + at, byte, memory=Memory("i8", spaces.PARAM, 1))
 
     def _load(self, stored: str, count: int, offset: int) -> list[Value]:
-        opcode = f"NVPTXISD::LoadParam{f'V{count}' * (count > 1)}"
+        opcode = f"NVPTXISD::LoadParam{_vector_suffix(count)}"
         memory = Memory(stored, spaces.PARAM, 1)
-        return self.step(opcode, 1, offset, results=[_in_register(stored)] * count, memory=memory).results[
-            :-2
-        ]
+        load = self.step(opcode, 1, offset, results=[in_register(stored)] * count, memory=memory)
+        return load.results[:count]
 
     def load_result(self, layout: list[Slot], align: int) -> list[list[Value]]:
         """For each slot, its value, or its bytes if it is misaligned."""
@@ -106,11 +105,8 @@ class _CallSequence:
         for group in groups(layout, align):
             vt, offset = layout[group.start]
             stored = "i32" if is_widened(self.call.type) else stored_type(vt)
-            if (
-                len(group) == 1
-                and self.call.type.is_aggregate
-                and common_align(align, offset) < store_bytes(stored)
-            ):
+            is_misaligned = common_align(align, offset) < store_bytes(stored)
+            if len(group) == 1 and self.call.type.is_aggregate and is_misaligned:
                 loaded.append([self._load("i8", 1, offset + at)[0] for at in range(store_bytes(stored))])
             else:
                 loaded += [[value] for value in self._load(stored, len(group), offset)]
@@ -136,7 +132,7 @@ def lower_call(builder: Builder, call: ir.Instruction) -> list[Value]:
     dag, context = builder.dag, builder.context
     callee, is_indirect = builder.value(call.callee), _is_indirect(call)
     for argument in call.operands:
-        builder.parts(argument)
+        builder.parts(argument)  # What comes from other blocks is read before the sequence starts.
     sequence = _CallSequence(builder, call)
     for index, argument in enumerate(call.operands):
         sequence.pass_argument(index, argument)
@@ -147,22 +143,18 @@ def lower_call(builder: Builder, call: ir.Instruction) -> list[Value]:
     if is_indirect:
         prototype = abi.call_prototype(call, sequence.number, context)
         sequence.step("NVPTXISD::CallPrototype", dag.leaf("TargetExternalSymbol", "i32", prototype))
-        if callee.opcode == "GlobalAddress":
-            register = dag.leaf(
-                "Register", callee.type, builder.function.new_register(callee.type, call.span)
-            )
+        if callee.opcode == "GlobalAddress":  # An indirect call takes a register, not a name.
+            held = builder.function.new_register(callee.type, call.span)
+            register = dag.leaf("Register", callee.type, held)
             copy = dag.node("CopyToReg", (CHAIN,), (dag.entry, register, callee))
             callee = dag.node("CopyFromReg", (callee.type, CHAIN), (copy, register))
     declared = call.callee.attributes if isinstance(call.callee, ir.Function) else {}
     is_convergent = "convergent" in call.attributes or "convergent" in declared
     counts = int(bool(layout)), len(call.operands)
-    sequence.step(
-        "NVPTXISD::CALL", is_convergent, is_indirect, *counts, callee, sequence.number * is_indirect
-    )
+    number = sequence.number
+    sequence.step("NVPTXISD::CALL", is_convergent, is_indirect, *counts, callee, number if is_indirect else 0)
     loaded = sequence.load_result(layout, align)
-    sequence.step(
-        "callseq_end", dag.target_constant(sequence.number), dag.target_constant(sequence.number + 1)
-    )
+    sequence.step("callseq_end", dag.target_constant(number), dag.target_constant(number + 1))
     dag.root = sequence.chain
     values = [sequence.outlive(each, slot.vt) for each, slot in zip(loaded, layout, strict=True)]
     return from_slots(builder, values, call.type)

@@ -18,14 +18,15 @@ _DOUBLED = {
     "load": "NVPTXISD::LoadV2",
     "store": "NVPTXISD::StoreV2",
     "NVPTXISD::StoreParam": "NVPTXISD::StoreParamV2",
+    **{f"NVPTXISD::{kind}V2": f"NVPTXISD::{kind}V4" for kind in ("Load", "Store", "LoadParam", "StoreParam")},
+    **{f"NVPTXISD::{kind}V4": f"NVPTXISD::{kind}V8" for kind in ("Load", "Store")},
 }
-_DOUBLED |= {
-    f"NVPTXISD::{kind}V2": f"NVPTXISD::{kind}V4" for kind in ("Load", "Store", "LoadParam", "StoreParam")
-}
-_DOUBLED |= {f"NVPTXISD::{kind}V4": f"NVPTXISD::{kind}V8" for kind in ("Load", "Store")}
+"""The form of each access that moves twice as many registers."""
+_MOST_FUSED_USES = 4
 
 
 def _narrow_factor(value: Value, half: int) -> str | None:
+    """The opcode that extended a value from no more than `half` bits, if one did."""
     if value.opcode in ("sign_extend", "zero_extend") and bits(value.operands[0].type) <= half:
         return value.opcode
     return None
@@ -33,6 +34,7 @@ def _narrow_factor(value: Value, half: int) -> str | None:
 
 @RULES.on("mul", "shl")
 def widening_multiply(dag: DAG, node: Node) -> Replacement:
+    """ext(a) * ext(b) is mul.wide, and so is such a product with a small constant, or a shift by one."""
     (left, right), half = node.operands, bits(node.type) // 2
     extension = _narrow_factor(left, half)
     if extension is None or node.type not in ("i32", "i64") or not dag.context.options.opt_level:
@@ -58,33 +60,35 @@ def multiply_by_successor(dag: DAG, node: Node) -> Replacement:
             return dag.binary("add", dag.binary("mul", x, factor.operands[0]), x)
         if factor.opcode == "select":
             condition, *arms = factor.operands
-            if any(
-                constant(one) == 1 and constant_operand(other, "add") == 1
-                for one, other in (arms, arms[::-1])
-            ):
-                return dag.select(condition, *(dag.binary("mul", x, arm) for arm in arms))
+            for one, other in (arms, arms[::-1]):
+                if constant(one) == 1 and constant_operand(other, "add") == 1:
+                    yes, no = (dag.binary("mul", x, arm) for arm in arms)
+                    return dag.select(condition, yes, no)
     return None
 
 
 @RULES.on("add")
 def add_selected_product(dag: DAG, node: Node) -> Replacement:
     """select(c, 0, a * b) + x puts the addition beside the product, to make a mad."""
+    if node.type != "i32" or not dag.context.options.opt_level:
+        return None
     for select, x in both_ways(node):
-        if select.opcode == "select" and select.has_one_use and node.type == "i32":
+        if select.opcode == "select" and select.has_one_use:
             condition, *arms = select.operands
             for zero, product in (arms, arms[::-1]):
                 if constant(zero) == 0 and product.opcode == "mul" and product.has_one_use:
-                    summed = (dag.binary("add", arm, x) for arm in arms)
-                    return dag.select(condition, *summed) if dag.context.options.opt_level else None
+                    yes, no = (dag.binary("add", arm, x) for arm in arms)
+                    return dag.select(condition, yes, no)
     return None
 
 
 @RULES.on("fadd")
 def contract_by_fma_level(dag: DAG, node: Node) -> Replacement:
+    """a * b + c is an fma even without `contract`, if the options allow and only a few sums use a * b."""
     for product, addend in both_ways(node):
         if product.opcode == "fmul" and node.type in ("f32", "f64") and allows_fma(dag.context):
             users = product.users
-            if sum(users.values()) < 5 and all(user.opcode == "fadd" for user in users):
+            if sum(users.values()) <= _MOST_FUSED_USES and all(user.opcode == "fadd" for user in users):
                 return dag.op("fma", node.type, *product.operands, addend)
     return None
 
@@ -112,14 +116,14 @@ def estimate_root(dag: DAG, node: Node) -> Replacement:
     if vt == "f32" and flushes_denormals(dag.context):
         is_tiny = dag.setcc(value, dag.real(0, vt), "SETEQ")
     else:
-        is_tiny = dag.setcc(
-            dag.op("fabs", vt, value), dag.real(2.0 ** (-126 if vt == "f32" else -1022), vt), "SETLT"
-        )
+        least_normal = 2.0 ** (-126 if vt == "f32" else -1022)
+        is_tiny = dag.setcc(dag.op("fabs", vt, value), dag.real(least_normal, vt), "SETLT")
     return dag.select(is_tiny, dag.real(0, vt), estimate)
 
 
 @RULES.on("fdiv")
 def estimate_reciprocal_root(dag: DAG, node: Node) -> Replacement:
+    """x / sqrt(y) is x * rsqrt(y)."""
     left, root = node.operands
     if root.opcode != "fsqrt" or "arcp" not in node.flags:
         return None
@@ -129,6 +133,7 @@ def estimate_reciprocal_root(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("and")
 def bytes_load_as_unsigned(dag: DAG, node: Node) -> Replacement:
+    """A vector load clears the top of each byte's register, so a mask of 0xFF does nothing."""
     value = node.operands[0]
     byte = value.operands[0] if value.opcode == "any_extend" else value
     is_byte = byte.opcode.startswith("NVPTXISD::LoadV") and byte.payload.type == "v2i8"
@@ -137,6 +142,7 @@ def bytes_load_as_unsigned(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("srem", "urem")
 def remainder_from_quotient(dag: DAG, node: Node) -> Replacement:
+    """x % y is x - x / y * y, where that quotient is computed anyway."""
     x, y = node.operands
     quotient = dag.existing(f"{node.opcode[0]}div", node.type, x, y)
     if quotient is None or dag.context.options.opt_level < 2:
@@ -146,6 +152,7 @@ def remainder_from_quotient(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("setcc")
 def compare_pairs(dag: DAG, node: Node) -> Replacement:
+    """One setp compares both lanes of a pair of halves."""
     vt, subtarget = node.operands[0].type, dag.context.subtarget
     if (vt == "v2f16" and subtarget.has("allowFP16Math")) or (vt == "v2bf16" and subtarget.sm >= 90):
         both = dag.node(f"NVPTXISD::SETP_{vt[2:].upper()}X2", ("i1", "i1"), node.operands)
@@ -155,14 +162,15 @@ def compare_pairs(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("addrspacecast")
 def cast_back(dag: DAG, node: Node) -> Replacement:
+    """A cast to another address space and back is no cast."""
     (inner,) = node.operands
-    return (
-        inner.operands[0] if inner.opcode == "addrspacecast" and inner.payload[0] == node.payload[1] else None
-    )
+    returns = inner.opcode == "addrspacecast" and inner.payload[0] == node.payload[1]
+    return inner.operands[0] if returns else None
 
 
 @RULES.on("vselect")
 def select_bytes_as_words(dag: DAG, node: Node) -> Replacement:
+    """A select of four bytes is four selects of words."""
     if node.type != "v4i8":
         return None
     rows = zip(*map(dag.lanes, node.operands), strict=True)
@@ -172,20 +180,22 @@ def select_bytes_as_words(dag: DAG, node: Node) -> Replacement:
     return dag.vector([dag.resize(each, "i8") for each in picked])
 
 
+def _without_bitcast(value: Value) -> Value:
+    return value.operands[0] if value.opcode == "bitcast" else value
+
+
 def _low_half(lane: Value) -> Value | None:
     """The word whose low half a lane is."""
-    lane = lane.operands[0] if lane.opcode == "bitcast" else lane
+    lane = _without_bitcast(lane)
     is_half = lane.opcode == "truncate" and lane.type == "i16" and lane.operands[0].type == "i32"
     return lane.operands[0] if is_half else None
 
 
 @RULES.on("build_vector")
 def permute_halves(dag: DAG, node: Node) -> Replacement:
-    if (
-        not dag.has_legal_operations
-        or node.type not in _PAIRS
-        or not all(lane.has_one_use for lane in node.operands)
-    ):
+    """A pair that is built from halves of two words is one prmt."""
+    is_ready = dag.has_legal_operations and node.type in _PAIRS
+    if not is_ready or not all(lane.has_one_use for lane in node.operands):
         return None
     words, selector = [], 0x5410
     for at, word in enumerate(map(_low_half, node.operands)):
@@ -208,6 +218,7 @@ def _lane_memory(node: Node, pair: str) -> object:
 
 @RULES.on(*(opcode for opcode in _DOUBLED if "load" in opcode.lower()))
 def unpack_in_load(dag: DAG, node: Node) -> Replacement:
+    """Pairs that are only taken apart are loaded as separate lanes."""
     pairs = [result for result in node.results if result.type == node.type]
     if not _can_double(dag, node.type, len(pairs)) or node.payload.ordering:
         return None
@@ -221,7 +232,7 @@ def unpack_in_load(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on(*(opcode for opcode in _DOUBLED if "store" in opcode.lower()))
 def pack_in_store(dag: DAG, node: Node) -> Replacement:
-    """Not where the pair would be built by a prmt or a cvt, which do more than pack."""
+    """Pairs that are built only to be stored are stored as lanes, unless a prmt or a cvt builds them."""
     first = 3 if "Param" in node.opcode else 1
     pairs = node.operands[first:-1]
     if not _can_double(dag, pairs[0].type, len(pairs)) or node.payload.ordering:
@@ -229,10 +240,7 @@ def pack_in_store(dag: DAG, node: Node) -> Replacement:
     if any(pair.opcode != "build_vector" or not pair.has_one_use for pair in pairs):
         return None
     lanes = [lane for pair in pairs for lane in pair.operands]
-    if any(
-        _low_half(lane) or (lane.operands[0] if lane.opcode == "bitcast" else lane).opcode == "fp_round"
-        for lane in lanes
-    ):
+    if any(_low_half(lane) or _without_bitcast(lane).opcode == "fp_round" for lane in lanes):
         return None
     operands = [*node.operands[:first], *lanes, node.operands[-1]]
     return dag.node(_DOUBLED[node.opcode], node.types, operands, _lane_memory(node, pairs[0].type)).results

@@ -35,9 +35,8 @@ def _register_type(builder: Builder, constraint: str, vt: str) -> str:
 
 def _into_register(dag: DAG, value: Value, held: str) -> Value:
     if held == "i128":
-        return dag.op(
-            "NVPTXISD::PACK_128", _OPAQUE, *cut_integer(dag, dag.resize(dag.as_integer(value), held), 64, 2)
-        )
+        halves = cut_integer(dag, dag.resize(dag.as_integer(value), held), 64, 2)
+        return dag.op("NVPTXISD::PACK_128", _OPAQUE, *halves)
     return dag.resize(dag.as_integer(value), held, "any")
 
 

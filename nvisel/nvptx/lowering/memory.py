@@ -33,11 +33,13 @@ def _registers(dag: DAG, vt: str, memory: Memory) -> list[str] | None:
     return [piece] * (size // bits(piece)) if size > bits(piece) else None
 
 
-def _in_register(vt: str) -> str:
+def in_register(vt: str) -> str:
+    """There are no 8-bit registers."""
     return "i16" if vt == "i8" else vt
 
 
 def _assembled(dag: DAG, node: Node, types: list[str], vt: str) -> Replacement:
+    """The `vt` that a node's results make up, and its chain."""
     pieces = [dag.resize(result, each) for result, each in zip(node.results, types, strict=False)]
     whole = unpack(dag, pieces, vt) if vts.is_vector(vt) else join_integers(dag, pieces, vt)
     return whole, node.results[-1]
@@ -47,7 +49,7 @@ def vector_load(dag: DAG, node: Node) -> Replacement:
     types = _registers(dag, node.type, node.payload)
     if types is None:
         return None
-    results = (*map(_in_register, types), CHAIN)
+    results = (*map(in_register, types), CHAIN)
     load = dag.node(f"NVPTXISD::LoadV{len(types)}", results, node.operands, node.payload)
     return _assembled(dag, load, types, node.type)
 
@@ -57,12 +59,11 @@ def vector_store(dag: DAG, node: Node) -> Replacement:
     types = _registers(dag, value.type, node.payload)
     if types is None:
         return None
-    pieces = (
-        pack(dag, elements(dag, value), types)
-        if vts.is_vector(value.type)
-        else cut_integer(dag, value, 64, 2)
-    )
-    operands = [chain, *(dag.resize(piece, _in_register(piece.type), "any") for piece in pieces), pointer]
+    if vts.is_vector(value.type):
+        pieces = pack(dag, elements(dag, value), types)
+    else:
+        pieces = cut_integer(dag, value, 64, 2)
+    operands = [chain, *(dag.resize(piece, in_register(piece.type), "any") for piece in pieces), pointer]
     return dag.node(f"NVPTXISD::StoreV{len(types)}", (CHAIN,), operands, node.payload)
 
 
@@ -70,7 +71,7 @@ def _uniform_load(dag: DAG, node: Node) -> Replacement:
     types = ["i64", "i64"] if node.type == "i128" else [vts.scalar(node.type)] * vts.lanes(node.type)
     chain, _, pointer, _ = node.operands
     memory = Memory(node.type, spaces.GLOBAL, 1)
-    load = dag.node("NVPTXISD::LDU", (*map(_in_register, types), CHAIN), (chain, pointer), memory)
+    load = dag.node("NVPTXISD::LDU", (*map(in_register, types), CHAIN), (chain, pointer), memory)
     return _assembled(dag, load, types, node.type)
 
 

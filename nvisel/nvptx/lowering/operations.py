@@ -18,6 +18,7 @@ _CONTRACT = frozenset({"contract"})
 
 
 def count_in_a_word(dag: DAG, node: Node) -> Replacement:
+    """There is no 16-bit clz or popc."""
     if node.opcode == "ctlz" and "zero_undef" in node.flags:
         word = dag.shift("shl", dag.resize(node.operands[0], "i32", "any"), 16)
         return dag.resize(dag.op("ctlz", "i32", word), node.type)
@@ -39,20 +40,18 @@ def funnel_shift_by_words(dag: DAG, node: Node) -> Replacement:
     words = [*lower.results, *upper.results]
     first, middle, last = words[1:] if (node.opcode == "fshl") == (amount.payload & 63 < 32) else words[:3]
     count = dag.constant(amount.payload & 31, "i32")
-    top, bottom = (
-        dag.op(node.opcode, "i32", last, middle, count),
-        dag.op(node.opcode, "i32", middle, first, count),
-    )
+    top = dag.op(node.opcode, "i32", last, middle, count)
+    bottom = dag.op(node.opcode, "i32", middle, first, count)
     return dag.op("NVPTXISD::BUILD_VECTOR", "i64", bottom, top)
 
 
 def select_predicate(dag: DAG, node: Node) -> Replacement:
+    """There is no selp of predicates: select before truncating, or else use logic."""
     condition, yes, no = node.operands
     if yes.opcode == no.opcode == "truncate":
         vt = min(yes.operands[0].type, no.operands[0].type, key=bits)
-        return dag.resize(
-            dag.select(condition, *(dag.resize(each.operands[0], vt) for each in (yes, no))), "i1"
-        )
+        yes, no = (dag.resize(each.operands[0], vt) for each in (yes, no))
+        return dag.resize(dag.select(condition, yes, no), "i1")
     return dag.binary("or", dag.binary("and", condition, yes), dag.binary("and", dag.invert(condition), no))
 
 
@@ -79,6 +78,7 @@ def round_half_away(dag: DAG, node: Node) -> Replacement:
 
 
 def remainder(dag: DAG, node: Node) -> Replacement:
+    """x - trunc(x / y) * y, or x itself if y is infinite."""
     (x, y), vt, flags = node.operands, node.type, node.flags
     quotient = dag.op("ftrunc", vt, dag.binary("fdiv", x, y, flags), flags=flags)
     rest = dag.binary("fsub", x, dag.binary("fmul", quotient, y, flags | _CONTRACT), flags | _CONTRACT)
@@ -97,6 +97,7 @@ def bfloat_arithmetic_as_fma(dag: DAG, node: Node) -> Replacement:
 
 
 def from_bfloat(dag: DAG, node: Node) -> Replacement:
+    """Before sm_90, a conversion from bfloat goes by way of f32."""
     (value,), subtarget = node.operands, dag.context.subtarget
     if value.type != "bf16":
         return None
@@ -108,6 +109,7 @@ def from_bfloat(dag: DAG, node: Node) -> Replacement:
 
 
 def to_bfloat(dag: DAG, node: Node) -> Replacement:
+    """Before sm_90, a conversion to bfloat goes by way of f32."""
     (value,), subtarget = node.operands, dag.context.subtarget
     if node.opcode != "fp_round":
         return dag.resize_float(dag.op(node.opcode, "f32", value), "bf16")
@@ -132,6 +134,7 @@ def _warn_if_disjoint(dag: DAG, node: Node, source: int, consequence: str) -> bo
 
 
 def cast_between_spaces(dag: DAG, node: Node) -> Replacement:
+    """cvta converts only to and from generic addresses, so any other cast takes two."""
     (pointer,), (source, destination) = node.operands, node.payload
     if spaces.GENERIC in node.payload:
         if pointer.opcode == "addrspacecast" and pointer.payload[0] != spaces.PARAM:
@@ -150,9 +153,8 @@ def local_stack(dag: DAG, node: Node) -> Replacement:
     require(context.subtarget, lambda t: t.ptx >= 73 and t.sm >= 52, f"this target has no {what}", node.span)
     local, (chain, *operands) = context.pointer_in(spaces.LOCAL), node.operands
     if node.opcode == "stackrestore":
-        return dag.node(
-            opcode, (CHAIN,), (chain, dag.address_space_cast(operands[0], spaces.GENERIC, spaces.LOCAL))
-        )
+        saved = dag.address_space_cast(operands[0], spaces.GENERIC, spaces.LOCAL)
+        return dag.node(opcode, (CHAIN,), (chain, saved))
     if operands:
         operands[0] = dag.resize(operands[0], local)
     address = dag.node(opcode, (local, CHAIN), (chain, *operands))
@@ -160,6 +162,7 @@ def local_stack(dag: DAG, node: Node) -> Replacement:
 
 
 def branch_table(dag: DAG, node: Node) -> Replacement:
+    """The list of targets and the brx.idx that uses it, glued so that nothing comes between."""
     (chain, index, *labels), number = node.operands, dag.constant(node.payload, "i32")
     chain, glue = dag.node("NVPTXISD::BrxStart", (CHAIN, GLUE), (chain, number)).results
     for label in labels[:-1]:

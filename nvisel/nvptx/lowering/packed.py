@@ -49,6 +49,7 @@ def _shuffle_bytes(dag: DAG, lanes: list[Value]) -> Value | None:
 
 
 def build_word(dag: DAG, node: Node) -> Replacement:
+    """Constant lanes make one constant, and four bytes are gathered by prmt."""
     lanes, width = node.operands, scalar_bits(node.type)
     if all(lane.opcode in ("Constant", "ConstantFP", "undef") for lane in lanes):
         word = sum(unsigned(lane.payload or 0, width) << at * width for at, lane in enumerate(lanes))
@@ -73,6 +74,5 @@ def insert_byte(dag: DAG, node: Node) -> Replacement:
     if byte.opcode == "undef":
         return vector
     field = dag.binary("mul", dag.resize(index, "i32"), 8), dag.constant(8, "i32")
-    return dag.bitcast(
-        dag.op("NVPTXISD::BFI", "i32", dag.resize(byte, "i32"), dag.as_integer(vector), *field), "v4i8"
-    )
+    word = dag.op("NVPTXISD::BFI", "i32", dag.resize(byte, "i32"), dag.as_integer(vector), *field)
+    return dag.bitcast(word, "v4i8")

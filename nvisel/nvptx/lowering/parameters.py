@@ -1,7 +1,5 @@
 """A function's own parameters and result, which are loads and stores in the param address space."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -24,9 +22,9 @@ class Slot(NamedTuple):
 
 
 def _slot_types(dag: DAG, vt: str) -> list[str]:
-    count, element = vts.lanes(vt), vts.scalar(vt)
     if not vts.is_vector(vt):
         return ["i64"] * -(-bits(vt) // 64) if bits(vt) > 64 else [vt]
+    count, element = vts.lanes(vt), vts.scalar(vt)
     if vt == "v3i8":
         return ["v4i8"]
     for packed in (vts.vector(2, element), vts.vector(4, element)):
@@ -75,6 +73,8 @@ def groups(layout: Sequence[Slot], align: int) -> Iterator[range]:
         vt, offset = layout[start]
         size, count = store_bytes(vt), 1
         for tried in (2, 4):
+            if start + tried > len(layout):
+                break
             adjacent = [Slot(vt, offset + at * size) for at in range(tried)]
             total = tried * size
             if total in (2, 4, 8, 16) and common_align(align, offset) >= total:
@@ -134,9 +134,8 @@ def lower_arguments(builder: Builder, used: set[ir.Value]) -> None:
             raise error("PTX has no parameter of an empty type", argument.span)
         if argument not in used:
             continue
-        value: Value = dag.leaf(
-            "ExternalSymbol", dag.context.pointer_type, abi.parameter_symbol(function, argument.index)
-        )
+        symbol = abi.parameter_symbol(function, argument.index)
+        value: Value = dag.leaf("ExternalSymbol", dag.context.pointer_type, symbol)
         if "byval" not in argument.attributes:
             builder.values[argument] = _load_parameter(builder, argument, value)
             continue

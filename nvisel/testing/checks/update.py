@@ -49,7 +49,7 @@ def updated(path: str, compile_with: Callable[[Sequence[str]], str], warn: Warn)
     checks: dict[ir.Function, list[str]] = {}
     unused = set(prefixes)
     for function in read_module(source).functions.values():
-        if function.blocks and function.linkage != "available_externally":
+        if function.is_emitted:
             bodies = {run: functions.get(plain_name(function.name)) for run, functions in printed.items()}
             chosen = _choose(bodies, prefixes)
             for run in _unserved(bodies, chosen):
