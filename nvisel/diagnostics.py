@@ -3,8 +3,6 @@
 A span is two offsets. It becomes a line and a column only when it is printed.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
@@ -24,7 +22,7 @@ class Source:
         self.text = text
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str]) -> Source:
+    def read(cls, path: str | os.PathLike[str]) -> "Source":
         """Read a file, or standard input for `-`. Bytes that are not UTF-8 survive as surrogates."""
         name = os.fspath(path)
         file = 0 if name == "-" else name
@@ -78,7 +76,7 @@ class Diagnostic(NamedTuple):
     severity: Severity
     message: str
     span: Span | None = None
-    notes: tuple[Diagnostic, ...] = ()
+    notes: tuple["Diagnostic", ...] = ()
 
     def __str__(self) -> str:
         lines = [f"{self.span or 'nvisel'}: {self.severity}: {self.message}"]

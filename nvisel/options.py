@@ -1,7 +1,5 @@
 """What a compilation is asked for: the meaning of llc's flags."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

@@ -83,5 +83,16 @@ def main(arguments: list[str] | None = None) -> int:
     return status
 
 
+def script() -> int:
+    """The `nvisel` program."""
+    status = main()
+    if sys.argv[1:2] == ["llc"]:
+        # A compilation leaves nothing to flush or tidy, and Python takes 5 ms to shut down.
+        os._exit(status)
+    return status
+
+
 def llc_main() -> int:
-    return main(["llc", *sys.argv[1:]])
+    """The `nvisel-llc` program."""
+    sys.argv.insert(1, "llc")
+    return script()

@@ -84,7 +84,8 @@ class SelectionDAG:
         return self.leaf("Constant", vt, signed(value, bits(vt)))
 
     def target_constant(self, value: int, vt: str = "i32") -> Node:
-        return self.leaf("TargetConstant", vt, signed(value, bits(vt)))
+        found = self._by_key.get(("TargetConstant", (vt,), value))
+        return found or self.leaf("TargetConstant", vt, signed(value, bits(vt)))
 
     def undef(self, vt: str) -> Node:
         return self.leaf("undef", vt)
@@ -164,7 +165,7 @@ class SelectionDAG:
             users, old.users = old.users, {}
             for user in reversed(users):
                 operands = user.operands
-                if len(operands) > 8 and users[user] == 1:
+                if users[user] == 1:
                     operands[operands.index(old)] = new
                 else:
                     operands[:] = [new if operand is old else operand for operand in operands]
@@ -185,7 +186,7 @@ class SelectionDAG:
         if key is None:
             return node
         del self._by_key[key]
-        key = (*key[:3], *node.operands)
+        key = (key[0], key[1], key[2], *node.operands)
         twin = self._by_key.setdefault(key, node)
         node.key = key if twin is node else None
         return twin
@@ -213,11 +214,12 @@ class SelectionDAG:
             node = pending.pop()
             if node.is_dead:
                 continue
-            if node.users or node is self.entry or (len(node.results) > 1 and node.is_used):
+            if node.users or node is self.entry or node.is_used:
                 survivors.append(node)
             else:
                 self._delete(node)
-                pending += [operand.node for operand in node.operands]
+                for operand in node.operands:
+                    pending.append(operand.node)
         return survivors
 
     def remove_dead_nodes(self) -> None:
@@ -227,13 +229,14 @@ class SelectionDAG:
     def sort(self) -> list[Node]:
         """Order the nodes so that operands precede their users, breadth first as LLVM does."""
         ordered = [node for node in self.nodes if not node.operands]
-        waiting = {node: len(node.operands) for node in self.nodes}
-        waiting[self._handle] = -1
+        waiting = {self._handle: -1}  # For a node that has been reached, how many of its operands have not.
         for node in ordered:
             for result in node.results:
                 for user, count in reversed(result.users.items()):
-                    left = waiting[user] = waiting[user] - count
-                    if not left:
+                    left = waiting.pop(user, len(user.operands)) - count
+                    if left:
+                        waiting[user] = left
+                    else:
                         ordered.append(user)
         assert len(ordered) == len(self.nodes), "the DAG has a cycle"
         self.nodes = dict.fromkeys(ordered)

@@ -6,8 +6,6 @@ An instruction's input is a Register, an integer, a FloatImmediate, a string (a 
 is), an IR global, a MachineBlock, a FrameSlot or a SpecialRegister.
 """
 
-from __future__ import annotations
-
 from typing import Any, Literal, NamedTuple
 
 from nvisel import ir
@@ -81,7 +79,7 @@ class MachineInstruction:
         self.node_id = node_id
         self.mobility = mobility
 
-    def clone(self, outputs: list[Any]) -> MachineInstruction:
+    def clone(self, outputs: list[Any]) -> "MachineInstruction":
         return MachineInstruction(
             self.opcode, self.instruction, outputs, list(self.inputs), self.span, self.node_id, self.mobility
         )

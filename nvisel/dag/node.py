@@ -19,8 +19,6 @@ What `payload` holds, by opcode:
     a machine node                        its Instruction; the opcode is the instruction's name
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from nvisel.diagnostics import Span
@@ -65,13 +63,13 @@ class Value:
 
     __slots__ = ("index", "node", "opcode", "operands", "payload", "type", "users")
 
-    node: Node
+    node: "Node"
     index: int
     type: str
     opcode: str
-    operands: list[Value]
+    operands: list["Value"]
     payload: Any
-    users: dict[Node, int]
+    users: dict["Node", int]
     """Each node that uses this value, oldest first, and how many times it does."""
 
     @property
@@ -113,6 +111,8 @@ class Node(Value):
         self.is_dead = False
         self.is_machine = False
         self.results: list[Value] = [self]
+        if len(types) == 1:
+            return
         for index in range(1, len(types)):
             value = Value()
             value.node, value.index, value.type, value.users = self, index, types[index], {}
@@ -126,4 +126,4 @@ class Node(Value):
 
     @property
     def is_used(self) -> bool:
-        return bool(self.users) or any(result.users for result in self.results)
+        return bool(self.users) or (len(self.results) > 1 and any(each.users for each in self.results))

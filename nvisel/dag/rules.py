@@ -13,8 +13,13 @@ def apply(dag: DAG, rule: Rule, node: Node, kind: str) -> Sequence[Value] | None
     """What the rule would put in place of the node's results, if that is anything new."""
     dag.order, dag.span = node.order, node.span
     replacement = rule(dag, node)
-    if replacement is None or replacement is node:
-        return None
+    return None if replacement is None else outcome(dag, rule, node, replacement, kind)
+
+
+def outcome(
+    dag: DAG, rule: Rule, node: Node, replacement: Value | Sequence[Value], kind: str
+) -> Sequence[Value] | None:
+    """The second half of `apply`, for a rule that has returned something."""
     values = (replacement,) if isinstance(replacement, Value) else replacement
     if values[0] is node:
         return None

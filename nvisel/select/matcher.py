@@ -4,8 +4,6 @@ A `Rule` is a pattern compiled to a list of checks. `Rule.match` is the only cod
 the first failure when selecting, and goes on to collect them all when someone wants to know why.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple

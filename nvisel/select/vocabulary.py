@@ -102,6 +102,12 @@ def _uses(node: Value) -> int:
     return sum([sum(result.users.values()) for result in node.node.results])
 
 
+def _has_one_use(node: Value) -> bool:
+    """Unlike `_uses`, this takes no longer for a value with many users."""
+    used = [result for result in node.node.results if result.users]
+    return len(used) == 1 and used[0].has_one_use
+
+
 def _is_constant(wanted: int) -> Callable[[Value], bool]:
     return lambda n: n.opcode in CONSTANTS and _integer(n).bits == unsigned(wanted, bits(n.type))
 
@@ -159,7 +165,7 @@ _NODE_METHODS: Methods = {
     "getConstantOperandAPInt": lambda n, index: _integer(_operand(n, index)),
     "isUndef": lambda n: n.opcode == "undef",
     "hasOneUse": lambda n: n.has_one_use,
-    "->hasOneUse": lambda n: _uses(n) == 1,
+    "->hasOneUse": _has_one_use,
     "use_empty": lambda n: not n.users,
     "->use_empty": lambda n: not n.node.is_used,
     "use_size": lambda n: Unsigned64(_uses(n)),
@@ -284,8 +290,8 @@ _OF_SELECTOR: dict[str, Callable[[SelectorScope], object]] = {
 
 
 @cache
-def _sees_only_flags(code: str) -> bool:
-    return not re.search(r"\b(N|Op)\b(?!->getFlags\b)", code)
+def _sees_only_flags_and_use(code: str) -> bool:
+    return not re.search(r"\b(N|Op)\b(?!->(getFlags|hasOneUse)\b)", code)
 
 
 class SelectorScope(Library):
@@ -332,9 +338,9 @@ class SelectorScope(Library):
     def accepts(self, predicate: Snippet, value: Value) -> Any:
         """The value of a fragment's predicate on a node."""
         if predicate.kind == "node":
-            if not _sees_only_flags(predicate.code):
+            if not _sees_only_flags_and_use(predicate.code):
                 return compile_snippet(predicate)(self, value.node, value)
-            seen = (predicate.code, value.node.flags)
+            seen = (predicate.code, value.node.flags, _has_one_use(value))
             if seen not in self._remembered:
                 self._remembered[seen] = compile_snippet(predicate)(self, value.node, value)
             return self._remembered[seen]

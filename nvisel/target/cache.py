@@ -5,8 +5,6 @@ file has appeared where an include found none. It is written whole or not at all
 Trouble with the cache is never an error: nvisel then does the work again.
 """
 
-from __future__ import annotations
-
 import marshal
 import os
 import sys

@@ -4,8 +4,6 @@ What an operator demands of one type is applied once, in LLVM's order. What rela
 collected, and applied until nothing changes.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 

@@ -3,8 +3,6 @@
 A call's DAG opcode is `Intrinsic.opcode`, and a pattern's root is given the same one, so the two agree.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from nvisel.diagnostics import Span

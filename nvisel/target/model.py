@@ -4,8 +4,6 @@ A node's opcode is its name in LLVM's DAG dumps: `ISD::SIGN_EXTEND` is `sign_ext
 keep it (`Constant`, `TargetConstant`), and a target's nodes keep their namespace (`NVPTXISD::CALL`).
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from nvisel.diagnostics import Diagnostic, Span
@@ -43,7 +41,7 @@ class Operand(NamedTuple):
     printer: str
     width: int
     """The machine operands that it stands for: two for a base and an offset."""
-    default: tuple[Result, ...] | None
+    default: tuple["Result", ...] | None
 
 
 class Instruction(NamedTuple):
@@ -94,7 +92,7 @@ class Result(NamedTuple):
     """`instruction`, `transform`, `bound` (a `$name` of the source), `integer` or `register`."""
     value: str | int | Snippet
     types: tuple[str, ...]
-    operands: tuple[Result, ...] = ()
+    operands: tuple["Result", ...] = ()
     as_target: bool = False
     """A bound constant, written `imm:$name`, becomes a target constant. As `$name` it is selected itself."""
 

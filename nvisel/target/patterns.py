@@ -5,8 +5,6 @@ greater complexity, fewer instructions, less code, and last the order of definit
 commuted forms come after all that are written out.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from nvisel.diagnostics import Diagnostic, NviselError, warning

@@ -3,8 +3,6 @@
 What llvm-tblgen would reject is an error here too, placed at the record.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from nvisel.target.catalog import Catalog, Slot

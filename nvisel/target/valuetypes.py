@@ -20,15 +20,18 @@ def _parts(vt: str) -> tuple[int, str, int]:
     return lanes, scalar, int(digits) if digits.isdigit() else 0
 
 
+@cache
 def is_vector(vt: str) -> bool:
     return _parts(vt)[0] > 0
 
 
+@cache
 def lanes(vt: str) -> int:
     """The number of elements; one for a scalar."""
     return _parts(vt)[0] or 1
 
 
+@cache
 def scalar(vt: str) -> str:
     """The element type of a vector, or the scalar itself."""
     return _parts(vt)[1]
@@ -44,6 +47,7 @@ def bits(vt: str) -> int:
     return lanes(vt) * scalar_bits(vt)
 
 
+@cache
 def store_bytes(vt: str) -> int:
     return (bits(vt) + 7) // 8
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate
 
 from nvisel import ir
 from nvisel.diagnostics import Span, not_modelled
@@ -29,6 +31,7 @@ def value_type(layout: ir.DataLayout, type: ir.Type, span: Span | None) -> str:
     raise not_modelled(f"a value of type {type}", span)
 
 
+@lru_cache(maxsize=1024)
 def member_count(type: ir.Type) -> int:
     if type.kind == "array":
         return type.count * member_count(type.element)
@@ -49,9 +52,16 @@ def members(layout: ir.DataLayout, type: ir.Type, span: Span | None) -> list[tup
         elif type is not ir.VOID:
             yield value_type(layout, type, span), start
 
-    if type.is_aggregate and member_count(type) > MOST_MEMBERS:
+    if not type.is_aggregate:
+        return [] if type is ir.VOID else [(value_type(layout, type, span), 0)]
+    if member_count(type) > MOST_MEMBERS:
         raise not_modelled(f"an aggregate value of more than {MOST_MEMBERS:,} members", span)
     return list(walk(type, 0))
+
+
+@lru_cache(maxsize=256)
+def _field_starts(struct: ir.Type) -> list[int]:
+    return list(accumulate(map(member_count, struct.fields), initial=0))
 
 
 def member_range(type: ir.Type, indices: Sequence[int]) -> slice:
@@ -59,7 +69,7 @@ def member_range(type: ir.Type, indices: Sequence[int]) -> slice:
     start = 0
     for index in indices:
         if type.kind == "struct":
-            start += sum(map(member_count, type.fields[:index]))
+            start += _field_starts(type)[index]
         else:
             start += index * member_count(type.element)
         type = type.member(index)

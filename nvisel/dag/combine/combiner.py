@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.folding import FOLDS
 from nvisel.dag.node import Node, Value
-from nvisel.dag.rules import apply
+from nvisel.dag.rules import outcome
 
 _REWRITES_PER_NODE = 64
 """Combines are optional, so two that undo each other can cost time but never the result."""
@@ -32,11 +32,13 @@ def _seeds(dag: DAG) -> list[Node]:
 
 
 def _rewrite(dag: DAG, node: Node) -> Sequence[Value] | None:
+    """Nearly every rule declines, and so this is `apply` with its first half written out."""
     opcode = node.opcode
-    if opcode in FOLDS and (values := apply(dag, fold, node, "combine")):
-        return values
-    for rule in dag.lowering.combines.get(opcode, ()):
-        if values := apply(dag, rule, node, "combine"):
+    rules = dag.lowering.combines.get(opcode, ())
+    for rule in (fold, *rules) if opcode in FOLDS else rules:
+        dag.order, dag.span = node.order, node.span
+        replacement = rule(dag, node)
+        if replacement and (values := outcome(dag, rule, node, replacement, "combine")):
             return values
     return None
 
@@ -56,7 +58,7 @@ def combine(dag: DAG) -> None:
     while stack and budget:
         node = stack.pop()
         waiting.remove(node)
-        if node.is_dead or not node.is_used:
+        if node.is_dead or not (node.users or node.is_used):
             for survivor in dag.remove_if_dead(node):
                 revisit(survivor)
             continue

@@ -153,15 +153,16 @@ class ConstantParser(AttributeParser):
     def _global_classes(self) -> dict[str, _GlobalClass]:
         classes: dict[str, _GlobalClass] = {}
         name, after_keyword = "", False
-        for token in self.tokens:
+        wanted = {"define", "declare", "alias", *[each for each in set(self.tokens) if each[:1] == "@"]}
+        for token in filter(wanted.__contains__, self.tokens):
             if token[:1] == "@":
                 name = token
                 if after_keyword:
                     classes[canonical(name)], after_keyword = Function, False
-            elif token == "define" or token == "declare":
-                after_keyword = True
             elif token == "alias":
                 classes[canonical(name)] = Alias
+            else:
+                after_keyword = True
         return classes
 
     def _literal(self, type: Type) -> Constant:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from nvisel.diagnostics import NviselError, Source, not_modelled
 from nvisel.ir import types
 from nvisel.ir.syntax.cursor import MAX_NESTING, Cursor, canonical
@@ -16,6 +18,7 @@ _KEYWORDS = (
     *(types.HALF, types.BFLOAT, types.FLOAT, types.DOUBLE, types.X86_FP80, types.FP128, types.PPC_FP128),
 )
 _SUFFIXES = frozenset(("*", "addrspace", "("))
+_CLOSERS = {"[": "]", "<": ">", "{": "}"}
 _SCALARS = ("integer", "float", "pointer")
 _STORABLE = (*_SCALARS, "vector", "array", "struct")
 
@@ -25,6 +28,8 @@ class TypeParser(Cursor):
         super().__init__(source)
         self.types = {type.name: type for type in _KEYWORDS}
         """The types that one token spells, as far as they have been met."""
+        self._spelt: dict[tuple[str, ...], Type] = {}
+        """Likewise those that take several tokens, which IR repeats in full at every use."""
         self._definitions: dict[str, int] = {}
         self._definition_ends: dict[str, int] = {}
         self._unfinished: set[Type] = set()
@@ -41,20 +46,42 @@ class TypeParser(Cursor):
         tokens, start = self.tokens, self.at
         type = self.types.get(tokens[start])
         if type is None:
-            type = self._base_type()
+            type = self._remembered(self._base_type, _CLOSERS.get(tokens[start]))
         else:
             self.at = start + 1
             if type is PTR and tokens[start + 1] == "addrspace":
-                type = types.pointer_type(self.address_space())
+                type = self._remembered(self._pointer_type, ")")
         while tokens[self.at] in _SUFFIXES:
             if tokens[self.at] == "(":
                 type = self._function_type(type)
             elif tokens[start] == "ptr" and type.kind == "pointer":
                 raise self.fail("'ptr*' is not a type: write 'ptr'")
             else:
-                type = types.pointer_type(self.address_space())
+                type = self._pointer_type()
                 self.expect("*")
         return type
+
+    def _remembered(self, parse: Callable[[], Type], closer: str | None) -> Type:
+        """Parse a type, unless the tokens up to the next `closer` have spelt one before."""
+        if self.depth or not closer:  # Inside another type, a name or a limit may mean something else.
+            return parse()
+        start = self.at
+        try:
+            end = self.tokens.index(closer, start) + 1
+        except ValueError:
+            return parse()
+        spelling = tuple(self.tokens[start:end])
+        type = self._spelt.get(spelling)
+        if type:
+            self.at = end
+        else:
+            type = parse()
+            if self.at == end:
+                self._spelt[spelling] = type
+        return type
+
+    def _pointer_type(self) -> Type:
+        return types.pointer_type(self.address_space())
 
     def value_type(self) -> Type:
         """A type that a value may have."""

@@ -4,21 +4,16 @@ In goes SSA machine code with phis, copies and frame slots; out comes code in wh
 has a PTX spelling. Those that -O0 leaves out change how the code looks, and never what it computes.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
+from importlib import import_module
 from typing import NamedTuple
 
 from nvisel.dag.context import Context
 from nvisel.dag.machine import MachineFunction
 from nvisel.nvptx.passes import frame, rewrites
 from nvisel.nvptx.passes.handles import replace_image_handles
-from nvisel.select.passes import branches, cse, deadcode, phis
+from nvisel.select.passes import cse, deadcode, phis
 from nvisel.select.passes.coalescing import coalesce_registers
-from nvisel.select.passes.hoisting import hoist_invariants
-from nvisel.select.passes.placement import place_blocks
-from nvisel.select.passes.probability import estimate_probabilities
-from nvisel.select.passes.sinking import sink_instructions
 
 _ALWAYS, _ABOVE_O0, _OPTIMISING = range(3)
 
@@ -35,34 +30,39 @@ def _anywhere(run: Callable[[MachineFunction], None], level: int = _OPTIMISING) 
     return MachinePass(lambda context: run(context.machine), level)
 
 
-def _on_branches(run: Callable[[MachineFunction], None], level: int = _OPTIMISING) -> MachinePass:
-    return MachinePass(lambda context: run(context.machine), level, needs_branches=True)
+def _on_branches(module: str, function: str, level: int = _OPTIMISING) -> MachinePass:
+    """A function of `select.passes`, which is imported only if there are branches."""
+
+    def run(context: Context) -> None:
+        getattr(import_module(f"nvisel.select.passes.{module}"), function)(context.machine)
+
+    return MachinePass(run, level, needs_branches=True)
 
 
 MACHINE_PASSES = {
     "replace-image-handles": MachinePass(replace_image_handles, _ALWAYS),
-    "remove-unreachable-blocks": _on_branches(branches.remove_unreachable_blocks, _ALWAYS),
-    "remove-jumps": _on_branches(branches.remove_jumps),
-    "estimate-probabilities": _on_branches(estimate_probabilities),
-    "bypass-jump-blocks": _on_branches(branches.bypass_jump_blocks),
-    "optimise-phis": _on_branches(deadcode.optimise_phis),
+    "remove-unreachable-blocks": _on_branches("branches", "remove_unreachable_blocks", _ALWAYS),
+    "remove-jumps": _on_branches("branches", "remove_jumps"),
+    "estimate-probabilities": _on_branches("probability", "estimate_probabilities"),
+    "bypass-jump-blocks": _on_branches("branches", "bypass_jump_blocks"),
+    "optimise-phis": _on_branches("deadcode", "optimise_phis"),
     "free-plain-loads": MachinePass(rewrites.free_plain_loads, _OPTIMISING),
     "dead-instructions": _anywhere(deadcode.eliminate_dead_instructions),
-    "hoist-invariants": _on_branches(hoist_invariants),
+    "hoist-invariants": _on_branches("hoisting", "hoist_invariants"),
     "cse": _anywhere(cse.eliminate_common_subexpressions),
-    "sink": _on_branches(sink_instructions),
+    "sink": _on_branches("sinking", "sink_instructions"),
     "merge-copies": _anywhere(cse.merge_copies),
     "forward-parameters": MachinePass(rewrites.forward_parameters, _ALWAYS),
     "erase-proxy-registers": MachinePass(rewrites.erase_proxy_registers, _ALWAYS),
     "implicit-definitions": _anywhere(deadcode.drop_implicit_definitions, _ABOVE_O0),
-    "eliminate-phis": _on_branches(phis.eliminate_phis, _ALWAYS),
+    "eliminate-phis": _on_branches("phis", "eliminate_phis", _ALWAYS),
     "tie-operands": _anywhere(phis.tie_operands, _ALWAYS),
     "coalesce": _anywhere(coalesce_registers, _ABOVE_O0),
     "lay-out-frame": MachinePass(frame.lay_out_frame, _ALWAYS),
     "address-locals-directly": MachinePass(frame.address_locals_directly, _OPTIMISING),
-    "fold-branches": _on_branches(branches.fold_branches),
+    "fold-branches": _on_branches("branches", "fold_branches"),
     "lower-copies": MachinePass(rewrites.lower_copies, _ALWAYS),
-    "place-blocks": _on_branches(place_blocks),
+    "place-blocks": _on_branches("placement", "place_blocks"),
     "insert-jumps": MachinePass(rewrites.insert_jumps, _OPTIMISING, needs_branches=True),
 }
 

@@ -5,8 +5,6 @@ below. Each pass is a module with a `run(work)`, imported only when a function h
 After them every block is reachable, every access states its alignment, and every atomic is one that PTX has.
 """
 
-from __future__ import annotations
-
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -61,7 +59,7 @@ PASSES = (
 )
 
 
-def prepare_function(context: Context, log: Log) -> None:
+def prepare_function(context: "Context", log: Log) -> None:
     work = Work(context, log)
     present, counted_at = _census(work), 0
     for name, triggers, only_when_optimising in PASSES:

@@ -1,8 +1,6 @@
 """An instruction's AsmString in; its literal text and its `$operand` slots out, read as TableGen's
 assembly writer reads it."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """A machine function that has been through the machine passes in, its PTX out."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from nvisel import ir

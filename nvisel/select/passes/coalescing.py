@@ -19,6 +19,8 @@ _start, _end = itemgetter(0), itemgetter(1)
 
 
 def coalesce_registers(machine: MachineFunction) -> None:
+    if not any(each.opcode == "COPY" for block in machine.blocks for each in block.instructions):
+        return
     flow = Flow(machine.blocks)
 
     def priority(block: MachineBlock) -> tuple[int, int, int]:
@@ -30,8 +32,6 @@ def coalesce_registers(machine: MachineFunction) -> None:
         for each in block.instructions
         if each.opcode == "COPY" and type(each.inputs[0]) is Register
     ]
-    if not copies:
-        return
     coalescer = _Coalescer(live_ranges(flow, {r for copy in copies for r in copy.outputs + copy.inputs}))
     for _ in range(_ROUNDS):
         tried, copies = copies, [copy for copy in copies if not coalescer.join(copy)]

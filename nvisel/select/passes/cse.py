@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from nvisel.dag.machine import MachineBlock, MachineFunction, MachineInstruction, Register
 from nvisel.select.passes.flow import Flow
-from nvisel.select.passes.probability import block_frequencies, rounded
 from nvisel.select.passes.uses import Uses, first_terminator, registers_read, rename
 
 _SEARCH_LIMIT = 32
@@ -41,6 +40,8 @@ def eliminate_common_subexpressions(machine: MachineFunction) -> None:
 
 def _anticipate(flow: Flow, uses: Uses) -> None:
     """Compute above both what two blocks compute, one of which may run after the other."""
+    from nvisel.select.passes.probability import block_frequencies, rounded
+
     dominators, frequency = flow.dominators, block_frequencies(flow)
     homes: dict[object, MachineBlock] = {}
     for block in reversed(dominators.postorder):
