@@ -14,15 +14,19 @@ define ptx_kernel void @k(ptr addrspace(7) %to, ptr addrspace(3) %bar, ptr addrs
 
 
 def arithmetic(count, rng, prefix="v"):
-    """Instructions that each use the one before, so that none is dead, and a recent value or a constant."""
+    """Instructions that each use the one before, so that none is dead, and an older value or a constant.
+
+    Little of it folds: a value does not meet its own operands, and a division now and then hides the low
+    zero bits that products pile up.
+    """
     values, lines = ["%a", "%b"], []
     for index in range(count):
-        other = rng.choice(values[-8:-1]) if rng.random() < 0.8 else rng.randrange(3, 1000, 2)
+        other = rng.choice(values[-12:-4] or ["%a"]) if rng.random() < 0.8 else rng.randrange(3, 1000, 2)
         opcode = ("add", "xor", "mul", "sub")[index % 4]
+        if index % 16 == 15:
+            opcode, other = "udiv", "%b"
         lines.append(f"  %{prefix}{index} = {opcode} i32 {values[-1]}, {other}\n")
         values.append(f"%{prefix}{index}")
-        if index % 16 == 15:  # Products pile up low zero bits, which would fold the whole chain away.
-            lines[-1] = f"  %{prefix}{index} = udiv i32 {values[-2]}, %b\n"
     return "".join(lines), values[-1]
 
 
@@ -33,6 +37,26 @@ def function(name, count, rng):
 
 def one_block(count):
     return function("f", count, random.Random(0))
+
+
+def chain(count):
+    """One block with nothing to combine, on which llc is at its quickest."""
+    body = "".join(
+        f"  %v{index + 1} = {('xor', 'mul', 'sub', 'add')[index % 4]} i32 %v{index}, %{'ba'[index % 2]}\n"
+        for index in range(count)
+    )
+    return f"define i32 @f(i32 %v0, i32 %a, i32 %b) {{\n{body}  ret i32 %v{count}\n}}\n"
+
+
+def copies(count):
+    """One block of loads and stores."""
+    body = "".join(
+        f"  %p{index} = getelementptr i32, ptr %p, i64 {index}\n"
+        f"  %q{index} = getelementptr i32, ptr %q, i64 {index}\n"
+        f"  %v{index} = load i32, ptr %p{index}\n  store i32 %v{index}, ptr %q{index}\n"
+        for index in range(count // 2)
+    )
+    return f"define ptx_kernel void @f(ptr %p, ptr %q) {{\n{body}  ret void\n}}\n"
 
 
 def functions(count):

@@ -75,10 +75,12 @@ def cases(given, scratch):
     yield Case("Small file, unchanged checkout", [*checkout, small], [*llc, small], 31)
     if given.wmma:
         yield Case("Every WMMA intrinsic, checkout", [*checkout, given.wmma], [*llc, given.wmma], 7)
-    block = file("block.ll", inputs.one_block(100_000))
-    yield Case("One block of 100,000 instructions", [*NVISEL, block], [*llc, block], 3)
+    for name, make in (("mixed arithmetic", inputs.one_block), ("a plain chain", inputs.chain)):
+        block = file("block.ll", make(100_000))
+        yield Case(f"One block of 100,000 instructions, {name}", [*NVISEL, block], [*llc, block], 3)
     for name, make, size in (
         ("instructions", inputs.one_block, 10_000),
+        ("loads and stores", inputs.copies, 2_000),
         ("functions", inputs.functions, 500),
         ("blocks", inputs.blocks, 500),
     ):
