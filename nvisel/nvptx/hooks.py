@@ -7,6 +7,9 @@ from typing import Any
 from nvisel.dag.context import Context
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
+from nvisel.diagnostics import error
+from nvisel.nvptx import spaces
+from nvisel.nvptx.refusal import require
 
 _COMPARISONS = ("EQ", "NE", "LT", "LE", "GT", "GE")
 _COMPARE_MODES = {
@@ -17,6 +20,8 @@ _COMPARE_MODES = {
 }
 _DIVISION_LEVELS = ("Approx", "Full", "IEEE754", "IEEE754_NoFTZ")
 _SYMBOLS = ("GlobalAddress", "ExternalSymbol", "FrameIndex")
+_ORDERINGS = {"": 0, "unordered": 2, "monotonic": 2, "acquire": 4, "release": 5, "acq_rel": 6, "seq_cst": 7}
+_SCOPES = ("singlethread", "block", "cluster", "device", "")
 
 
 def flushes_denormals(context: Context) -> bool:
@@ -66,6 +71,26 @@ def select_address(dag: SelectionDAG, address: Value) -> tuple[Value, Value]:
     return address, displacement
 
 
+def _memory_order(context: Context, node: Node) -> int:
+    return _ORDERINGS[node.payload.ordering] if context.subtarget.has("hasMemoryOrdering") else 0
+
+
+def _atomic_scope(context: Context, node: Node) -> int:
+    scope, subtarget = node.payload.scope, context.subtarget
+    if not subtarget.has("hasAtomScope"):
+        return len(_SCOPES)  # The device's scope, left unsaid.
+    if scope not in _SCOPES:
+        raise error(f'PTX has no syncscope("{scope}"); it has "block", "cluster" and "device"', node.span)
+    if scope == "cluster":
+        require(subtarget, "hasClusters", "this target has no cluster scope", node.span)
+    return _SCOPES.index(scope)
+
+
+def _address_space(dag: SelectionDAG, node: Node) -> int:
+    space: int = node.payload.address_space
+    return space if space in spaces.NAMES else spaces.GENERIC
+
+
 def snippet_hooks(context: Context) -> dict[str, Any]:
     return {
         "useF32FTZ": lambda dag: flushes_denormals(context),
@@ -73,6 +98,10 @@ def snippet_hooks(context: Context) -> dict[str, Any]:
         "allowUnsafeFPMath": lambda dag: context.allows("unsafe"),
         "doRsqrtOpt": lambda dag: context.options.nvptx_rsqrt_approx_opt,
         "doMulWide": context.parent.options.opt_level > 0,
+        "doMADWideOpt": lambda dag: False,
+        "getMemOrder": lambda dag, node: _memory_order(context, node),
+        "getAtomicScope": lambda dag, node: _atomic_scope(context, node),
+        "getAddrSpace": _address_space,
         "getDivF32Level": lambda dag, node: _division_level(context, node),
         "usePrecSqrtF32": lambda dag, node=None: needs_exact_root(context, node),
         "getPTXCmpMode": compare_mode,

@@ -16,7 +16,7 @@ from nvisel.diagnostics import Diagnostic, NotModelledError, not_modelled, note
 from nvisel.select.intrinsics import arguments_of, root_of
 from nvisel.select.matcher import Miss, Rule, index_for
 from nvisel.select.results import ResultBuilder
-from nvisel.select.stand_in import Operands, StandIn, StandIns
+from nvisel.select.stand_in import NO_REGISTER, SILENT_OPERANDS, Operands, StandIn, StandIns
 from nvisel.select.vocabulary import CONSTANTS, SelectorScope
 from nvisel.target.flagwords import flag_words
 from nvisel.target.model import INTRINSIC_OPCODES, Instruction
@@ -199,6 +199,10 @@ class Selector:
                 flat += [
                     self.dag.target_constant(int(str(each.value)), each.types[0]) for each in operand.default
                 ]
+            elif (silent := SILENT_OPERANDS.get(operand.kind)) is not None:
+                flat.append(
+                    self.dag.leaf("Register" if silent == NO_REGISTER else "TargetConstant", "i32", silent)
+                )
             else:
                 raise self._unexpected(instruction, f"it has no value for ${operand.name}")
         if named != len(operands):

@@ -4,8 +4,6 @@ A stand-in runs only when no pattern matches, and never for an intrinsic that ha
 LLVM moves into its tables is selected by those tables at once.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
@@ -15,6 +13,14 @@ from nvisel.dag.node import Node, Value
 
 Operands = Mapping[str, Value | Sequence[Value]] | Sequence[Value]
 """By operand name, with a sequence for a base and an offset; or flat, in the order of `ins`."""
+
+NO_REGISTER = "noreg"
+SILENT_OPERANDS: dict[str, int | str] = {
+    "UsedBytesMask": -1,
+    "EvictionAndPrefetchHint": 0,
+    "CachePolicy": NO_REGISTER,
+}
+"""Kinds of operand that only carry a hint, each with the value that gives none and prints as nothing."""
 
 
 class Selection(Protocol):

@@ -3,8 +3,6 @@
 This is all of a description that patterns are built from, so nothing here needs a typed pattern.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
@@ -84,7 +82,7 @@ class Catalog:
 
     def _snippet(self, name: str) -> Snippet:
         entry = self.records[name]
-        if entry.kind == "Predicate":
+        if entry.kind in ("Predicate", "SubtargetFeature"):
             return Snippet(name, entry["CondString"], entry.span, "predicate")
         return Snippet(
             name, self.records.of_kind(name, "SDNodeXForm")["XFormFunction"], entry.span, "transform"

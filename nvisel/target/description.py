@@ -23,6 +23,7 @@ class Feature(NamedTuple):
     value: str
     implies: tuple[str, ...]
     span: Span
+    record: str = ""
 
 
 class Processor(NamedTuple):
@@ -122,6 +123,7 @@ class Description:
                 each["Value"],
                 self._feature_names(each["Implies"]),
                 each.span,
+                each.name,
             )
             for each in self._listed("SubtargetFeature")
         }

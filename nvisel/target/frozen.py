@@ -126,13 +126,14 @@ KINDS: dict[str, dict[str, str]] = {
     "PointerLikeRegClass": {},
     "OperandWithDefaultOps": {**_OPERAND, "DefaultOps": "dag"},
     "Operand": _OPERAND,
-    "Predicate": {"CondString": "string"},
     "SubtargetFeature": {
         "Name": "string",
         "FieldName": "string",
         "Value": "string",
         "Implies": "list of record",
+        "CondString": "string",  # A feature may be its own predicate.
     },
+    "Predicate": {"CondString": "string"},
     "Processor": {"Name": "string", "Features": "list of record"},
     "LLVMQualPointerType": {"Sig": "list of int", "AddressSpace": "int"},
     "LLVMMatchType": {"Number": "int"},
@@ -224,7 +225,7 @@ class Frozen(dict[str, Entry]):
 
     def of_kind(self, name: str, kind: str) -> Entry:
         entry = self[name]
-        if entry.kind != kind:
+        if entry.kind != kind and not (kind == "Predicate" and "CondString" in entry.fields):
             raise error(f"'{name}' is used as a {kind}, but is not one", entry.span)
         return entry
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from nvisel.diagnostics import Diagnostic, NotModelledError, Source, Span, error, not_modelled, note, warning
 from nvisel.options import Options
+from nvisel.target.architectures import first_ptx, newest_named
 from nvisel.target.model import Snippet
 from nvisel.target.snippets.arithmetic import Unsigned
 from nvisel.target.snippets.compiler import UNKNOWN, Function, compile_snippet
@@ -37,6 +38,9 @@ _BASICS = Source(
     }
     bool hasFP16Math() { return SmVersion >= 53; }
     bool allowFP16Math() { return !NoF16Math && hasFP16Math(); }
+    bool hasBF16Math() { return SmVersion >= 80; }
+    bool hasF32x2Instructions() { return SmVersion >= 100 && PTXVersion >= 86; }
+    StringRef getCPU() { return TargetName; }
     """,
 )
 """What every subtarget can answer, whether or not its description has a header."""
@@ -88,6 +92,11 @@ def _unset_fields(description: Description) -> dict[str, Any]:
     return {field: Unsigned(0) for field, text in values.items() if text.isdecimal()} | flags
 
 
+@lru_cache(maxsize=16)
+def _features_by_record(description: Description) -> dict[str, str]:
+    return {feature.record: name for name, feature in description.features.items()}
+
+
 def ptx_version_text(version: int) -> str:
     return f"{version // 10}.{version % 10}"
 
@@ -105,17 +114,21 @@ class Subtarget(Library):
         self.was_lent = False
         """Whether other C++ has had it, and so may have asked what `answers_like` does not know of."""
         self._verdicts: dict[str, bool | None] = {}
-        self.name: str = options.mcpu or self._method("getTargetName")()
+        self.name: str = options.mcpu or self._default_processor()
         implied = self._implied_by(self._processor_features())
         enabled, asked = self._apply_attributes(set(implied), warn)
         self._members |= _unset_fields(description) | self._fields(enabled)
-        self.full_sm = int(
-            self._members.get("FullSmVersion") or self._members.get("SmVersion", 0) * 10 or 300
-        )
+        number = self._members.get("FullSmVersion") or self._members.get("SmVersion", 0) * 10
+        self.full_sm = int(number or newest_named(enabled) or 300)
         self.sm = self.full_sm // 10
         least = self._fields(implied).get("PTXVersion", 0)
-        self.ptx = int(self._members.get("PTXVersion") or self._default_ptx())
+        self.ptx = self._settle_ptx(least, is_named=not number and bool(newest_named(enabled)))
+        self._enabled = enabled
         self._members |= {
+            "hasFeature": self._has_feature,
+            "Arch": self.name,
+            "NVPTX::getArchName": lambda architecture: architecture,
+            "NVPTX::getSmVersion": lambda architecture: Unsigned(10 * self.sm),
             "FullSmVersion": Unsigned(self.full_sm),
             "SmVersion": Unsigned(self.sm),
             "PTXVersion": Unsigned(self.ptx),
@@ -141,10 +154,33 @@ class Subtarget(Library):
             ],
         )
 
-    def _default_ptx(self) -> int:
-        """Trees after LLVM 21 keep each processor's first PTX version in C++."""
-        method = self._method("getMinPTXVersionForSM")
-        return _DEFAULT_PTX if method is UNKNOWN else int(method(self.full_sm))
+    def _default_processor(self) -> str:
+        try:
+            return str(self._method("getTargetName")())
+        except NotModelledError:
+            why = note("its C++ chooses one; name one with -mcpu")
+            raise not_modelled("this description's default processor", self.description.span, [why]) from None
+
+    def _settle_ptx(self, implied: int, is_named: bool) -> int:
+        """Where no feature implies a processor's first PTX version, C++ knows it and refuses a lower."""
+        stated, least = int(self._members.get("PTXVersion", 0)), 0
+        if is_named and not implied:
+            least = first_ptx(self.full_sm) or stated or self._newest_ptx()
+        elif not implied and (method := self._method("getMinPTXVersionForSM")) is not UNKNOWN:
+            least = int(method(self.full_sm))
+        if 0 < stated < least:
+            needed, given = ptx_version_text(least), ptx_version_text(stated)
+            raise error(f"{self.name} needs PTX {needed} or later, but -mattr asks for {given}")
+        return stated or least or _DEFAULT_PTX
+
+    def _newest_ptx(self) -> int:
+        return int(self._fields(set(self.description.features)).get("PTXVersion", 0))
+
+    def _has_feature(self, enumerator: str) -> bool:
+        """`hasFeature(NVPTX::SM90)`. The processor's own PTX version counts as if it had been asked for."""
+        feature = _features_by_record(self.description)[enumerator.removeprefix("NVPTX::")]
+        enabled = self._implied_by({f"ptx{self.ptx}"} & self.description.features.keys()) | self._enabled
+        return feature in enabled
 
     def _implied_by(self, names: Iterable[str]) -> set[str]:
         found, pending = set(), list(names)

@@ -27,6 +27,8 @@ _OPCODES = {
     "llvm.fptoui.sat": "fp_to_uint_sat",
     "llvm.canonicalize": "fcanonicalize",
 }
+_IF_SELECTED = {f"llvm.{name}": f"f{name}" for name in ("tanh", "minimumnum", "maximumnum")}
+"""These become nodes only for a description that has patterns for the node."""
 _CHAINED = ("trap", "debugtrap", "readcyclecounter", "readsteadycounter", "stacksave", "stackrestore")
 _NO_CODE = (
     *("assume", "donothing", "sideeffect", "lifetime.start", "lifetime.end", "invariant.end", "prefetch"),
@@ -154,9 +156,12 @@ def build_call(builder: Builder, call: ir.Instruction) -> Built | None:
     else:
         intrinsic = description.intrinsic(name)
         assert intrinsic is not None, "calls are checked before they are built"
-        if intrinsic.name in _OPCODES:
+        opcode = _OPCODES.get(intrinsic.name)
+        if intrinsic.name in _IF_SELECTED and description.patterns(_IF_SELECTED[intrinsic.name]):
+            opcode = _IF_SELECTED[intrinsic.name]
+        if opcode:
             refuse_fp128(call)
-            opcode, operands = _OPCODES[intrinsic.name], map(builder.value, call.operands)
+            operands = map(builder.value, call.operands)
             return builder.dag.op(opcode, builder.vt(call.type), *operands, flags=call.flags)
         if intrinsic.name in _GENERIC:
             return _GENERIC[intrinsic.name](builder, call)

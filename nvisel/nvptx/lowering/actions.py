@@ -46,6 +46,9 @@ def _integers(table: _Table, subtarget: Subtarget) -> None:
     table.lacks("ctpop ctlz", "i16", operations.count_in_a_word)
     table.lacks("ctpop ctlz", "i64", operations.count_to_a_word)
     table.lacks("bswap", "i16", expansions.expand_two_byte_swap)
+    roots = subtarget.description.roots
+    table.lacks("bswap", "i32 i64 v2i16", packed.swap_bytes, unless="bswap" in roots)
+    table.lacks("abs", "i16 i32 i64", operations.absolute_value, unless="abs_min_poison" not in roots)
     table.lacks("bitreverse", "i16", expansions.expand_bitreverse)
     table.lacks("select", "i1", operations.select_predicate)
     table.lacks("abs bitreverse ctpop ctlz", "i1", expansions.expand_one_bit_unary)
@@ -111,7 +114,7 @@ def _memory(table: _Table) -> None:
     table.lacks("addrspacecast", EVERY_TYPE, operations.cast_between_spaces)
     table.lacks("dynamic_stackalloc stacksave stackrestore", EVERY_TYPE, operations.local_stack)
     table.lacks("br_jt", EVERY_TYPE, operations.branch_table)
-    table.lacks("intrinsic_wo_chain", EVERY_TYPE, operations.unwrap_parameter)
+    table.lacks("intrinsic_wo_chain", EVERY_TYPE, operations.plain_intrinsic)
 
 
 def action_table(subtarget: Subtarget, options: Options) -> dict[str, dict[str, Rule]]:

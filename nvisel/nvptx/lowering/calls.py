@@ -1,4 +1,8 @@
-"""A call: declare and store each parameter, call, and load the result, all glued into one sequence."""
+"""A call: declare and store each parameter, call, and load the result, all within one scope.
+
+A description with instructions of its own for those stores and loads gets every step glued to the next.
+Any other gets ordinary stores and loads in the param space, which only chains hold in order.
+"""
 
 from __future__ import annotations
 
@@ -7,9 +11,10 @@ from collections.abc import Sequence
 from nvisel import ir
 from nvisel.dag.build.builder import Builder
 from nvisel.dag.factory import common_align
-from nvisel.dag.legalize.shapes import join_integers
+from nvisel.dag.legalize.shapes import join_integers, pack
 from nvisel.dag.node import Memory, Node, Value
 from nvisel.nvptx import abi, spaces
+from nvisel.nvptx.forms import has_parameter_instructions
 from nvisel.nvptx.lowering.memory import in_register
 from nvisel.nvptx.lowering.parameters import (
     Slot,
@@ -21,7 +26,7 @@ from nvisel.nvptx.lowering.parameters import (
     stored_type,
     to_slots,
 )
-from nvisel.target.valuetypes import CHAIN, GLUE, bits, integer, store_bytes
+from nvisel.target.valuetypes import CHAIN, GLUE, bits, integer, lanes, scalar, store_bytes, vector
 
 
 def _vector_suffix(count: int) -> str:
@@ -58,6 +63,10 @@ class _CallSequence:
             address, space = dag.address_space_cast(address, spaces.GENERIC, spaces.LOCAL), spaces.LOCAL
         elif address.opcode == "addrspacecast" and address.payload[1] == spaces.GENERIC:
             address, space = address.operands[0], address.payload[0]
+        return self._read(address, space, layout, align)
+
+    def _read(self, address: Value, space: int, layout: list[Slot], align: int) -> list[Value]:
+        dag = self.dag
         return [
             dag.load(vt, self.before, dag.offset(address, at), Memory(vt, space, common_align(align, at)))
             for vt, at in layout
@@ -78,20 +87,32 @@ class _CallSequence:
             align = abi.call_argument_align(call, type, index, builder.context)
             values = [each for part in builder.parts(argument) for each in to_slots(dag, part)]
         self.declare(f"param{index}", type, align, "byval" in attributes or abi.passed_as_array(type))
+        align = 4 if is_widened(argument.type) else align
         for group in groups(layout, align):
             vt, offset = layout[group.start]
             stored = "i32" if is_widened(argument.type) else stored_type(vt)
-            together = [dag.resize(values[at], in_register(stored), extension_of(attributes)) for at in group]
-            if len(group) == 1 and common_align(align, offset) < store_bytes(stored_type(vt)):
-                self._store_bytes(index, offset, dag.as_integer(together[0]), store_bytes(vt))
-            else:
-                opcode = f"NVPTXISD::StoreParam{_vector_suffix(len(group))}"
-                self.step(opcode, index, offset, *together, memory=Memory(stored, spaces.PARAM, align))
+            memory = Memory(stored, spaces.PARAM, common_align(align, offset))
+            self._store(index, offset, values[group.start : group.stop], extension_of(attributes), memory)
 
-    def _store_bytes(self, index: int, offset: int, value: Value, count: int) -> None:
-        for at in range(count):
-            byte = self.dag.shift("srl", value, 8 * at)
+    def _store(self, index: int, offset: int, values: list[Value], extension: str, memory: Memory) -> None:
+        dag, count = self.dag, len(values)
+        together = [dag.resize(each, in_register(memory.type), extension) for each in values]
+        if count > 1 or memory.align >= store_bytes(memory.type):
+            opcode = f"NVPTXISD::StoreParam{_vector_suffix(count)}"
+            self.step(opcode, index, offset, *together, memory=memory)
+            return
+        for at in range(store_bytes(values[0].type)):
+            byte = dag.shift("srl", dag.as_integer(together[0]), 8 * at)
             self.step("NVPTXISD::StoreParam", index, offset + at, byte, memory=Memory("i8", spaces.PARAM, 1))
+
+    def state_prototype(self, text: Value) -> None:
+        self.step("NVPTXISD::CallPrototype", text)
+
+    def transfer(self, *operands: Value | int) -> None:
+        self.step("NVPTXISD::CALL", *operands)
+
+    def close(self, *marks: Value) -> None:
+        self.step("callseq_end", *marks)
 
     def _load(self, stored: str, count: int, offset: int) -> list[Value]:
         opcode = f"NVPTXISD::LoadParam{_vector_suffix(count)}"
@@ -122,6 +143,70 @@ class _CallSequence:
         return dag.bitcast(dag.resize(joined, integer(bits(vt))), vt)
 
 
+class _ChainedSequence(_CallSequence):
+    """Only the declarations are glued, to the start of the scope."""
+
+    def __init__(self, builder: Builder, call: ir.Instruction) -> None:
+        super().__init__(builder, call)
+        self.start, self.pending = self.chain, [self.chain]
+
+    def _join(self, opcode: str, types: tuple[str, ...], operands: Sequence[Value | int]) -> None:
+        values = [self.dag.constant(each, "i32") if isinstance(each, int) else each for each in operands]
+        self.chain = self.dag.node(opcode, types, (self.dag.token_factor(self.pending), *values))
+        self.pending = [self.chain]
+
+    def declare(self, name: str, type: ir.Type, align: int, as_array: bool) -> None:
+        self.chain = self.start
+        super().declare(name, type, align, as_array)
+        self.pending.append(self.chain)
+
+    def _load_together(self, chain: Value, address: Value, count: int, memory: Memory) -> list[Value]:
+        dag, vt = self.dag, memory.type
+        whole = vector(count * lanes(vt), scalar(vt)) if count > 1 else vt
+        load = dag.load(whole, chain, address, memory._replace(type=whole))
+        if chain is not self.before:
+            self.pending.append(load.results[1])
+        return pack(dag, dag.lanes(load), [vt] * count) if count > 1 else [load]
+
+    def _read(self, address: Value, space: int, layout: list[Slot], align: int) -> list[Value]:
+        values: list[Value] = []
+        for group in groups(layout, align):
+            vt, offset = layout[group.start]
+            memory = Memory(stored_type(vt), space, common_align(align, offset))
+            values += self._load_together(self.before, self.dag.offset(address, offset), len(group), memory)
+        return values
+
+    def _place(self, name: str, offset: int) -> Value:
+        return self.dag.offset(self.dag.leaf("ExternalSymbol", "i32", name), offset)
+
+    def _store(self, index: int, offset: int, values: list[Value], extension: str, memory: Memory) -> None:
+        dag = self.dag
+        value, *others = (dag.resize(each, memory.type, extension) for each in values)
+        if others:
+            value = dag.vector([lane for each in (value, *others) for lane in dag.lanes(each)])
+        place = self._place(f"param{index}", offset)
+        self.pending.append(dag.store(self.chain, value, place, memory._replace(type=value.type)))
+
+    def state_prototype(self, text: Value) -> None:
+        self.pending.append(self.dag.node("NVPTXISD::CallPrototype", (CHAIN,), (self.start, text)))
+
+    def transfer(self, *operands: Value | int) -> None:
+        self._join("NVPTXISD::CALL", (CHAIN,), operands)
+
+    def load_result(self, layout: list[Slot], align: int) -> list[list[Value]]:
+        loaded: list[Value] = []
+        for group in groups(layout, align):
+            vt, offset = layout[group.start]
+            memory = Memory(stored_type(vt), spaces.PARAM, common_align(align, offset))
+            if is_widened(self.call.type):
+                memory = Memory("i32", spaces.PARAM, 4)
+            loaded += self._load_together(self.chain, self._place("retval0", offset), len(group), memory)
+        return [[self.dag.resize(each, in_register(each.type), "any")] for each in loaded]
+
+    def close(self, *marks: Value) -> None:
+        self._join("callseq_end", (CHAIN, GLUE), marks)
+
+
 def _is_indirect(call: ir.Instruction) -> bool:
     callee = call.callee
     return not isinstance(callee, ir.GlobalValue) or callee.value_type is not call.signature
@@ -133,7 +218,9 @@ def lower_call(builder: Builder, call: ir.Instruction) -> list[Value]:
     callee, is_indirect = builder.value(call.callee), _is_indirect(call)
     for argument in call.operands:
         builder.parts(argument)  # What comes from other blocks is read before the sequence starts.
-    sequence = _CallSequence(builder, call)
+    sequence = (_CallSequence if has_parameter_instructions(context.description) else _ChainedSequence)(
+        builder, call
+    )
     for index, argument in enumerate(call.operands):
         sequence.pass_argument(index, argument)
     layout, align = slots(builder, call.type), 1
@@ -142,7 +229,7 @@ def lower_call(builder: Builder, call: ir.Instruction) -> list[Value]:
         sequence.declare("retval0", call.type, align, abi.passed_as_array(call.type))
     if is_indirect:
         prototype = abi.call_prototype(call, sequence.number, context)
-        sequence.step("NVPTXISD::CallPrototype", dag.leaf("TargetExternalSymbol", "i32", prototype))
+        sequence.state_prototype(dag.leaf("TargetExternalSymbol", "i32", prototype))
         if callee.opcode == "GlobalAddress":  # An indirect call takes a register, not a name.
             held = builder.function.new_register(callee.type, call.span)
             register = dag.leaf("Register", callee.type, held)
@@ -152,9 +239,9 @@ def lower_call(builder: Builder, call: ir.Instruction) -> list[Value]:
     is_convergent = "convergent" in call.attributes or "convergent" in declared
     counts = int(bool(layout)), len(call.operands)
     number = sequence.number
-    sequence.step("NVPTXISD::CALL", is_convergent, is_indirect, *counts, callee, number if is_indirect else 0)
+    sequence.transfer(is_convergent, is_indirect, *counts, callee, number if is_indirect else 0)
     loaded = sequence.load_result(layout, align)
-    sequence.step("callseq_end", dag.target_constant(number), dag.target_constant(number + 1))
+    sequence.close(dag.target_constant(number), dag.target_constant(number + 1))
     dag.root = sequence.chain
     values = [sequence.outlive(each, slot.vt) for each, slot in zip(loaded, layout, strict=True)]
     return from_slots(builder, values, call.type)

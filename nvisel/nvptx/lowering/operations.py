@@ -15,6 +15,10 @@ from nvisel.nvptx.refusal import require
 from nvisel.target.valuetypes import CHAIN, GLUE, bits
 
 _CONTRACT = frozenset({"contract"})
+_PERMUTATIONS = {
+    f"llvm.nvvm.prmt{suffix}": mode
+    for mode, suffix in enumerate(("", ".f4e", ".b4e", ".rc8", ".ecl", ".ecr", ".rc16"))
+}
 
 
 def count_in_a_word(dag: DAG, node: Node) -> Replacement:
@@ -170,5 +174,18 @@ def branch_table(dag: DAG, node: Node) -> Replacement:
     return dag.node("NVPTXISD::BrxEnd", (CHAIN,), (chain, labels[-1], index, number, glue))
 
 
-def unwrap_parameter(dag: DAG, node: Node) -> Replacement:
-    return node.operands[1] if node.operands[0].payload == "llvm.nvvm.internal.addrspace.wrap" else None
+def absolute_value(dag: DAG, node: Node) -> Replacement:
+    """Where the description's abs leaves the lowest integer undefined, it serves only calls that do too."""
+    (value,) = node.operands
+    if "zero_undef" in node.flags:
+        return dag.op("abs_min_poison", node.type, value)
+    return dag.binary("smax", value, dag.negate(value))
+
+
+def plain_intrinsic(dag: DAG, node: Node) -> Replacement:
+    name = node.operands[0].payload
+    if name in _PERMUTATIONS and not dag.context.description.patterns(name):
+        _, *words, selector = node.operands
+        low, high, *_ = *words, dag.constant(0, "i32")
+        return dag.op("NVPTXISD::PRMT", "i32", low, high, selector, dag.constant(_PERMUTATIONS[name], "i32"))
+    return node.operands[1] if name == "llvm.nvvm.internal.addrspace.wrap" else None

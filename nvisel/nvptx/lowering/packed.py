@@ -16,6 +16,15 @@ def permute(dag: DAG, low: Value, high: Value, selector: Value | int) -> Value:
     return dag.op("NVPTXISD::PRMT", "i32", *words, selector, dag.constant(0, "i32"))
 
 
+def swap_bytes(dag: DAG, node: Node) -> Replacement:
+    (value,), zero = node.operands, dag.constant(0, "i32")
+    if node.type != "i64":
+        return dag.bitcast(permute(dag, value, zero, 0x0123 if node.type == "i32" else 0x2301), node.type)
+    halves = dag.node("NVPTXISD::UNPACK_VECTOR", ("i32", "i32"), (value,)).results
+    low, high = (permute(dag, half, zero, 0x0123) for half in halves)
+    return dag.op("NVPTXISD::BUILD_VECTOR", "i64", high, low)
+
+
 def _permuted_bits(dag: DAG, value: Value, depth: int) -> Known:
     low, high, selector, mode = value.operands
     if selector.opcode != "Constant" or mode.payload or selector.payload & 0x8888:

@@ -8,7 +8,7 @@ from nvisel.dag.context import Context
 from nvisel.dag.machine import MachineInstruction, Register
 from nvisel.diagnostics import not_modelled
 from nvisel.nvptx import abi, spaces
-from nvisel.select.passes import branches
+from nvisel.nvptx.forms import current_name
 from nvisel.select.passes.uses import Uses, rename
 from nvisel.target.model import Instruction
 
@@ -102,8 +102,11 @@ def lower_copies(context: Context) -> None:
         name = _MOVES.get(register_class.types[0])
         if name is None:
             raise not_modelled(f"a copy between registers of the class {register_class.name}", copy.span)
+        name = current_name(context.description, name)
         copy.opcode, copy.instruction = name, required(name, "a register copy", context)
 
 
 def insert_jumps(context: Context) -> None:
+    from nvisel.select.passes import branches
+
     branches.insert_jumps(context.machine, required("GOTO", "a jump", context))

@@ -10,7 +10,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from nvisel import ir
-from nvisel.diagnostics import error, note
+from nvisel.diagnostics import error, not_modelled, note
+from nvisel.nvptx.forms import states_ordering
 from nvisel.nvptx.prepare.atomic_operations import updated_value
 from nvisel.nvptx.prepare.editing import REMOVED, Builder, add_incoming, clone
 from nvisel.nvptx.prepare.pointers import ADDRESS_OPERAND
@@ -30,7 +31,7 @@ _ON_FAILURE = {"release": "monotonic", "acq_rel": "acquire"}
 def run(work: Work) -> None:
     for access in work.function.instructions():
         if access.ordering and access.opcode != "fence":
-            _check_size(access, work.layout)
+            _check_size(access, work)
     work.rewrite(
         _needs_integers,
         lambda builder, access: _on_integers(builder, access, work.layout),
@@ -43,17 +44,34 @@ def run(work: Work) -> None:
     )
     work.rewrite(
         lambda swap: swap.opcode == "cmpxchg" and (_is_narrow(swap) or _merged_ordering(swap) == "seq_cst"),
-        lambda builder, swap: _expand_swap(builder, swap, work.layout),
+        lambda builder, swap: _expand_swap(builder, swap, work),
         "this became a compare-and-swap of a whole word, with fences for its ordering",
     )
+    work.rewrite(
+        lambda update: (
+            (update.opcode, update.ordering) == ("atomicrmw", "seq_cst")
+            and states_ordering(work.context.description, "atomic_load_add")
+        ),
+        _fence_update,
+        "an atom cannot be sequentially consistent, so a fence comes before it",
+    )
+
+
+def _fence_update(builder: Builder, update: ir.Instruction) -> ir.Value:
+    builder.make("fence", ir.VOID, ordering="seq_cst", scope=update.scope)
+    weakened = clone(update)
+    weakened.ordering = "acquire"
+    return builder.add(weakened)
 
 
 def _value_type(access: ir.Instruction) -> ir.Type:
     return access.type if access.opcode == "load" else access.operands[access.opcode != "store"].type
 
 
-def _check_size(access: ir.Instruction, layout: ir.DataLayout) -> None:
-    size = layout.store_size(_value_type(access))
+def _check_size(access: ir.Instruction, work: Work) -> None:
+    size = work.layout.store_size(_value_type(access))
+    if size == 16 <= access.align and work.context.description.instruction("ATOM_CAS_B128"):
+        raise not_modelled("an atomic access of 128 bits", access.span)
     if size > 8 or access.align < size:
         why = note(
             f"an atomic takes up to 8 bytes, aligned to its size; this has {size}, aligned to {access.align}"
@@ -228,16 +246,19 @@ def _merged_ordering(swap: ir.Instruction) -> str:
     return "seq_cst" if swap.failure_ordering == "seq_cst" else swap.ordering
 
 
-def _expand_swap(builder: Builder, swap: ir.Instruction, layout: ir.DataLayout) -> ir.Value:
+def _expand_swap(builder: Builder, swap: ir.Instruction, work: Work) -> ir.Value:
     ordering, weakened = _merged_ordering(swap), clone(swap)
+    scope = swap.scope if states_ordering(work.context.description, "atomic_cmp_swap") else ""
     if ordering in ("release", "acq_rel", "seq_cst"):
-        builder.make("fence", ir.VOID, ordering="seq_cst" if ordering == "seq_cst" else "release")
+        builder.make(
+            "fence", ir.VOID, ordering="seq_cst" if ordering == "seq_cst" else "release", scope=scope
+        )
     weakened.ordering = weakened.failure_ordering = "monotonic" if _is_narrow(swap) else "acquire"
     if not _is_narrow(swap):
         return builder.add(weakened)
-    result = _swap_part(builder, weakened, _Part.find(builder, swap, layout))
+    result = _swap_part(builder, weakened, _Part.find(builder, swap, work.layout))
     if ordering in ("acquire", "acq_rel", "seq_cst"):
-        builder.make("fence", ir.VOID, ordering="acquire")
+        builder.make("fence", ir.VOID, ordering="acquire", scope=scope)
     return result
 
 

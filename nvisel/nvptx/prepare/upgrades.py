@@ -1,4 +1,4 @@
-"""Rewrites calls to intrinsics of earlier LLVM versions, as LLVM 21's AutoUpgrade does.
+"""Rewrites calls to intrinsics of earlier LLVM versions, as LLVM's AutoUpgrade does.
 
 Only calls that the description does not take as they are written get here. One that no rule fits is kept,
 and `check_calls` then says what is wrong with it.
@@ -83,6 +83,16 @@ def _barrier(form: str) -> _Expand:
     return lambda builder, call: builder.call(name, ir.VOID, *call.operands or [ir.zero(ir.I32)])
 
 
+def _barrier_reduction(builder: Builder, call: ir.Instruction) -> ir.Value:
+    operation = call.callee_name.rpartition(".")[2]
+    name, type = (
+        f"llvm.nvvm.barrier.cta.red.{operation}.aligned.all",
+        ir.I32 if operation == "popc" else ir.I1,
+    )
+    vote = builder.compare("ne", call.operands[0], 0)
+    return builder.resize(builder.call(name, type, ir.zero(ir.I32), vote), ir.I32)
+
+
 def _bfloat_signature(builder: Builder, call: ir.Instruction) -> ir.Value:
     type = _AS_BFLOAT[call.type]
     arguments = [builder.cast("bitcast", argument, type) for argument in call.operands]
@@ -137,6 +147,7 @@ _RULES = (
         lambda builder, call: builder.cast("addrspacecast", call.operands[0], call.type),
     ),
     Rule(r"nvvm\.ldg\.global\.[ifp]\..*", r"(?!void).* \(ptr, i32\)", "an invariant load", _invariant_load),
+    Rule(r"nvvm\.barrier0\.(popc|and|or)", r"i32 \(i32\)", "barrier.cta.red", _barrier_reduction),
     Rule(r"nvvm\.barrier0", r"void \(\)", "barrier.cta.sync.aligned.all", _barrier("aligned.all")),
     Rule(
         r"nvvm\.(barrier\.n|bar\.sync)",

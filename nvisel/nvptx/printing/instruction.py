@@ -1,7 +1,5 @@
 """Machine instructions in, their PTX out: register names, operands and each AsmString filled in."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -19,7 +17,7 @@ from nvisel.dag.machine import (
 from nvisel.diagnostics import error, not_modelled, note
 from nvisel.nvptx import abi
 from nvisel.nvptx.printing.asmstring import Slot, parse_asm_string
-from nvisel.nvptx.printing.modifiers import MODIFIER_PRINTERS
+from nvisel.nvptx.printing.modifiers import MODIFIER_PRINTERS, silence
 from nvisel.select.mir import instruction_text
 from nvisel.target.model import Instruction
 
@@ -60,6 +58,7 @@ def _summands(spell: _Spell, operands: list[Any], at: int) -> str:
 _OPERAND_PRINTERS: dict[tuple[str, str], _SlotPrinter] = {
     ("printOperand", ""): _plain,
     ("printProtoIdent", ""): _plain,
+    ("printRegisterOrSinkSymbol", ""): _plain,
     ("printMemOperand", ""): _address,
     ("printMemOperand", "add"): _summands,
 }
@@ -72,11 +71,11 @@ def _slot_printer(slot: Slot, instruction: Instruction) -> _SlotPrinter:
         if method == "printMemOperand" and slot.operand.width != 2:
             raise error(f"'${name}' of {instruction.name} is not a base and an offset", instruction.span)
         return _OPERAND_PRINTERS[key]
-    if key not in MODIFIER_PRINTERS:
+    printer = MODIFIER_PRINTERS.get(key) or silence(slot.operand.kind)
+    if printer is None:
         modifier = f" with the modifier '{slot.modifier}'" if slot.modifier else ""
         what = f"the operand printer '{method}'{modifier}, which prints '${name}' of {instruction.name}"
         raise not_modelled(what, instruction.span)
-    printer = MODIFIER_PRINTERS[key]
 
     def print_modifier(spell: _Spell, operands: list[Any], at: int) -> str:
         try:

@@ -1,12 +1,15 @@
 """The operand printers that turn an immediate into part of a mnemonic, by PrintMethod and modifier.
 
-The numbers are those of LLVM 21's enumerations, which the `.td` files and the stand-ins both use.
+The numbers are those of LLVM's enumerations, which the `.td` files and the stand-ins both use.
 A printer raises KeyError for a number that means nothing to it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+
+from nvisel.dag.machine import SpecialRegister
+from nvisel.select.stand_in import SILENT_OPERANDS
 
 Printer = Callable[[int], str]
 
@@ -23,26 +26,40 @@ def _flag(mask: int, spelling: str) -> Printer:
     return lambda value: spelling if value & mask else ""
 
 
-_ROUNDING = _in_order("", ".rni", ".rzi", ".rmi", ".rpi", ".rn", ".rz", ".rm", ".rp", ".rna")
+_ROUNDING = _in_order("", ".rni", ".rzi", ".rmi", ".rpi", ".rn", ".rz", ".rm", ".rp", ".rna", ".rs")
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+_ACCESS = {
+    "sem": _table(
+        {
+            0: "",
+            2: ".relaxed",
+            4: ".acquire",
+            5: ".release",
+            6: ".acq_rel",
+            8: ".volatile",
+            9: ".mmio.relaxed",
+        }
+    ),
+    "scope": _in_order("", ".cta", ".cluster", ".gpu", ".sys", ""),
+    "addsp": _table(
+        {0: "", 1: ".global", 3: ".shared", 4: ".const", 5: ".local", 7: ".shared::cluster", 101: ".param"}
+    ),
+    "sign": _in_order("u", "s", "f", "b"),
+}
 
 MODIFIER_PRINTERS: dict[tuple[str, str], Printer] = {
     ("printCvtMode", "base"): lambda mode: _ROUNDING(mode & 0x0F),
     ("printCvtMode", "ftz"): _flag(0x10, ".ftz"),
     ("printCvtMode", "sat"): _flag(0x20, ".sat"),
     ("printCvtMode", "relu"): _flag(0x40, ".relu"),
+    ("printCvtMode", "satfinite"): _flag(0x80, ".satfinite"),
+    ("printNegatedPredicate", ""): _flag(-1, "!"),
     ("printFTZFlag", ""): _flag(-1, ".ftz"),
     ("printCmpMode", "FCmp"): _in_order(*_COMPARISONS, *(f"{name}u" for name in _COMPARISONS), "num", "nan"),
     ("printCmpMode", "ICmp"): _in_order(*_COMPARISONS, *_COMPARISONS),
     ("printCmpMode", "IType"): _in_order(*"bbssss", *"bbuuuu"),
-    ("printLdStCode", "sem"): _table(
-        {0: "", 2: ".relaxed", 4: ".acquire", 5: ".release", 8: ".volatile", 9: ".mmio.relaxed"}
-    ),
-    ("printLdStCode", "scope"): _in_order("", ".cta", ".cluster", ".gpu", ".sys"),
-    ("printLdStCode", "addsp"): _table(
-        {0: "", 1: ".global", 3: ".shared", 4: ".const", 5: ".local", 7: ".shared::cluster", 101: ".param"}
-    ),
-    ("printLdStCode", "sign"): _in_order("u", "s", "f", "b"),
+    **{("printLdStCode", modifier): printer for modifier, printer in _ACCESS.items()},
+    **{("printAtomicCode", modifier): printer for modifier, printer in _ACCESS.items()},
     ("printMmaCode", ""): str,
     ("printMmaCode", "version"): str,
     ("printMmaCode", "aligned"): lambda ptx_version: ".aligned" if ptx_version >= 63 else "",
@@ -54,3 +71,11 @@ MODIFIER_PRINTERS: dict[tuple[str, str], Printer] = {
     ("printCallOperand", "RetList"): _flag(-1, " (retval0),"),
     ("printCallOperand", "ParamList"): lambda count: ", ".join(f"param{index}" for index in range(count)),
 }
+
+
+def silence(kind: str) -> Printer | None:
+    """For a kind of operand that carries a hint: a printer that knows only how to give none."""
+    silent = SILENT_OPERANDS.get(kind)
+    if silent is None:
+        return None
+    return {SpecialRegister(silent) if isinstance(silent, str) else silent: ""}.__getitem__

@@ -1,4 +1,4 @@
-"""Stand-ins for what LLVM 21 selects in C++, found by opcode or by the start of an intrinsic's name."""
+"""Stand-ins for what LLVM selects in C++, found by opcode or by the start of a name."""
 
 from __future__ import annotations
 
@@ -27,6 +27,7 @@ BY_OPCODE: dict[str, StandIn] = {
     "NVPTXISD::SETP_BF16X2": StandIn("SelectSETP_BF16X2", registers.compare_pair),
 }
 BY_PREFIX: dict[str, StandIn] = {
+    "NVPTXISD::Brx": StandIn("selectBR_JT", calls.branch_table),
     "llvm.nvvm.ldu.global.": StandIn("tryLDU", memory.uniform_load),
     "llvm.nvvm.cp.async.bulk.tensor.g2s.tile.": StandIn("SelectCpAsyncBulkTensorG2SCommon", tensors.copy_in),
     "llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.": StandIn(

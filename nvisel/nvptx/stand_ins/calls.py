@@ -1,4 +1,4 @@
-"""Selection of the stores and loads that carry a call's arguments and result."""
+"""Selection of the stores and loads that carry a call's arguments and result, and of jump tables."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from nvisel.dag.node import Node, Value
 from nvisel.nvptx.stand_ins.memory import possibly_immediate
 from nvisel.select.stand_in import Selection
-from nvisel.target.valuetypes import bits
+from nvisel.target.valuetypes import CHAIN, GLUE, bits
 
 
 def load_parameter(selection: Selection, node: Node) -> Sequence[Value]:
@@ -35,3 +35,13 @@ def store_parameter(selection: Selection, node: Node) -> Sequence[Value]:
     operands = [*values, dag.target_constant(index.payload), dag.target_constant(offset.payload)]
     name = f"{node.opcode.removeprefix('NVPTXISD::')}{type_name}_{kinds}"
     return selection.emit(name, node.types, operands, chain, glue).results
+
+
+def branch_table(selection: Selection, node: Node) -> Sequence[Value]:
+    """Each piece of a jump table is the instruction of the same name. Its last operand may be its number."""
+    piece = node.opcode.removeprefix("NVPTXISD::Brx").upper()
+    operands = [each for each in node.operands if each.type not in (CHAIN, GLUE)]
+    trailing = [each for each in node.operands if each not in operands]
+    if piece != "ITEM":
+        operands[-1] = selection.dag.target_constant(operands[-1].payload)
+    return selection.emit(f"BRX_{piece}", node.types, operands, *trailing).results

@@ -8,6 +8,7 @@ from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import error, warning
 from nvisel.nvptx import spaces
+from nvisel.nvptx.forms import takes
 from nvisel.nvptx.hooks import select_address
 from nvisel.nvptx.refusal import require
 from nvisel.select.stand_in import Selection
@@ -86,7 +87,8 @@ def load(selection: Selection, node: Node) -> Sequence[Value]:
     width, address = number(bits(memory.type) // count), select_address(dag, node.operands[1])
     if memory.invariant and space == spaces.GLOBAL and selection.context.subtarget.has("hasLDG"):
         name = f"LD_GLOBAL_NC_{f'v{count}' * (count > 1)}i{size}"
-        return selection.emit(name, node.types, [sign, width, *address], node.operands[0]).results
+        uncached = {"Sign": sign, "fromWidth": width, "src": address}
+        return selection.emit(name, node.types, uncached, node.operands[0]).results
     semantics, scope, chain = _ordering(selection, node, _ACQUIRE)
     operands = {"sem": number(semantics), "scope": number(scope), "addsp": number(space), "Sign": sign}
     name = f"LDV_i{size}_v{count}" if count > 1 else f"LD_i{size}"
@@ -118,7 +120,12 @@ def uniform_load(selection: Selection, node: Node) -> Sequence[Value]:
         context.warn(warning("like llc, this reads a whole generic pointer for a short one", node.span))
         width = bits(context.pointer_type)
     address = select_address(selection.dag, node.operands[1 + is_intrinsic])
-    name = f"LDU_GLOBAL_{f'v{count}' * (count > 1)}i{width}"
+    stem = f"LDU_GLOBAL_{f'v{count}' * (count > 1)}i"
+    by_register = f"{stem}{bits(node.type)}"
+    if takes(context.description, by_register, "fromWidth"):
+        operands = {"fromWidth": selection.dag.target_constant(width), "src": address}
+        return selection.emit(by_register, node.types, operands, node.operands[0]).results
+    name = f"{stem}{width}"
     return selection.emit(name, node.types, address, node.operands[0]).results
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from nvisel.dag import floats
 from nvisel.dag.node import Node, Value
+from nvisel.nvptx.forms import current_name, takes
 from nvisel.nvptx.hooks import compare_mode, flushes_denormals
 from nvisel.select.stand_in import Selection
 from nvisel.target.valuetypes import bits, lanes, scalar, unsigned
@@ -69,8 +70,7 @@ def move(name: str) -> Callable[[Selection, Node], Sequence[Value]]:
 def compare_pair(selection: Selection, node: Node) -> Sequence[Value]:
     dag, (left, right, condition) = selection.dag, node.operands
     name, operands = f"SETP_{scalar(left.type)}x2rr", [left, right, compare_mode(dag, condition)]
-    instruction = selection.context.description.instruction(name)
-    if instruction and any(operand.name == "ftz" for operand in instruction.ins):
+    if takes(selection.context.description, name, "ftz"):
         operands.append(dag.target_constant(flushes_denormals(selection.context), "i1"))
     return selection.emit(name, node.types, operands).results
 
@@ -82,9 +82,10 @@ def bfloat_as_fma(selection: Selection, node: Node) -> Sequence[Value] | None:
         return None
     pattern = floats.encode({"fadd": 1.0, "fsub": -1.0, "fmul": -0.0}[node.opcode], "bf16")
     if vt == "bf16":
-        constant = selection.emit("BFMOV16i", (vt,), [dag.leaf("TargetConstantFP", vt, pattern)])
+        name, immediate = "BFMOV16i", dag.leaf("TargetConstantFP", vt, pattern)
     else:
-        constant = selection.emit("IMOV32i", (vt,), [dag.target_constant(pattern << 16 | pattern)])
+        name, immediate = "IMOV32i", dag.target_constant(pattern << 16 | pattern)
+    constant = selection.emit(current_name(subtarget.description, name), (vt,), [immediate])
     a, b = node.operands
     operands = {"fadd": [a, constant, b], "fsub": [b, constant, a], "fmul": [a, b, constant]}[node.opcode]
     return selection.emit("FMA_BF16rrr" if vt == "bf16" else "FMA_BF16x2rrr", (vt,), operands).results

@@ -41,6 +41,7 @@ _ADDRESS_SPACES = {
     "TENSOR": 6,
     "SHARED_CLUSTER": 7,
     "PARAM": 101,
+    "ENTRY_PARAM": 101,
 }
 
 
@@ -104,6 +105,8 @@ NAMES: dict[str, object] = {
     **{f"NVPTX::AddressSpace::{name.title().replace('_', '')}": n for name, n in _ADDRESS_SPACES.items()},
     **{f"CodeGenOptLevel::{name}": n for n, name in enumerate(("None", "Less", "Default", "Aggressive"))},
     **{f"APFloat::{name}": partial(Symbol, f"APFloat::{name}") for name in SEMANTICS.values()},
+    "nvvm::TensormapElemType::B4x16": 13,
+    "nvvm::TensormapSwizzleMode::SWIZZLE_96B": 4,
     "MVT::Other": ValueType(CHAIN),
     "MVT::Glue": ValueType(GLUE),
     "MVT::getIntegerVT": lambda width: ValueType(f"i{bit_count(width)}"),

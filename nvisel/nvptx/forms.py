@@ -1,0 +1,43 @@
+"""Which of the forms that LLVM has given an instruction a description uses.
+
+Every answer comes from the description's own instructions, patterns and register classes.
+"""
+
+from __future__ import annotations
+
+from nvisel.target.description import Description
+
+_RENAMED = {
+    "IMOV1r": "MOV_B1_r",
+    "MOV16r": "MOV_B16_r",
+    "IMOV32r": "MOV_B32_r",
+    "IMOV64r": "MOV_B64_r",
+    "IMOV128r": "MOV_B128_r",
+    "IMOV32i": "MOV_B32_i",
+    "BFMOV16i": "MOV_BF16_i",
+}
+
+
+def current_name(description: Description, name: str) -> str:
+    """What the description calls a move."""
+    return _RENAMED[name] if description.instruction(_RENAMED[name]) else name
+
+
+def takes(description: Description, name: str, operand: str) -> bool:
+    instruction = description.instruction(name)
+    return instruction is not None and any(each.name == operand for each in instruction.ins)
+
+
+def has_parameter_instructions(description: Description) -> bool:
+    """Without them, a call's arguments and result move by ordinary stores and loads."""
+    return description.instruction("LoadParamMemI32") is not None
+
+
+def packs_floats_everywhere(description: Description) -> bool:
+    """Where a register also holds two integers, such pairs are kept for processors with f32x2 arithmetic."""
+    return description.register_class("v2i32") is None
+
+
+def states_ordering(description: Description, atomic: str) -> bool:
+    """Whether the instructions for an atomic node take its ordering and scope as operands."""
+    return any(takes(description, str(each.result.value), "sem") for each in description.patterns(atomic))
