@@ -87,7 +87,7 @@ class Compilation:
         for diagnostic in upgrade_module(module, description, partial(observer.step, "upgrade")):
             warn(diagnostic)
         emitted = {name: function for name, function in module.functions.items() if function.is_emitted}
-        prepare_module(module, layout, options)
+        prepare_module(module, layout)
         for number, (name, function) in enumerate(emitted.items()):
             if only is not None and name not in only:
                 continue

@@ -9,6 +9,7 @@ from nvisel.dag import floats
 from nvisel.dag.folding import FOLDS
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import NO_FLAGS, Memory, Node, Value
+from nvisel.ir.layout import common_align
 from nvisel.target import valuetypes as vts
 from nvisel.target.valuetypes import CHAIN, bits
 
@@ -190,11 +191,6 @@ class DAG(SelectionDAG):
         if len(needed) > 1:
             return self.node("TokenFactor", (CHAIN,), needed)
         return needed[0] if needed else self.entry
-
-
-def common_align(align: int, offset: int) -> int:
-    """The alignment of an address `offset` bytes past one aligned to `align`."""
-    return min(align, offset & -offset) if offset else align
 
 
 def part_of(memory: Memory, vt: str, offset: int) -> Memory:

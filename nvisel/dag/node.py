@@ -49,13 +49,10 @@ class InlineAsm(NamedTuple):
     """The node's results are the outputs and its operands the inputs, so `$n` counts through both."""
 
     text: str
-    has_side_effects: bool
     registers: tuple[Any, ...]
     """The virtual register of each output, then of each input; None for an immediate or a symbol."""
     ties: tuple[tuple[int, int], ...] = ()
     """Pairs of an output and the input, counted from the first, whose value it holds on entry."""
-    memory: frozenset[int] = frozenset()
-    """The inputs that are addresses."""
 
 
 class Value:

@@ -1,6 +1,6 @@
 """LLVM IR: its types, values and data layout. `nvisel.ir.reader` reads it from text."""
 
-from nvisel.ir.layout import DataLayout, align_to
+from nvisel.ir.layout import DataLayout, align_to, common_align
 from nvisel.ir.types import (
     BFLOAT,
     DOUBLE,
@@ -96,6 +96,7 @@ __all__ = [
     "Zero",
     "align_to",
     "array_type",
+    "common_align",
     "element_of",
     "function_type",
     "integer_type",

@@ -1,8 +1,19 @@
-"""A function in; the facts of its control-flow graph out: predecessors, block order and dominators."""
+"""A function in; the facts of its control-flow graph out: predecessors, block order and dominators.
+
+`postorder` and `DominatorTree` take any graph, so the machine passes use them too.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import Generic, TypeVar
+
 from nvisel.ir.values import Block, Function
+
+Vertex = TypeVar("Vertex")
+
+_successors = attrgetter("successors")
 
 
 def predecessors(function: Function) -> dict[Block, list[Block]]:
@@ -14,61 +25,76 @@ def predecessors(function: Function) -> dict[Block, list[Block]]:
     return sources
 
 
-def _search(function: Function) -> tuple[dict[Block, Block], list[Block]]:
-    """Search depth first from the entry. Gives each block's parent, in preorder, and the postorder."""
-    entry = function.blocks[0]
-    parents, finished = {entry: entry}, []
-    stack = [(entry, iter(entry.successors))]
+def _search(
+    root: Vertex, successors: Callable[[Vertex], Sequence[Vertex]]
+) -> tuple[dict[Vertex, Vertex], list[Vertex]]:
+    """Search depth first. Gives each vertex's parent, in preorder, and the postorder."""
+    parents, finished = {root: root}, []
+    stack = [(root, iter(successors(root)))]
     while stack:
-        block, successors = stack[-1]
-        for successor in successors:
+        vertex, remaining = stack[-1]
+        for successor in remaining:
             if successor not in parents:
-                parents[successor] = block
-                stack.append((successor, iter(successor.successors)))
+                parents[successor] = vertex
+                stack.append((successor, iter(successors(successor))))
                 break
         else:
             finished.append(stack.pop()[0])
     return parents, finished
 
 
+def postorder(root: Vertex, successors: Callable[[Vertex], Sequence[Vertex]]) -> list[Vertex]:
+    return _search(root, successors)[1]
+
+
 def reverse_postorder(function: Function) -> list[Block]:
     """The reachable blocks, each after all that dominate it."""
-    return _search(function)[1][::-1]
+    return postorder(function.blocks[0], _successors)[::-1]
 
 
-class Dominators:
-    """The dominator tree of the reachable blocks, by the semi-NCA method."""
+class DominatorTree(Generic[Vertex]):
+    """Of the vertices that `root` reaches, by the semi-NCA method."""
 
-    __slots__ = ("_extent", "children", "parent")
-
-    def __init__(self, function: Function) -> None:
-        tree, _ = _search(function)
-        blocks = list(tree)
-        number = {block: index for index, block in enumerate(blocks)}
-        sources = predecessors(function)
-        dominator = [number[tree[block]] for block in blocks]
-        semi = _semidominators(dominator, [[number[s] for s in sources[b] if s in number] for b in blocks])
-        self.parent: dict[Block, Block] = {}
-        self.children: dict[Block, list[Block]] = {block: [] for block in blocks}
-        for index in range(1, len(blocks)):
+    def __init__(self, root: Vertex, successors: Callable[[Vertex], Sequence[Vertex]]) -> None:
+        tree, finished = _search(root, successors)
+        vertices = list(tree)
+        number = {vertex: index for index, vertex in enumerate(vertices)}
+        sources: list[list[int]] = [[] for _ in vertices]
+        for index, vertex in enumerate(vertices):
+            for successor in successors(vertex):
+                sources[number[successor]].append(index)
+        dominator = [number[tree[vertex]] for vertex in vertices]
+        semi = _semidominators(dominator, sources)
+        self.parent: dict[Vertex, Vertex] = {}
+        """The immediate dominator of each vertex but the root."""
+        for index in range(1, len(vertices)):
             while dominator[index] > semi[index]:
                 dominator[index] = dominator[dominator[index]]
-            self.parent[blocks[index]] = blocks[dominator[index]]
-            self.children[blocks[dominator[index]]].append(blocks[index])
-        size = dict.fromkeys(blocks, 1)
-        for block in reversed(self.parent):
-            size[self.parent[block]] += size[block]
-        self._extent = {blocks[0]: range(len(blocks))}
-        for block in blocks:
-            start = self._extent[block].start + 1
-            for child in self.children[block]:
-                self._extent[child] = range(start, start + size[child])
-                start += size[child]
+            self.parent[vertices[index]] = vertices[dominator[index]]
+        self.children: dict[Vertex, list[Vertex]] = {vertex: [] for vertex in vertices}
+        """Each list is in the graph's reverse postorder."""
+        for vertex in finished[-2::-1]:
+            self.children[self.parent[vertex]].append(vertex)
+        self.postorder = postorder(root, self.children.__getitem__)
+        self._subtree: dict[Vertex, range] = {}
+        for at, vertex in enumerate(self.postorder):
+            below = self.children[vertex]
+            self._subtree[vertex] = range(self._subtree[below[0]].start if below else at, at + 1)
+
+    def dominates(self, above: Vertex, below: Vertex) -> bool:
+        """Whether both are reached, and every path to `below` passes `above`."""
+        inner = self._subtree.get(below)
+        return inner is not None and inner[-1] in self._subtree.get(above, ())
+
+
+class Dominators(DominatorTree[Block]):
+    """Those of an IR function, where any block dominates one that no path reaches."""
+
+    def __init__(self, function: Function) -> None:
+        super().__init__(function.blocks[0], _successors)
 
     def dominates(self, above: Block, below: Block) -> bool:
-        """Whether every path to `below` passes `above`. That is true of a block that no path reaches."""
-        inner = self._extent.get(below)
-        return inner is None or inner.start in self._extent.get(above, ())
+        return below not in self.children or super().dominates(above, below)
 
 
 def _semidominators(parent: list[int], sources: list[list[int]]) -> list[int]:

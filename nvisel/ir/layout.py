@@ -9,6 +9,11 @@ def align_to(offset: int, alignment: int) -> int:
     return -(-offset // alignment) * alignment
 
 
+def common_align(align: int, offset: int) -> int:
+    """The alignment of an address `offset` bytes past one aligned to `align`."""
+    return min(align, offset & -offset) if offset else align
+
+
 class DataLayout:
     """The layout that the target dictates. Its string is ours, not the user's, and so is trusted."""
 

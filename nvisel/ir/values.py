@@ -276,6 +276,13 @@ class Instruction(Value):
         """The name of the function that is called directly, or else empty."""
         return self.callee.name if isinstance(self.callee, Function) else ""
 
+    @property
+    def merged_ordering(self) -> str:
+        """The weakest ordering of a `cmpxchg` that serves both its success and its failure."""
+        if self.failure_ordering == "acquire":
+            return {"monotonic": "acquire", "release": "acq_rel"}.get(self.ordering, self.ordering)
+        return "seq_cst" if self.failure_ordering == "seq_cst" else self.ordering
+
 
 class Block(Value):
     """Phis first and one terminator last."""

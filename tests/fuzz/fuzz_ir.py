@@ -60,7 +60,7 @@ def test_one_input(data):
         module = read_module(Source("fuzz.ll", data.decode("utf-8", "surrogateescape")))
         layout = data_layout(module, OPTIONS)
         upgrade_module(module, DESCRIPTION, ignore)
-        prepare_module(module, layout, OPTIONS)
+        prepare_module(module, layout)
         parent = ModuleContext(module, OPTIONS, DESCRIPTION, SUBTARGET, layout, ignore)
         for function in [each for each in module.functions.values() if each.blocks]:
             check_calls(function, DESCRIPTION)

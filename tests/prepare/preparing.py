@@ -45,7 +45,7 @@ def prepare(text, description=None, **flags):
 
     warnings = upgrade_module(module, description, log)
     layout = data_layout(module, options)
-    prepare_module(module, layout, options)
+    prepare_module(module, layout)
     subtarget = Subtarget(description, options, warnings.append)
     parent = ModuleContext(module, options, description, subtarget, layout, warnings.append)
     for number, function in enumerate([each for each in module.functions.values() if each.blocks]):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from nvisel import ir
 from nvisel.dag.build.builder import Builder, Built
 from nvisel.dag.build.instructions import Build
-from nvisel.dag.factory import common_align, part_of
+from nvisel.dag.factory import part_of
 from nvisel.dag.node import Memory, Value
 from nvisel.diagnostics import not_modelled
 from nvisel.target import valuetypes as vts
@@ -73,13 +73,7 @@ def _atomicrmw(builder: Builder, instruction: ir.Instruction) -> Value:
 
 
 def _cmpxchg(builder: Builder, instruction: ir.Instruction) -> Built:
-    """One instruction serves both outcomes, so it takes the stronger of their orderings."""
-    ordering, on_failure = instruction.ordering, instruction.failure_ordering
-    if on_failure == "seq_cst":
-        ordering = on_failure
-    elif on_failure == "acquire":
-        ordering = {"monotonic": "acquire", "release": "acq_rel"}.get(ordering, ordering)
-    old = _atomic(builder, instruction, "atomic_cmp_swap", ordering)
+    old = _atomic(builder, instruction, "atomic_cmp_swap", instruction.merged_ordering)
     return [old, builder.dag.setcc(old, old.operands[2], "SETEQ")]
 
 
@@ -122,7 +116,7 @@ def _argument_access(builder: Builder, call: ir.Instruction, index: int) -> Memo
     if address.opcode == "add" and address.operands[1].opcode == "Constant":
         address, offset = address.operands[0], address.operands[1].payload
     if address.opcode == "FrameIndex":
-        align = max(align, common_align(builder.context.machine.frame[address.payload].align, offset))
+        align = max(align, ir.common_align(builder.context.machine.frame[address.payload].align, offset))
     return Memory("", call.operands[index].type.address_space, align, volatile=is_volatile)
 
 

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 
 from nvisel import ir
 from nvisel.dag.build.builder import Builder
-from nvisel.dag.factory import common_align
 from nvisel.dag.legalize.shapes import join_integers, pack
 from nvisel.dag.node import Memory, Node, Value
 from nvisel.nvptx import abi, spaces
@@ -68,7 +67,7 @@ class _CallSequence:
     def _read(self, address: Value, space: int, layout: list[Slot], align: int) -> list[Value]:
         dag = self.dag
         return [
-            dag.load(vt, self.before, dag.offset(address, at), Memory(vt, space, common_align(align, at)))
+            dag.load(vt, self.before, dag.offset(address, at), Memory(vt, space, ir.common_align(align, at)))
             for vt, at in layout
         ]
 
@@ -91,7 +90,7 @@ class _CallSequence:
         for group in groups(layout, align):
             vt, offset = layout[group.start]
             stored = "i32" if is_widened(argument.type) else stored_type(vt)
-            memory = Memory(stored, spaces.PARAM, common_align(align, offset))
+            memory = Memory(stored, spaces.PARAM, ir.common_align(align, offset))
             self._store(index, offset, values[group.start : group.stop], extension_of(attributes), memory)
 
     def _store(self, index: int, offset: int, values: list[Value], extension: str, memory: Memory) -> None:
@@ -126,7 +125,7 @@ class _CallSequence:
         for group in groups(layout, align):
             vt, offset = layout[group.start]
             stored = "i32" if is_widened(self.call.type) else stored_type(vt)
-            is_misaligned = common_align(align, offset) < store_bytes(stored)
+            is_misaligned = ir.common_align(align, offset) < store_bytes(stored)
             if len(group) == 1 and self.call.type.is_aggregate and is_misaligned:
                 loaded.append([self._load("i8", 1, offset + at)[0] for at in range(store_bytes(stored))])
             else:
@@ -172,7 +171,7 @@ class _ChainedSequence(_CallSequence):
         values: list[Value] = []
         for group in groups(layout, align):
             vt, offset = layout[group.start]
-            memory = Memory(stored_type(vt), space, common_align(align, offset))
+            memory = Memory(stored_type(vt), space, ir.common_align(align, offset))
             values += self._load_together(self.before, self.dag.offset(address, offset), len(group), memory)
         return values
 
@@ -197,7 +196,7 @@ class _ChainedSequence(_CallSequence):
         loaded: list[Value] = []
         for group in groups(layout, align):
             vt, offset = layout[group.start]
-            memory = Memory(stored_type(vt), spaces.PARAM, common_align(align, offset))
+            memory = Memory(stored_type(vt), spaces.PARAM, ir.common_align(align, offset))
             if is_widened(self.call.type):
                 memory = Memory("i32", spaces.PARAM, 4)
             loaded += self._load_together(self.chain, self._place("retval0", offset), len(group), memory)

@@ -79,7 +79,7 @@ def lower_inline_asm(builder: Builder, call: ir.Instruction, asm: ir.InlineAsm) 
         vt = _register_type(builder, constraint, value.type)
         operands.append(_into_register(dag, value, vt))
         registers.append(builder.function.new_register(vt, call.span))
-    payload = InlineAsm(asm.text, "sideeffect" in asm.flags, tuple(registers), tuple(ties))
+    payload = InlineAsm(asm.text, tuple(registers), tuple(ties))
     types = [_OPAQUE if vt == "i128" else vt for vt in held]
     *results, dag.root = dag.node("inlineasm", (*types, CHAIN), operands, payload).results
     return [_out_of_register(dag, *pair) for pair in zip(results, output_types, strict=True)]

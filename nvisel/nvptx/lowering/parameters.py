@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from nvisel import ir
 from nvisel.dag.build.builder import Builder
-from nvisel.dag.factory import DAG, common_align
+from nvisel.dag.factory import DAG
 from nvisel.dag.legalize.shapes import cut_integer, join_integers, pack, promoted_type, unpack
 from nvisel.dag.node import Memory, Value
 from nvisel.diagnostics import error
@@ -77,7 +77,7 @@ def groups(layout: Sequence[Slot], align: int) -> Iterator[range]:
                 break
             adjacent = [Slot(vt, offset + at * size) for at in range(tried)]
             total = tried * size
-            if total in (2, 4, 8, 16) and common_align(align, offset) >= total:
+            if total in (2, 4, 8, 16) and ir.common_align(align, offset) >= total:
                 count = tried if layout[start : start + tried] == adjacent else count
         yield range(start, start + count)
         start += count
@@ -116,7 +116,7 @@ def _load_parameter(builder: Builder, argument: ir.Argument, symbol: Value) -> l
         has_junk = vt == "i1" or (extension == "any" and vts.is_integer(vt) and not vts.is_vector(vt))
         each = vts.integer(8 * store_bytes(vt)) if has_junk else vt
         whole = vts.vector(len(group) * vts.lanes(each), vts.scalar(each)) if len(group) > 1 else each
-        memory = Memory(whole, spaces.PARAM, common_align(align, offset), invariant=True)
+        memory = Memory(whole, spaces.PARAM, ir.common_align(align, offset), invariant=True)
         load = dag.load(whole, dag.entry, dag.offset(symbol, offset), memory)
         load.order = argument.index + 1
         pieces = pack(dag, dag.lanes(load), [each] * len(group)) if len(group) > 1 else [load]
@@ -163,7 +163,7 @@ def lower_return(builder: Builder, instruction: ir.Instruction) -> None:
             offset, together = layout[group.start].offset, values[group.start : group.stop]
             lanes = [lane for each in together for lane in dag.lanes(each)] if together[1:] else []
             value = dag.vector(lanes) if lanes else together[0]
-            memory = Memory(value.type, spaces.PARAM, common_align(align, offset))
+            memory = Memory(value.type, spaces.PARAM, ir.common_align(align, offset))
             stores.append(dag.store(chain, value, dag.offset(symbol, offset), memory))
             if not builder.context.options.opt_level:
                 chain = stores.pop()

@@ -15,19 +15,13 @@ def run(work: Work) -> None:
         # The loop reads at the store, so nothing may have written since the load.
         fresh: set[ir.Value] = set()
         for each in block.instructions:
-            if (
-                each.opcode == "load"
-                and not each.type.bits
-                and work.layout.store_size(each.type) >= _SMALLEST_LOOP
-            ):
+            is_aggregate_load = each.opcode == "load" and not each.type.bits
+            if is_aggregate_load and work.layout.store_size(each.type) >= _SMALLEST_LOOP:
                 fresh.add(each)
             elif fresh and work.effect(each) == WRITES:
-                if (
-                    each.opcode == "store"
-                    and isinstance(load := each.operands[0], ir.Instruction)
-                    and load in fresh
-                ):
-                    copies[each] = load
+                stored = each.operands[0] if each.opcode == "store" else None
+                if isinstance(stored, ir.Instruction) and stored in fresh:
+                    copies[each] = stored
                 fresh.clear()
     if not copies:
         return

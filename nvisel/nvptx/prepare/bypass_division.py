@@ -53,10 +53,8 @@ def _is_short(value: ir.Value, depth: int = 4) -> bool:
     if value.opcode in ("and", "or", "xor"):
         return (any if value.opcode == "and" else all)(_is_short(each, depth - 1) for each in value.operands)
     if value.opcode == "lshr":
-        amount = value.operands[1]
-        return (isinstance(amount, ir.ConstantInt) and amount.value >= 32) or _is_short(
-            value.operands[0], depth - 1
-        )
+        source, amount = value.operands
+        return (isinstance(amount, ir.ConstantInt) and amount.value >= 32) or _is_short(source, depth - 1)
     return value.opcode == "zext" and value.operands[0].type.bits <= 32
 
 

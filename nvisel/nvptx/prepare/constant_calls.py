@@ -54,11 +54,8 @@ def fold_call(call: ir.Instruction) -> ir.Constant | None:
     name, type = call.callee_name, call.type
     constants = [each for each in call.operands if isinstance(each, ir.ConstantFloat)]
     numbers = [each.value for each in constants if each.type in FRACTION_BITS]
-    if (
-        len(numbers) < len(call.operands)
-        or not name.startswith("llvm.")
-        or not all(map(math.isfinite, numbers))
-    ):
+    are_finite_constants = len(numbers) == len(call.operands) and all(map(math.isfinite, numbers))
+    if not are_finite_constants or not name.startswith("llvm."):
         return None
     if match := _CONVERSION.fullmatch(name):
         whole = _ROUNDINGS[match[2]](_flushed(numbers[0], match[3]))

@@ -32,18 +32,14 @@ def _split(builder: Builder, address: ir.Instruction, layout: ir.DataLayout) -> 
     for position, type in enumerate(pointers.indexed_types(address), 1):
         if type.kind != "struct":
             # An index of another width is extended with its sign, or cut.
-            index = address.operands[position] = builder.resize(
-                address.operands[position], index_type, "sext"
-            )
+            index = builder.resize(address.operands[position], index_type, "sext")
+            address.operands[position] = index
             if found := _constant_part(index, (), _LOOK_THROUGH):
                 steps[position] = found * layout.size(type.element)
     base, offset = address.operands[0], sum(steps.values())
     if not steps and isinstance(base, ir.Instruction) and base.opcode == "getelementptr":
-        types = pointers.indexed_types(base)
-        if any(
-            type.kind != "struct" and not is_zero(index)
-            for type, index in zip(types, base.operands[1:], strict=True)
-        ):
+        indices = zip(pointers.indexed_types(base), base.operands[1:], strict=True)
+        if any(type.kind != "struct" and not is_zero(index) for type, index in indices):
             offset = pointers.constant_offset(base, layout) or 0
             base = base.operands[0]
     if not (offset or steps) or not pointers.fits_addressing_mode(offset):
@@ -51,9 +47,8 @@ def _split(builder: Builder, address: ir.Instruction, layout: ir.DataLayout) -> 
     variable = clone(address)
     variable.flags, variable.operands[0] = frozenset(), base
     for position in steps:
-        variable.operands[position] = _without_constant(
-            builder, address.operands[position], (), _LOOK_THROUGH
-        ) or ir.zero(index_type)
+        rest = _without_constant(builder, address.operands[position], (), _LOOK_THROUGH)
+        variable.operands[position] = rest or ir.zero(index_type)
     return builder.offset(builder.add(variable), ir.ConstantInt(index_type, offset), frozenset())
 
 
@@ -69,9 +64,8 @@ def _constant_part(value: ir.Value, extensions: _Extensions, depth: int) -> int:
     """The first constant term of an index."""
     if isinstance(value, ir.ConstantInt):
         for extension in reversed(extensions):
-            value = ir.ConstantInt(
-                extension.type, value.signed if extension.opcode == "sext" else value.value
-            )
+            number = value.signed if extension.opcode == "sext" else value.value
+            value = ir.ConstantInt(extension.type, number)
         return value.signed
     if not isinstance(value, ir.Instruction) or not depth:
         return 0

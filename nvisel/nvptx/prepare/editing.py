@@ -78,6 +78,19 @@ class Builder:
     def resize(self, value: ir.Value, type: ir.Type, extension: str = "zext") -> ir.Value:
         return self.cast("trunc" if type.bits < value.type.bits else extension, value, type)
 
+    def load(
+        self, type: ir.Type, pointer: ir.Value, align: int, flags: frozenset[str] = NO_FLAGS
+    ) -> ir.Instruction:
+        return self.make("load", type, pointer, flags=flags, align=align)
+
+    def store(self, value: ir.Value, pointer: ir.Value, align: int, flags: frozenset[str] = NO_FLAGS) -> None:
+        self.make("store", ir.VOID, value, pointer, flags=flags, align=align)
+
+    def copy(self, destination: ir.Value, source: ir.Value, size: int) -> ir.Instruction:
+        operands = destination, source, ir.ConstantInt(ir.I64, size)
+        overloads = [each.type for each in operands]
+        return self.call("llvm.memcpy", ir.VOID, *operands, ir.zero(ir.I1), overloads=overloads)
+
     def offset(self, pointer: ir.Value, bytes: ir.Value, flags: frozenset[str] = INBOUNDS) -> ir.Value:
         if isinstance(bytes, ir.ConstantInt) and not bytes.value:
             return pointer
@@ -188,9 +201,9 @@ def substitute(instructions: Iterable[ir.Instruction], replacements: Mapping[ir.
 
 
 def splice(
-    function: ir.Function,
-    before: Mapping[ir.Instruction, Sequence[ir.Instruction]],
-    after: Mapping[ir.Instruction, Sequence[ir.Instruction]],
+    *,
+    before: Mapping[ir.Instruction, Sequence[ir.Instruction]] = {},
+    after: Mapping[ir.Instruction, Sequence[ir.Instruction]] = {},
 ) -> None:
     """Insert instructions next to others. What would land among the phis goes below them."""
     for block in {anchor.block for anchor in (*before, *after)}:

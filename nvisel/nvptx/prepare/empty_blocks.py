@@ -27,11 +27,8 @@ def run(work: Work) -> None:
         target, above = block.successors[0], sources[block]
         # A preheader is the place for what is hoisted out of its loop, unless the block above will do.
         is_needed = block in preheaders and (len(above) > 1 or len(above[0].successors) > 1)
-        if (
-            is_needed
-            or len(sources[target]) > _MOST_EDGES
-            or not _can_bypass(block, target, sources, used_by)
-        ):
+        is_crowded = len(sources[target]) > _MOST_EDGES
+        if is_needed or is_crowded or not _can_bypass(block, target, sources, used_by):
             continue
         work.report("this block only jumps on, so it was removed", block)
         if len(sources[target]) == 1:
@@ -84,10 +81,8 @@ def _can_bypass(
         for user in used_by.get(phi, ()):
             if user.opcode != "phi" or user.block is not target:
                 return False
-            if any(
-                value is phi and edge is not block
-                for value, edge in zip(user.operands, user.blocks, strict=True)
-            ):
+            incoming = zip(user.operands, user.blocks, strict=True)
+            if any(value is phi and edge is not block for value, edge in incoming):
                 return False
     shared = [source for source in sources[block] if target in source.successors]
     return all(_incoming(phi, each) is _through(phi, block, each) for each in shared for phi in target.phis())

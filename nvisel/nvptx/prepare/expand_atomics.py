@@ -7,6 +7,7 @@ Where `atom.cas` cannot carry the ordering, fences stand round it.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from nvisel import ir
@@ -43,7 +44,7 @@ def run(work: Work) -> None:
         "the target lacks this atomic operation, so it is built from others",
     )
     work.rewrite(
-        lambda swap: swap.opcode == "cmpxchg" and (_is_narrow(swap) or _merged_ordering(swap) == "seq_cst"),
+        lambda swap: swap.opcode == "cmpxchg" and (_is_narrow(swap) or swap.merged_ordering == "seq_cst"),
         lambda builder, swap: _expand_swap(builder, swap, work),
         "this became a compare-and-swap of a whole word, with fences for its ordering",
     )
@@ -145,13 +146,8 @@ class _Part(NamedTuple):
         word_pointer = pointer
         byte: ir.Value = ir.zero(index)
         if access.align < _WORD_BYTES:
-            word_pointer = builder.call(
-                "llvm.ptrmask",
-                pointer.type,
-                pointer,
-                ir.ConstantInt(index, -_WORD_BYTES),
-                overloads=[pointer.type, index],
-            )
+            aligned, overloads = ir.ConstantInt(index, -_WORD_BYTES), [pointer.type, index]
+            word_pointer = builder.call("llvm.ptrmask", pointer.type, pointer, aligned, overloads=overloads)
             byte = builder.binary("and", builder.cast("ptrtoint", pointer, index), _WORD_BYTES - 1)
         shift = builder.resize(builder.binary("shl", byte, 3), ir.I32)
         mask = builder.binary("shl", ir.ConstantInt(ir.I32, (1 << layout.bits(type)) - 1), shift)
@@ -162,27 +158,19 @@ class _Part(NamedTuple):
         return ir.integer_type(self.type.scalar.bits * (self.type.count or 1))
 
     def place(self, builder: Builder, value: ir.Value) -> ir.Value:
-        return builder.binary(
-            "shl", builder.resize(builder.cast("bitcast", value, self.integer), ir.I32), self.shift
-        )
+        word = builder.resize(builder.cast("bitcast", value, self.integer), ir.I32)
+        return builder.binary("shl", word, self.shift)
 
     def extract(self, builder: Builder, word: ir.Value) -> ir.Value:
-        return builder.cast(
-            "bitcast", builder.resize(builder.binary("lshr", word, self.shift), self.integer), self.type
-        )
+        lowered = builder.binary("lshr", word, self.shift)
+        return builder.cast("bitcast", builder.resize(lowered, self.integer), self.type)
 
 
 def _expand_update(builder: Builder, update: ir.Instruction, layout: ir.DataLayout) -> ir.Value:
     (pointer, operand), operation = update.operands, update.operation
     if layout.store_size(update.type) >= _WORD_BYTES:
-        return _retry(
-            builder,
-            update,
-            pointer,
-            update.type,
-            lambda old: updated_value(builder, operation, old, operand),
-            layout,
-        )
+        update_whole = partial(updated_value, builder, operation, operand=operand)
+        return _retry(builder, update, pointer, update.type, update_whole, layout)
     part = _Part.find(builder, update, layout)
     in_place = operation in (*_BITWISE, "xchg", "add", "sub", "nand")
     placed = part.place(builder, operand) if in_place else operand
@@ -218,14 +206,13 @@ def _retry(
     """Compute and swap in a new value until no other thread has come between. Gives the old value."""
     integer, align = ir.integer_type(layout.bits(type)), max(update.align, _WORD_BYTES)
     start, loop, end = builder.block, builder.new_block("atomicrmw.start"), builder.new_block("atomicrmw.end")
-    first = builder.make("load", type, pointer, align=align)
+    first = builder.load(type, pointer, align)
     builder.jump(loop)
     builder.enter(loop)
     seen = builder.phi((first, start))
     new = builder.cast("bitcast", compute(seen), integer)
-    swap = builder.make(
-        "cmpxchg", ir.struct_type((integer, ir.I1)), pointer, builder.cast("bitcast", seen, integer), new
-    )
+    expected = builder.cast("bitcast", seen, integer)
+    swap = builder.make("cmpxchg", ir.struct_type((integer, ir.I1)), pointer, expected, new)
     swap.align, swap.scope, swap.ordering = align, update.scope, update.ordering
     swap.failure_ordering = _ON_FAILURE.get(update.ordering, update.ordering)
     old, succeeded = _outcome(builder, swap)
@@ -240,14 +227,8 @@ def _is_narrow(swap: ir.Instruction) -> bool:
     return swap.operands[1].type.bits < 8 * _WORD_BYTES
 
 
-def _merged_ordering(swap: ir.Instruction) -> str:
-    if swap.failure_ordering == "acquire":
-        return {"monotonic": "acquire", "release": "acq_rel"}.get(swap.ordering, swap.ordering)
-    return "seq_cst" if swap.failure_ordering == "seq_cst" else swap.ordering
-
-
 def _expand_swap(builder: Builder, swap: ir.Instruction, work: Work) -> ir.Value:
-    ordering, weakened = _merged_ordering(swap), clone(swap)
+    ordering, weakened = swap.merged_ordering, clone(swap)
     scope = swap.scope if states_ordering(work.context.description, "atomic_cmp_swap") else ""
     if ordering in ("release", "acq_rel", "seq_cst"):
         builder.make(
@@ -269,17 +250,14 @@ def _swap_part(builder: Builder, swap: ir.Instruction, part: _Part) -> ir.Value:
         builder.new_block(f"partword.cmpxchg.{name}") for name in ("loop", "failure", "end")
     )
     new, expected = part.place(builder, swap.operands[2]), part.place(builder, swap.operands[1])
-    first = builder.make("load", ir.I32, part.word_pointer, flags=swap.flags - {"weak"}, align=_WORD_BYTES)
+    first = builder.load(ir.I32, part.word_pointer, _WORD_BYTES, swap.flags - {"weak"})
     first_rest = builder.binary("and", first, part.others)
     builder.jump(loop)
     builder.enter(loop)
     rest = builder.phi((first_rest, start))
     new, expected = builder.binary("or", rest, new), builder.binary("or", rest, expected)
-    swap.operands, swap.type, swap.align = (
-        [part.word_pointer, expected, new],
-        ir.struct_type((ir.I32, ir.I1)),
-        _WORD_BYTES,
-    )
+    swap.operands = [part.word_pointer, expected, new]
+    swap.type, swap.align = ir.struct_type((ir.I32, ir.I1)), _WORD_BYTES
     old, succeeded = _outcome(builder, builder.add(swap))
     if "weak" in swap.flags:
         builder.jump(end)

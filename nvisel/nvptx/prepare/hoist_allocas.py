@@ -17,4 +17,4 @@ def run(work: Work) -> None:
     for slot in slots:
         work.report("this has a constant size, so it moved to the entry block", slot)
     erase(slots)
-    splice(work.function, {entry.terminator: slots}, {})
+    splice(before={entry.terminator: slots})

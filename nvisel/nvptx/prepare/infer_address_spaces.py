@@ -145,7 +145,7 @@ class _Rewriter:
         for user in function.instructions():
             if user not in twins and not twins.keys().isdisjoint(user.operands):
                 self._redirect(user)
-        splice(function, {}, self._after)
+        splice(after=self._after)
         prepend(function.blocks[0], self._at_entry)
         replace(function, self._settled)
 
@@ -178,16 +178,14 @@ class _Rewriter:
             return (ADDRESS_OPERAND[user.opcode],) if has_specific_form else ()
         if user.opcode == "icmp" and specific[0].type is specific[1].type:
             return 0, 1
-        return (
-            (0, 1) if pointers.is_memory_intrinsic(user) and not pointers.is_volatile_intrinsic(user) else ()
-        )
+        is_plain_transfer = pointers.is_memory_intrinsic(user) and not pointers.is_volatile_intrinsic(user)
+        return (0, 1) if is_plain_transfer else ()
 
     def _cast_back(self, value: ir.Value) -> ir.Value:
         if not isinstance(value, ir.Instruction) or value.opcode in ("addrspacecast", "alloca"):
             return value
         if value not in self._casts_back:
-            cast = self._casts_back[value] = ir.Instruction(
-                "addrspacecast", ir.PTR, [self._twins[value]], value.span
-            )
+            cast = ir.Instruction("addrspacecast", ir.PTR, [self._twins[value]], value.span)
+            self._casts_back[value] = cast
             self._after[value].append(cast)
         return self._casts_back[value]

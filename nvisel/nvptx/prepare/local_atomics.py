@@ -19,8 +19,6 @@ def run(work: Work) -> None:
 
 def _expand(builder: Builder, update: ir.Instruction) -> ir.Value:
     pointer, operand = update.operands
-    old = builder.make("load", update.type, pointer, align=update.align)
-    builder.make(
-        "store", ir.VOID, updated_value(builder, update.operation, old, operand), pointer, align=update.align
-    )
+    old = builder.load(update.type, pointer, update.align)
+    builder.store(updated_value(builder, update.operation, old, operand), pointer, update.align)
     return old

@@ -56,7 +56,7 @@ def _mark_global_pointers(work: Work) -> None:
                 casts[pointer] = [there, ir.Instruction("addrspacecast", ir.PTR, [there], pointer.span)]
                 work.report("this pointer comes from a kernel's argument, so it is global", pointer)
     substitute(work.function.instructions(), {pointer: pair[1] for pointer, pair in casts.items()})
-    splice(work.function, {}, casts)
+    splice(after=casts)
 
 
 def _classify(argument: ir.Argument, used_by: _Users) -> tuple[int, list[ir.Instruction]]:
@@ -66,16 +66,14 @@ def _classify(argument: ir.Argument, used_by: _Users) -> tuple[int, list[ir.Inst
     while pending:
         pointer = pending.pop()
         for user in used_by.get(pointer, ()):
-            if user.opcode in ("getelementptr", "bitcast", "phi", "select") or (
-                user.opcode == "addrspacecast" and user.type is _PARAM_POINTER
-            ):
+            is_param_cast = user.opcode == "addrspacecast" and user.type is _PARAM_POINTER
+            is_copied_from = pointers.is_memory_intrinsic(user) and user.operands[0] is not pointer
+            if user.opcode in ("getelementptr", "bitcast", "phi", "select") or is_param_cast:
                 worst = _CHOSEN if user.opcode in ("phi", "select") or user.type.kind == "vector" else worst
                 if user not in derived:
                     derived[user] = None
                     pending.append(user)
-            elif user.opcode != "load" and not (
-                pointers.is_memory_intrinsic(user) and user.operands[0] is not pointer
-            ):
+            elif user.opcode != "load" and not is_copied_from:
                 return _ESCAPES, []
     return worst, list(derived)
 
@@ -104,10 +102,7 @@ def _lower_by_value(work: Work, argument: ir.Argument, used_by: _Users) -> None:
         copy = ir.Instruction("alloca", ir.PTR, [ir.ConstantInt(ir.I32, 1)], argument.span)
         copy.element_type, copy.align = type, align
         builder.block.instructions.insert(0, copy)
-        operands = [copy, in_place, ir.ConstantInt(ir.I64, work.layout.size(type))]
-        transfer = builder.call(
-            "llvm.memcpy", ir.VOID, *operands, ir.zero(ir.I1), overloads=[o.type for o in operands]
-        )
+        transfer = builder.copy(copy, in_place, work.layout.size(type))
         transfer.argument_attributes = [{"align": align}, {"align": align}, {}, {}]
         replacement = copy
         work.report(
@@ -135,11 +130,9 @@ def _raise_alignment(work: Work, argument: ir.Argument, used_by: _Users) -> None
         pointer, offset = pending.pop()
         for user in used_by.get(pointer, ()):
             if user.opcode == "load":
-                user.align = max(user.align, pointers.common_alignment(align, offset))
+                user.align = max(user.align, ir.common_align(align, offset))
             elif user.opcode in ("bitcast", "addrspacecast"):
                 pending.append((user, offset))
-            elif (
-                user.opcode == "getelementptr"
-                and (step := pointers.constant_offset(user, work.layout)) is not None
-            ):
-                pending.append((user, offset + step))
+            elif user.opcode == "getelementptr":
+                step = pointers.constant_offset(user, work.layout)
+                pending += [] if step is None else [(user, offset + step)]

@@ -27,4 +27,4 @@ def _known_alignment(pointer: ir.Value, layout: ir.DataLayout) -> int:
         align = base.attributes.get("align", 1)
     elif isinstance(base, ir.GlobalVariable):
         align = base.align or layout.alignment(base.value_type)
-    return pointers.common_alignment(align, offset)
+    return ir.common_align(align, offset)

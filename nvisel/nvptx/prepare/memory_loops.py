@@ -33,10 +33,9 @@ def _expand(builder: Builder, call: ir.Instruction) -> ir.Value:
     if family == "memmove":
         move(builder, destination, source, length, flags)
     else:
-        _count_up(
-            builder, length, _byte_step(builder, destination, source, flags), builder.new_block("split")
-        )
-        builder.enter(builder.block.successors[1])
+        end = builder.new_block("split")
+        _count_up(builder, length, _byte_step(builder, destination, source, flags), end)
+        builder.enter(end)
     return REMOVED
 
 
@@ -46,8 +45,8 @@ def _byte_step(builder: Builder, destination: ir.Value, source: ir.Value, flags:
     def step(index: ir.Value) -> None:
         byte = source
         if source.type.kind == "pointer":
-            byte = builder.make("load", ir.I8, builder.offset(source, index), flags=flags, align=1)
-        builder.make("store", ir.VOID, byte, builder.offset(destination, index), flags=flags, align=1)
+            byte = builder.load(ir.I8, builder.offset(source, index), 1, flags)
+        builder.store(byte, builder.offset(destination, index), 1, flags)
 
     return step
 
@@ -60,15 +59,10 @@ def move(
     spaces = {destination.type.address_space, source.type.address_space}
     if len(spaces) == 1 or GENERIC in spaces or spaces == {SHARED, SHARED_CLUSTER}:
         common = source.type if len(spaces) == 1 else ir.PTR
-        is_lower = builder.compare(
-            "ult",
-            builder.cast("addrspacecast", source, common),
-            builder.cast("addrspacecast", destination, common),
-        )
-        backwards, forwards = (
-            builder.new_block("memmove_copy_backwards"),
-            builder.new_block("memmove_copy_forward"),
-        )
+        reading, writing = (builder.cast("addrspacecast", each, common) for each in (source, destination))
+        is_lower = builder.compare("ult", reading, writing)
+        backwards = builder.new_block("memmove_copy_backwards")
+        forwards = builder.new_block("memmove_copy_forward")
         builder.branch(is_lower, backwards, forwards)
         builder.enter(backwards)
         _count_down(builder, length, step, end)

@@ -9,12 +9,12 @@ from nvisel.diagnostics import Diagnostic
 from nvisel.nvptx.abi import assign_valid_names
 from nvisel.nvptx.prepare.editing import Log, rewrite
 from nvisel.nvptx.spaces import GENERIC, GLOBAL
-from nvisel.options import Options
 from nvisel.target.calls import signature_mismatch
 
 if TYPE_CHECKING:
     from nvisel.target.description import Description
 
+_HAVE_ALIGNMENT = ("load", "store", "alloca", "atomicrmw", "cmpxchg")
 _HANDLES = ("texture", "surface", "sampler")
 
 
@@ -42,13 +42,10 @@ def upgrade_module(module: ir.Module, description: Description, log: Log) -> lis
     return list(upgrader.warnings.values())
 
 
-def prepare_module(module: ir.Module, layout: ir.DataLayout, options: Options) -> None:
+def prepare_module(module: ir.Module, layout: ir.DataLayout) -> None:
     for function in module.functions.values():
         for instruction in function.instructions():
-            if (
-                instruction.opcode in ("load", "store", "alloca", "atomicrmw", "cmpxchg")
-                and not instruction.align
-            ):
+            if instruction.opcode in _HAVE_ALIGNMENT and not instruction.align:
                 instruction.align = _default_alignment(instruction, layout)
         if function.value_type.variadic and not function.is_intrinsic:
             from nvisel.nvptx.prepare.variadics import add_buffer_parameter

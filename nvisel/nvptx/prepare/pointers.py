@@ -9,6 +9,7 @@ from nvisel import ir
 Operation = ir.Instruction | ir.ConstantExpression
 ADDRESS_OPERAND = {"load": 0, "store": 1, "atomicrmw": 0, "cmpxchg": 0}
 MEMORY_INTRINSICS = ("llvm.memcpy.", "llvm.memmove.", "llvm.memset.")
+_SAME_OBJECT = ("getelementptr", "addrspacecast", "bitcast")
 _LOOK_THROUGH = 10
 
 
@@ -21,11 +22,6 @@ def is_memory_intrinsic(instruction: ir.Instruction) -> bool:
 def is_volatile_intrinsic(call: ir.Instruction) -> bool:
     flag = call.operands[3]
     return not isinstance(flag, ir.ConstantInt) or bool(flag.value)
-
-
-def common_alignment(align: int, offset: int) -> int:
-    both = align | offset
-    return both & -both
 
 
 def indexed_types(address: Operation) -> list[ir.Type]:
@@ -65,11 +61,7 @@ def split_offset(pointer: ir.Value, layout: ir.DataLayout) -> tuple[ir.Value, in
 
 def underlying_object(pointer: ir.Value) -> ir.Value:
     for _ in range(_LOOK_THROUGH):
-        if not isinstance(pointer, Operation) or pointer.opcode not in (
-            "getelementptr",
-            "addrspacecast",
-            "bitcast",
-        ):
+        if not isinstance(pointer, Operation) or pointer.opcode not in _SAME_OBJECT:
             break
         pointer = pointer.operands[0]
     return pointer
@@ -98,6 +90,5 @@ def retype_memory_intrinsic(module: ir.Module, call: ir.Instruction) -> None:
     family = call.callee_name.split(".")[1]
     overloads = (types[0], types[2]) if family == "memset" else types[:3]
     call.signature = ir.function_type(ir.VOID, types)
-    call.callee = module.declare(
-        ".".join(["llvm", family, *(type.mangled for type in overloads)]), call.signature
-    )
+    name = ".".join(["llvm", family, *(type.mangled for type in overloads)])
+    call.callee = module.declare(name, call.signature)

@@ -54,16 +54,15 @@ def _analyse(
         for user in used_by.get(pointer, ()):
             accesses[user] = []
             step = pointers.constant_offset(user, layout) if user.opcode == "getelementptr" else None
-            if step is not None or (
-                user.opcode in ("bitcast", "addrspacecast") and user.type.kind == "pointer"
-            ):
+            is_cast = user.opcode in ("bitcast", "addrspacecast") and user.type.kind == "pointer"
+            if step is not None or is_cast:
                 pending.append((user, offset + (step or 0)))
             elif type := _accessed_type(user, pointer):
                 variable = variables.setdefault(offset, _Variable(slot, offset, type))
                 if not _converts(variable.type, type):
                     return None
                 accesses[user] = [(variable, 0)]
-            elif length := _filled_length(user, slot):
+            elif length := _filled_length(user):
                 fills[user] = range(offset, offset + length)
             elif not user.callee_name.startswith("llvm.lifetime."):
                 return None
@@ -88,7 +87,7 @@ def _accessed_type(access: ir.Instruction, pointer: ir.Value) -> ir.Type | None:
     return None if access.operands[0] is pointer else access.operands[0].type
 
 
-def _filled_length(call: ir.Instruction, slot: ir.Instruction) -> int:
+def _filled_length(call: ir.Instruction) -> int:
     """The bytes that a call sets to zero or copies in from elsewhere; 0 for any other instruction."""
     if not pointers.is_memory_intrinsic(call) or pointers.is_volatile_intrinsic(call):
         return 0
@@ -138,11 +137,9 @@ class _Renamer:
                 value = builder.cast("bitcast", self._resolve(user.operands[0]), variable.type)
             elif user.operands[1].type.kind == "pointer":
                 source = user.operands[1]
-                address = builder.offset(
-                    source, ir.ConstantInt(self._work.layout.index_type(source.type), offset)
-                )
-                align = pointers.common_alignment(user.argument_attributes[1].get("align", 1), offset)
-                value = builder.make("load", variable.type, address, align=align)
+                step = ir.ConstantInt(self._work.layout.index_type(source.type), offset)
+                align = ir.common_align(user.argument_attributes[1].get("align", 1), offset)
+                value = builder.load(variable.type, builder.offset(source, step), align)
             else:
                 value = ir.zero(variable.type)
             self._latest[variable, builder.block] = value
@@ -164,7 +161,8 @@ def _remove_needless(function: ir.Function, phis: list[ir.Instruction]) -> None:
 
     def resolve(value: ir.Value) -> ir.Value:
         while value in settled:
-            settled[value] = value = settled.get(settled[value], settled[value])
+            settled[value] = settled.get(settled[value], settled[value])  # Halve the path for next time.
+            value = settled[value]
         return value
 
     dependants = {

@@ -52,11 +52,8 @@ def fold_instruction(instruction: ir.Instruction) -> ir.Constant | None:
         return None
     if opcode == "getelementptr":
         return ir.ConstantExpression(opcode, type, constants, instruction.flags, instruction.element_type)
-    return (
-        constant_cast(opcode, constants[0], type)
-        if opcode in ("addrspacecast", "ptrtoint", "inttoptr")
-        else None
-    )
+    is_pointer_cast = opcode in ("addrspacecast", "ptrtoint", "inttoptr")
+    return constant_cast(opcode, constants[0], type) if is_pointer_cast else None
 
 
 def _is_deep(constant: ir.Constant, room: int = _DEEPEST_EXPRESSION) -> bool:

@@ -16,14 +16,11 @@ def run(work: Work) -> None:
     _sink_to_users(work)
     _raise_extensions(work)
     if work.rule in work.changes:
-        copied = ("getelementptr", "icmp", "fcmp")
-        work.remove_dead(
-            {
-                each
-                for each in work.function.instructions()
-                if each.opcode in copied or is_free_cast(each, work.layout)
-            }
-        )
+        work.remove_dead({each for each in work.function.instructions() if _may_be_copied(each, work.layout)})
+
+
+def _may_be_copied(instruction: ir.Instruction, layout: ir.DataLayout) -> bool:
+    return instruction.opcode in ("getelementptr", "icmp", "fcmp") or is_free_cast(instruction, layout)
 
 
 def is_free_cast(cast: ir.Instruction, layout: ir.DataLayout) -> bool:
@@ -67,9 +64,8 @@ def _sink_addresses(work: Work) -> None:
             continue
         base, offset = pointers.split_offset(address, work.layout)
         inner = address.operands[0]
-        is_local = address.block is access.block and (
-            inner is base or getattr(inner, "block", None) is access.block
-        )
+        is_inner_local = inner is base or (isinstance(inner, ir.Instruction) and inner.block is access.block)
+        is_local = address.block is access.block and is_inner_local
         if base is address or is_local or not pointers.fits_addressing_mode(offset):
             continue
         if address not in only_addressed:
@@ -79,18 +75,13 @@ def _sink_addresses(work: Work) -> None:
             continue
         if (address, access.block) not in sunk:
             step = ir.ConstantInt(work.layout.index_type(base.type), offset)
-            copy = ir.Instruction(
-                "getelementptr",
-                base.type,
-                [base, step],
-                address.span,
-                address.flags & {"inbounds"} if inner is base else frozenset(),
-            )
+            flags = address.flags & {"inbounds"} if inner is base else frozenset()
+            copy = ir.Instruction("getelementptr", base.type, [base, step], address.span, flags)
             copy.element_type = ir.I8
             sunk[address, access.block], before[access] = copy, [copy]
             work.report("the constant offset of its address is added here, where it is free", access)
         access.operands[index] = sunk[address, access.block]
-    splice(work.function, before, {})
+    splice(before=before)
 
 
 def _is_addressed_by(user: ir.Instruction, address: ir.Value) -> bool:
@@ -112,4 +103,4 @@ def _raise_extensions(work: Work) -> None:
     for (extension,) in after.values():
         work.report("this extension moved up to its load", extension)
     erase(moved[0] for moved in after.values())
-    splice(work.function, {}, after)
+    splice(after=after)

@@ -29,7 +29,7 @@ def run(work: Work) -> None:
             for instruction in lifted:
                 work.report("this is cheap and harmless, so it moved above the branch", instruction)
             erase(lifted)
-            splice(work.function, {block.terminator: lifted} if lifted else {}, {})
+            splice(before={block.terminator: lifted} if lifted else {})
 
 
 def _lone_arm(block: ir.Block, sources: dict[ir.Block, list[ir.Block]]) -> ir.Block | None:
@@ -65,15 +65,9 @@ def _cost(work: Work, instruction: ir.Instruction) -> int | None:
     """None for what may not run on a path that did not ask for it."""
     opcode, type = instruction.opcode, instruction.type
     if opcode == "call":
-        return (
-            1
-            if work.effect(instruction) == NONE
-            and work.call_has(instruction, "speculatable", "IntrSpeculatable")
-            else None
-        )
-    if opcode == "getelementptr" and all(
-        isinstance(index, ir.Constant) for index in instruction.operands[1:]
-    ):
+        is_speculatable = work.call_has(instruction, "speculatable", "IntrSpeculatable")
+        return 1 if is_speculatable and work.effect(instruction) == NONE else None
+    if opcode == "getelementptr" and all(isinstance(each, ir.Constant) for each in instruction.operands[1:]):
         return 0
     if is_free_cast(instruction, work.layout) or (opcode == "trunc" and type is ir.I32):
         return 0

@@ -199,9 +199,8 @@ class Upgrader:
             return self._cluster_call(builder, call, intrinsic) if intrinsic else None
         signature = re.sub(r" addrspace\(\d+\)", "", str(call.signature))
         for rule in _RULES:
-            fits = re.fullmatch(rule.name, name.removeprefix("llvm.")) and re.fullmatch(
-                rule.signature, signature
-            )
+            is_named = re.fullmatch(rule.name, name.removeprefix("llvm."))
+            fits = is_named and re.fullmatch(rule.signature, signature)
             if fits and (value := rule.expand(builder, call)):
                 self._log("upgrade-intrinsic", f"this form of '{name}' became {rule.becomes}", call.span)
                 return value

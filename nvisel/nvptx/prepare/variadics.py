@@ -58,19 +58,14 @@ def _pass_in_buffer(
         start = ir.align_to(end, align)
         place = builder.offset(buffer, ir.ConstantInt(layout.index_type(ir.PTR), start))
         if "byval" in attributes:
-            operands = place, value, ir.ConstantInt(ir.I64, size)
-            builder.call(
-                "llvm.memcpy", ir.VOID, *operands, ir.zero(ir.I1), overloads=[each.type for each in operands]
-            )
+            builder.copy(place, value, size)
         else:
-            builder.make("store", ir.VOID, value, place, align=align)
+            builder.store(value, place, align)
         buffer.align, end = max(buffer.align, align), start + size
     buffer.element_type = ir.array_type(ir.I8, end or 1)
     new = clone(call)
-    new.operands, new.argument_attributes = (
-        [*call.operands[:fixed], buffer],
-        [*call.argument_attributes[:fixed], {}],
-    )
+    new.operands = [*call.operands[:fixed], buffer]
+    new.argument_attributes = [*call.argument_attributes[:fixed], {}]
     new.signature = _with_buffer(call.signature)
     return builder.add(new)
 
@@ -81,20 +76,12 @@ def _use_list(builder: Builder, user: ir.Instruction, work: Work) -> ir.Value:
     if name == "llvm.va_start":
         if not work.function.arguments or "varargs" not in work.function.arguments[-1].attributes:
             raise error("'llvm.va_start' is called in a function that has no '...'", user.span)
-        builder.make("store", ir.VOID, work.function.arguments[-1], cursor, align=align)
+        builder.store(work.function.arguments[-1], cursor, align)
     elif name == "llvm.va_copy":
-        builder.make(
-            "store", ir.VOID, builder.make("load", ir.PTR, user.operands[1], align=align), cursor, align=align
-        )
+        builder.store(builder.load(ir.PTR, user.operands[1], align), cursor, align)
     elif user.opcode == "va_arg":
-        wanted = layout.alignment(user.type)
-        start = builder.binary(
-            "and",
-            builder.binary("add", builder.make("load", index, cursor, align=align), wanted - 1),
-            -wanted,
-        )
-        builder.make(
-            "store", ir.VOID, builder.binary("add", start, layout.size(user.type)), cursor, align=align
-        )
-        return builder.make("load", user.type, builder.cast("inttoptr", start, ir.PTR), align=wanted)
+        wanted, position = layout.alignment(user.type), builder.load(index, cursor, align)
+        start = builder.binary("and", builder.binary("add", position, wanted - 1), -wanted)
+        builder.store(builder.binary("add", start, layout.size(user.type)), cursor, align)
+        return builder.load(user.type, builder.cast("inttoptr", start, ir.PTR), wanted)
     return REMOVED

@@ -42,9 +42,8 @@ def _divide(builder: Builder, dividend: ir.Value, divisor: ir.Value) -> tuple[ir
         builder.phi((first, start)) for first in (dividend, ir.zero(type), ir.ConstantInt(ir.I32, type.bits))
     ]
     digits, partial, steps = phis
-    brought_down = builder.binary(
-        "or", builder.binary("shl", partial, 1), builder.binary("lshr", digits, type.bits - 1)
-    )
+    doubled = builder.binary("shl", partial, 1)
+    brought_down = builder.binary("or", doubled, builder.binary("lshr", digits, type.bits - 1))
     fits = builder.compare("uge", brought_down, divisor)
     remainder = builder.select(fits, builder.binary("sub", brought_down, divisor), brought_down)
     quotient = builder.binary("or", builder.binary("shl", digits, 1), builder.resize(fits, type))

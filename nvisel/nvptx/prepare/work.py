@@ -25,7 +25,7 @@ class Work:
         self.function = context.function
         self.module = context.module
         self.layout = context.layout
-        self.optimises = context.options.opt_level > 0 and "optnone" not in self.function.attributes
+        self.optimises = context.options.opt_level > 0
         self.rule = ""
         """The name of the pass that is running."""
         self.changes: list[str] = []
@@ -87,11 +87,8 @@ class Work:
             return WRITES
         if attributes.get("memory") == "none" or "readnone" in attributes:
             return NONE
-        return (
-            READS
-            if attributes.get("memory") in ("read", "argmem: read") or "readonly" in attributes
-            else WRITES
-        )
+        only_reads = attributes.get("memory") in ("read", "argmem: read") or "readonly" in attributes
+        return READS if only_reads else WRITES
 
     def is_removable(self, instruction: ir.Instruction) -> bool:
         """Whether an instruction may go once nothing uses its value."""

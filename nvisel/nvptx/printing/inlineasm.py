@@ -33,8 +33,6 @@ def expand_inline_asm(
         if int(number) >= len(operands):
             raise fault(f"uses '{escape}', but has {len(operands)} operands")
         operand = operands[int(number)]
-        if int(number) - len(instruction.outputs) in asm.memory and not modifier:
-            return f"[{spell(operand)}]"
         if modifier in ("", "r") or (modifier in "ca" and isinstance(operand, int | ir.GlobalValue)):
             return spell(operand)
         if modifier == "a":

@@ -5,71 +5,11 @@ It is a snapshot: a pass that changes edges makes a new one.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Generic, TypeVar
 
 from nvisel.dag.machine import MachineBlock
-
-Vertex = TypeVar("Vertex")
-
-
-def postorder(root: Vertex, successors: Callable[[Vertex], Sequence[Vertex]]) -> list[Vertex]:
-    order, seen, stack = [], {root}, [(root, iter(successors(root)))]
-    while stack:
-        for successor in stack[-1][1]:
-            if successor not in seen:
-                seen.add(successor)
-                stack.append((successor, iter(successors(successor))))
-                break
-        else:
-            order.append(stack.pop()[0])
-    return order
-
-
-class DominatorTree(Generic[Vertex]):
-    """Over the vertices that `root` reaches."""
-
-    def __init__(
-        self,
-        root: Vertex,
-        successors: Callable[[Vertex], Sequence[Vertex]],
-        predecessors: Callable[[Vertex], Sequence[Vertex]],
-    ) -> None:
-        order = postorder(root, successors)
-        rank = {vertex: at for at, vertex in enumerate(order)}
-        parent = {root: root}
-        changed = True
-        while changed:
-            changed = False
-            for vertex in order[-2::-1]:
-                # Deepest first, so that the climbs to a join of many edges add up to one climb.
-                best, *others = sorted(
-                    (each for each in predecessors(vertex) if each in parent), key=rank.__getitem__
-                )
-                for other in others:
-                    while other is not best:
-                        if rank[other] < rank[best]:
-                            other = parent[other]
-                        else:
-                            best = parent[best]
-                changed |= parent.get(vertex) is not best
-                parent[vertex] = best
-        self.parent = parent
-        self.children: dict[Vertex, list[Vertex]] = {vertex: [] for vertex in order}
-        for vertex in order[-2::-1]:
-            self.children[parent[vertex]].append(vertex)
-        self.postorder = postorder(root, self.children.__getitem__)
-        self._range: dict[Vertex, tuple[int, int]] = {}
-        for at, vertex in enumerate(self.postorder):
-            below = self.children[vertex]
-            self._range[vertex] = self._range[below[0]][0] if below else at, at
-
-    def dominates(self, above: Vertex, below: Vertex) -> bool:
-        if above not in self._range or below not in self._range:
-            return False
-        first, last = self._range[above]
-        return first <= self._range[below][1] <= last
+from nvisel.ir.cfg import DominatorTree, postorder
 
 
 class Loop:
@@ -104,16 +44,14 @@ class Flow:
 
     @cached_property
     def dominators(self) -> DominatorTree[MachineBlock]:
-        return DominatorTree(self.blocks[0], _successors, self.predecessors.__getitem__)
+        return DominatorTree(self.blocks[0], _successors)
 
     @cached_property
     def post_dominators(self) -> DominatorTree[MachineBlock | None]:
         """Its root, None, stands for leaving the function."""
         exits = [block for block in self.order if not block.successors]
-        return DominatorTree(
-            None,
-            lambda block: self.predecessors[block] if block else exits,
-            lambda block: (block and block.successors) or [None],
+        return DominatorTree[MachineBlock | None](
+            None, lambda block: self.predecessors[block] if block else exits
         )
 
     def depth(self, block: MachineBlock) -> int:
