@@ -59,7 +59,7 @@ def test_renumbering_and_respelling_need_no_compilation(changed, before, after):
 
 
 def test_a_changed_pattern_that_selects_the_same_is_no_difference(changed):
-    found = changed("Requires<[Sm<90>]>", "Requires<[Sm<90>, Sm<80>]>")
+    found = changed("(sub i32:$a, i32:$b), (SUB $a, $b)", "(sub i32:$x, i32:$y), (SUB $x, $y)")
     assert found["messages"] == [] and found["witnesses_compared"] == 1
 
 

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import attrs
 
 from nvisel.diagnostics import note
 from nvisel.select.targets import Targets
 from nvisel.target.description import Description
+from nvisel.target.model import Instruction, Pattern, Snippet
 from nvisel.target.subtarget import Subtarget, ptx_version_text
 from nvisel.tools import findings
-from nvisel.tools.diff.changes import Pair, changed_methods, changed_roots, common_targets
+from nvisel.tools.diff.changes import Changes, Pair
 from nvisel.tools.diff.outcomes import Contrast, Differences, View
 from nvisel.tools.findings import Check, Fault, listing
 from nvisel.tools.witness.comparing import only_in
@@ -31,7 +32,7 @@ CHECKS = {
     "lost": Check("error", "a witness is refused on a target where it compiled"),
     "processors": Check("error", "a processor or PTX version that only one description has"),
     "invalid": Check("error", "a pattern that cannot be read"),
-    "unwitnessed": Check("warning", "a pattern that may have changed, and for which no witness was found"),
+    "unwitnessed": Check("warning", "a changed pattern for which no witness was found"),
 }
 _SHARE = 128
 
@@ -52,24 +53,24 @@ class _Job:
     descriptions: tuple[Description, Description]
     subjects: Sequence[tuple[int, Subject]]
     """Each with its side: 0 for the old description, and 1 for the new."""
-    pairs: Sequence[Pair]
-    methods: Sequence[Callable[[Subtarget], object]]
+    changes: Changes
     _classes: dict[object, list[list[Pair]]] = attrs.Factory(dict)
 
     def _classes_for(self, found: Found) -> list[list[Pair]]:
-        predicates = []
+        distinct: dict[tuple[int, str], Snippet] = {}
         for side, description in enumerate(self.descriptions):
-            instructions = filter(None, map(description.instruction, found.opcodes))
-            guarded = [*description.examine(found.subject.root).patterns, *instructions]
-            predicates += [(side, each) for one in guarded for each in one.requires]  # type: ignore[attr-defined]
-        distinct = {(side, each.code): each for side, each in predicates}
+            guarded: list[Pattern | Instruction] = [*description.examine(found.subject.root).patterns]
+            guarded += filter(None, map(description.instruction, found.opcodes))
+            distinct |= {(side, each.code): each for one in guarded for each in one.requires}
 
         def answers(pair: Pair) -> object:
             verdicts = [pair[side].decides(each) for (side, _), each in distinct.items()]
-            return *verdicts, *(ask(target) for ask in self.methods for target in pair)
+            return *verdicts, *(ask(target) for ask in self.changes.methods for target in pair)
 
-        if (key := frozenset(distinct)) not in self._classes:
-            self._classes[key] = partition(self.pairs, answers)
+        suspects = self.changes.suspects(found.subject)
+        if (key := (frozenset(distinct), suspects)) not in self._classes:
+            pairs = (pair for index, pair in enumerate(self.changes.pairs) if suspects >> index & 1)
+            self._classes[key] = partition(pairs, answers)
         return self._classes[key]
 
     def __call__(self, indices: Sequence[int]) -> tuple[list[Fault], int]:
@@ -78,13 +79,14 @@ class _Job:
         finds: dict[Witness, Found] = {}
         for side in (1, 0):  # A witness that both have is placed in the new description.
             search = Search(compilers[side])
-            for found in search.find(
-                each for each, index in index_of.items() if self.subjects[index][0] == side
-            ):
+            own = [each for each, index in index_of.items() if self.subjects[index][0] == side]
+            kept = {each for each in own if self.changes.is_kept(each, side)}
+            for found in search.find(own, kept.__contains__):
                 finds.setdefault(found.witness.with_options(mcpu="", mattr=""), found)
             faults += [
                 Fault("unwitnessed", index_of[subject], f"no witness for {subject.name}: {reason}")
                 for subject, reason in search.reasons.items()
+                if subject not in kept
             ]
         classes = {witness: self._classes_for(found) for witness, found in finds.items()}
         for witness, differences in Contrast(*compilers).differences(classes).items():
@@ -103,14 +105,13 @@ class _Job:
             (old, new), witness = cases[target], found.witness.on(target)
             message = f"{found.subject.name} {change} on {where}"
             notes = (f"old: {only_in(old.lines, new.lines)}", f"new: {only_in(new.lines, old.lines)}")
-            if old.is_refused or new.is_refused or old.lines == new.lines:
-                notes = ()  # type: ignore[assignment]
+            shown = notes if old.lines and new.lines and old.lines != new.lines else ()
             test = (
                 refusing_test(message, witness)
                 if new.is_refused
                 else matching_test(message, witness, new.lines)
             )
-            yield Fault(check, index, message, notes, test, found.culprit, str(where))
+            yield Fault(check, index, message, shown, test, found.culprit, str(where))
 
 
 def _describe(old: View, new: View) -> tuple[str, str]:
@@ -151,20 +152,24 @@ def diff(
     progress: Progress = lambda items, title, total: items,
 ) -> Report:
     descriptions = old, new = compilable(old), compilable(new)
-    pairs = common_targets(old, new)
+    changes = Changes(old, new)
+    pairs, roots = changes.pairs, changes.roots
     found = [
         *_own_targets(old, {each[0] for each in pairs}, "old"),
         *_own_targets(new, {each[1] for each in pairs}, "new"),
     ]
-    methods = changed_methods(old, new, pairs)
-    roots = changed_roots(old, new, pairs, bool(methods))
     gathered = [gather(description, roots, only) for description in descriptions]
     found += [Finding.unreadable(problem) for _, problems in gathered for problem in problems]
     order = {root: at for at, root in enumerate(roots)}
-    subjects = [(side, each) for side, (own, _) in enumerate(gathered) for each in own]
+    subjects = [
+        (side, each)
+        for side, (own, _) in enumerate(gathered)
+        for each in own
+        if changes.suspects(each) and (side or not changes.is_kept(each, side))
+    ]
     subjects.sort(key=lambda each: order[each[1].root])
     parts = shares([each.root for _, each in subjects], _SHARE)
-    job = _Job(descriptions, subjects, pairs, methods)
+    job = _Job(descriptions, subjects, changes)
     done = list(progress(in_parallel(job, parts, jobs), "Comparing", len(parts)))
     for fault in (each for faults, _ in done for each in faults):
         side, subject = subjects[fault.subject]

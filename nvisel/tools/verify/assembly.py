@@ -45,12 +45,11 @@ def _name(found: Found) -> str:
 
 
 def _by_opcode(output: Output, complaints: Iterable[Complaint]) -> dict[str, list[Complaint]]:
-    """Those that are about no instruction of the description come under '', unless there are others."""
+    """Those that are about no instruction come under '', unless there are others."""
     blamed: dict[str, list[Complaint]] = {}
     for complaint in complaints:
         opcodes = (opcode for opcode, text in output.code if complaint.line in " ".join(text.split()))
-        opcode = next(opcodes, "") if complaint.line else ""
-        blamed.setdefault("" if opcode == "COPY" else opcode, []).append(complaint)
+        blamed.setdefault(next(opcodes, "") if complaint.line else "", []).append(complaint)
     return {opcode: own for opcode, own in blamed.items() if opcode} or blamed
 
 

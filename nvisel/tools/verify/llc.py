@@ -155,5 +155,5 @@ class Comparison:
         for opcode, cases in places.items():
             message = f"llc emits {opcode} on {listing([*map(target_text, cases)])}, against its Requires"
             yield Fault(
-                "unguarded", index, message, (), refusing_test(message, next(iter(cases.values()))), opcode
+                "unguarded", index, message, (), refusing_test(message, [*cases.values()][-1]), opcode
             )

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import attrs
 
@@ -72,6 +72,7 @@ class Oracle:
     def __init__(self, subtarget: Subtarget, setting: Setting) -> None:
         self.setting = setting
         self._subtarget = subtarget
+        self.accesses = cache(self._accesses)
 
     @cached_property
     def _scope(self) -> SelectorScope:
@@ -126,7 +127,7 @@ class Oracle:
     def flags(self, position: Position, vt: str) -> list[str]:
         return [each for each in _FLAGS if self._accepts(position, _node(position.opcode, vt, None, each))]
 
-    def accesses(self, position: Position, vt: str) -> list[Memory]:
+    def _accesses(self, position: Position, vt: str) -> list[Memory]:
         """The address spaces and orderings that a node which touches memory may have."""
         orderings = _ORDERINGS if position.opcode.startswith("atomic") else ("",)
         likely = [Memory(vt, space, 16, ordering=ordering) for ordering in orderings for space in _SPACES]

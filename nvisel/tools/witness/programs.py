@@ -115,7 +115,7 @@ _PARAMETERS = {
     "V2": ("<2 x i8>", "<2 x i32>", "<2 x i64>", "<2 x double>"),
     "V4": ("<4 x i32>",),
 }
-_WIDE_ASM = {"": _function("i128", "i128 %a", '%r = call i128 asm "mov.b128 $0, $1;", "=q,q"(i128 %a)')}
+_WIDE_ASM = {"": _function("i128", "i128 %a", '%r = call i128 asm "// $0 $1", "=q,q"(i128 %a)')}
 _ROTATION = "%r = call i64 @llvm.fshl.i64(i64 %a, i64 %b, i64 3)"
 
 PROGRAMS: dict[str, dict[str, str]] = {

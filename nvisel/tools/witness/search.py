@@ -23,7 +23,8 @@ from nvisel.tools.witness.subjects import RETURN, Subject
 from nvisel.tools.witness.writer import Plan, UnwritableError, write_witness
 
 _Target = TypeVar("_Target")
-_CANDIDATE_LIMIT = 60
+_Pending = dict[Subject, Iterator[tuple[Witness, Plan | None]]]
+_CANDIDATE_LIMIT, _MINOR_LIMIT = 60, 12
 _ALTERNATIVES = 4
 _CONSTANTS = ((3, 5, 7), (1, 32), (32,), (0,), (1,), (128,), (16,), (8,), (-1,), (1, 0), (4,))
 """Distinct odd numbers survive the combiner best; PTX may insist on one of the others."""
@@ -128,7 +129,7 @@ class Search:
             for count, (witness, plan) in enumerate(self._written(subject, self._plans(subject.pattern))):
                 yield from ((witness.on(each), plan) for each in (targets if count < 2 else targets[:1]))
 
-    def _rounds(self, pending: dict[Subject, Iterator[tuple[Witness, Plan | None]]]) -> Iterator[list[Found]]:
+    def _rounds(self, pending: _Pending) -> Iterator[list[Found]]:
         """Each round's finds. The caller removes from `pending` the subjects that need no more."""
         while pending:
             tries = {subject: next(candidates, None) for subject, candidates in pending.items()}
@@ -146,10 +147,16 @@ class Search:
                     self.reasons[subject] = _miss(outcome)
             yield found
 
-    def find(self, subjects: Iterable[Subject]) -> list[Found]:
+    def find(
+        self, subjects: Iterable[Subject], is_minor: Callable[[Subject], bool] = lambda _: False
+    ) -> list[Found]:
+        """A minor subject gets only its first candidates: most of a search goes on dead patterns."""
         witnessed: dict[Subject, Found | None] = dict.fromkeys(subjects)
-        pending = {each: islice(self._candidates(each), _CANDIDATE_LIMIT) for each in witnessed}
-        for finds in self._rounds(pending):  # type: ignore[arg-type]
+        pending: _Pending = {
+            each: islice(self._candidates(each), _MINOR_LIMIT if is_minor(each) else _CANDIDATE_LIMIT)
+            for each in witnessed
+        }
+        for finds in self._rounds(pending):
             for found in finds:
                 witnessed[found.subject] = found
                 del pending[found.subject]
