@@ -65,7 +65,7 @@ def selection_dags(
     from nvisel.tools.views.capture import Capture
 
     module = _read(text)
-    capture = Capture(module)
+    capture = Capture()
     description, options = description or load_description(), options or Options()
     Compilation(module, description, options, observer=capture, stop_after_selection=True)
     return capture.graphs()

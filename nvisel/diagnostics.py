@@ -5,6 +5,7 @@ A span is two offsets. It becomes a line and a column only when it is printed.
 
 import os
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning", "note"]
@@ -15,11 +16,26 @@ _EXCERPT_WIDTH = 160
 class Source:
     """A named text."""
 
-    __slots__ = ("name", "text")
+    __slots__ = ("_line_starts", "name", "text")
 
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         self.text = text
+        self._line_starts: list[int] = []
+
+    @property
+    def line_starts(self) -> list[int]:
+        """The offset of each line, worked out when it is first asked for."""
+        if not self._line_starts:
+            self._line_starts = list(
+                accumulate([len(line) + 1 for line in self.text.split("\n")[:-1]], initial=0)
+            )
+        return self._line_starts
+
+    def line_at(self, offset: int) -> int:
+        from bisect import bisect_right
+
+        return bisect_right(self.line_starts, offset)
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Source":
@@ -40,7 +56,16 @@ class Span(NamedTuple):
 
     @property
     def line(self) -> int:
-        return self.source.text.count("\n", 0, self.start) + 1
+        return self.source.line_at(self.start)
+
+    @property
+    def last_line(self) -> int:
+        return self.source.line_at(max(self.start, self.end - 1))
+
+    @property
+    def short_place(self) -> str:
+        """`File.td:12`."""
+        return f"{os.path.basename(self.source.name)}:{self.line}"
 
     @property
     def column(self) -> int:
@@ -109,6 +134,12 @@ class NviselError(Exception):
 
 class NotModelledError(NviselError):
     """The input may well be valid, but nvisel does not simulate what it needs."""
+
+
+def listed(items: Iterable[object], conjunction: str = "and") -> str:
+    """`a, b and c`, for a message."""
+    *rest, last = [*map(str, items)] or [""]
+    return f"{', '.join(rest)} {conjunction} {last}" if rest else last
 
 
 def note(message: str, span: Span | None = None) -> Diagnostic:

@@ -101,4 +101,4 @@ def parse_llc_arguments(parser: argparse.ArgumentParser, arguments: list[str]) -
 
 def options_from(arguments: argparse.Namespace) -> Options:
     given = {field: value for field in Options._fields if (value := getattr(arguments, field)) is not None}
-    return Options(**given | {"mattr": ",".join(arguments.mattr)})
+    return Options(**given)._replace(mattr=",".join(arguments.mattr))

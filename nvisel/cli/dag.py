@@ -10,7 +10,7 @@ from nvisel import ir
 from nvisel.cli import common
 from nvisel.cli.explain import chosen_functions
 from nvisel.cli.terminal import Parser, report, write_output
-from nvisel.diagnostics import Diagnostic, Span, error, note
+from nvisel.diagnostics import Diagnostic, Span, error, note, warning
 from nvisel.ir.reader import read_file
 from nvisel.pipeline import Compilation
 from nvisel.tools.explain.recorder import Focus
@@ -80,12 +80,10 @@ def main(arguments: list[str]) -> int:
     is_page, blocks = form == "html", [name.removeprefix("%") for name in given.block]
     module, description = read_file(given.file), common.description_from(given)
     functions = _written(module, chosen_functions(module, given.function, Focus()))
-    if not functions:
-        raise error(f"'{module.source.name}' defines no function")
+    warnings = [] if functions else [warning(f"'{module.source.name}' defines no function")]
     if is_page:
         _check_page_size([function for function, _ in functions.values()], blocks)
-    capture = Capture(module, STAGES if is_page else given.stage or STAGES, blocks, with_choices=is_page)
-    warnings: list[Diagnostic] = []
+    capture = Capture(STAGES if is_page else given.stage or STAGES, blocks, with_choices=is_page)
     compilation = Compilation(
         module,
         description,
@@ -108,7 +106,7 @@ def main(arguments: list[str]) -> int:
         "json": lambda: _json(capture.graphs(), warnings + errors),
         "html": lambda: page(capture, compilation, shown, warnings),
     }
-    if shown or form == "json":
+    if shown or form == "json" or not (functions or is_page):
         write_output(given.output, writers[form]())
     for diagnostic in warnings + errors:
         report(diagnostic)

@@ -35,7 +35,7 @@ def add_witness_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=("text", "json"), default="text")
 
 
-def progress(items: Iterable[_Item], title: str, total: int | None = None) -> Iterable[_Item]:
+def progress(items: Iterable[_Item], title: str, total: int) -> Iterable[_Item]:
     if not sys.stderr.isatty():
         return items
     from rich.console import Console

@@ -18,7 +18,7 @@ from nvisel.cli.findings import (
     tally,
 )
 from nvisel.cli.terminal import Parser
-from nvisel.target.flagwords import listed
+from nvisel.diagnostics import listed
 from nvisel.tools.findings import Group, by_line
 from nvisel.tools.verify import Report, verify
 from nvisel.tools.verify.findings import CHECKS

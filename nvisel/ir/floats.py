@@ -36,6 +36,6 @@ def narrow_double(type: Type, double: int) -> tuple[int, bool]:
     exponent += top // 2 - 1023
     shift += max(1 - exponent, 0)
     kept, lost = divmod(significand, 1 << shift)
-    kept += 2 * lost + (kept & 1) > 1 << shift
+    kept += 2 * lost + (kept & 1) > 1 << shift  # Round up past a half, and at a half if that makes it even.
     magnitude = (max(exponent - 1, 0) << width) + kept
     return sign | min(magnitude, infinity), not lost and magnitude < infinity

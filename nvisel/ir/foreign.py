@@ -11,6 +11,7 @@ from nvisel.diagnostics import Diagnostic, NviselError, Source, Span, error, not
 _CLANG = "clang -x cuda --cuda-device-only --cuda-gpu-arch=sm_90 -O2 -S -emit-llvm"
 _LANGUAGES = (
     (r"\A(BC\udcc0|\udcde\udcc0\x17\x0b)", "LLVM bitcode", "turn it into text with: llvm-dis {file}"),
+    (r"\A(\udcff\udcfe|\udcfe\udcff)", "UTF-16", "save it as UTF-8, or run: iconv -f utf-16 -t utf-8 {file}"),
     (r"\A(\x7fELF|P\udcedU\udcba)", "compiled code", "nvisel starts from LLVM IR text, a .ll file"),
     (
         r"^[ \t]*\.(version[ \t]+\d|target[ \t]+sm_)",
@@ -67,7 +68,7 @@ def translate_mlir(source: Source) -> Source:
 
 def _translation_error(source: Source, report: str) -> NviselError:
     """The translator's own messages, placed in the user's file."""
-    starts = [0, *(match.end() for match in re.finditer("\n", source.text))]
+    starts = source.line_starts
     found = []
     for line, column, kind, message in re.findall(r"^<stdin>:(\d+):(\d+): (error|note): (.*)", report, re.M):
         at = min(starts[min(int(line), len(starts)) - 1] + max(int(column) - 1, 0), len(source.text))

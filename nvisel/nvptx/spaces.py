@@ -2,6 +2,9 @@
 
 GENERIC, GLOBAL, SHARED, CONSTANT, LOCAL, TENSOR, SHARED_CLUSTER, PARAM = 0, 1, 3, 4, 5, 6, 7, 101
 
+SHORTENED = (SHARED, CONSTANT, LOCAL, SHARED_CLUSTER)
+"""Those whose pointers have 32 bits under `--nvptx-short-ptr`."""
+
 NAMES = {
     GENERIC: "generic",
     GLOBAL: "global",

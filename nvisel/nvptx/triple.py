@@ -7,8 +7,6 @@ from nvisel.diagnostics import error, note
 from nvisel.nvptx import spaces
 from nvisel.options import Options
 
-_SHORTENED = (spaces.SHARED, spaces.CONSTANT, spaces.LOCAL, spaces.SHARED_CLUSTER)
-
 
 def data_layout(module: ir.Module, options: Options) -> ir.DataLayout:
     architecture = options.march or (options.mtriple or module.triple or "nvptx64").split("-")[0]
@@ -21,6 +19,6 @@ def data_layout(module: ir.Module, options: Options) -> ir.DataLayout:
     if architecture == "nvptx":
         short.append(spaces.GENERIC)
     elif options.nvptx_short_ptr:
-        short += _SHORTENED
+        short += spaces.SHORTENED
     pointers = "".join(f"-p{space}:32:32" for space in short)
     return ir.DataLayout(f"e{pointers}-i64:64-i128:128-v16:16-v32:32-n16:32:64")

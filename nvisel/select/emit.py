@@ -148,12 +148,9 @@ class _Emitter:
         """A register holds one value, however undefined, so a copy freezes it."""
         source = node.operands[0]
         register_class = self.register_class(node)
-        register = self.operands[node] = _destination(node, register_class) or self.new_register(
-            register_class
-        )
-        self.append(
-            MachineInstruction("COPY", None, [register], [self.operand(source, node)], node.span, node.id)
-        )
+        register = _destination(node, register_class) or self.new_register(register_class)
+        self.operands[node], inputs = register, [self.operand(source, node)]
+        self.append(MachineInstruction("COPY", None, [register], inputs, node.span, node.id))
 
     def inline_asm(self, node: Node) -> None:
         asm = node.payload

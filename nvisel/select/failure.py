@@ -14,7 +14,7 @@ from typing import NamedTuple
 from nvisel.dag.context import Context
 from nvisel.dag.dump import node_text, payload_text
 from nvisel.dag.node import Node
-from nvisel.diagnostics import Diagnostic, NotModelledError, NviselError, error, note
+from nvisel.diagnostics import Diagnostic, NotModelledError, NviselError, error, listed, note
 from nvisel.select.intrinsics import root_of
 from nvisel.select.matcher import Miss, Rule
 from nvisel.select.stand_in import StandIn
@@ -34,7 +34,6 @@ from nvisel.select.wording import (
     value_text,
 )
 from nvisel.target.flagnames import literal_of
-from nvisel.target.flagwords import listed
 from nvisel.target.model import Instruction, Pattern, Snippet
 from nvisel.target.valuetypes import CHAIN
 

@@ -10,11 +10,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from nvisel import ir
+from nvisel.dag import floats
 from nvisel.dag.machine import FloatImmediate, FrameSlot, MachineFunction, MachineInstruction, SpecialRegister
 from nvisel.dag.node import InlineAsm
-from nvisel.ir.floats import float_from_bits
-
-_FLOAT_TYPES = {"f16": ir.HALF, "bf16": ir.BFLOAT, "f32": ir.FLOAT, "f64": ir.DOUBLE}
+from nvisel.target.valuetypes import ir_name
 
 
 def print_mir(functions: Iterable[MachineFunction]) -> str:
@@ -72,7 +71,6 @@ def _operand(operand: Any) -> str:
         case SpecialRegister():
             return f"${operand.name}"
         case FloatImmediate():
-            type = _FLOAT_TYPES[operand.type]
-            value = float_from_bits(type, operand.bits)
+            type, value = ir_name(operand.type), floats.decode(operand.bits, operand.type)
             return f"{type} {value:e}" if float(f"{value:e}") == value else f"{type} {value!r}"
     return str(operand)

@@ -9,10 +9,9 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from nvisel.diagnostics import Diagnostic, note
+from nvisel.diagnostics import Diagnostic, listed, note
 from nvisel.options import Options
 from nvisel.target.description import Description
-from nvisel.target.flagwords import listed
 from nvisel.target.model import Snippet
 from nvisel.target.subtarget import Subtarget, ptx_version_text
 

@@ -9,13 +9,13 @@ from itertools import groupby
 from nvisel.dag.context import Context
 from nvisel.dag.dump import payload_text
 from nvisel.dag.node import Memory, Value
-from nvisel.diagnostics import Diagnostic, note
+from nvisel.diagnostics import Diagnostic, listed, note
 from nvisel.select.matcher import Miss
 from nvisel.select.targets import target_text
 from nvisel.select.vocabulary import CONSTANTS
 from nvisel.target.description import Description
 from nvisel.target.flagnames import named_flags
-from nvisel.target.flagwords import FlagWord, listed
+from nvisel.target.flagwords import FlagWord
 from nvisel.target.model import INTRINSIC_OPCODES, Pattern, Position, Result, Snippet
 from nvisel.target.subtarget import ptx_version_text
 from nvisel.target.valuetypes import POINTER, bits, unsigned

@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 import json
-import os
-import re
-from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from nvisel.diagnostics import Source, Span
 from nvisel.tablegen import limits
 from nvisel.tablegen.environment import Outermost
 from nvisel.tablegen.expansion import Instantiation
@@ -49,7 +45,6 @@ class _JsonWriter:
     def __init__(self) -> None:
         self._known: dict[int, tuple[Any, str]] = {}
         """Most values are shared by many records. Keeping one alive keeps its id its own."""
-        self._line_starts: dict[Source, list[int]] = {}
 
     def value(self, value: Any) -> str:
         known = self._known.get(id(value))
@@ -80,12 +75,6 @@ class _JsonWriter:
         kind = {"kind": "var"} if value.index is None else {"kind": "varbit", "index": value.index}
         return _compact({**kind, "printable": show(value), "var": value.field})
 
-    def _place(self, span: Span) -> str:
-        source = span.source
-        if source not in self._line_starts:
-            self._line_starts[source] = [0, *(found.end() for found in re.finditer("\n", source.text))]
-        return f"{os.path.basename(source.name)}:{bisect_right(self._line_starts[source], span.start)}"
-
     def record(self, record: Def) -> str:
         shape = record.shape
         places, scope = [record.place], record.fields.parent
@@ -96,7 +85,7 @@ class _JsonWriter:
         about = {
             "!anonymous": record.is_anonymous,
             "!fields": [field for field in shape.types if field in shape.loose],
-            "!locs": [self._place(span) for span in map(record.keeper.tokens.span, places)],
+            "!locs": [span.short_place for span in map(record.keeper.tokens.span, places)],
             "!name": record.name,
             "!superclasses": shape.class_names,
         }

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from nvisel import ir
 from nvisel.diagnostics import Diagnostic, NviselError, error, note
 from nvisel.target.intrinsics import Intrinsic, IntrinsicType
+from nvisel.target.valuetypes import ir_name
 
 if TYPE_CHECKING:
     from nvisel.target.description import Description
@@ -19,7 +20,6 @@ _OVERLOADS = {
     "pAny": ("pointer", "a pointer"),
     "iPTRAny": ("pointer", "a pointer"),
 }
-_FLOATS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double", "f128": "fp128"}
 # What LLVM's verifier asks in C++, beyond the tables.
 _MULTIPLES = {"llvm.nvvm.setmaxnreg.inc.sync.aligned.u32": 8, "llvm.nvvm.setmaxnreg.dec.sync.aligned.u32": 8}
 
@@ -100,10 +100,7 @@ def _fits(wanted: IntrinsicType, type: ir.Type, overloads: dict[int, ir.Type]) -
 
 def _spell(wanted: IntrinsicType, overloads: dict[int, ir.Type]) -> str:
     if wanted.kind == "value":
-        if wanted.vt[0] != "v":
-            return _FLOATS.get(wanted.vt, wanted.vt)
-        element = wanted.vt.lstrip("v0123456789")
-        return f"<{wanted.vt[1 : -len(element)]} x {_FLOATS.get(element, element)}>"
+        return ir_name(wanted.vt)
     if wanted.kind == "pointer":
         return str(ir.pointer_type(wanted.number))
     if wanted.kind == "match" and wanted.number in overloads:

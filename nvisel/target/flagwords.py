@@ -3,22 +3,15 @@
 Bits that no field covers are reserved, and must be clear.
 """
 
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from nvisel.diagnostics import Diagnostic, NviselError, Span, error, note
+from nvisel.diagnostics import Diagnostic, NviselError, Span, error, listed, note
 from nvisel.target.intrinsics import Intrinsic
 from nvisel.target.valuetypes import bits, is_integer
 
 if TYPE_CHECKING:
     from nvisel.target.description import Description, KeptRecord
-
-
-def listed(items: Iterable[object], conjunction: str = "and") -> str:
-    """`a, b and c`."""
-    *rest, last = map(str, items)
-    return f"{', '.join(rest)} {conjunction} {last}" if rest else last
 
 
 def _bit_range(low: int, width: int) -> str:

@@ -10,9 +10,8 @@ from collections.abc import Callable
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from nvisel.diagnostics import NviselError, Span, error, note
+from nvisel.diagnostics import NviselError, Span, error, listed, note
 from nvisel.target.description import Description
-from nvisel.target.flagwords import listed
 from nvisel.target.intrinsics import Intrinsic
 
 Fits = Callable[[Intrinsic], bool]

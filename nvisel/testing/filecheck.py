@@ -1,4 +1,4 @@
-"""FileCheck for machines without LLVM's: a check file and an input in, FileCheck's verdict and messages out.
+"""FileCheck for machines without LLVM's: a check file and an input in, the failures out.
 
 The `filecheck` package reads the directives and turns each into a regular expression. Where they may match is
 decided here, because its own matcher fails tests that LLVM's passes: it has no overlapping DAG matches, and
@@ -66,7 +66,7 @@ def directive_pattern(prefixes: Sequence[str]) -> re.Pattern[str]:
 
 
 def line_start(source: Source, number: int) -> Span:
-    start = sum(len(line) + 1 for line in source.text.split("\n")[: number - 1])
+    start = source.line_starts[min(number, len(source.line_starts)) - 1]
     return Span(source, start, start)
 
 
@@ -76,13 +76,17 @@ def check(arguments: Sequence[str], read: Callable[[str], Source] = Source.read)
     if unknown:
         raise not_modelled(f"FileCheck's option '{unknown[0]}'", notes=[note(_NEEDS_LLVM)])
     if not given.file:
-        raise error("FileCheck: <check-file> not specified")
+        raise error("FileCheck: name the file that holds the checks")
     checks, subject = read(given.file), read(given.input_file)
     if not given.strict_whitespace:
         checks, subject = (Source(each.name, re.sub(r"[ \t]+", " ", each.text)) for each in (checks, subject))
     if not subject.text and not given.allow_empty:
         raise error(f"FileCheck: '{subject.name}' is empty")
     return list(_Checker(given, checks, subject).failures())
+
+
+def _distance(newlines: int) -> str:
+    return {0: "on the same line", 1: "on the next line"}.get(newlines, f"{newlines} lines further on")
 
 
 @attrs.define
@@ -128,10 +132,10 @@ class _Checker:
         directives = self._parse(self.checks.text, self.given.prefixes)
         unused = [each for each in self.given.prefixes if all(op.prefix != each for op in directives)]
         if unused and not (self.given.allow_unused_prefixes if directives else self.excluded):
-            raise error(f"no check strings found with prefix '{unused[0]}:'")
+            raise error(f"no directive has the prefix '{unused[0]}'")
         opening = next((op for op in directives if op.name not in ("NOT", "DAG")), None)
         if opening and opening.name in _NEWLINES_BEFORE:
-            message = f"found '{opening.check_name}' without previous '{opening.prefix}: line"
+            message = f"{opening.check_name}: no directive comes before it, so it has no line to follow"
             raise error(message, self._place(opening))
         start, first = 0, 0
         for last in [index for index, op in enumerate(directives) if op.name == "LABEL"] + [len(directives)]:
@@ -172,13 +176,12 @@ class _Checker:
             after = self._expect(op, after, end)[1]
         wanted, newlines = _NEWLINES_BEFORE.get(op.name), self.subject.text.count("\n", position, start)
         if wanted not in (None, newlines):
-            where = "not on the line after the" if newlines else "on the same line as"
-            where = where if wanted else "not on the same line as the"
             notes = [
-                note(f"'{op.name.lower()}' match was here", Span(self.subject, start, after)),
-                note("previous match ended here", Span(self.subject, position, position)),
+                note("it matches here", Span(self.subject, start, after)),
+                note("the match before it ends here", Span(self.subject, position, position)),
             ]
-            raise error(f"{op.check_name}: is {where} previous match", self._place(op), notes)
+            message = f"{op.check_name}: it matches {_distance(newlines)}, not {_distance(wanted or 0)}"
+            raise error(message, self._place(op), notes)
         return start, after
 
     def _match_unordered(self, ops: Sequence[CheckOp], position: int, end: int) -> tuple[int, int]:
@@ -196,20 +199,20 @@ class _Checker:
         for op in ops:
             if found := self._search(op, start, end):
                 place = None if op in self.excluded else self._place(op)
-                notes = [note("found here", Span(self.subject, *found))]
-                raise error(f"{op.check_name}: excluded string found in input", place, notes)
+                notes = [note("it matches here", Span(self.subject, *found))]
+                raise error(f"{op.check_name}: the input has what this rules out", place, notes)
 
     def _expect(self, op: CheckOp, start: int, end: int) -> tuple[int, int]:
         if found := self._search(op, start, end):
             return found
         text = self.subject.text
         start += text.startswith("\n", start)
-        notes = [note("scanning from here", Span(self.subject, start, start))]
+        notes = [note("the search starts here", Span(self.subject, start, start))]
         nearby = islice(re.compile(r"\S.*").finditer(text, start, end), _LINES_COMPARED)
         lines = {line[0]: line.span() for line in reversed(list(nearby))}
         for line in difflib.get_close_matches(op.arg, lines, n=1, cutoff=0.3):
-            notes.append(note("possible intended match here", Span(self.subject, *lines[line])))
-        raise error(f"{op.check_name}: expected string not found in input", self._place(op), notes)
+            notes.append(note("this line comes nearest", Span(self.subject, *lines[line])))
+        raise error(f"{op.check_name}: nothing in the input matches", self._place(op), notes)
 
     def _search(self, op: CheckOp, start: int, end: int) -> tuple[int, int] | None:
         """Where a directive first matches. Its variables are then set."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 from attrs import frozen
 
-from nvisel.diagnostics import Diagnostic, NotModelledError, NviselError, Severity, Span, note
+from nvisel.diagnostics import Diagnostic, NotModelledError, NviselError, Severity, Span, listed, note
 from nvisel.target.description import Description
 from nvisel.target.model import Pattern
 
@@ -97,8 +97,8 @@ class Group:
         notes = first.notes
         if others:
             names = [each.subject for each in others if each.subject not in ("", first.subject)]
-            listed = f": {listing(list(dict.fromkeys(names)))}" if names else ""
-            notes += (note(f"{len(others)} more from this line{listed}"),)
+            which = f": {listing(list(dict.fromkeys(names)))}" if names else ""
+            notes += (note(f"{len(others)} more from this line{which}"),)
         if first.test:
             lines = [line for line in first.test.splitlines()[1:] if line and not line.startswith(_UNSHOWN)]
             shown = [line[:_LINE_SHOWN] + " ..." * (len(line) > _LINE_SHOWN) for line in lines]
@@ -122,19 +122,17 @@ def label(pattern: Pattern) -> str:
 
 
 def listing(names: Sequence[str]) -> str:
+    """As `listed`, but only the first few are named."""
     if len(names) > _NAMES_SHOWN:
         names = [*names[: _NAMES_SHOWN - 1], f"{len(names) - _NAMES_SHOWN + 1} others"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return listed(names)
 
 
 def by_line(findings: Iterable[Finding]) -> list[Group]:
     """In the order of files and lines."""
     groups: dict[tuple[str, int, str, str], dict[tuple[str, str], Finding]] = {}
-    lines: dict[Span | None, tuple[str, int]] = {None: ("", 0)}
     for finding in findings:
-        span = finding.span
-        if span and span not in lines:
-            lines[span] = span.source.name, span.line
-        group = groups.setdefault((*lines[span], finding.check, finding.cause), {})
+        line = (finding.span.source.name, finding.span.line) if finding.span else ("", 0)
+        group = groups.setdefault((*line, finding.check, finding.cause), {})
         group.setdefault((finding.subject, finding.message), finding)
     return [Group(tuple(groups[key].values())) for key in sorted(groups)]

@@ -200,7 +200,11 @@ def test_mir_has_llcs_shape():
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("@v = addrspace(3) global i32 1", {}, r"initial value of 'v' is not allowed in addrspace\(3\)"),
+        (
+            "@v = addrspace(3) global i32 1",
+            {},
+            "'v' has an initial value, which a variable in .shared cannot have",
+        ),
         ("@v = addrspace(9) global i32 0", {}, "PTX has no variables in address space 9"),
         ("@a = global ptr @b\n@b = global ptr @a", {}, "circular dependency"),
         ('@"a b" = global i32 0', {}, "the name 'a b' has characters that PTX does not allow"),
@@ -209,7 +213,7 @@ def test_mir_has_llcs_shape():
             {"mattr": "+ptx70", "mcpu": "sm_70"},
             "7.1",
         ),
-        ("@v = global {[4000000000 x i8], i8} {[4000000000 x i8] undef, i8 1}", {}, "limit of 128 MiB"),
+        ("@v = global {[4000000000 x i8], i8} {[4000000000 x i8] undef, i8 1}", {}, "limit of 64 MiB"),
         ("@t = global i8 0\n@v = alias i8, ptr @t", {}, "aliasee must be a non-kernel function definition"),
         ('define ptx_kernel void @f() "nvvm.maxntid"="x" { ret void }', {}, "must be integers"),
         ('define void @f() { call void asm sideeffect "$0", ""()\n ret void }', {}, "has 0 operands"),

@@ -1,5 +1,6 @@
 """The FileCheck that stands in for LLVM's. Each verdict is also put to LLVM's, where that is installed."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -8,20 +9,40 @@ import pytest
 from nvisel.diagnostics import NotModelledError, NviselError, Source
 from nvisel.testing import filecheck
 
-NOT_FOUND = "expected string not found in input"
-EXCLUDED = "excluded string found in input"
+NOT_FOUND = "nothing in the input matches"
+EXCLUDED = "the input has what this rules out"
 CASES = [
     ("CHECK: a\nCHECK: b", "a\nb\n", "", None),
     ("CHECK: b\nCHECK: a", "a\nb\n", "", f"CHECK: {NOT_FOUND}"),
     ("CHECK: a \t b", "a\tb\n", "", None),
     ("CHECK: a b", "a\tb\n", "--strict-whitespace", f"CHECK: {NOT_FOUND}"),
     ("CHECK: a\r\nCHECK-NEXT: b{{$}}\r\n", "a\r\nb\r\n", "", None),
-    ("CHECK: a\nCHECK-NEXT: c", "a\nb\nc\n", "", "CHECK-NEXT: is not on the line after the previous match"),
-    ("CHECK: a\nCHECK-NEXT: b", "a b\nb\n", "", "CHECK-NEXT: is on the same line as previous match"),
-    ("CHECK: a\nCHECK-SAME: b", "a\nb\n", "", "CHECK-SAME: is not on the same line as the previous match"),
+    (
+        "CHECK: a\nCHECK-NEXT: c",
+        "a\nb\nc\n",
+        "",
+        "CHECK-NEXT: it matches 2 lines further on, not on the next line",
+    ),
+    (
+        "CHECK: a\nCHECK-NEXT: b",
+        "a b\nb\n",
+        "",
+        "CHECK-NEXT: it matches on the same line, not on the next line",
+    ),
+    (
+        "CHECK: a\nCHECK-SAME: b",
+        "a\nb\n",
+        "",
+        "CHECK-SAME: it matches on the next line, not on the same line",
+    ),
     ("CHECK: a\nCHECK-SAME: {{^}}b", "ab\n", "", None),
     ("CHECK: a\nCHECK-EMPTY:\nCHECK-NEXT: b", "a\n\nb\n", "", None),
-    ("CHECK: a\nCHECK-EMPTY:", "a\nb\n\n", "", "CHECK-EMPTY: is not on the line after the previous match"),
+    (
+        "CHECK: a\nCHECK-EMPTY:",
+        "a\nb\n\n",
+        "",
+        "CHECK-EMPTY: it matches 2 lines further on, not on the next line",
+    ),
     ("CHECK-COUNT-2: a\nCHECK-NOT: a", "a\na\na\n", "", f"CHECK-NOT: {EXCLUDED}"),
     ("CHECK-NOT: a\nCHECK: a", "a\n", "", None),
     ("CHECK: a\nCHECK-NOT: b\nCHECK: c", "a\nb\nc\n", "", f"CHECK-NOT: {EXCLUDED}"),
@@ -39,9 +60,9 @@ CASES = [
     ("CHECK: a", "a\nb\n", "--implicit-check-not=b", f"IMPLICIT-CHECK-NOT: {EXCLUDED}"),
     ("A: a\nSM90A: b\nCOM: A: c", "a\n", "-check-prefix A", None),
     ("A: x\nB: b", "b\n", "--check-prefixes=A --check-prefixes=B", f"A: {NOT_FOUND}"),
-    ("A: a", "a\n", "--check-prefixes=A,B", "no check strings found with prefix 'B:'"),
+    ("A: a", "a\n", "--check-prefixes=A,B", "no directive has the prefix 'B'"),
     ("A: a", "a\n", "--check-prefixes=A,B --allow-unused-prefixes", None),
-    ("CHECK-NEXT: a", "\na\n", "", "found 'CHECK-NEXT' without previous 'CHECK: line"),
+    ("CHECK-NEXT: a", "\na\n", "", "CHECK-NEXT: no directive comes before it"),
     ("CHECK-NOT: a", "", "", "'<stdin>' is empty"),
     ("CHECK-NOT: a", "", "--allow-empty", None),
 ]
@@ -73,15 +94,16 @@ def test_llvm_gives_the_same_verdicts(llvm_tool, tmp_path):
         command = [program, tmp_path / "checks", *options.split()]
         result = subprocess.run(command, input=text.encode(), capture_output=True, check=False)
         assert bool(result.returncode) == bool(message), checks
-        assert (message or "") in result.stderr.decode()
+        for directive in re.findall(r"^CHECK[-A-Z]*(?=:)", message or ""):
+            assert directive in result.stderr.decode()
 
 
 def test_a_failure_shows_the_check_the_position_and_the_nearest_line():
     (failure,) = failures("; CHECK: start\n; CHECK: add.s64 %r1\n", "start\nmov %r2\nadd.s32 %r1\n")
     assert [line for line in str(failure).splitlines() if ": error" in line or ": note" in line] == [
         f"checks:2:10: error: CHECK: {NOT_FOUND}",
-        "<stdin>:2:1: note: scanning from here",
-        "<stdin>:3:1: note: possible intended match here",
+        "<stdin>:2:1: note: the search starts here",
+        "<stdin>:3:1: note: this line comes nearest",
     ]
 
 

@@ -66,7 +66,7 @@ def test_narrowing_to_nothing_is_an_error(dag, sources, flag, message):
 def test_a_file_without_functions(dag, tmp_path):
     (tmp_path / "empty.ll").write_text("declare void @f()\n")
     status, _, err = dag(tmp_path / "empty.ll", "-o", tmp_path / "empty.html")
-    assert status == 1
+    assert status == 0
     assert "defines no function" in err
 
 
@@ -155,7 +155,7 @@ def test_compiling_does_not_import_networkx():
 def test_watching_changes_nothing(sources, name):
     module = read_module(Source.read(sources[name]))
     watched = Compilation(
-        module, nvisel.load_description(), HOPPER, observer=Capture(module, with_choices=True)
+        module, nvisel.load_description(), HOPPER, observer=Capture(with_choices=True)
     )
     assert watched.ptx() == nvisel.compile_file(sources[name], options=HOPPER).ptx
 

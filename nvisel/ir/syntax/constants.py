@@ -40,8 +40,9 @@ FAST_MATH_FLAGS = frozenset(("fast", "nnan", "ninf", "nsz", "arcp", "contract", 
 
 _ARITHMETIC = ("add", "sub", "mul", "xor")
 _EXPRESSIONS = frozenset(
-    (*_ARITHMETIC, *CASTS, "getelementptr", "extractelement", "insertelement", "shufflevector")
+    (*_ARITHMETIC, *CASTS, "ptrtoaddr", "getelementptr", "extractelement", "insertelement", "shufflevector")
 )
+_BRACKETS = {"[": ("array", "]"), "{": ("struct", "}")}
 _HEX_FLOATS = {
     "H": types.HALF,
     "R": types.BFLOAT,
@@ -186,6 +187,10 @@ class ConstantParser(AttributeParser):
             return ConstantInt(type, self.integer_literal())
         elif type.kind == "float" and (match := re.fullmatch(_FLOAT, token)):
             value = ConstantFloat(type, self._float_bits(type, match))
+        elif type.kind == "float" and re.fullmatch(rf"f0x[0-9A-Fa-f]{{1,{type.bits // 4}}}", token):
+            value = ConstantFloat(type, int(token[3:], 16))
+        elif type in FRACTION_BITS and token in ("+inf", "-inf", "+qnan", "-qnan"):
+            value = ConstantFloat(type, float_to_bits(type, float(token.replace("q", ""))))
         elif token[:1] == "%":
             raise self.fail(f"expected a constant, but '{token}' is a local value")
         else:
@@ -213,9 +218,7 @@ class ConstantParser(AttributeParser):
         """Aggregate ::= '[' Constants ']' | '<' Constants '>' | '<'? '{' Constants '}' '>'? | Splat"""
         start, opener = self.at, self.take()
         packed = opener == "<" and type.kind == "struct" and self.accept("{")
-        kind, closer = {"[": ("array", "]"), "{": ("struct", "}")}.get(
-            "{" if packed else opener, ("vector", ">")
-        )
+        kind, closer = _BRACKETS.get("{" if packed else opener, ("vector", ">"))
         if kind != type.kind or packed != type.packed:
             self.at = start
             raise self.unexpected(f"a value of type '{type}'")
@@ -253,7 +256,7 @@ class ConstantParser(AttributeParser):
     def _expression(self) -> Constant:
         from nvisel.ir.folding import fold
 
-        opcode, element = self.take(), VOID
+        opcode, element = self.take().replace("ptrtoaddr", "ptrtoint"), VOID
         flags = self.flags(ADDRESS_FLAGS if opcode == "getelementptr" else WRAP_FLAGS)
         if self.accept("inrange"):
             self.skip_brackets()

@@ -7,6 +7,7 @@ from nvisel.dag.legalize.shapes import cut_integer, join_integers, pack, unpack
 from nvisel.dag.legalize.vectors import elements
 from nvisel.dag.node import Memory, Node, Value
 from nvisel.nvptx import spaces
+from nvisel.select.intrinsics import root_of
 from nvisel.target import valuetypes as vts
 from nvisel.target.valuetypes import CHAIN, bits
 
@@ -97,7 +98,7 @@ _INTRINSICS: dict[str, Rule] = {
 
 
 def wide_intrinsic(dag: DAG, node: Node) -> Replacement:
-    name = node.operands[node.opcode != "intrinsic_wo_chain"].payload
+    name = root_of(node)
     return next((rule(dag, node) for prefix, rule in _INTRINSICS.items() if name.startswith(prefix)), None)
 
 

@@ -116,6 +116,7 @@ def _declarations(
     ]
     for alias in module.aliases.values():
         if context.subtarget.ptx < 63 or context.subtarget.sm < 30:
+            # LLVM's regression tests look for these words.
             raise error(".alias requires PTX version >= 6.3 and sm_30", alias.span)
         if alias.linkage != "external" and not abi.is_local(alias):
             raise error(f"an alias must not be '.weak', but this one is {alias.linkage}", alias.span)

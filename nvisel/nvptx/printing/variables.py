@@ -14,7 +14,7 @@ from nvisel.nvptx.printing.instruction import float_text
 from nvisel.nvptx.printing.signature import STATE_SPACES, scalar_type
 from nvisel.target.valuetypes import signed
 
-_LARGEST_INITIALISER = 1 << 27
+_LARGEST_INITIALISER = 1 << 26
 _ADDRESS_MODES = ("wrap", "clamp_to_border", "clamp_to_edge", "wrap", "mirror")
 _INTEGER_OPERATIONS = {"add": int.__add__, "sub": int.__sub__, "mul": int.__mul__, "xor": int.__xor__}
 
@@ -52,12 +52,12 @@ def print_variable(variable: ir.GlobalVariable, context: ModuleContext) -> str:
     text = linkage + space
     if "managed" in variable.annotations:
         if context.subtarget.ptx < 40 or context.subtarget.sm < 30:
-            raise error(".attribute(.managed) requires PTX version >= 4.0 and sm_30", variable.span)
+            raise error("a managed variable needs sm_30 with PTX 4.0 or later", variable.span)
         text += " .attribute(.managed)"
     text += f" .align {variable.align or layout.preferred_alignment(type)}"
     image = _Image(variable, context)
     if image.is_needed and space not in (".global", ".const"):
-        message = f"initial value of '{name}' is not allowed in addrspace({variable.type.address_space})"
+        message = f"'{name}' has an initial value, which a variable in {space} cannot have"
         raise error(message, variable.span)
     size = layout.store_size(type)
     if type.kind in ("integer", "float", "pointer") and size <= 8:
@@ -186,6 +186,10 @@ class _Image:
             type = type.member(index)
         return offset
 
+    def _bytes_as_text(self) -> list[str]:
+        """Equal bytes share one string, or a large table would take gigabytes."""
+        return list(map([str(byte) for byte in range(256)].__getitem__, self.data))
+
     def as_scalar(self) -> str:
         type, number = self.variable.value_type, int.from_bytes(self.data, "little")
         if self.addresses:
@@ -197,7 +201,7 @@ class _Image:
     def as_array(self, size: int) -> tuple[str, int, list[str]]:
         """The element type, the length and the elements."""
         if not self.addresses:
-            return "b8", size, list(map(str, self.data))
+            return "b8", size, self._bytes_as_text()
         self._write(size, b"")
         word = self.context.layout.pointer_bits() // 8
         if size % word == 0 and all(
@@ -209,11 +213,12 @@ class _Image:
             return f"u{word * 8}", size // word, values
         if not self.context.subtarget.has("hasMaskOperator"):
             name = self.variable.name
+            # LLVM's regression tests look for these words.
             message = (
                 f"initialized packed aggregate with pointers '{name}' requires at least PTX ISA version 7.1"
             )
             raise error(message, self.variable.span)
-        values = list(map(str, self.data))
+        values = self._bytes_as_text()
         for at, (expression, width) in self.addresses.items():
             for byte in range(min(width, word)):
                 values[at + byte] = f"0x{0xFF << 8 * byte:X}({expression})"

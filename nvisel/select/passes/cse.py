@@ -53,11 +53,7 @@ def _anticipate(flow: Flow, uses: Uses) -> None:
             above = other = homes.setdefault(key, block)
             while not dominators.dominates(above, block):
                 above = dominators.parent[above]
-            if (
-                above is other
-                or above is block
-                or frequency[above] > rounded(frequency[block] + frequency[other])
-            ):
+            if above in (other, block) or frequency[above] > rounded(frequency[block] + frequency[other]):
                 continue
             if _may_reach(other, block) or _may_reach(block, other):
                 result = uses.machine.new_register(instruction.outputs[0].register_class)

@@ -85,7 +85,9 @@ class _Hoister:
             loops = list(self.flow.loop_of[block].outwards())[::-1]
             for instruction in self._instructions(block):
                 if instruction.mobility == "pure" and instruction.opcode != "PHI":
-                    any(self._hoist(instruction, block, loop) for loop in loops)
+                    for loop in loops:  # Out of as many as will let it go.
+                        if self._hoist(instruction, block, loop):
+                            break
                 if instruction in self.uses.block_of:
                     self._count(instruction)
             below = self.flow.dominators.children[block]

@@ -7,9 +7,8 @@ stays, with its own ending.
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, dropwhile, takewhile
+from itertools import dropwhile, takewhile
 
 from nvisel import ir
 from nvisel.diagnostics import Source
@@ -41,11 +40,10 @@ def rewrite(
     ours = [
         bool((found := directive.search(line)) and line[: found.start(2)].strip() == ";") for line in lines
     ]
-    starts = list(accumulate(len(line) + 1 for line in source.text.split("\n")))
     dropped: set[int] = set()
     added: dict[int, Sequence[str]] = {}
     for function, new in checks.items():
-        header, opening, closing = (bisect_right(starts, at) for at in _extent(function, source))
+        header, opening, closing = (source.line_at(at) - 1 for at in _extent(function, source))
         old = _old_checks(lines, ours, header, closing, is_one_line=opening == closing)
         dropped.update(old, _checks_above(lines, ours, function.name, header) if clear_above else ())
         is_at_top = old and all(_is_comment(line) for line in lines[opening + 1 : old[0]])
@@ -67,9 +65,9 @@ def _extent(function: ir.Function, source: Source) -> tuple[int, int, int]:
     """The offsets of a function's header and of the braces around its body."""
     header, first = function.span, next(function.instructions()).span
     assert header and first
-    opening = [each.start() for each in _BRACE.finditer(source.text, header.start, first.start) if each[1]][
-        -1
-    ]
+    *_, opening = (
+        each.start() for each in _BRACE.finditer(source.text, header.start, first.start) if each[1]
+    )
     braces, depth = _BRACE.finditer(source.text, opening + 1), 1
     while depth:
         brace = next(braces)

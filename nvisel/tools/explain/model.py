@@ -2,31 +2,17 @@
 
 from __future__ import annotations
 
-import re
-from bisect import bisect_right
-from functools import lru_cache
-
 import attrs
 
-from nvisel.diagnostics import Diagnostic, Source, Span
+from nvisel.diagnostics import Diagnostic, Span
 from nvisel.select.wording import predicate_text
 from nvisel.target.model import Pattern
 
 Json = dict[str, object]
 
 
-@lru_cache(maxsize=64)
-def _line_starts(source: Source) -> list[int]:
-    return [0, *[each.end() for each in re.finditer("\n", source.text)]]
-
-
-def line_of(span: Span) -> int:
-    """`Span.line` counts from the top each time, which is too slow to do for every node."""
-    return bisect_right(_line_starts(span.source), span.start)
-
-
 def _place(span: Span | None) -> Json:
-    return {"file": span and span.source.name, "line": span and line_of(span), "column": span and span.column}
+    return {"file": span and span.source.name, "line": span and span.line, "column": span and span.column}
 
 
 @attrs.frozen
@@ -106,6 +92,10 @@ class Decision:
     @property
     def winner(self) -> Candidate | None:
         return next((each for each in self.candidates if each.outcome == "chosen"), None)
+
+    def nearest_first(self) -> list[Candidate]:
+        """The winner, and then the others by how near they come to fitting."""
+        return sorted(self.candidates, key=lambda each: (each.outcome != "chosen", each.remoteness))
 
     @property
     def has_failed(self) -> bool:

@@ -59,7 +59,7 @@ def dropped_arguments(intrinsic: Node, made: list[Node]) -> list[int]:
     for node in made:
         for slot in parse_asm_string(node.payload):
             if isinstance(slot, Slot) and slot.position >= len(node.payload.outs):
-                printed.add(_identity(node.operands[slot.position - len(node.payload.outs)]))
+                printed.add(identity(node.operands[slot.position - len(node.payload.outs)]))
 
     def is_printed(value: Value) -> bool:
         """An addressing mode or a larger pattern may have taken it apart."""
@@ -71,8 +71,8 @@ def dropped_arguments(intrinsic: Node, made: list[Node]) -> list[int]:
                 for operand in part.operands[:2]
                 if operand.operands or operand.payload
             ]
-        return _identity(value) in printed or any(
-            _identity(part) in printed
+        return identity(value) in printed or any(
+            identity(part) in printed
             for part in parts
             if "Constant" not in part.opcode and value.opcode != "load"
         )
@@ -80,6 +80,6 @@ def dropped_arguments(intrinsic: Node, made: list[Node]) -> list[int]:
     return [index for index, value in enumerate(arguments_of(intrinsic)) if made and not is_printed(value)]
 
 
-def _identity(value: Value) -> object:
+def identity(value: Value) -> object:
     """A leaf is the same before and after it becomes a target leaf."""
     return value if value.operands or value.node.is_machine else (value.type, value.payload)

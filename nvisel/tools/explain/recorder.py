@@ -33,7 +33,6 @@ from nvisel.tools.explain.model import (
     Filling,
     FunctionTrace,
     Step,
-    line_of,
 )
 from nvisel.tools.explain.provenance import Provenance, dropped_arguments
 
@@ -58,7 +57,7 @@ class Focus:
     """Pieces of an intrinsic's name, or whole opcodes."""
 
     def has_line(self, span: Span | None) -> bool:
-        return not self.lines or (span is not None and any(line_of(span) in each for each in self.lines))
+        return not self.lines or (span is not None and any(span.line in each for each in self.lines))
 
     def has_root(self, root: str) -> bool:
         return not self.roots or any(each in root if "." in root else each == root for each in self.roots)
@@ -152,13 +151,9 @@ class Recorder(Observer):
 
     def _add(self, pattern: Pattern, outcome: str, misses: Sequence[Miss] = ()) -> None:
         if self._decision:
-            label, why = (
-                pattern_label(pattern, self._context.description),
-                reasons(misses, pattern, self._context),
-            )
-            self._decision.candidates.append(
-                Candidate(pattern, label, outcome, tuple(why), remoteness(misses))
-            )
+            label = pattern_label(pattern, self._context.description)
+            why = tuple(reasons(misses, pattern, self._context))
+            self._decision.candidates.append(Candidate(pattern, label, outcome, why, remoteness(misses)))
 
     def _record_results(self, node: Node, results: Sequence[Value]) -> None:
         decision, provenance = self._decision, self._provenance
@@ -191,8 +186,9 @@ class Recorder(Observer):
         }
         for node, waiting in self._made.items():
             instruction = instructions.get((node.id, node.opcode, node.span))
-            for made in waiting if instruction else ():
-                assert instruction
+            if instruction is None:
+                continue
+            for made in waiting:
                 made.emitted.ptx = "\n".join(
                     " ".join(line.split()) for line in printer.text(instruction).splitlines() if line.strip()
                 )

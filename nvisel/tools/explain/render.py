@@ -5,7 +5,6 @@ Everything from the input is wrapped in `Text`, so none of it is ever read as ma
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Group, RenderableType
@@ -13,10 +12,9 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from nvisel.diagnostics import Span
+from nvisel.diagnostics import Span, listed
 from nvisel.select.wording import predicate_text, trail_notes
-from nvisel.target.flagwords import listed
-from nvisel.tools.explain.model import Candidate, Decision, Emitted, Explanation, FunctionTrace, Step, line_of
+from nvisel.tools.explain.model import Candidate, Decision, Emitted, Explanation, FunctionTrace, Step
 from nvisel.tools.terminal import Screen, plain
 
 _BRIEF_CANDIDATES = 8
@@ -26,7 +24,7 @@ _MARKS = {"chosen": ("chosen", "bold green"), "rejected": ("no", "red"), "outran
 
 
 def _place(span: Span | None) -> str:
-    return f"{os.path.basename(span.source.name)}:{line_of(span)}" if span else ""
+    return span.short_place if span else ""
 
 
 def _one_line(text: str, style: str = "") -> Text:
@@ -63,9 +61,7 @@ def _verdict(candidate: Candidate, winner: Candidate | None, verbose: bool) -> s
 def _candidates(decision: Decision, verbose: bool) -> Iterator[RenderableType]:
     shown, winner = decision.candidates, decision.winner
     if not verbose and len(shown) > _BRIEF_CANDIDATES:
-        nearest = sorted(shown, key=lambda each: (each is not winner, each.remoteness))[
-            : _BRIEF_CANDIDATES - 3
-        ]
+        nearest = decision.nearest_first()[: _BRIEF_CANDIDATES - 3]
         shown = [each for each in shown if any(each is near for near in nearest)]
     details = [Column(justify="right", no_wrap=True), Column(style="dim", no_wrap=True)] if verbose else []
     name, why = Column(overflow="fold", max_width=60), Column(overflow="fold", ratio=1)
@@ -175,7 +171,7 @@ def _brief_rows(
 
 
 def _cells(row: Step | Decision, is_finished: bool) -> list[str]:
-    line = str(line_of(row.span)) if row.span else "-"
+    line = str(row.span.line) if row.span else "-"
     if isinstance(row, Step):
         return [line, row.kind, row.rule, "", row.detail]
     chooser = _place(row.winner.pattern.span) if row.winner else row.stand_in and f"C++ {row.stand_in}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
 from nvisel.diagnostics import NotModelledError, NviselError
 from nvisel.nvptx.stand_ins import stand_ins
@@ -14,10 +14,8 @@ from nvisel.target.model import Instruction, Pattern
 from nvisel.tools.lint import asm, holes, operands
 from nvisel.tools.lint.findings import Finding
 from nvisel.tools.lint.priority import check_priority
-from nvisel.tools.lint.targets import Targets
-
-Progress = Callable[[Sequence[str], str], Iterable[str]]
-"""Takes the items of a long step and its title, and hands the items out as it counts them."""
+from nvisel.tools.lint.targets import TargetSpace
+from nvisel.tools.workers import Progress
 
 _TARGET_PREFIX = "llvm.nvvm."
 _LOWERED = (
@@ -29,28 +27,32 @@ _LOWERED = (
 """LLVM turns these into something else before selection."""
 
 
-def lint(description: Description, progress: Progress = lambda items, _: items) -> Iterator[Finding]:
+def lint(
+    description: Description, progress: Progress = lambda items, title, total: items
+) -> Iterator[Finding]:
     """The findings of every check, default or not."""
     patterns: list[Pattern] = []
-    for root in progress(("", *description.roots), "Typing patterns"):
+    for root in progress(("", *description.roots), "Typing patterns", len(description.roots) + 1):
         sound, errors, warnings = description.examine(root)
         patterns += sound
         yield from map(_refused, errors)
         yield from (Finding("shadowed", "", each.message, each.span, each.notes) for each in warnings)
     instructions: list[Instruction] = []
-    for name in progress(description.instruction_names, "Reading instructions"):
+    for name in progress(
+        description.instruction_names, "Reading instructions", len(description.instruction_names)
+    ):
         try:
             instructions += filter(None, [description.instruction(name)])
         except NviselError as problem:
             yield _refused(problem)
     guarded: list[Pattern | Instruction] = [*instructions, *patterns]
-    targets = Targets(description, [predicate for each in guarded for predicate in each.requires])
+    targets = TargetSpace(description, [predicate for each in guarded for predicate in each.requires])
     with_patterns = {pattern.name for pattern in patterns}
     for instruction in instructions:
         yield from asm.check_asm_string(instruction)
         if instruction.name not in with_patterns and not targets.possible(instruction.requires):
             yield operands.unmet(instruction.name, instruction, targets)
-    for root in progress(description.roots, "Checking patterns"):
+    for root in progress(description.roots, "Checking patterns", len(description.roots)):
         try:
             yield from _check_root(description, root, targets)
         except NviselError as problem:
@@ -58,7 +60,7 @@ def lint(description: Description, progress: Progress = lambda items, _: items) 
     yield from _unselected_intrinsics(description)
 
 
-def _check_root(description: Description, root: str, targets: Targets) -> Iterator[Finding]:
+def _check_root(description: Description, root: str, targets: TargetSpace) -> Iterator[Finding]:
     patterns, errors, _ = description.examine(root)
     live = []
     for pattern in patterns:

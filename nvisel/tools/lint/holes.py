@@ -15,7 +15,14 @@ from typing import ClassVar
 from attrs import frozen
 
 from nvisel.diagnostics import NviselError
-from nvisel.nvptx.spaces import CONSTANT, GENERIC, GLOBAL, LOCAL, NAMES, SHARED, SHARED_CLUSTER, TENSOR
+from nvisel.nvptx.spaces import (
+    GENERIC,
+    GLOBAL,
+    NAMES,
+    SHARED,
+    SHORTENED,
+    TENSOR,
+)
 from nvisel.target.flagwords import FlagWord
 from nvisel.target.intrinsics import Intrinsic
 from nvisel.target.model import Pattern, Position, Snippet
@@ -29,7 +36,6 @@ from nvisel.tools.lint.findings import Finding
 _USUAL_SPACES = (GENERIC, GLOBAL, SHARED)
 _SHARED_ONLY = ("llvm.nvvm.ldmatrix.", "llvm.nvvm.stmatrix.")
 """PTX lets these reach only shared memory, although their pointer is overloaded."""
-_SHORT_SPACES = (SHARED, CONSTANT, LOCAL, SHARED_CLUSTER)
 _VALUE_LIMIT = 1024
 _HOLE_LIMIT = 64
 
@@ -152,7 +158,7 @@ def _pointer_axis(intrinsic: Intrinsic, patterns: Sequence[Pattern], is_32_bit: 
         checked += [_argument(pattern, index).types[0] for index in range(len(intrinsic.parameters))]
         for declared, vt in zip(intrinsic.results + intrinsic.parameters, checked, strict=True):
             space = declared.number if declared.kind == "pointer" else overloaded_space
-            is_narrow = space == TENSOR or (is_short and space in _SHORT_SPACES)
+            is_narrow = space == TENSOR or (is_short and space in SHORTENED)
             actual = "i32" if is_narrow else generic
             if vt and declared.vt in (POINTER, "pAny") and (generic if vt == POINTER else vt) != actual:
                 return False
@@ -163,7 +169,7 @@ def _pointer_axis(intrinsic: Intrinsic, patterns: Sequence[Pattern], is_32_bit: 
     fixed = [each.number for each in intrinsic.results + intrinsic.parameters if each.kind == "pointer"]
     axis = {}
     for space, is_short in product(spaces or [GENERIC], (False, True)):
-        has_short = any(each in _SHORT_SPACES for each in (*fixed, space))
+        has_short = any(each in SHORTENED for each in (*fixed, space))
         if is_short and (is_32_bit or not has_short):
             continue
         words = [f"a pointer to the {NAMES[space]} address space"] * bool(spaces)

@@ -11,7 +11,7 @@ from nvisel.target.valuetypes import bits, signed, unsigned
 from nvisel.tools.findings import label, listing
 from nvisel.tools.lint.findings import Finding
 from nvisel.tools.lint.sources import constant_opcode
-from nvisel.tools.lint.targets import Targets
+from nvisel.tools.lint.targets import TargetSpace
 
 _CONSTANTS = {
     "Constant": ("imm", "timm"),
@@ -29,7 +29,7 @@ def emitted(result: Result) -> Iterator[Result]:
         yield from emitted(operand)
 
 
-def check_matchable(description: Description, pattern: Pattern, targets: Targets) -> Iterator[Finding]:
+def check_matchable(description: Description, pattern: Pattern, targets: TargetSpace) -> Iterator[Finding]:
     """Each finding is a reason why the pattern never matches."""
     positions = {position.path: position for position in pattern.positions}
     for position in pattern.positions[1:]:
@@ -41,7 +41,7 @@ def check_matchable(description: Description, pattern: Pattern, targets: Targets
         yield unmet(label(pattern), pattern, targets)
 
 
-def unmet(name: str, subject: Pattern | Instruction, targets: Targets) -> Finding:
+def unmet(name: str, subject: Pattern | Instruction, targets: TargetSpace) -> Finding:
     culprits = list(subject.requires)
     for predicate in subject.requires:
         others = [each for each in culprits if each is not predicate]
@@ -107,7 +107,7 @@ def _check_literal(
             )
 
 
-def check_guards(description: Description, pattern: Pattern, targets: Targets) -> Iterator[Finding]:
+def check_guards(description: Description, pattern: Pattern, targets: TargetSpace) -> Iterator[Finding]:
     """LLVM checks only a pattern's own predicates, and never those of the instructions in its result."""
     for result in emitted(pattern.result):
         instruction = description.instruction(str(result.value))

@@ -13,7 +13,7 @@ from nvisel.target.model import Pattern, Snippet
 from nvisel.tools.findings import label, listing
 from nvisel.tools.lint.findings import Finding
 from nvisel.tools.lint.sources import Source, covers, meet, source_of
-from nvisel.tools.lint.targets import Targets
+from nvisel.tools.lint.targets import TargetSpace
 
 
 @frozen
@@ -23,7 +23,7 @@ class _Form:
 
 
 def check_priority(
-    description: Description, patterns: Sequence[Pattern], targets: Targets
+    description: Description, patterns: Sequence[Pattern], targets: TargetSpace
 ) -> Iterator[Finding]:
     """A record is shadowed only if all its forms are: commuted ones and fragments' alternatives too."""
     if len(patterns) < 2:
@@ -46,7 +46,7 @@ def check_priority(
 
 
 def _takers(
-    source: Source, requires: Sequence[Snippet], forms: Sequence[_Form], targets: Targets
+    source: Source, requires: Sequence[Snippet], forms: Sequence[_Form], targets: TargetSpace
 ) -> list[Pattern]:
     """Patterns that between them take a source wherever some predicates hold; none if it gets through."""
     rivals = [each.pattern for each in forms if covers(each.source, source)]
@@ -88,7 +88,7 @@ def _shadowed(pattern: Pattern, rivals: list[Pattern]) -> Finding:
     return Finding.of("shadowed", pattern, message, *map(_place, rivals[:3]))
 
 
-def _ties(form: _Form, earlier: Sequence[_Form], targets: Targets) -> Iterator[Finding]:
+def _ties(form: _Form, earlier: Sequence[_Form], targets: TargetSpace) -> Iterator[Finding]:
     pattern = form.pattern
     for index, rival in enumerate(earlier):
         first = rival.pattern

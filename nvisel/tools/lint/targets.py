@@ -14,6 +14,7 @@ from itertools import product
 from attrs import frozen
 
 from nvisel.options import Options
+from nvisel.select.targets import target_text
 from nvisel.target.description import Description, Feature, Processor
 from nvisel.target.model import Snippet
 from nvisel.target.subtarget import Subtarget
@@ -36,7 +37,9 @@ class Verdicts:
     is_negated: bool
 
 
-class Targets:
+class TargetSpace:
+    """Every processor, PTX version and switch of a description, and where among them each predicate holds."""
+
     def __init__(self, description: Description, predicates: Iterable[Snippet]) -> None:
         self._subtargets = list(_subtargets(_with_versions(description, predicates)))
         self.everywhere = (1 << len(self._subtargets)) - 1
@@ -76,8 +79,7 @@ class Targets:
             for group in alternatives:
                 left &= ~self.where(group, world, False)
             if left:
-                subtarget = self._subtargets[(left & -left).bit_length() - 1]
-                return f"{subtarget.name} with PTX {subtarget.ptx // 10}.{subtarget.ptx % 10}"
+                return target_text(self._subtargets[(left & -left).bit_length() - 1])
         return None
 
     def implies(self, premises: Sequence[Snippet], *alternatives: Sequence[Snippet]) -> bool:
@@ -116,9 +118,7 @@ def _with_versions(description: Description, predicates: Iterable[Snippet]) -> D
     if not has_ptx:
         wider.features |= {f"ptx{n}": Feature(f"ptx{n}", "PTXVersion", str(n), (), span) for n in versions}
     if not description.processors:
-        names = {
-            n: f"sm_{n // 10}{ {0: '', 2: 'f', 3: 'a'}.get(n % 10, f'.{n % 10}') }" for n in sorted(full)
-        }
+        names = {n: f"sm_{n // 10}" + _SUFFIXES.get(n % 10, f".{n % 10}") for n in sorted(full)}
         wider.features |= {
             name: Feature(name, "FullSmVersion", str(n), (), span) for n, name in names.items()
         }

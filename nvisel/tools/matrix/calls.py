@@ -20,9 +20,9 @@ from nvisel.target.intrinsics import Intrinsic, IntrinsicType
 
 ROW_LIMIT = 1024
 _SMALL_RANGE = 8
-_FLOATS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
+_FLOATS = ["f16", "bf16", "f32", "f64"]
 _POINTERS = [f"p{space}" for space in (spaces.GENERIC, spaces.GLOBAL, spaces.SHARED, spaces.SHARED_CLUSTER)]
-_OVERLOADS = {"iAny": ["i16", "i32", "i64"], "fAny": list(_FLOATS), "pAny": _POINTERS, "iPTRAny": _POINTERS}
+_OVERLOADS = {"iAny": ["i16", "i32", "i64"], "fAny": _FLOATS, "pAny": _POINTERS, "iPTRAny": _POINTERS}
 
 
 @attrs.frozen
@@ -35,10 +35,8 @@ class Call:
 
 
 def ir_type(vt: str) -> str:
-    if vt[0] == "p":
-        return f"ptr addrspace({vt[1:]})"
-    scalar = _FLOATS.get(valuetypes.scalar(vt), valuetypes.scalar(vt))
-    return f"<{valuetypes.lanes(vt)} x {scalar}>" if valuetypes.is_vector(vt) else scalar
+    """Takes a value type, or `p3` for a pointer."""
+    return f"ptr addrspace({vt[1:]})" if vt[0] == "p" else valuetypes.ir_name(vt)
 
 
 def resolved_type(intrinsic: Intrinsic, type: IntrinsicType, overloads: tuple[str, ...]) -> str:

@@ -66,9 +66,8 @@ def find_intrinsic(description: Description, name: str) -> tuple[Intrinsic, str]
         if intrinsic := description.intrinsic(full):
             return intrinsic, full
     for full in description.intrinsic_names:
-        if name == "int_" + full.removeprefix("llvm.").replace(".", "_") and (
-            intrinsic := description.intrinsic(full)
-        ):
+        record_name = "int_" + full.removeprefix("llvm.").replace(".", "_")
+        if name == record_name and (intrinsic := description.intrinsic(full)):
             return intrinsic, full
     dotted = "llvm." + name.removeprefix("int_").replace("_", ".") if name.startswith("int_") else name
     raise unknown_intrinsic(

@@ -11,7 +11,6 @@ import attrs
 
 from nvisel import ir
 from nvisel.dag.context import Context
-from nvisel.dag.dump import is_inline
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import Span
@@ -19,8 +18,9 @@ from nvisel.select.stand_in import StandIn
 from nvisel.target.model import Instruction, Path, Pattern
 from nvisel.target.valuetypes import CHAIN, GLUE
 from nvisel.tools.explain.model import Decision
+from nvisel.tools.explain.provenance import identity
 from nvisel.tools.explain.recorder import Recorder, machine_nodes
-from nvisel.tools.views.graphs import STAGES, Graph, Lines, copy_of
+from nvisel.tools.views.graphs import STAGES, Graph, copy_of
 
 _DEEPEST_FOLD = 4
 """How many nodes an addressing mode or a stand-in is taken to fold into one operand."""
@@ -54,13 +54,11 @@ class Capture(Recorder):
 
     def __init__(
         self,
-        module: ir.Module,
         stages: Collection[str] = STAGES,
         blocks: Collection[str] = (),
         with_choices: bool = False,
     ) -> None:
         super().__init__()
-        self.lines = Lines(module.source)
         self.blocks: dict[ir.Function, list[BlockViews]] = {}
         self.block_names: dict[str, None] = {}
         """Of every block that was built, wanted or not."""
@@ -96,7 +94,7 @@ class Capture(Recorder):
         rules, self._rules = tuple(self._rules), []
         if self._current is None or stage_name not in self._stages:
             return
-        graph = self._current.graphs[stage_name] = copy_of(dag, self.lines, self._provenance.name)
+        graph = self._current.graphs[stage_name] = copy_of(dag, self._provenance.name)
         graph.graph |= {
             "function": function.name,
             "block": block.name,
@@ -160,18 +158,13 @@ class Capture(Recorder):
         choice, made = self._current.choices[-1], machine_nodes(results)
         choice.made = [each.id for each in made]
         choice.instructions = [each.payload for each in made]
-        return choice, {_identity(value) for each in made for value in each.operands}
-
-
-def _identity(value: Value) -> object:
-    """A leaf is the same before and after it becomes a target leaf."""
-    return (value.type, value.payload) if is_inline(value) else value
+        return choice, {identity(value) for each in made for value in each.operands}
 
 
 def _folded(value: Value, inputs: set[object]) -> list[int]:
     """The nodes between an operand and an input of the instruction, as `add` is in `[base+4]`."""
     between: list[int] = []
-    while _identity(value) not in inputs:
+    while identity(value) not in inputs:
         if not value.operands or value.type in (CHAIN, GLUE) or len(between) == _DEEPEST_FOLD:
             return []
         between.append(value.node.id)

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterable
 
 from nvisel.diagnostics import Source, Span
-from nvisel.tools.views.graphs import Lines
 
 _TOKENS = re.compile(r'//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|\[\{[\s\S]*?\}\]|[;{}<>()\[\]]')
 _LONGEST = 24
@@ -28,18 +27,18 @@ class Excerpts:
 
     def __init__(self) -> None:
         self.files: list[dict[str, object]] = []
-        self._known: dict[Source, tuple[int, Lines, dict[int, str]]] = {}
+        self._known: dict[Source, tuple[int, list[str], dict[int, str]]] = {}
 
     def quote(self, span: Span, is_statement: bool) -> tuple[int, int, int]:
         """A number in `files`, and the first and last line."""
         if span.source not in self._known:
             texts: dict[int, str] = {}
-            self._known[span.source] = len(self.files), Lines(span.source), texts
+            self._known[span.source] = len(self.files), span.source.text.split("\n"), texts
             self.files.append({"name": os.path.basename(span.source.name), "lines": texts})
         number, lines, texts = self._known[span.source]
-        first, last = lines.extent(_statement(span) if is_statement else span)
-        last = min(last, first + _LONGEST)
-        texts |= {line: lines.texts[line - 1] for line in range(first, last + 1)}
+        quoted = _statement(span) if is_statement else span
+        first, last = quoted.line, min(quoted.last_line, quoted.line + _LONGEST)
+        texts |= {line: lines[line - 1] for line in range(first, last + 1)}
         return number, first, last
 
     def surroundings(self, spans: Iterable[Span | None]) -> list[tuple[int, int, int]]:

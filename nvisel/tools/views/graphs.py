@@ -6,8 +6,6 @@ Making it leaves the DAG as it was, so a compilation that is watched prints the 
 
 from __future__ import annotations
 
-import re
-from bisect import bisect_right
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -16,7 +14,7 @@ import networkx as nx
 from nvisel.dag.dump import is_inline, node_text, operand_text, payload_text
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Value
-from nvisel.diagnostics import Source, Span
+from nvisel.diagnostics import Span
 from nvisel.target.valuetypes import CHAIN, GLUE
 
 if TYPE_CHECKING:
@@ -27,27 +25,15 @@ else:
 STAGES = ("built", "combined", "legalised", "selected")
 
 
-class Lines:
-    """Line numbers for many spans of one text; `Span.line` counts from the top each time."""
-
-    def __init__(self, source: Source) -> None:
-        self.texts = source.text.split("\n")
-        self._starts = [0, *[found.end() for found in re.finditer("\n", source.text)]]
-
-    def first(self, span: Span | None) -> int | None:
-        return bisect_right(self._starts, span.start) if span else None
-
-    def extent(self, span: Span) -> tuple[int, int]:
-        return bisect_right(self._starts, span.start), bisect_right(
-            self._starts, max(span.start, span.end - 1)
-        )
+def line_of(span: Span | None) -> int | None:
+    return span.line if span else None
 
 
 def kind_of(vt: str) -> str:
     return {CHAIN: "chain", GLUE: "glue"}.get(vt, "data")
 
 
-def copy_of(dag: SelectionDAG, lines: Lines, name_of: Callable[[Value, Span | None], str]) -> Graph:
+def copy_of(dag: SelectionDAG, name_of: Callable[[Value, Span | None], str]) -> Graph:
     """`name_of` gives the IR value that a result stands for."""
     graph = Graph(root=dag.root.node.id)
     for node in dag.nodes:
@@ -61,7 +47,7 @@ def copy_of(dag: SelectionDAG, lines: Lines, name_of: Callable[[Value, Span | No
             flags=tuple(sorted(node.flags)),
             machine=node.is_machine,
             leaf=is_leaf,
-            line=None if is_leaf else lines.first(node.span),
+            line=None if is_leaf else line_of(node.span),
             text=operand_text(node) if is_leaf else node_text(node),
         )
     for node in dag.nodes:

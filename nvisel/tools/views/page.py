@@ -27,7 +27,7 @@ from nvisel.tools.explain.model import Candidate, Step
 from nvisel.tools.explain.render import interest, why_later
 from nvisel.tools.views.capture import BlockViews, Capture, Choice
 from nvisel.tools.views.excerpts import Excerpts
-from nvisel.tools.views.graphs import STAGES
+from nvisel.tools.views.graphs import STAGES, line_of
 from nvisel.tools.views.listing import block_title, printable
 from nvisel.tools.views.pictures import picture
 
@@ -43,6 +43,7 @@ class _Contents:
     def __init__(self, capture: Capture, compilation: Compilation) -> None:
         self._capture, self._compilation = capture, compilation
         self._steps = {trace.name: trace.steps for trace in capture.explanation().functions}
+        self._lines = compilation.context.module.source.text.split("\n")
         self._pattern_numbers: dict[int, int] = {}
         self.patterns: list[Json] = []
         self.reasons: dict[str, int] = {}
@@ -72,7 +73,7 @@ class _Contents:
 
     def _choice(self, choice: Choice) -> Json:
         decision, winner = choice.decision, choice.decision.winner
-        nearest = sorted(decision.candidates, key=lambda each: (each is not winner, each.remoteness))
+        nearest = decision.nearest_first()
         kept = sorted(nearest[:_CANDIDATES], key=lambda each: each.pattern.rank)
         return {
             "node": choice.node,
@@ -81,7 +82,7 @@ class _Contents:
             "bindings": choice.bindings,
             "root": decision.root,
             "text": printable(decision.node),
-            "line": self._capture.lines.first(decision.span),
+            "line": line_of(decision.span),
             "flags": list(decision.flags.items()),
             "standIn": decision.stand_in,
             "failed": decision.has_failed,
@@ -112,25 +113,25 @@ class _Contents:
             stages[stage] = picture(graph) if twin == stage else twin
         return {
             "title": block_title(block.graphs[STAGES[0]]),
-            "label": self._capture.lines.first(block.source.span),
+            "label": line_of(block.source.span),
             "stages": stages,
             "choices": [self._choice(each) for each in block.choices],
         }
 
     def _step(self, step: Step) -> Json:
-        line = self._capture.lines.first(step.span)
+        line = line_of(step.span)
         return {"kind": step.kind, "rule": step.rule, "detail": printable(step.detail), "line": line}
 
     def function(self, name: str, function: ir.Function, spans: Sequence[Span]) -> Json:
-        lines, blocks = self._capture.lines, self._capture.blocks.get(function, [])
-        extents = sorted({lines.extent(span) for span in spans})
+        blocks = self._capture.blocks.get(function, [])
+        extents = sorted({(span.line, span.last_line) for span in spans})
         first, last = extents[0][0], max([end for _, end in extents])
-        last += lines.texts[last : last + 1] == ["}"]
+        last += self._lines[last : last + 1] == ["}"]
         failure, context = self._compilation.failures.get(name), self._compilation.functions.get(name)
         return {
             "name": printable(name),
             "firstLine": first,
-            "ir": lines.texts[first - 1 : last],
+            "ir": self._lines[first - 1 : last],
             "continued": [extent for extent in extents if extent[0] != extent[1]],
             "steps": [self._step(each) for each in self._steps.get(function.name, ())],
             "blocks": [self._block(each) for each in blocks],
@@ -143,14 +144,14 @@ class _Contents:
         is_in_ir = span and span.source is self._compilation.context.module.source
         return {
             "message": printable(message),
-            "line": self._capture.lines.first(span) if is_in_ir else None,
+            "line": line_of(span) if is_in_ir else None,
             "notes": [_remark(each) for each in failure.diagnostic.notes],
             "place": _place(span),
         }
 
 
 def _place(span: Span | None) -> str:
-    return f"{os.path.basename(span.source.name)}:{span.line}" if span else ""
+    return span.short_place if span else ""
 
 
 def _remark(diagnostic: Diagnostic) -> Json:
