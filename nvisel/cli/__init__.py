@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -58,6 +59,10 @@ def _dispatch(arguments: list[str]) -> int:
 def main(arguments: list[str] | None = None) -> int:
     # A compilation allocates much and frees little, so frequent collections only cost time.
     gc.set_threshold(3_000_000, 50, 100)
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # Reports quote input that the locale may be unable to spell.
+        sys.stdout.reconfigure(errors="replace")
     try:
         status = _dispatch(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()

@@ -9,7 +9,7 @@ import sys
 from nvisel import ir
 from nvisel.cli import common
 from nvisel.cli.terminal import Parser, report
-from nvisel.diagnostics import Diagnostic, NviselError, error, note
+from nvisel.diagnostics import Diagnostic, NviselError, error, note, warning
 from nvisel.ir.reader import read_file
 from nvisel.pipeline import Compilation
 from nvisel.tools.explain import render
@@ -85,6 +85,8 @@ def _explain(given: argparse.Namespace) -> Explanation:
         explanation.diagnostics.append(
             error("no node is on these lines or has this name", notes=[reason]).diagnostic
         )
+    elif not any(function.blocks for function in module.functions.values()):
+        explanation.diagnostics.append(warning(f"'{module.source.name}' defines no function"))
     return explanation
 
 

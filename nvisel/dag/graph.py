@@ -10,9 +10,13 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from nvisel.dag.node import NO_FLAGS, Node, Value
-from nvisel.diagnostics import Span
+from nvisel.diagnostics import Span, error
 from nvisel.target.model import Instruction
 from nvisel.target.valuetypes import CHAIN, GLUE, bits, signed
+
+NODES_A_BLOCK = 250_000
+NODES_AN_INSTRUCTION = 32
+"""One short line can ask for millions of nodes, as a product of two <4096 x i4096> does."""
 
 
 class SelectionDAG:
@@ -26,6 +30,7 @@ class SelectionDAG:
         self.on_replace: Callable[[Value, Value], None] | None = None
         self.rewired: dict[Node, None] = {}
         """The nodes that have had an operand replaced, until someone clears this."""
+        self.node_limit = NODES_A_BLOCK
         self._by_key: dict[object, Node] = {}
         self._next_id = 0
         self.entry = self.node("EntryToken", (CHAIN,), ())
@@ -130,6 +135,8 @@ class SelectionDAG:
         payload: Any,
         flags: frozenset[str],
     ) -> Node:
+        if self._next_id > self.node_limit:
+            raise error(f"this block expands to more than the limit of {self.node_limit:,} nodes", self.span)
         node = Node(self._next_id, opcode, types, list(operands), payload, flags, self.order, self.span)
         self._next_id += 1
         for operand in operands:

@@ -20,6 +20,7 @@ STRING_LENGTH = 16_000_000
 RECORDS = 500_000
 STEPS = 8_000_000
 """Loop iterations and multiclass instantiations, weighed by their length, and the size of large values."""
+MATCH_SECONDS = 5
 OUTPUT_LENGTH = 500_000_000
 STACK_FRAMES = 10_000
 """Python frames: over 2,000 levels of nested syntax, or hundreds of a class that instantiates itself."""

@@ -7,13 +7,10 @@ unfolded raises Unresolved, and one that LLVM reports raises Fault.
 from __future__ import annotations
 
 import operator
-import re
-import warnings
 from collections.abc import Callable
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any, cast
 
-from nvisel.tablegen import limits
+from nvisel.tablegen import limits, regexes
 from nvisel.tablegen.faults import Fault, Unresolved
 from nvisel.tablegen.printer import brief, show, show_record
 from nvisel.tablegen.types import BIT, DAG, INT, STRING, BitsType, ListType, Type
@@ -258,51 +255,8 @@ def interleave(elements: Any, separator: Any) -> str:
     return Code(joined) if Code in map(type, texts[1:]) else str(joined)
 
 
-_POSIX_CLASSES = {
-    "alnum": "0-9A-Za-z",
-    "alpha": "A-Za-z",
-    "blank": r" \t",
-    "cntrl": r"\x00-\x1f\x7f",
-    "digit": "0-9",
-    "graph": "!-~",
-    "lower": "a-z",
-    "print": " -~",
-    "punct": r"!-/:-@\[-`{-~",
-    "space": r"\s",
-    "upper": "A-Z",
-    "xdigit": "0-9A-Fa-f",
-}
-
-
-def _translate_piece(found: re.Match[str]) -> str:
-    """Respell an escape, an anchor or a bracket of a POSIX regex for Python."""
-    piece = found[0]
-    if piece == "$":
-        return r"\Z"
-    if piece == "(?":
-        raise re.error("nothing to repeat")
-    if piece[0] == "\\":
-        return piece if piece[1] in "123456789" else re.escape(piece[1])
-    inside = re.sub(r"\[:(\w+):\]|[\\\[]", lambda m: _POSIX_CLASSES[m[1]] if m[1] else "\\" + m[0], piece[1:])
-    return "[" + inside
-
-
-@lru_cache(maxsize=64)
-def compile_regex(regex: str) -> re.Pattern[bytes]:
-    """LLVM's regexes are POSIX extended ones."""
-    try:
-        translated = re.sub(r"\\.|\$|\(\?|\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]", _translate_piece, regex)
-        with warnings.catch_warnings(action="ignore"):
-            pattern = re.compile(_bytes(translated), re.DOTALL)
-    except (re.error, KeyError, OverflowError):
-        pattern = None
-    if not pattern or not regex:
-        raise Fault(f"{brief(regex)} is not a valid regular expression")
-    return pattern
-
-
 def match(text: Any, regex: Any) -> int:
-    return 1 if compile_regex(to_string(regex)).search(_bytes(text)) else 0
+    return int(*regexes.search(to_string(regex), [to_string(text)]))
 
 
 def represent(value: Any) -> str:

@@ -8,16 +8,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from itertools import compress
 from typing import Any
 
 from nvisel.diagnostics import Diagnostic, NviselError, Span, error, note
-from nvisel.tablegen import limits
+from nvisel.tablegen import limits, regexes
 from nvisel.tablegen.environment import NO_LOOPS, Environment, Key, Outermost
 from nvisel.tablegen.expressions import Expression, PatchedBits
 from nvisel.tablegen.faults import Fault, NotYet, Unresolved
 from nvisel.tablegen.layout import Check, Class, Layout, Shape
 from nvisel.tablegen.lexer import Tokens
-from nvisel.tablegen.operators import compile_regex, represent, to_int, to_string
+from nvisel.tablegen.operators import represent, to_int, to_string
 from nvisel.tablegen.printer import show
 from nvisel.tablegen.types import STRING, BitsType, RecordType, Type
 from nvisel.tablegen.values import UNRESOLVED, Bits, Code, Record, Records
@@ -276,16 +277,14 @@ class Keeper(Records):
         """What `!instances` gives. A load that uses it is strict, so all earlier records exist."""
         if environment.observer is None:
             raise NotYet("!instances has no answer outside a record")
-        search = compile_regex(to_string(regex)).search
         self.budget.spend(self.count // 16)
         found = [
             record
             for record in (*self.records.values(), *self.instances.values())
-            if str(wanted) in record.shape.ancestors
-            and record is not environment.observer
-            and search(record.name.encode(errors="surrogateescape"))
+            if str(wanted) in record.shape.ancestors and record is not environment.observer
         ]
-        return tuple(sorted(found, key=_natural_order))
+        matches = regexes.search(to_string(regex), [record.name for record in found])
+        return tuple(sorted(compress(found, matches), key=_natural_order))
 
     def diagnose(self, fault: Fault) -> NviselError:
         """The fault, with a note for each record and each instantiation that led to it."""

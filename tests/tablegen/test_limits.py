@@ -52,6 +52,7 @@ CASES = {
     "nested operands": ("defvar i = " + "!not(" * DEEP + "1" + ")" * DEEP + ";", limits.TOO_DEEP),
     "nested statements": ("if 1 then " * DEEP + "def a;", limits.TOO_DEEP),
     "nested dags": ("def o; def a { dag d = !foldl((o), !range(20000), a, b, (o a)); }", limits.TOO_DEEP),
+    "backtracking": (f'def a {{ bit b = !match("{"a" * 60}", "(a+)+b"); }}', "takes longer than the limit"),
     "include cycle": ('include "case.td"', "includes form a cycle"),
 }
 
@@ -60,6 +61,7 @@ CASES = {
 def test_is_refused(text, message, tmp_path, monkeypatch):
     # The limits that take seconds to reach are lowered.
     monkeypatch.setattr(limits, "STEPS", 400_000)
+    monkeypatch.setattr(limits, "MATCH_SECONDS", 0.1)
     monkeypatch.setattr(limits, "RECORDS", 20_000)
     (tmp_path / "case.td").write_text(text)
     with pytest.raises(NviselError) as caught:

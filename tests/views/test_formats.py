@@ -154,9 +154,7 @@ def test_compiling_does_not_import_networkx():
 @pytest.mark.parametrize("name", ["copy", "loop"])
 def test_watching_changes_nothing(sources, name):
     module = read_module(Source.read(sources[name]))
-    watched = Compilation(
-        module, nvisel.load_description(), HOPPER, observer=Capture(with_choices=True)
-    )
+    watched = Compilation(module, nvisel.load_description(), HOPPER, observer=Capture(with_choices=True))
     assert watched.ptx() == nvisel.compile_file(sources[name], options=HOPPER).ptx
 
 

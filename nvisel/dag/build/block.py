@@ -10,6 +10,7 @@ from nvisel.dag.build.instructions import OPERATIONS, build_expression
 from nvisel.dag.build.intrinsics import build_call
 from nvisel.dag.build.memory import MEMORY
 from nvisel.dag.factory import DAG
+from nvisel.dag.graph import NODES_AN_INSTRUCTION
 from nvisel.dag.knownbits import leading_zeros
 from nvisel.dag.machine import Register
 from nvisel.diagnostics import not_modelled
@@ -21,6 +22,7 @@ _BUILDERS = {**OPERATIONS, **MEMORY, **CONTROL, "call": build_call}
 def build_block(function: FunctionState, block: ir.Block) -> DAG:
     builder = Builder(function, block, build_expression)
     dag, values, registers = builder.dag, builder.values, function.registers
+    dag.node_limit += NODES_AN_INSTRUCTION * len(block.instructions)
     dag.order = 1
     if block is function.context.function.blocks[0]:
         _define_arguments(builder)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from nvisel.diagnostics import Source, error, not_modelled, note
 from nvisel.ir.syntax.attributes import ATTRIBUTES
-from nvisel.ir.syntax.cursor import canonical
+from nvisel.ir.syntax.cursor import MAX_NESTING, canonical
 from nvisel.ir.syntax.instructions import read_blocks
 from nvisel.ir.syntax.locals import LocalParser
 from nvisel.ir.types import Type, function_type
@@ -47,8 +47,7 @@ class ModuleParser(LocalParser):
         self._declare_intrinsics()
         for name, at in (self.undefined_globals | self.undefined_nodes).items():
             raise self.fail(f"use of undefined {'metadata' if name[0] == '!' else 'value'} '{name}'", at)
-        for alias in self.module.aliases.values():
-            self._check_alias(alias)
+        self._check_aliases()
         return self.module
 
     def _declare_intrinsics(self) -> None:
@@ -63,13 +62,18 @@ class ModuleParser(LocalParser):
                 message = f"this call has type '{call.signature}', but '@{callee.name}' is declared otherwise"
                 raise error(message, call.span, [note(f"declared as '{callee.value_type}'", callee.span)])
 
-    def _check_alias(self, alias: Alias) -> None:
-        target, seen = alias.aliasee, {alias}
-        while isinstance(target, Alias):
-            if target in seen:
-                raise error(f"the alias '@{alias.name}' leads round in a circle", alias.span)
-            seen.add(target)
-            target = target.aliasee
+    def _check_aliases(self) -> None:
+        for alias in self.module.aliases.values():
+            target, seen = alias.aliasee, {alias}
+            while isinstance(target, Alias):
+                if target in seen:
+                    raise error(f"the alias '@{alias.name}' leads round in a circle", alias.span)
+                seen.add(target)
+                if len(seen) > MAX_NESTING:
+                    raise error(
+                        f"this alias leads through more than the limit of {MAX_NESTING} others", alias.span
+                    )
+                target = target.aliasee
 
     def _target(self) -> None:
         """Target ::= 'target' ('triple' | 'datalayout') '=' string"""

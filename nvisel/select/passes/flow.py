@@ -9,7 +9,11 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from nvisel.dag.machine import MachineBlock
+from nvisel.diagnostics import error
 from nvisel.ir.cfg import DominatorTree, postorder
+
+_DEEPEST_NEST = 256
+"""Each loop lists the blocks of those inside it, so the work grows with the square of this."""
 
 
 class Loop:
@@ -91,6 +95,9 @@ class Flow:
                 if innermost.header is block and innermost.parent:
                     innermost.depth = innermost.parent.depth + 1
                     innermost.parent.children.append(innermost)
+                    if innermost.depth > _DEEPEST_NEST:
+                        span = next((each.span for each in block.instructions if each.span), None)
+                        raise error(f"loops are nested deeper than the limit of {_DEEPEST_NEST} levels", span)
                 for around in innermost.outwards():
                     around.blocks[block] = None
         return loop_of

@@ -1,0 +1,48 @@
+"""Valid IR that asks far too much of the back end is refused with a place."""
+
+import pytest
+
+import nvisel
+from nvisel.dag import graph
+
+
+def function(body, arguments="ptr %p"):
+    return f"define void @f({arguments}) {{\n{body}\n  ret void\n}}\n"
+
+
+def nested_loops(depth):
+    heads = [f"h{n}: store volatile i32 {n}, ptr %p\nbr label %h{n + 1}\n" for n in range(depth)]
+    latches = [f"l{n}: br i1 %c, label %h{n}, label %l{n - 1}\n" for n in range(depth)]
+    body = f"br label %h0\n{''.join(heads)}h{depth}: br label %l{depth - 1}\n{''.join(latches)}l-1:"
+    return function(body, "ptr %p, i1 %c")
+
+
+ALIASES = "".join(f"@a{n + 1} = alias void(), ptr @a{n}\n" for n in range(200))
+WIDE = "<4096 x i4096>"
+CASES = {
+    "wide values": (
+        function(f"%x = load {WIDE}, ptr %p\n%y = mul {WIDE} %x, %x\nstore {WIDE} %y, ptr %p"),
+        "this block expands to more than the limit of 5,128 nodes",
+    ),
+    "aliases": (
+        f"declare void @a0()\n{ALIASES}",
+        "this alias leads through more than the limit of 100 others",
+    ),
+    "loops": (nested_loops(300), "loops are nested deeper than the limit of 256 levels"),
+}
+
+
+@pytest.fixture(autouse=True)
+def a_limit_that_is_quick_to_reach(monkeypatch):
+    monkeypatch.setattr(graph, "NODES_A_BLOCK", 5_000)
+
+
+@pytest.mark.parametrize(("text", "message"), CASES.values(), ids=CASES)
+def test_is_refused(text, message):
+    with pytest.raises(nvisel.NviselError, match=rf"^<string>:\d+:\d+: error: {message}"):
+        nvisel.compile_ir(text)
+
+
+def test_a_long_block_may_have_more_nodes():
+    body = "".join(f"store volatile i32 {n}, ptr %p\n" for n in range(3_000))
+    assert nvisel.compile_ir(function(body)).ptx.count("st.volatile") == 3_000
