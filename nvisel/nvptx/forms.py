@@ -23,6 +23,11 @@ def current_name(description: Description, name: str) -> str:
     return _RENAMED[name] if description.instruction(_RENAMED[name]) else name
 
 
+def numbers_only_named_registers(description: Description) -> bool:
+    """No record says so: LLVM stopped numbering unused registers in the release that renamed its moves."""
+    return description.instruction(_RENAMED["IMOV32r"]) is not None
+
+
 def takes(description: Description, name: str, operand: str) -> bool:
     instruction = description.instruction(name)
     return instruction is not None and any(each.name == operand for each in instruction.ins)

@@ -26,6 +26,8 @@ _SCOPES = ("singlethread", "block", "cluster", "device", "")
 
 def flushes_denormals(context: Context) -> bool:
     attributes = context.function.attributes
+    if modes := attributes.get("denormal_fpenv"):  # `ieee, float: preservesign`: the last covers float.
+        return str(modes).rpartition(":")[2].lstrip().startswith("preservesign")
     mode = attributes.get("denormal-fp-math-f32") or context.options.denormal_fp_math_f32
     return bool((mode or attributes.get("denormal-fp-math", "")).startswith("preserve-sign"))
 

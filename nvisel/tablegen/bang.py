@@ -16,6 +16,7 @@ from nvisel.tablegen.environment import Environment, Moment
 from nvisel.tablegen.expressions import Expression, ListLiteral, Run, concatenate, fold, gather, variable
 from nvisel.tablegen.faults import Fault, Unresolved
 from nvisel.tablegen.operators import to_int
+from nvisel.tablegen.recent import RECENT_RULES
 from nvisel.tablegen.types import (
     ANY_RECORD,
     BIT,
@@ -40,7 +41,7 @@ Rule = Callable[[Call], Expression]
 
 
 def parse_operator(parser: ValueParser, name: str, expected: Type | None) -> Expression:
-    rule = _RULES.get(name)
+    rule = _RULES.get(name) or RECENT_RULES.get(name)
     if rule is None:
         raise Fault(f"there is no operator '{name}'", parser.position - 1)
     call = Call(parser, name, expected)

@@ -6,7 +6,7 @@ with those parents. A layout adds the statement's own template arguments, `let`s
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from nvisel.tablegen import limits
@@ -37,6 +37,8 @@ class Let(NamedTuple):
     """The bits to set, lowest of the value first; empty to set the whole field."""
     value: Expression
     place: int
+    join: Callable[[Expression, Expression], Expression] | None = None
+    """For `let append` and `let prepend`: makes the new value from the old one and this one."""
 
 
 class Parameter(NamedTuple):
@@ -163,13 +165,17 @@ class Layout:
         return found
 
     def assign(self, let: Let) -> None:
-        field, positions, value, place = let
+        field, positions, value, place, join = let
         wanted = self.field_type(field, place)
         if isinstance(value, (FieldReference, LoopVariable)) and value.name == field and not positions:
             hint = ": the loop variable needs another name" if type(value) is LoopVariable else ""
             raise Fault(f"field '{field}' is set to itself{hint}", place)
         if type(value) is FieldReference and value.type is BIT and type(wanted) is BitsType:
             value = value.as_bit()
+        if join:
+            before = self.own.get(field) or self.shape.table[field]
+            value = _field_value(field, wanted, value, place)
+            value = join(before, value) if before.run or before.value is not None else value
         if not positions:
             self.own[field] = _field_value(field, wanted, value, place)
             return

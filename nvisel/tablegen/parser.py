@@ -7,6 +7,7 @@ inside a `foreach`, an `if` or a multiclass is kept for that to run.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from nvisel.tablegen import limits
 from nvisel.tablegen.environment import Table
@@ -34,6 +35,7 @@ from nvisel.tablegen.faults import Fault, suggestion
 from nvisel.tablegen.layout import Check, Class, Layout, Let, Parameter, Shape, Template
 from nvisel.tablegen.lexer import END, def_head, is_whole_def
 from nvisel.tablegen.operators import is_complete
+from nvisel.tablegen.recent import join_to_field
 from nvisel.tablegen.records import RECORD_NAME, Def, Keeper
 from nvisel.tablegen.suffixes import parse_range, parse_ranges
 from nvisel.tablegen.types import INT, STRING, UNSET, BitsType, ListType, RecordType, bits_type
@@ -190,17 +192,17 @@ class Parser(ValueParser):
             self._refuse_semicolon()
         self.layout = None
 
-    # Item ::= "let" Name ("{" RangeList "}")? "=" Value ";" | Declaration | Defvar | Assert | Dump
+    # Item ::= "let" Mode? Name ("{" RangeList "}")? "=" Value ";" | Declaration | Defvar | Assert | Dump
     def _parse_item(self, layout: Layout) -> None:
         if self.accept("let"):
-            place = self.position
+            join, place = self._parse_let_mode(), self.position
             field = self.identifier("a field name")
             wanted = layout.field_type(field, place)
             positions = parse_ranges(self, "}")[::-1] if self.accept("{") else ()
             if positions and type(wanted) is BitsType:
                 wanted = bits_type(len(positions))
             self.expect("=")
-            layout.assign(Let(field, positions, self.parse_value(wanted), place))
+            layout.assign(Let(field, positions, self.parse_value(wanted), place, join))
             self.expect(";")
         elif self.accept("defvar"):
             self._parse_defvar()
@@ -369,16 +371,24 @@ class Parser(ValueParser):
         then = self._parse_kept_scope()
         self._add(If(condition, then, self._parse_kept_scope() if self.accept("else") else (), place))
 
-    # Let ::= "let" Name ("<" RangeList ">")? "=" Value ("," ...)* "in" Scope
+    # Mode ::= "append" | "prepend"
+    def _parse_let_mode(self) -> Callable[[Expression, Expression], Expression] | None:
+        mode = self.texts[self.position]
+        if mode not in ("append", "prepend") or not self.texts[self.position + 1].isidentifier():
+            return None
+        self.position += 1
+        return partial(join_to_field, self, mode, self.position)
+
+    # Let ::= "let" Mode? Name ("<" RangeList ">")? "=" Value ("," ...)* "in" Scope
     def _parse_let(self) -> None:
         outer = self.lets
         lets: list[Let] = []
         while not lets or self.accept(","):
-            place = self.position
+            join, place = self._parse_let_mode(), self.position
             field = self.identifier("a field name")
             positions = parse_ranges(self, ">")[::-1] if self.accept("<") else ()
             self.expect("=")
-            lets.append(Let(field, positions, self.parse_value(), place))
+            lets.append(Let(field, positions, self.parse_value(), place, join))
         self.expect("in")
         self.lets = (*outer, *lets)
         if self.texts[self.position] == "{":

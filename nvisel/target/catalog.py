@@ -161,6 +161,9 @@ class Catalog:
         entry = self.records[name]
         if entry.kind == "LLVMQualPointerType":
             return IntrinsicType("pointer", POINTER, sum(entry["Sig"][1:2]) or entry["AddressSpace"])
+        if entry.kind == "LLVMDependentType":
+            is_derived = entry.last_class != "LLVMMatchType"
+            return IntrinsicType("derived" if is_derived else "match", "", entry["OverloadIndex"])
         if entry.kind == "LLVMMatchType":
             is_derived = any(word in entry.last_class for word in _DERIVED_TYPES)
             return IntrinsicType("derived" if is_derived else "match", "", entry["Number"])

@@ -136,6 +136,7 @@ KINDS: dict[str, dict[str, str]] = {
     "Predicate": {"CondString": "string"},
     "Processor": {"Name": "string", "Features": "list of record"},
     "LLVMQualPointerType": {"Sig": "list of int", "AddressSpace": "int"},
+    "LLVMDependentType": {"OverloadIndex": "int"},
     "LLVMMatchType": {"Number": "int"},
     "LLVMType": {"VT": "record"},
     "ImmArg": {"ArgNo": "int"},

@@ -243,9 +243,8 @@ class Subtarget(Library):
 
     def place_of(self, method: str) -> Span | None:
         """Where the description's own C++ defines a method."""
-        found = self.lookup(method)
-        span: Span | None = found.func.span if isinstance(found, partial) else None  # type: ignore[attr-defined]
-        return span if span and span.source is not _BASICS else None
+        definitions = (_definition(source, method) for source in self.description.subtarget_sources)
+        return next((each.span for each in definitions if each), None)
 
     def has(self, method: str, *arguments: object) -> Any:
         """Call a method of the header. An enumerator is its name: `"ISD::FADD"`."""

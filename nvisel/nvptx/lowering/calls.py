@@ -56,15 +56,15 @@ class _CallSequence:
         else:
             self.step("NVPTXISD::DeclareScalarParam", symbol, abi.promoted_bits(8 * layout.size(type)))
 
-    def _read_byval(self, pointer: ir.Value, layout: list[Slot], align: int) -> list[Value]:
+    def _read_byval(self, pointer: ir.Value, layout: list[Slot], align: int, stated: int) -> list[Value]:
         dag, address, space = self.dag, self.builder.value(pointer), pointer.type.address_space
         if address.opcode == "FrameIndex":
             address, space = dag.address_space_cast(address, spaces.GENERIC, spaces.LOCAL), spaces.LOCAL
         elif address.opcode == "addrspacecast" and address.payload[1] == spaces.GENERIC:
             address, space = address.operands[0], address.payload[0]
-        return self._read(address, space, layout, align)
+        return self._read(address, space, layout, align, stated)
 
-    def _read(self, address: Value, space: int, layout: list[Slot], align: int) -> list[Value]:
+    def _read(self, address: Value, space: int, layout: list[Slot], align: int, stated: int) -> list[Value]:
         dag = self.dag
         return [
             dag.load(vt, self.before, dag.offset(address, at), Memory(vt, space, ir.common_align(align, at)))
@@ -81,7 +81,7 @@ class _CallSequence:
         if "byval" in attributes:
             stated = attributes.get("alignstack") or attributes.get("align") or builder.layout.alignment(type)
             align = abi.byval_align(direct, type, stated, builder.context)
-            values = self._read_byval(argument, layout, align)
+            values = self._read_byval(argument, layout, align, stated)
         else:
             align = abi.call_argument_align(call, type, index, builder.context)
             values = [each for part in builder.parts(argument) for each in to_slots(dag, part)]
@@ -167,11 +167,12 @@ class _ChainedSequence(_CallSequence):
             self.pending.append(load.results[1])
         return pack(dag, dag.lanes(load), [vt] * count) if count > 1 else [load]
 
-    def _read(self, address: Value, space: int, layout: list[Slot], align: int) -> list[Value]:
+    def _read(self, address: Value, space: int, layout: list[Slot], align: int, stated: int) -> list[Value]:
+        """The parameter may have been given a greater alignment than the memory that it is copied from."""
         values: list[Value] = []
         for group in groups(layout, align):
             vt, offset = layout[group.start]
-            memory = Memory(stored_type(vt), space, ir.common_align(align, offset))
+            memory = Memory(stored_type(vt), space, ir.common_align(stated, offset))
             values += self._load_together(self.before, self.dag.offset(address, offset), len(group), memory)
         return values
 

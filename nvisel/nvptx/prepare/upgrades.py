@@ -93,6 +93,20 @@ def _barrier_reduction(builder: Builder, call: ir.Instruction) -> ir.Value:
     return builder.resize(builder.call(name, type, ir.zero(ir.I32), vote), ir.I32)
 
 
+def _barrier_zero(builder: Builder, call: ir.Instruction) -> ir.Value | None:
+    barrier, vote = call.operands
+    if not isinstance(barrier, ir.ConstantInt) or barrier.value:
+        return None
+    name = "llvm.nvvm.barrier0." + call.callee_name.split(".")[5]
+    count = builder.call(name, ir.I32, builder.resize(vote, ir.I32))
+    return count if call.type is ir.I32 else builder.compare("ne", count, 0)
+
+
+def _exponential(builder: Builder, call: ir.Instruction) -> ir.Value:
+    name = call.callee_name.replace(".f32", ".f").replace(".v2f16", ".f16x2")
+    return builder.call(name, call.type, *call.operands)
+
+
 def _bfloat_signature(builder: Builder, call: ir.Instruction) -> ir.Value:
     type = _AS_BFLOAT[call.type]
     arguments = [builder.cast("bitcast", argument, type) for argument in call.operands]
@@ -180,6 +194,9 @@ _RULES = (
     ),
     Rule(r"objectsize\..*", r"i\d+ \(ptr, i1(, i1)?\)", "a call with all three flags", _object_size),
     Rule(r"experimental\.vector\.reduce\.(v2\.)?\w+\.\w.*", r".*>\)", "llvm.vector.reduce", _reduction),
+    # The other way: what LLVM 22 writes, for a description that has only the earlier intrinsic.
+    Rule(r"nvvm\.barrier\.cta\.red\.\w+\.aligned\.all", r"i(1|32) \(i32, i1\)", "barrier0", _barrier_zero),
+    Rule(r"nvvm\.ex2\.approx(\.ftz)?\.(f32|v2f16)", r"(.*) \(\1\)", "the call for its type", _exponential),
     # Markers have no effect on meaning, so any version's form may go.
     Rule(r"(lifetime|dbg)\..*", r"void .*", "nothing", lambda builder, call: REMOVED),
 )

@@ -16,6 +16,7 @@ from nvisel.dag.machine import (
 )
 from nvisel.diagnostics import error, not_modelled, note
 from nvisel.nvptx import abi
+from nvisel.nvptx.forms import numbers_only_named_registers
 from nvisel.nvptx.printing.asmstring import Slot, parse_asm_string
 from nvisel.nvptx.printing.modifiers import MODIFIER_PRINTERS, silence
 from nvisel.select.mir import instruction_text
@@ -107,6 +108,16 @@ def _template(instruction: Instruction) -> _Template:
     )
 
 
+def _named_registers(context: Context) -> set[Register]:
+    instructions = (each for block in context.machine.blocks for each in block.instructions)
+    return {
+        operand
+        for each in instructions
+        for operand in each.outputs + each.inputs
+        if type(operand) is Register
+    }
+
+
 class InstructionPrinter:
     """Prints the instructions of one function. Make it once the function has all its registers."""
 
@@ -116,7 +127,11 @@ class InstructionPrinter:
         self._inline_asm_numbers: dict[MachineInstruction, int] = {}
         self._counts = dict.fromkeys(_REGISTER_KINDS, 0)
         self._names: list[str] = []
+        named = _named_registers(context) if numbers_only_named_registers(context.description) else None
         for register in context.machine.registers:
+            if named is not None and register not in named:
+                self._names.append(f"%{register.number}")
+                continue
             kind = register.register_class.types[0]
             if kind not in _REGISTER_KINDS:
                 what = f"registers of the class {register.register_class.name}, which holds {kind}"
@@ -137,7 +152,8 @@ class InstructionPrinter:
     def operand(self, operand: Any) -> str:
         kind = type(operand)
         if kind is Register:
-            return self._names[operand.number]  # type: ignore[no-any-return]
+            number: int = operand.number
+            return self._names[number]
         if kind is int or kind is str:
             return str(operand)
         if kind is MachineBlock:

@@ -110,11 +110,21 @@ def _kernel_directives(function: ir.Function, context: ModuleContext) -> list[st
     lines = directive(".reqntid", "nvvm.reqntid") + directive(".maxntid", "nvvm.maxntid")
     lines += directive(".minnctapersm", "nvvm.minctasm") + directive(".maxnreg", "nvvm.maxnreg")
     if context.subtarget.sm >= 90:
+        counts_clusters = "nvvm.blocksareclusters" in function.attributes
         if cluster := _numbers(function, "nvvm.cluster_dim"):
-            lines.append(".explicitcluster")
+            lines += [] if counts_clusters else [".explicitcluster"]
             lines += directive(".reqnctapercluster", "nvvm.cluster_dim") if cluster[0] else []
+        lines += [_blocks_are_clusters(function, context)] if counts_clusters else []
         lines += directive(".maxclusterrank", "nvvm.maxclusterrank")
     return lines
+
+
+def _blocks_are_clusters(function: ir.Function, context: ModuleContext) -> str:
+    if not function.attributes.keys() >= {"nvvm.reqntid", "nvvm.cluster_dim"}:
+        raise error('"nvvm.blocksareclusters" needs "nvvm.reqntid" and "nvvm.cluster_dim"', function.span)
+    if context.subtarget.ptx < 90:
+        raise error('"nvvm.blocksareclusters" needs PTX 9.0 or later', function.span)
+    return ".blocksareclusters"
 
 
 def _numbers(function: ir.Function, attribute: str) -> list[int]:

@@ -41,6 +41,5 @@ BY_PREFIX: dict[str, StandIn] = {
 
 @cache
 def stand_ins(root: str) -> StandIn | None:
-    return BY_OPCODE.get(root) or next(
-        (each for start, each in BY_PREFIX.items() if root.startswith(start)), None
-    )
+    by_prefix = (each for start, each in BY_PREFIX.items() if root.startswith(start))
+    return BY_OPCODE.get(root) or next(by_prefix, None)

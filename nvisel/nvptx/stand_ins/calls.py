@@ -13,12 +13,12 @@ from nvisel.target.valuetypes import CHAIN, GLUE, bits
 def load_parameter(selection: Selection, node: Node) -> Sequence[Value]:
     chain, _, offset, glue = node.operands
     name = f"LoadParamMem{node.opcode.removeprefix('NVPTXISD::LoadParam')}I{bits(node.payload.type)}"
-    return selection.emit(
-        name, node.types, [selection.dag.target_constant(offset.payload)], chain, glue
-    ).results
+    operands = [selection.dag.target_constant(offset.payload)]
+    return selection.emit(name, node.types, operands, chain, glue).results
 
 
 def store_parameter(selection: Selection, node: Node) -> Sequence[Value]:
+    """The name ends in an `r` for each value in a register, and an `i` for each immediate."""
     dag, stored = selection.dag, node.payload.type
     chain, index, offset, *values, glue = node.operands
     takes_immediates = stored[0] == "i" or stored in ("f32", "f64")

@@ -11,7 +11,7 @@ from nvisel.nvptx import spaces
 from nvisel.nvptx.forms import takes
 from nvisel.nvptx.hooks import select_address
 from nvisel.nvptx.refusal import require
-from nvisel.select.stand_in import Selection
+from nvisel.select.stand_in import Operands, Selection
 from nvisel.target.valuetypes import CHAIN, bits
 
 _WEAK, _RELAXED, _ACQUIRE, _RELEASE, _VOLATILE, _RELAXED_MMIO = 0, 2, 4, 5, 8, 9
@@ -67,13 +67,13 @@ def _ordering(selection: Selection, node: Node, strong: int) -> tuple[int, int, 
 def _space(selection: Selection, node: Node) -> int:
     space: int = node.payload.address_space
     if space == spaces.SHARED_CLUSTER:
-        require(
-            selection.context.subtarget, "hasClusters", "this target has no shared::cluster memory", node.span
-        )
+        message = "this target has no shared::cluster memory"
+        require(selection.context.subtarget, "hasClusters", message, node.span)
     return space if space in spaces.NAMES else spaces.GENERIC
 
 
 def possibly_immediate(dag: SelectionDAG, value: Value) -> Value:
+    """An operand that may be a register or an immediate. Registers are untyped, so a bitcast is dropped."""
     source = value.operands[0] if value.opcode == "bitcast" else value
     if source.opcode in ("Constant", "ConstantFP"):
         return dag.leaf(f"Target{source.opcode}", source.type, source.payload)
@@ -81,13 +81,14 @@ def possibly_immediate(dag: SelectionDAG, value: Value) -> Value:
 
 
 def load(selection: Selection, node: Node) -> Sequence[Value]:
+    """`ld.global.nc` for global memory that cannot change, and else `ld`."""
     dag, memory, count, size = selection.dag, node.payload, len(node.results) - 1, bits(node.type)
     number, space = dag.target_constant, _space(selection, node)
     sign = number(_SIGNED if memory.extension == "sign" else _UNTYPED)
     width, address = number(bits(memory.type) // count), select_address(dag, node.operands[1])
     if memory.invariant and space == spaces.GLOBAL and selection.context.subtarget.has("hasLDG"):
         name = f"LD_GLOBAL_NC_{f'v{count}' * (count > 1)}i{size}"
-        uncached = {"Sign": sign, "fromWidth": width, "src": address}
+        uncached: Operands = {"Sign": sign, "fromWidth": width, "src": address}
         return selection.emit(name, node.types, uncached, node.operands[0]).results
     semantics, scope, chain = _ordering(selection, node, _ACQUIRE)
     operands = {"sem": number(semantics), "scope": number(scope), "addsp": number(space), "Sign": sign}
@@ -107,9 +108,8 @@ def store(selection: Selection, node: Node) -> Sequence[Value]:
     operands.update(sem=number(semantics), scope=number(scope), addsp=number(space))
     operands["fromWidth" if count > 1 else "toWidth"] = number(bits(node.payload.type) // count)
     operands["addr"] = select_address(dag, node.operands[-1])
-    return selection.emit(
-        f"STV_i{size}_v{count}" if count > 1 else f"ST_i{size}", (CHAIN,), operands, chain
-    ).results
+    name = f"STV_i{size}_v{count}" if count > 1 else f"ST_i{size}"
+    return selection.emit(name, (CHAIN,), operands, chain).results
 
 
 def uniform_load(selection: Selection, node: Node) -> Sequence[Value]:
@@ -123,7 +123,7 @@ def uniform_load(selection: Selection, node: Node) -> Sequence[Value]:
     stem = f"LDU_GLOBAL_{f'v{count}' * (count > 1)}i"
     by_register = f"{stem}{bits(node.type)}"
     if takes(context.description, by_register, "fromWidth"):
-        operands = {"fromWidth": selection.dag.target_constant(width), "src": address}
+        operands: Operands = {"fromWidth": selection.dag.target_constant(width), "src": address}
         return selection.emit(by_register, node.types, operands, node.operands[0]).results
     name = f"{stem}{width}"
     return selection.emit(name, node.types, address, node.operands[0]).results

@@ -11,9 +11,30 @@ from nvisel.nvptx.hooks import compare_mode, flushes_denormals
 from nvisel.select.stand_in import Selection
 from nvisel.target.valuetypes import bits, lanes, scalar, unsigned
 
+_Field = tuple[int, int, bool]
+"""A start, a length, and whether it is signed."""
 
-def _field(node: Node) -> tuple[int, int, bool] | None:
-    """The start, length and signedness of the field that a shift and a mask, or two shifts, cut out."""
+
+def _is_low_mask(number: int) -> bool:
+    return number & number + 1 == 0
+
+
+def _shifted_then_masked(shift: int, mask: int) -> _Field | None:
+    # LLVM measures the room by the type of the shift amount, so a field never passes bit 32.
+    fits = _is_low_mask(mask) and shift + mask.bit_length() <= 32
+    return (shift, mask.bit_length(), False) if fits else None
+
+
+def _masked_then_shifted(mask: int, shift: int, width: int, is_signed: bool) -> _Field | None:
+    """The mask must be one run of ones, of which the shift drops all the zeros below."""
+    end, is_one_run = mask.bit_length(), _is_low_mask(mask | mask - 1)
+    if shift >= end or not is_one_run or not _is_low_mask(mask >> shift):
+        return None
+    return shift, end - shift, is_signed and end == width
+
+
+def _field(node: Node) -> _Field | None:
+    """The field that a shift and a mask, or two shifts, cut out."""
     (inner, outer_constant), width = node.operands, bits(node.type)
     if outer_constant.opcode != "Constant" or inner.opcode not in ("and", "shl", "srl", "sra"):
         return None
@@ -21,18 +42,11 @@ def _field(node: Node) -> tuple[int, int, bool] | None:
         return None
     first, second = unsigned(inner.operands[1].payload, width), unsigned(outer_constant.payload, width)
     if node.opcode == "and":
-        # LLVM measures the room by the type of the shift amount, so a field never passes bit 32.
-        fits = (
-            inner.opcode in ("srl", "sra") and second & second + 1 == 0 and first + second.bit_length() <= 32
-        )
-        return (first, second.bit_length(), False) if fits else None
-    if inner.opcode == "shl":
-        return (second - first, width - second, node.opcode == "sra") if first <= second < width else None
-    end = first.bit_length()
-    if inner.opcode != "and" or second >= end or first >> second != (1 << end - second) - 1:
-        return None
-    filled = first | first - 1
-    return (second, end - second, node.opcode == "sra" and end == width) if filled & filled + 1 == 0 else None
+        return _shifted_then_masked(first, second) if inner.opcode in ("srl", "sra") else None
+    if inner.opcode == "and":
+        return _masked_then_shifted(first, second, width, node.opcode == "sra")
+    is_up_then_down = inner.opcode == "shl" and first <= second < width
+    return (second - first, width - second, node.opcode == "sra") if is_up_then_down else None
 
 
 def bit_field(selection: Selection, node: Node) -> Sequence[Value] | None:
@@ -41,9 +55,8 @@ def bit_field(selection: Selection, node: Node) -> Sequence[Value] | None:
         return None
     start, length, is_signed = field
     operands = [node.operands[0].operands[0], *map(selection.dag.target_constant, (start, length))]
-    return selection.emit(
-        f"BFE_{'S' if is_signed else 'U'}{bits(node.type)}rii", node.types, operands
-    ).results
+    name = f"BFE_{'S' if is_signed else 'U'}{bits(node.type)}rii"
+    return selection.emit(name, node.types, operands).results
 
 
 def both_lanes(selection: Selection, node: Node) -> Sequence[Value] | None:
@@ -64,6 +77,7 @@ def both_lanes(selection: Selection, node: Node) -> Sequence[Value] | None:
 
 
 def move(name: str) -> Callable[[Selection, Node], Sequence[Value]]:
+    """The stand-in for a node that is one instruction with the same operands."""
     return lambda selection, node: selection.emit(name, node.types, node.operands).results
 
 

@@ -19,6 +19,7 @@ def _shape(selection: Selection, name: str) -> str:
 
 
 def copy_in(selection: Selection, node: Node) -> Sequence[Value] | None:
+    """Each flag that is set keeps its operand, and adds a suffix to the instruction's name."""
     chain, intrinsic, *operands = node.operands
     if [each.type for each in operands[-5:]] != ["i16", "i64", "i1", "i1", "i32"]:
         return None
@@ -40,9 +41,8 @@ def reduce(selection: Selection, node: Node) -> Sequence[Value] | None:
     reduction = intrinsic.payload.split(".")[-3]
     if reduction not in _REDUCTIONS:
         return None
-    operands += [hint] * bool(has_hint.payload) + [
-        selection.dag.target_constant(_REDUCTIONS.index(reduction))
-    ]
+    operands += [hint] * bool(has_hint.payload)
+    operands.append(selection.dag.target_constant(_REDUCTIONS.index(reduction)))
     name = f"CP_ASYNC_BULK_TENSOR_RED_{_shape(selection, intrinsic.payload)}{'_CH' * bool(has_hint.payload)}"
     return selection.emit(name, node.types, operands, chain).results
 
@@ -51,6 +51,5 @@ def move_tensor_memory(selection: Selection, node: Node) -> Sequence[Value]:
     chain, intrinsic, *operands, packs = node.operands
     direction, shape, count = intrinsic.payload.split(".")[-3:]
     suffix = ("_PACK" if direction == "ld" else "_UNPACK") * bool(packs.payload)
-    return selection.emit(
-        f"TCGEN05_{direction.upper()}_{shape}_{count}{suffix}", node.types, operands, chain
-    ).results
+    name = f"TCGEN05_{direction.upper()}_{shape}_{count}{suffix}"
+    return selection.emit(name, node.types, operands, chain).results

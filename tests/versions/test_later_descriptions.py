@@ -1,0 +1,259 @@
+"""The built-in target, edited into the forms that LLVM's description took after release 21.
+
+The expected PTX is what llc 22 prints, or follows from the PTX ISA where a form is later than that.
+"""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from nvisel import NotModelledError, NviselError, Options, compile_file, compile_ir, load_description
+
+SM_90 = Options(mcpu="sm_90")
+LOWERING = Path(__file__).parent.parent / "lowering"
+
+ATOMICS = """
+class Ask<SDNode node, string what>
+    : SDNodeXForm<node, "return getI32Imm(" # what # "(cast<MemSDNode>(N)), SDLoc(N));">;
+defvar atom = "atom${sem:sem}${scope:scope}${addsp:addsp}";
+let hasSideEffects = true in {
+  def CAS : Instruction<(outs B32:$d), !con((ins ADDR:$p, B32:$a, B32:$b), accessFlags),
+                        atom # ".cas.b32 \\t$d, [$p], $a, $b;">;
+  def SUM : Instruction<(outs B32:$d), !con((ins ADDR:$p, B32:$a), accessFlags),
+                        atom # ".add.u32 \\t$d, [$p], $a;">;
+}
+let AddedComplexity = 100 in {
+  foreach node = [atomic_cmp_swap, atomic_load_add] in {
+    defvar order = Ask<node, "getMemOrder">;
+    defvar scope = Ask<node, "getAtomicScope">;
+    defvar space = Ask<node, "getAddrSpace">;
+    if !eq(node, atomic_cmp_swap) then
+      def : Pat<(node:$n addr:$p, i32:$a, i32:$b), (CAS addr:$p, $a, $b, (order $n), (scope $n), (space $n))>;
+    else
+      def : Pat<(node:$n addr:$p, i32:$a), (SUM addr:$p, $a, (order $n), (scope $n), (space $n))>;
+  }
+}
+def ATOM_CAS_B128 : Instruction<(outs), (ins), "">;
+"""
+HINTS = """
+def UsedBytesMask : Operand<i32, "printUsedBytesMaskPragma">;
+def EvictionAndPrefetchHint : Operand<i32, "printHint">;
+def CachePolicy : Operand<i64, "printPolicy">;
+def LdStCode : Operand<i32, "printAtomicCode">;
+"""
+LATER_FORMS = [
+    ("Memory.td", r"def LdStCode .*", HINTS),
+    ("Memory.td", r"fromWidth, ADDR:\$\w+",
+     r"\g<0>, UsedBytesMask:$u, EvictionAndPrefetchHint:$e, CachePolicy:$c"),
+    ("Memory.td", r'"ld(\.global\.nc)?" #', r'"${u}ld\1${e:l1}${c}" #'),
+    ("Memory.td", r"Operand<Any>", 'Operand<Any, "printRegisterOrSinkSymbol">'),
+    ("Call.td", r"def (LoadParamMem|StoreParam)", r"def Unused\1"),
+    ("Move.td", r"def I?MOV(\d+)r", r"def MOV_B\1_r"),
+    ("Move.td", r'IMOV # registers.Size # "r"', 'MOV_B # registers.Size # "_r"'),
+    ("Move.td", r"def : Pat<\(bswap[^;]*;", "defvar unused = 0;"),
+    ("Bitwise.td", r"def : Pat<\(bswap[^;]*;", ""),
+    ("Branch.td", r",\s*\[\(table_.*\)\]>", ">"),
+    ("Branch.td", r"def Block ", 'def Negated : OperandWithDefaultOps<i1, (ops (i1 0))> {\n'
+     'let PrintMethod = "printNegatedPredicate"; }\n\\g<0>'),
+    ("Branch.td", r'\$target\), "@\$a', '$target, Negated:$not), "@${not}$a'),
+    ("Operands.td", r"i64, v2f32", "i64, v2i32, v2f32"),
+    ("Operands.td", r"def B1 ", "def v2i32 : VectorOf<2, i32>;\n\\g<0>"),
+    ("Integer.td", r"\(abs type", "(abs_min_poison type"),
+    ("Nodes.td", r'\["abs", ', '["abs", "abs_min_poison", '),
+    ("NVPTX.td", r"\Z", lambda _: ATOMICS),
+]  # fmt: skip
+
+FEATURE_BITS = """
+class Bit<string name, string member, string value, list<SubtargetFeature> implied>
+    : SubtargetFeature<name, member, value>, Predicate<"Subtarget->hasFeature(NVPTX::" # NAME # ")"> {
+  let Implies = implied;
+}
+def PTX70 : Bit<"ptx70", "PTXVersion", "70", []>;
+def PTX78 : Bit<"ptx78", "PTXVersion", "78", [PTX70]>;
+def PTX90 : Bit<"ptx90", "PTXVersion", "90", [PTX78]>;
+def SM80 : Bit<"sm_80", "HasArchitecture", "true", []>;
+def SM90 : Bit<"sm_90", "HasArchitecture", "true", [SM80]>;
+foreach chip = [SM80, SM90] in def : Processor<chip.Name, [chip]>;
+class hasSM"""
+
+
+def edited(root, folder, edits):
+    shutil.copytree(root / "td", folder / "td")
+    for name, pattern, replacement in edits:
+        path = folder / "td" / name
+        text, count = re.subn(pattern, replacement, path.read_text())
+        assert count, f"{name} has no {pattern}"
+        path.write_text(text)
+    return load_description(folder / "td" / "NVPTX.td")
+
+
+@pytest.fixture(scope="module")
+def later(root, tmp_path_factory):
+    return edited(root, tmp_path_factory.mktemp("later"), LATER_FORMS)
+
+
+@pytest.fixture(scope="module")
+def by_bits(root, tmp_path_factory):
+    edits = [
+        ("Processors.td", r"(?s)foreach version.*?class hasSM", lambda _: FEATURE_BITS),
+        ("Barrier.td", r"lanes\)>, Since<30, 60>", "lanes)>, Requires<[SM90, PTX78]>"),
+        ("NVPTXSubtarget.h", r"return FullSmVersion / 10;", "return NVPTX::getSmVersion(Arch) / 10;"),
+        ("NVPTXSubtarget.h", "public:", "StringRef getTargetName() { return NVPTX::getArchName(Arch); }"),
+    ]  # fmt: skip
+    return edited(root, tmp_path_factory.mktemp("bits"), edits)
+
+
+def code(text, description=None, options=SM_90):
+    """The statements of the last function."""
+    ptx = compile_ir(text, description, options).ptx
+    lines = [" ".join(line.partition("//")[0].split()) for line in ptx[ptx.rindex("\n{") :].splitlines()]
+    return [line for line in lines[2:-1] if line and not line.startswith(".reg")]
+
+
+def test_hint_operands_print_as_nothing(later):
+    text = """define void @f(ptr addrspace(1) %p, ptr %q) {
+      %v = load <4 x i32>, ptr addrspace(1) %p, !invariant.load !{}
+      store volatile <4 x i32> %v, ptr %q
+      ret void
+    }"""
+    assert code(text, later) == [
+        "ld.param.b64 %rd1, [f_param_0];",
+        "ld.global.nc.v4.b32 {%r1, %r2, %r3, %r4}, [%rd1];",
+        "ld.param.b64 %rd2, [f_param_1];",
+        "st.volatile.v4.b32 [%rd2], {%r1, %r2, %r3, %r4};",
+        "ret;",
+    ]
+
+
+def test_a_call_moves_its_parameters_by_ordinary_stores_and_loads(later):
+    text = """declare i32 @g(i32, i8)
+    define i32 @f(i32 %a) {
+      %r = call i32 @g(i32 %a, i8 3)
+      ret i32 %r
+    }"""
+    assert code(text, later) == [
+        "ld.param.b32 %r1, [f_param_0];",
+        "{",
+        *(f".param .b32 {name};" for name in ("param0", "param1", "retval0")),
+        "st.param.b32 [param0], %r1;",
+        "st.param.b32 [param1], 3;",
+        "call.uni (retval0), g, (param0, param1);",
+        "ld.param.b32 %r2, [retval0];",
+        "}",
+        "st.param.b32 [func_retval0], %r2;",
+        "ret;",
+    ]
+
+
+def test_a_byval_argument_is_read_at_its_own_alignment(later):
+    text = """define internal void @g(ptr byval([4 x i32]) align 4 %s) { ret void }
+    define void @f(ptr %p) {
+      call void @g(ptr byval([4 x i32]) align 4 %p)
+      ret void
+    }"""
+    lines = code(text, later)
+    assert ".param .align 16 .b8 param0[16];" in lines
+    assert [line.split()[0] for line in lines if "[%rd" in line] == ["ld.b32"] * 4
+
+
+def test_pairs_of_floats_are_packed_only_for_f32x2_arithmetic(later):
+    text = "define <2 x float> @f(<2 x float> %a) { ret <2 x float> %a }"
+    assert code(text, later)[0] == "ld.param.v2.b32 {%r1, %r2}, [f_param_0];"
+    assert code(text, later, Options(mcpu="sm_100"))[0] == "ld.param.b64 %rd1, [f_param_0];"
+
+
+@pytest.mark.parametrize(
+    ("statement", "options", "expected"),
+    [
+        ("cmpxchg ptr %p, i32 %a, i32 %a acq_rel monotonic", SM_90, ["atom.acq_rel.sys.cas.b32"]),
+        ("cmpxchg ptr %p, i32 %a, i32 %a acquire acquire", Options(mcpu="sm_60"), ["atom.sys.cas.b32"]),
+        ("cmpxchg ptr %p, i32 %a, i32 %a acquire acquire", Options(mcpu="sm_50"), ["atom.cas.b32"]),
+        (
+            'cmpxchg ptr %p, i32 %a, i32 %a syncscope("block") seq_cst seq_cst',
+            SM_90,
+            ["fence.sc.cta;", "atom.acquire.cta.cas.b32"],
+        ),
+        (
+            'atomicrmw add ptr addrspace(1) %g, i32 %a syncscope("device") seq_cst',
+            SM_90,
+            ["fence.sc.gpu;", "atom.acquire.gpu.global.add.u32"],
+        ),
+    ],
+)
+def test_an_atom_states_its_ordering_and_scope(later, statement, options, expected):
+    text = f"define void @f(ptr %p, ptr addrspace(1) %g, i32 %a) {{\n%r = {statement}\nret void\n}}"
+    mnemonics = [line.split()[0] for line in code(text, later, options)]
+    assert [each for each in mnemonics if each.startswith(("atom", "fence"))] == expected
+
+
+def test_an_atomic_of_128_bits_is_not_modelled(later):
+    text = "define void @f(ptr %p) {\n%r = atomicrmw xchg ptr %p, i128 0 monotonic\nret void\n}"
+    with pytest.raises(NotModelledError, match=r"2:1: .*an atomic access of 128 bits"):
+        code(text, later)
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        ("llvm.bswap(i32 %a)", ["prmt.b32 %r2, %r1, 0, 0x123U;"]),
+        ("llvm.abs(i32 %a, i1 true)", ["abs.s32 %r2, %r1;"]),
+        ("llvm.abs(i32 %a, i1 false)", ["neg.s32 %r2, %r1;", "max.s32 %r3, %r1, %r2;"]),
+    ],
+)
+def test_what_lost_its_pattern_is_lowered(later, call, expected):
+    assert code(f"define i32 @f(i32 %a) {{\n%r = call i32 @{call}\nret i32 %r\n}}", later)[1:-2] == expected
+
+
+def test_copies_branches_and_jump_tables_differ_only_in_register_numbers(later):
+    cases = range(6)
+    text = f"""define i32 @f(i32 %a, ptr %p) {{
+      switch i32 %a, label %end [{" ".join(f"i32 {n}, label %c{n}" for n in cases)}]
+      {" ".join(f"c{n}: store volatile i32 {n}, ptr %p br label %end" for n in cases)}
+    end:
+      %r = phi i32 [%a, %0], {", ".join(f"[{7 * n}, %c{n}]" for n in cases)}
+      ret i32 %r
+    }}"""
+    ours, built_in = "\n".join(code(text, later)), "\n".join(code(text))
+    assert "brx.idx" in ours
+    assert re.sub(r"%[a-z]+\d+", "%", ours) == re.sub(r"%[a-z]+\d+", "%", built_in)
+    numbers = {int(number) for number in re.findall(r"%r(\d+)", ours)}
+    assert numbers == set(range(1, len(numbers) + 1))
+
+
+@pytest.mark.parametrize("name", ["calls.ll", "memory.ll", "kernels.ll"])
+def test_whole_programs_assemble(later, ptxas, name, tmp_path):
+    options = Options(mcpu="sm_80", mattr="+ptx80")
+    (tmp_path / "out.ptx").write_text(compile_file(LOWERING / name, later, options).ptx)
+    done = subprocess.run([ptxas, "-c", "-O0", "-arch=sm_80", "out.ptx"], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0, done.stderr
+
+
+WARP_SYNC = "define void @f() {\ncall void @llvm.nvvm.bar.warp.sync(i32 1)\nret void\n}"
+
+
+def test_a_feature_is_its_own_predicate(by_bits):
+    assert ".version 7.8\n.target sm_90\n" in compile_ir(WARP_SYNC, by_bits, SM_90).ptx
+    with pytest.raises(NviselError, match="-mcpu=sm_90"):
+        code(WARP_SYNC, by_bits, Options(mcpu="sm_80"))
+
+
+def test_a_ptx_version_below_the_processors_first_is_refused(by_bits):
+    with pytest.raises(NviselError, match=r"sm_90 needs PTX 7\.8 or later, but -mattr asks for 7\.0"):
+        code(WARP_SYNC, by_bits, Options(mcpu="sm_90", mattr="+ptx70"))
+
+
+def test_a_default_processor_that_only_cpp_knows_is_not_guessed(by_bits):
+    with pytest.raises(NotModelledError, match="this description's default processor"):
+        code(WARP_SYNC, by_bits, Options())
+
+
+def test_blocks_that_are_clusters(by_bits):
+    text = """define ptx_kernel void @f() "nvvm.blocksareclusters" "nvvm.reqntid"="32" "nvvm.cluster_dim"="2"
+    { ret void }"""
+    ptx = compile_ir(text, by_bits, Options(mcpu="sm_90", mattr="+ptx90")).ptx
+    assert ".reqntid 32\n.reqnctapercluster 2\n.blocksareclusters\n" in ptx
+    with pytest.raises(NviselError, match=r"needs PTX 9\.0 or later"):
+        code(text, by_bits)
