@@ -87,6 +87,7 @@ def _floats(table: _Table, subtarget: Subtarget, options: Options) -> None:
     table.lacks("fminimum fmaximum", "f64", floating.expand_minimum)
     table.lacks("fcanonicalize", "f16 bf16 f32 f64", floating.expand_canonicalize)
     table.lacks("flog2", "f32", operations.refuse_inexact_log2, unless=options.nvptx_approx_log2f32)
+    table.lacks("flog2", "f64", operations.refuse_inexact_log2)
     table.lacks("fp_extend", "f32 f64", operations.from_bfloat, unless=hopper)
     table.lacks("fp_to_sint fp_to_uint", "i1 i16 i32 i64", operations.from_bfloat, unless=hopper)
     table.lacks("fp_round sint_to_fp uint_to_fp", "bf16", operations.to_bfloat, unless=hopper)
