@@ -13,7 +13,7 @@ from nvisel.diagnostics import NviselError
 from nvisel.target.description import Description
 from nvisel.target.flagwords import Field, FlagWord, flag_words
 from nvisel.target.intrinsics import Intrinsic
-from nvisel.target.loading import load_description
+from nvisel.target.loading import builtin_target, load_description
 from nvisel.target.model import Pattern, Position
 from nvisel.target.valuetypes import bits, is_integer
 
@@ -30,7 +30,7 @@ def literal_of(pattern: Pattern, argument: int) -> int | None:
 @lru_cache(maxsize=1)
 def _built_in() -> Description | None:
     try:
-        return load_description()
+        return load_description(builtin_target())  # By name, or NVISEL_LLVM would take its place.
     except NviselError:  # Someone is editing it, which is no reason to fail on another description.
         return None
 
@@ -38,11 +38,9 @@ def _built_in() -> Description | None:
 def _borrowed(intrinsic: Intrinsic) -> tuple[FlagWord, ...]:
     built_in = _built_in()
     twin = built_in.intrinsic(intrinsic.name) if built_in else None
-    if (
-        not built_in
-        or not twin
-        or [each.vt for each in twin.parameters] != [each.vt for each in intrinsic.parameters]
-    ):
+    if not built_in or not twin:
+        return ()
+    if [each.vt for each in twin.parameters] != [each.vt for each in intrinsic.parameters]:
         return ()
     return tuple([word._replace(span=None) for word in flag_words(built_in, intrinsic.name)])
 
@@ -83,8 +81,7 @@ def named_flags(description: Description, name: str) -> tuple[FlagWord, ...]:
     ]
     borrowed = {word.argument: word for word in _borrowed(intrinsic)} if unnamed else {}
     for argument in unnamed:
-        field = Field(
-            _inferred_name(description, intrinsic, argument), 0, bits(intrinsic.parameters[argument].vt), ()
-        )
+        width = bits(intrinsic.parameters[argument].vt)
+        field = Field(_inferred_name(description, intrinsic, argument), 0, width, ())
         words[argument] = borrowed.get(argument) or FlagWord(intrinsic.name, argument, (field,), (), None)
     return tuple([words[argument] for argument in sorted(words)])

@@ -77,10 +77,8 @@ class Inference:
                 )
                 raise self.reader.contradiction(first, left, demand)
             changed = self.narrow(first, first_index, right, f"like {second.subject()}")
-            return (
-                self.narrow(second, second_index, first.types[first_index], f"like {first.subject()}")
-                or changed
-            )
+            narrowed = first.types[first_index]
+            return self.narrow(second, second_index, narrowed, f"like {first.subject()}") or changed
         legal = self.catalog.legal_types
         new_left, new_right = relation(left or legal, right or legal)
         if not new_left:

@@ -25,9 +25,8 @@ def builtin_target() -> str:
     """The path of our own NVPTX.td: inside the package once installed, and beside it in a clone."""
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     installed = os.path.join(package, "td", "NVPTX.td")
-    return (
-        installed if os.path.isfile(installed) else os.path.join(os.path.dirname(package), "td", "NVPTX.td")
-    )
+    in_clone = os.path.join(os.path.dirname(package), "td", "NVPTX.td")
+    return installed if os.path.isfile(installed) else in_clone
 
 
 def locate(td: StrPath | None, include_dirs: Sequence[StrPath], llvm: StrPath | None) -> tuple[str, ...]:
@@ -64,9 +63,8 @@ def load_description(
     if not snapshot or not snapshot.is_current():
         snapshot, description = cached(key, lambda: _build(main, folders)), None
     subtarget = _subtarget_sources(snapshot)
-    if not description or [each.text for each in description.subtarget_sources] != [
-        each.text for each in subtarget
-    ]:
+    texts = [each.text for each in subtarget]
+    if not description or [each.text for each in description.subtarget_sources] != texts:
         description = Description(snapshot.tables, snapshot.sources, subtarget)
     _live[key] = snapshot, description
     if len(_live) > _LIVE_LIMIT:
@@ -86,11 +84,8 @@ def load_once(main: str, folders: Sequence[str], rename: Callable[[str], str]) -
 def _subtarget_sources(snapshot: Snapshot) -> tuple[Source, ...]:
     """The subtarget's C++: beside the main file, or beside an NVPTX.td that it includes, or ours."""
     main, *included = [each.name for each in snapshot.sources]
-    for target in (
-        main,
-        *[name for name in included if os.path.basename(name) == "NVPTX.td"],
-        builtin_target(),
-    ):
+    targets = [name for name in included if os.path.basename(name) == "NVPTX.td"]
+    for target in (main, *targets, builtin_target()):
         paths = [f"{os.path.splitext(target)[0]}Subtarget.{suffix}" for suffix in ("h", "cpp")]
         if os.path.isfile(paths[0]):
             return tuple([Source.read(path) for path in paths if os.path.isfile(path)])

@@ -20,6 +20,9 @@ Fits = Callable[[Intrinsic], bool]
 _DECAY = 0.85
 _GAP = 0.7
 _FARTHEST = 1.1
+_SAME_STEM = 0.3
+"""The cost of another form of one part, such as `warpx2_01_23` for `warpx2`."""
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
 @lru_cache(maxsize=1 << 16)
@@ -27,15 +30,12 @@ def _change(given: str, real: str) -> float:
     if given == real:
         return 0
     if given.partition("_")[0] == real.partition("_")[0]:
-        return 0.3
+        return _SAME_STEM
     likeness = SequenceMatcher(None, given, real).ratio()
     is_other_number = given.translate(_NO_DIGITS) == real.translate(_NO_DIGITS)
     if is_other_number:
         return 1.1 - 0.2 * likeness
     return 1.2 - likeness if likeness > 0.6 else 1.2
-
-
-_NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
 def _distance(given: list[str], real: list[str]) -> float:
@@ -75,7 +75,7 @@ def _legal_forms(description: Description, name: str, best: str) -> str:
     """When one part has the right stem but the wrong suffix, list the suffixes that the stem does take."""
     given, real = name.split("."), best.split(".")
     differing = [i for i, (a, b) in enumerate(zip(given, real, strict=False)) if a != b]
-    if len(differing) != 1 or _change(given[differing[0]], real[differing[0]]) != 0.3:
+    if len(differing) != 1 or _change(given[differing[0]], real[differing[0]]) != _SAME_STEM:
         return ""
     at = differing[0]
     stem, before, after = given[at].partition("_")[0], real[:at], real[at + 1 :]

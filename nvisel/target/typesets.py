@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache
 
+from nvisel.diagnostics import listed
 from nvisel.target import valuetypes
 from nvisel.target.valuetypes import POINTER, bits, is_float, is_vector, lanes, scalar, scalar_bits
 
@@ -59,7 +60,7 @@ def show(types: Types) -> str:
     names = sorted(types, key=lambda vt: (is_vector(vt), is_float(vt), bits(vt), vt))
     if len(names) > 6:
         return f"one of {', '.join(names[:5])} and {len(names) - 5} more"
-    return " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])) or "no type that has registers"
+    return listed(names, "or") or "no type that has registers"
 
 
 def _related(test: Callable[[str, str], bool]) -> Relation:

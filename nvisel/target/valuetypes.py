@@ -6,9 +6,10 @@ from functools import cache
 
 CHAIN = "ch"
 GLUE = "glue"
-_IR_FLOATS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double", "f128": "fp128"}
 POINTER = "iPTR"
 """In a pattern: the integer as wide as a generic pointer."""
+
+_IR_FLOATS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double", "f128": "fp128"}
 
 
 @cache
@@ -26,13 +27,13 @@ def is_vector(vt: str) -> bool:
     return _parts(vt)[0] > 0
 
 
-@cache
 def ir_name(vt: str) -> str:
     """The type as IR spells it."""
     element = _IR_FLOATS.get(scalar(vt), scalar(vt))
     return f"<{lanes(vt)} x {element}>" if is_vector(vt) else element
 
 
+@cache
 def lanes(vt: str) -> int:
     """The number of elements; one for a scalar."""
     return _parts(vt)[0] or 1

@@ -1,5 +1,7 @@
 """The expected opcodes, qualifiers and targets are those of LLVM and the PTX ISA."""
 
+import json
+
 import pytest
 
 BULK = "cp.async.bulk.global.to.shared.cluster"
@@ -68,3 +70,9 @@ def test_bad_arguments(command, arguments, message):
     status, _, errors = command("matrix", *arguments)
     assert status == 1
     assert message in errors
+
+
+def test_a_checkout_borrows_flag_names_however_it_is_chosen(nvisel, llvm_tree, monkeypatch):
+    monkeypatch.setenv("NVISEL_LLVM", str(llvm_tree))
+    row, *_ = json.loads(nvisel("matrix", BULK, "-mcpu=sm_90", "--format", "json").stdout)["rows"]
+    assert list(row["flags"]) == ["MultiCast", "CacheHint"]

@@ -68,7 +68,9 @@ def print_variable(variable: ir.GlobalVariable, context: ModuleContext) -> str:
     if image.is_needed:
         element, count, values = image.as_array(size)
         return f"{text} .{element} {name}[{count}] = {{{', '.join(values)}}};"
-    return f"{text} .b8 {name}{f'[{size}]' if size else '' if variable.initializer else '[]'};"
+    if size:
+        return f"{text} .b8 {name}[{size}];"
+    return f"{text} .b8 {name}{'' if variable.initializer else '[]'};"
 
 
 def _linkage(variable: ir.GlobalVariable, space: str, context: ModuleContext) -> str:
@@ -204,9 +206,8 @@ class _Image:
             return "b8", size, self._bytes_as_text()
         self._write(size, b"")
         word = self.context.layout.pointer_bits() // 8
-        if size % word == 0 and all(
-            at % word == 0 and width == word for at, (_, width) in self.addresses.items()
-        ):
+        are_words = all(at % word == 0 and width == word for at, (_, width) in self.addresses.items())
+        if are_words and size % word == 0:
             values = [str(int.from_bytes(self.data[at : at + word], "little")) for at in range(0, size, word)]
             for at, (expression, _) in self.addresses.items():
                 values[at // word] = expression
