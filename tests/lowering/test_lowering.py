@@ -99,3 +99,12 @@ def test_an_insert_past_the_last_byte_is_poison_and_no_bfi():
         "define <4 x i8> @f(<4 x i8> %v) {\n%r = insertelement <4 x i8> %v, i8 1, i32 99\nret <4 x i8> %r }"
     )
     assert "bfi" not in compile_ir(text, options=Options(opt_level=0)).ptx
+
+
+def test_a_pointer_that_steps_thousands_of_times_folds_into_each_address():
+    steps = "".join(
+        f"%p{index + 1} = getelementptr i32, ptr %p{index}, i64 1\nstore i32 %a, ptr %p{index + 1}\n"
+        for index in range(2_000)
+    )
+    ptx = compile_ir(f"define void @f(ptr %p0, i32 %a) {{\n{steps}ret void\n}}").ptx
+    assert re.findall(r"st\.b32\s+\[%rd1\+(\d+)\]", ptx) == [str(4 * step) for step in range(1, 2_001)]

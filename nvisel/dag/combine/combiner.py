@@ -15,6 +15,11 @@ from nvisel.dag.rules import outcome
 
 _REWRITES_PER_NODE = 64
 """Combines are optional, so two that undo each other can cost time but never the result."""
+_PATIENCE = 2_000
+"""How far rewrites may outnumber nodes before the combiner starts over from the oldest node.
+
+Newest first, each constant of a long run such as p + 4 + 4 + ... is moved past all the others.
+"""
 
 
 def fold(dag: DAG, node: Node) -> Replacement:
@@ -46,6 +51,7 @@ def _rewrite(dag: DAG, node: Node) -> Sequence[Value] | None:
 def combine(dag: DAG) -> None:
     stack = [node for node in _seeds(dag) if node.operands]
     waiting, budget = set(stack), _REWRITES_PER_NODE * len(dag.nodes)
+    turn_at = budget - len(dag.nodes) - _PATIENCE
     created: list[Node] = []
     dag.on_create = created.append
     dag.rewired.clear()
@@ -56,6 +62,9 @@ def combine(dag: DAG) -> None:
             stack.append(node)
 
     while stack and budget:
+        if budget == turn_at:
+            stack[:] = [node for node in reversed(dag.sort()) if node.operands]
+            waiting, turn_at = set(stack), 0
         node = stack.pop()
         waiting.remove(node)
         if node.is_dead or not (node.users or node.is_used):
