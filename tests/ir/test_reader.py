@@ -116,7 +116,8 @@ def test_what_is_read_is_what_llvm_reads(module, llvm_tool):
         ).stdout
         return [line.split(", !")[0].split(" #")[0] for line in printed.splitlines() if line.startswith("  ")]
 
-    expected = instructions(EVERYTHING.read_text(encoding="utf-8"))
+    # The reader drops the marker of a tail call, as PTX has none.
+    expected = instructions(EVERYTHING.read_text(encoding="utf-8").replace(" tail call ", " call "))
     assert len(expected) > 20
     assert instructions(print_module(module)) == expected
 

@@ -4,8 +4,6 @@ from nvisel import ir
 from nvisel.ir.floats import float_to_bits
 from nvisel.ir.typing_rules import CASTS
 
-FLAG_ORDER = ["weak", "volatile"]
-
 
 def quote(text):
     data = text if isinstance(text, bytes) else text.encode(errors="surrogateescape")
@@ -120,9 +118,9 @@ class Printer:
         return f"{each.operation} {text}" + ", !invariant.load !{}" * ("invariant.load" in each.metadata)
 
     def instruction(self, each):
-        flags = sorted(each.flags - set(FLAG_ORDER[:3]), key=lambda flag: (flag != "weak", flag))
+        flags = sorted(each.flags, key=lambda flag: (flag != "weak", flag))
         atomic = ["atomic"] * (bool(each.ordering) and each.opcode in ("load", "store"))
-        words = [*(each.flags & set(FLAG_ORDER[:3])), each.opcode, *atomic, *flags, self.body(each)]
+        words = [each.opcode, *atomic, *flags, self.body(each)]
         return "  " + f"{self.value(each)} = " * (each.type is not ir.VOID) + " ".join(words)
 
     def function(self, function):
