@@ -15,10 +15,10 @@ from nvisel.dag.rules import outcome
 
 _REWRITES_PER_NODE = 64
 """Combines are optional, so two that undo each other can cost time but never the result."""
-_PATIENCE = 2_000
-"""How far rewrites may outnumber nodes before the combiner starts over from the oldest node.
+_VISITS_PER_NODE, _SPARE_VISITS = 3, 10_000
+"""After this many visits the combiner starts over from the oldest node.
 
-Newest first, each constant of a long run such as p + 4 + 4 + ... is moved past all the others.
+Newest first, each step of a long run such as p + 4 + 4 + ... is folded past all the others.
 """
 
 
@@ -51,7 +51,7 @@ def _rewrite(dag: DAG, node: Node) -> Sequence[Value] | None:
 def combine(dag: DAG) -> None:
     stack = [node for node in _seeds(dag) if node.operands]
     waiting, budget = set(stack), _REWRITES_PER_NODE * len(dag.nodes)
-    turn_at = budget - len(dag.nodes) - _PATIENCE
+    patience = _VISITS_PER_NODE * len(dag.nodes) + _SPARE_VISITS
     created: list[Node] = []
     dag.on_create = created.append
     dag.rewired.clear()
@@ -62,9 +62,10 @@ def combine(dag: DAG) -> None:
             stack.append(node)
 
     while stack and budget:
-        if budget == turn_at:
+        patience -= 1
+        if not patience:
             stack[:] = [node for node in reversed(dag.sort()) if node.operands]
-            waiting, turn_at = set(stack), 0
+            waiting = set(stack)
         node = stack.pop()
         waiting.remove(node)
         if node.is_dead or not (node.users or node.is_used):
