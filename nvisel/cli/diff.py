@@ -9,6 +9,7 @@ from nvisel.cli.common import add_description_arguments, description_from
 from nvisel.cli.findings import (
     add_witness_arguments,
     counted,
+    list_checks,
     print_json,
     print_text,
     progress,
@@ -27,10 +28,7 @@ def _parser() -> Parser:
     parser = Parser(
         "diff", "List the witnesses whose opcodes, PTX or targets differ between two descriptions."
     )
-    parser.formatter_class = argparse.RawDescriptionHelpFormatter
-    parser.epilog = "\n".join(
-        ["findings:", *(f"  {name:<13}{each.summary}" for name, each in CHECKS.items())]
-    )
+    list_checks(parser, "findings", CHECKS)
     parser.add_argument("old", nargs="?", metavar="OLD", help="a checkout or a TableGen file")
     parser.add_argument("new", nargs="?", metavar="NEW", help="another (default: the description below)")
     parser.add_argument(

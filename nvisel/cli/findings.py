@@ -16,7 +16,7 @@ from typing import TypeVar
 from nvisel.cli.terminal import report, write_output
 from nvisel.diagnostics import error
 from nvisel.files import replace_file
-from nvisel.tools.findings import Group
+from nvisel.tools.findings import Check, Group
 
 _Item = TypeVar("_Item")
 
@@ -26,6 +26,16 @@ def _expression(text: str) -> re.Pattern[str]:
         return re.compile(text)
     except re.error as problem:
         raise argparse.ArgumentTypeError(f"'{text}' is not a regular expression: {problem}") from None
+
+
+def list_checks(parser: argparse.ArgumentParser, title: str, checks: Mapping[str, Check]) -> None:
+    """End the command's help with a row for each check."""
+    width = max(map(len, checks)) + 2
+    rows = [
+        f"  {name:<{width}}{each.summary}{'' if each.is_default else ' (*)'}" for name, each in checks.items()
+    ]
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.epilog = "\n".join([f"{title}:", *rows])
 
 
 def add_witness_arguments(parser: argparse.ArgumentParser) -> None:

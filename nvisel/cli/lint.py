@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import argparse
-
 from nvisel.cli.common import add_description_arguments, description_from
-from nvisel.cli.findings import counted, print_json, print_text, progress, status, tally
+from nvisel.cli.findings import counted, list_checks, print_json, print_text, progress, status, tally
 from nvisel.cli.terminal import Parser
 from nvisel.tools.findings import by_line
 from nvisel.tools.lint import lint
@@ -14,9 +12,7 @@ from nvisel.tools.lint.findings import CHECKS
 
 def _parser() -> Parser:
     parser = Parser("lint", "Find faults in a description's patterns and instructions.")
-    parser.formatter_class = argparse.RawDescriptionHelpFormatter
-    rows = [f"  {name:<11}{each.summary}{'' if each.is_default else ' (*)'}" for name, each in CHECKS.items()]
-    parser.epilog = "\n".join(["checks (those with a * are off by default):", *rows])
+    list_checks(parser, "checks (those with a * are off by default)", CHECKS)
     parser.add_argument("--all", action="store_true", help="run every check")
     for flag, action in (("--enable", "also run"), ("--disable", "do not run")):
         parser.add_argument(

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from nvisel.cli.common import add_description_arguments, description_from
 from nvisel.cli.findings import (
     add_witness_arguments,
     counted,
+    list_checks,
     print_json,
     print_text,
     progress,
@@ -19,6 +19,7 @@ from nvisel.cli.findings import (
 )
 from nvisel.cli.terminal import Parser
 from nvisel.diagnostics import listed
+from nvisel.testing.features import find_ptxas
 from nvisel.tools.findings import Group, by_line
 from nvisel.tools.verify import Report, verify
 from nvisel.tools.verify.findings import CHECKS
@@ -30,8 +31,7 @@ from nvisel.tools.witness.tests import assembling_test
 
 def _parser() -> Parser:
     parser = Parser("verify", "Write a witness for each pattern, and put it through ptxas and a real llc.")
-    parser.formatter_class = argparse.RawDescriptionHelpFormatter
-    parser.epilog = "\n".join(["checks:", *(f"  {name:<13}{each.summary}" for name, each in CHECKS.items())])
+    list_checks(parser, "checks", CHECKS)
     parser.add_argument("--llc", metavar="PATH", help="also compare with this llc")
     parser.add_argument("--no-ptxas", action="store_true", help="assemble nothing")
     parser.add_argument(
@@ -48,11 +48,6 @@ def _parser() -> Parser:
     add_witness_arguments(parser)
     add_description_arguments(parser)
     return parser
-
-
-def _ptxas() -> Ptxas:
-    advice = "put ptxas on the PATH or its path in LLVM_PTXAS_EXECUTABLE, or give --no-ptxas"
-    return Ptxas(find_program(os.environ.get("LLVM_PTXAS_EXECUTABLE") or "ptxas", advice))
 
 
 def _coverage(report: Report) -> dict[str, dict[str, int]]:
@@ -107,7 +102,7 @@ def _show(report: Report, groups: Sequence[Group], given: argparse.Namespace) ->
 
 def main(arguments: list[str]) -> int:
     given = _parser().parse_args(arguments)
-    ptxas = None if given.no_ptxas else _ptxas()
+    ptxas = None if given.no_ptxas else Ptxas(find_ptxas("give --no-ptxas"))
     llc = Llc(find_program(given.llc, "--llc takes the path of an llc")) if given.llc else None
     report = verify(description_from(given), ptxas, llc, given.only, given.jobs, progress)
     groups = by_line(each for each in report.findings if each.check not in given.disable)

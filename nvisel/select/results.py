@@ -16,7 +16,7 @@ from nvisel.target.model import Instruction, Pattern, Result, Snippet
 from nvisel.target.valuetypes import CHAIN, GLUE, POINTER
 
 _AS_TARGET = {"Constant": "TargetConstant", "ConstantFP": "TargetConstantFP"}
-_ORDERED = frozenset({"mayLoad", "mayStore", "hasSideEffects", "hasCtrlDep", "canFoldAsLoad"})
+_ORDERED = frozenset({"mayLoad", "mayStore", "hasSideEffects"})
 
 Part = Callable[[list[Any], SelectorScope, list[Value]], None]
 """Takes the matched values, whose last item is the current chain, and appends to a list of operands."""

@@ -23,25 +23,11 @@ from nvisel.target.model import INTRINSIC_OPCODES, Instruction
 from nvisel.target.valuetypes import CHAIN, GLUE, bits, unsigned
 
 KEPT = frozenset(
-    {
-        *(
-            "EntryToken",
-            "TokenFactor",
-            "CopyToReg",
-            "CopyFromReg",
-            "Register",
-            "BasicBlock",
-            "undef",
-            "inlineasm",
-        ),
-        *(
-            "TargetConstant",
-            "TargetConstantFP",
-            "TargetGlobalAddress",
-            "TargetExternalSymbol",
-            "TargetFrameIndex",
-        ),
-        *("TargetJumpTable", "CondCode", "ValueType", "IntrinsicID", "freeze"),
+    {"EntryToken", "TokenFactor", "CopyToReg", "CopyFromReg", "undef", "freeze", "inlineasm"}
+    | {"Register", "BasicBlock", "CondCode", "ValueType", "IntrinsicID"}
+    | {
+        f"Target{leaf}"
+        for leaf in ("Constant", "ConstantFP", "GlobalAddress", "ExternalSymbol", "FrameIndex")
     }
 )
 """The nodes that the scheduler and the emitter take as they are."""

@@ -53,3 +53,12 @@ class Observer:
 
     def finished(self, context: Context) -> None:
         """A function's machine code is final."""
+
+
+def machine_nodes(results: Sequence[Value]) -> list[Node]:
+    """Those that one decision made, operands first. The walk ends at its inputs, which are unselected."""
+    found = list(dict.fromkeys(value.node for value in results if value.node.is_machine))
+    for node in found:
+        below = (each.node for each in node.operands if each.node.is_machine)
+        found += dict.fromkeys(each for each in below if each not in found)
+    return found[::-1]

@@ -98,6 +98,10 @@ def _operand(node: Value, index: int) -> Value:
     return node.operands[index]
 
 
+def _value_type(node: Value, index: int | None = None) -> str:
+    return (node if index is None else node.node.results[index]).type
+
+
 def _uses(node: Value) -> int:
     return sum([sum(result.users.values()) for result in node.node.results])
 
@@ -152,13 +156,9 @@ _NODE_METHODS: Methods = {
     "getResNo": lambda n: Unsigned(n.index),
     "getValue": lambda n, index: n.node.results[index],
     "getNumValues": lambda n: Unsigned(len(n.node.results)),
-    "getValueType": lambda n, index=None: ValueType((n if index is None else n.node.results[index]).type),
-    "getSimpleValueType": lambda n, index=None: ValueType(
-        (n if index is None else n.node.results[index]).type
-    ),
-    "getValueSizeInBits": lambda n, index=None: Unsigned64(
-        bits((n if index is None else n.node.results[index]).type)
-    ),
+    "getValueType": lambda n, index=None: ValueType(_value_type(n, index)),
+    "getSimpleValueType": lambda n, index=None: ValueType(_value_type(n, index)),
+    "getValueSizeInBits": lambda n, index=None: Unsigned64(bits(_value_type(n, index))),
     "getNumOperands": lambda n: Unsigned(len(n.operands)),
     "getOperand": _operand,
     "getConstantOperandVal": lambda n, index: Unsigned64(_integer(_operand(n, index)).bits),

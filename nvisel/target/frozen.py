@@ -21,17 +21,10 @@ INSTRUCTION_BITS = (
     "isBarrier",
     "isBranch",
     "isCall",
-    "isCommutable",
     "isConvergent",
-    "isMoveImm",
-    "isReMaterializable",
     "isReturn",
     "isTerminator",
     "usesCustomInserter",
-    "IsSurfTexQuery",
-    "IsSust",
-    "IsTex",
-    "IsTexModeUnified",
 )
 INFERRED_BITS = ("mayLoad", "mayStore", "hasSideEffects")
 FRAGMENT_BITS = (

@@ -96,6 +96,12 @@ class Result(NamedTuple):
     as_target: bool = False
     """A bound constant, written `imm:$name`, becomes a target constant. As `$name` it is selected itself."""
 
+    @property
+    def opcodes(self) -> list[str]:
+        """The instructions in the tree, operands first."""
+        own = [str(self.value)] if self.kind == "instruction" else []
+        return [opcode for operand in self.operands for opcode in operand.opcodes] + own
+
 
 class Pattern(NamedTuple):
     """One way to select a node: fragments are expanded, operands commuted, and all types concrete."""

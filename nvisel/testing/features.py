@@ -12,7 +12,7 @@ import sysconfig
 from collections.abc import Iterable
 from pathlib import Path
 
-from nvisel.diagnostics import error
+from nvisel.diagnostics import error, listed
 
 _OLDEST_PTXAS = 9
 _ASKS_FOR_GPU = re.compile(rb"(?:REQUIRES:|UNSUPPORTED:|XFAIL:|%if )[^\n%]*\bgpu")
@@ -34,14 +34,14 @@ def gpu_features(tests: Iterable[str]) -> set[str]:
     return probe.gpu_features()
 
 
-def find_ptxas() -> str:
+def find_ptxas(*other_advice: str) -> str:
     """The one that LLVM_PTXAS_EXECUTABLE names, or the one on the PATH, or that of NVIDIA's wheel."""
     name = os.environ.get("LLVM_PTXAS_EXECUTABLE") or "ptxas"
     wheel = os.path.join(sysconfig.get_path("platlib"), "nvidia", "cuda_nvcc", "bin")
     found = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), wheel]))
     if not found:
-        advice = "put ptxas on the PATH, name it in LLVM_PTXAS_EXECUTABLE, or install nvisel[ptxas]"
-        raise error(f"cannot find '{name}'; {advice}")
+        advice = "put ptxas on the PATH", "name it in LLVM_PTXAS_EXECUTABLE", "install nvisel[ptxas]"
+        raise error(f"cannot find '{name}'; {listed([*advice, *other_advice], 'or')}")
     return os.path.abspath(found)
 
 

@@ -62,7 +62,7 @@ def _needs_label(block: MachineBlock, previous: MachineBlock | None, flow: Flow)
     for instruction in reversed(predecessors[0].instructions):
         if not instruction.has("isTerminator"):
             break
-        if block in instruction.inputs or instruction.has("isIndirectBranch"):
+        if block in instruction.inputs:
             return True
     return False
 

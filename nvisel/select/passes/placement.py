@@ -207,8 +207,7 @@ class _Placer:
         falls_in = self._falls_in(top, loop)
         if not falls_in:
             return True
-        if falls_in >= heat or any(
-            each not in loop.blocks and self.is_head(each) for each in bottom.successors
-        ):
+        falls_out = any(each not in loop.blocks and self.is_head(each) for each in bottom.successors)
+        if falls_in >= heat or falls_out:
             return False
         return blocks[blocks.index(exiting) + 1] not in exiting.successors or top in bottom.successors

@@ -48,9 +48,8 @@ class _Sinker:
             mobility, target = instruction.mobility, None
             if instruction.opcode == "COPY" and self._absorb_copy(instruction):
                 continue
-            if instruction.opcode != "PHI" and (
-                mobility == "pure" or (mobility == "load" and loads_may_leave)
-            ):
+            may_move = mobility == "pure" or (mobility == "load" and loads_may_leave)
+            if may_move and instruction.opcode != "PHI":
                 target = self._target(instruction, block)
             elif mobility == "ordered" and not instruction.has("isTerminator"):
                 loads_may_leave = False

@@ -66,11 +66,10 @@ class Uses:
     def copied_from(self, register: Register) -> Register | None:
         """The source of the COPY that defines a register, if one does."""
         definition = self.definition.get(register)
-        is_copy = definition is not None and definition.opcode == "COPY"
-        source = definition.inputs[0] if definition and is_copy else None
-        return (
-            source if type(source) is Register and source.register_class == register.register_class else None
-        )
+        source = definition.inputs[0] if definition and definition.opcode == "COPY" else None
+        if type(source) is Register and source.register_class == register.register_class:
+            return source
+        return None
 
     def substitute(self, user: MachineInstruction, old: Register, new: Register) -> None:
         user.inputs[:] = [new if operand is old else operand for operand in user.inputs]

@@ -19,7 +19,7 @@ from nvisel.select.intrinsics import arguments_of, root_of
 from nvisel.select.matcher import Miss
 from nvisel.select.stand_in import StandIn
 from nvisel.select.targets import target_text
-from nvisel.select.trace import Observer
+from nvisel.select.trace import Observer, machine_nodes
 from nvisel.select.vocabulary import CONSTANTS
 from nvisel.select.wording import pattern_label, reasons, remoteness
 from nvisel.target.flagnames import named_flags
@@ -223,13 +223,3 @@ def _flags(node: Node, root: str, context: Context) -> dict[str, str]:
         if (argument := arguments_of(node)[word.argument]).opcode in CONSTANTS:
             flags |= word.decode(unsigned(argument.payload, bits(argument.type)))
     return flags
-
-
-def machine_nodes(results: Sequence[Value]) -> list[Node]:
-    """Those that one decision made, operands first. The walk ends at its inputs, which are unselected."""
-    found = list(dict.fromkeys(value.node for value in results if value.node.is_machine))
-    for node in found:
-        found += dict.fromkeys(
-            each.node for each in node.operands if each.node.is_machine and each.node not in found
-        )
-    return found[::-1]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from nvisel.diagnostics import note
 from nvisel.target.description import Description
-from nvisel.target.model import Instruction, Path, Pattern, Position, Result
+from nvisel.target.model import Instruction, Path, Pattern, Position
 from nvisel.target.valuetypes import bits, signed, unsigned
 from nvisel.tools.findings import label, listing
 from nvisel.tools.lint.findings import Finding
@@ -19,14 +19,6 @@ _CONSTANTS = {
     "TargetConstant": ("timm", "imm"),
 }
 """How a pattern spells each kind of constant, and the other kind."""
-
-
-def emitted(result: Result) -> Iterator[Result]:
-    """The instructions of a result tree."""
-    if result.kind == "instruction":
-        yield result
-    for operand in result.operands:
-        yield from emitted(operand)
 
 
 def check_matchable(description: Description, pattern: Pattern, targets: TargetSpace) -> Iterator[Finding]:
@@ -109,8 +101,7 @@ def _check_literal(
 
 def check_guards(description: Description, pattern: Pattern, targets: TargetSpace) -> Iterator[Finding]:
     """LLVM checks only a pattern's own predicates, and never those of the instructions in its result."""
-    for result in emitted(pattern.result):
-        instruction = description.instruction(str(result.value))
+    for instruction in map(description.instruction, reversed(pattern.result.opcodes)):
         if instruction and instruction.requires and instruction.requires != pattern.requires:
             target = targets.counterexample(pattern.requires, instruction.requires)
             if target:

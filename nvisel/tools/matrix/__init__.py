@@ -1,1 +1,1 @@
-"""An intrinsic's variants as a table: `calls` lists them, `rows` compiles them, and `render` shows them."""
+"""An intrinsic's variants as a table: `rows` compiles a call for each, and `render` shows them."""

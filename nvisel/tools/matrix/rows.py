@@ -22,9 +22,9 @@ from nvisel.target.description import Description
 from nvisel.target.intrinsics import Intrinsic
 from nvisel.target.nearest import unknown_intrinsic
 from nvisel.target.subtarget import Subtarget
+from nvisel.tools.calls import Call, calls
 from nvisel.tools.explain.model import Emitted
 from nvisel.tools.explain.recorder import Detail, Focus, Recorder
-from nvisel.tools.matrix.calls import Call, calls
 
 _CALL_LINE = 2
 

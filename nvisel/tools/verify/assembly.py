@@ -11,6 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from nvisel.nvptx import spaces
 from nvisel.target.subtarget import Subtarget
 from nvisel.tools.findings import Fault, listing
 from nvisel.tools.verify.edges import Edges
@@ -24,7 +25,7 @@ _Screened = dict[int, dict[Subtarget, Piece]]
 """For each subject, its PTX under the headers of other targets."""
 _PARAMETER_ACCESS = re.compile(r"^\t(?:ld|st)\.param.*\n", re.M)
 _FLOAT_TYPE = re.compile(r"half|float|double")
-_SHORT_SPACE = re.compile(r"addrspace\([3457]\)")
+_SHORT_SPACE = re.compile("|".join(rf"addrspace\({space}\)" for space in spaces.SHORTENED))
 
 
 def _piece_of(output: Output) -> Piece:

@@ -15,6 +15,7 @@ import attrs
 
 from nvisel.dag import conditions, floats
 from nvisel.dag.context import Context, ModuleContext
+from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import NO_FLAGS, Memory, Node
 from nvisel.diagnostics import NviselError, Source
 from nvisel.ir.reader import read_module
@@ -82,7 +83,7 @@ class Oracle:
         parent = ModuleContext(module, options, description, self._subtarget, layout, lambda _: None)
         context = Context(parent, module.functions["f"], 0)
         context.hooks = snippet_hooks(context)
-        return SelectorScope(None, context)  # type: ignore[arg-type]
+        return SelectorScope(SelectionDAG(), context)
 
     def allows(self, requires: Iterable[Snippet]) -> bool:
         """Whether the predicates that no target settles hold."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -22,8 +22,8 @@ class Witness:
     def on(self, target: Subtarget) -> Witness:
         return self.with_options(mcpu=target.options.mcpu, mattr=target.options.mattr)
 
-    def with_options(self, **changes: object) -> Witness:
-        return Witness(self.text, self.options._replace(**changes))  # type: ignore[arg-type]
+    def with_options(self, **changes: Any) -> Witness:
+        return Witness(self.text, self.options._replace(**changes))
 
     @property
     def flags(self) -> list[str]:

@@ -15,9 +15,9 @@ from nvisel.options import Options
 from nvisel.pipeline import Compilation
 from nvisel.select.intrinsics import root_of
 from nvisel.select.stand_in import StandIn
-from nvisel.select.trace import Observer
+from nvisel.select.trace import Observer, machine_nodes
 from nvisel.target.description import Description
-from nvisel.target.model import Pattern, Result
+from nvisel.target.model import Pattern
 from nvisel.tools.witness.model import NAME, Header, Output, Refusal, Witness
 
 Outcome = Output | Refusal
@@ -51,11 +51,6 @@ def halves(items: Sequence[_Item]) -> tuple[Sequence[_Item], Sequence[_Item]]:
     return items[: len(items) // 2], items[len(items) // 2 :]
 
 
-def result_opcodes(result: Result) -> list[str]:
-    own = [str(result.value)] if result.kind == "instruction" else []
-    return [opcode for operand in result.operands for opcode in result_opcodes(operand)] + own
-
-
 class _Watcher(Observer):
     def __init__(self) -> None:
         self.winners: dict[str, dict[int | tuple[str, str], tuple[str, ...]]] = {}
@@ -71,17 +66,12 @@ class _Watcher(Observer):
         self.selected.setdefault(self._function, []).extend(opcodes)
 
     def matched(self, node: Node, pattern: Pattern, results: Sequence[Value]) -> None:
-        self._won(id(pattern), result_opcodes(pattern.result))
+        self._won(id(pattern), pattern.result.opcodes)
 
     def stood_in(self, node: Node, stand_in: StandIn, results: Sequence[Value]) -> None:
-        made = list(dict.fromkeys(each.node for each in results if each.node.is_machine))
-        for each in made:  # Operands are not selected yet, so any that is a machine node was made just now.
-            made += [
-                value.node for value in each.operands if value.node.is_machine and value.node not in made
-            ]
         winner = stand_in.label, root_of(node)
         known = self.winners.get(self._function, {}).get(winner, ())
-        self._won(winner, [each.opcode for each in reversed(made)])
+        self._won(winner, [each.opcode for each in machine_nodes(results)])
         self.winners[self._function][winner] += known
 
 

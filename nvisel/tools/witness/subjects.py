@@ -14,11 +14,10 @@ from nvisel.target.description import Description
 from nvisel.target.loading import builtin_target, load_description
 from nvisel.target.model import Pattern
 from nvisel.target.patterns import COMMUTED
+from nvisel.tools.calls import calls
 from nvisel.tools.findings import label
-from nvisel.tools.matrix.calls import calls
 from nvisel.tools.witness.model import NAME, Output
 from nvisel.tools.witness.programs import PROGRAMS
-from nvisel.tools.witness.running import result_opcodes
 
 RETURN = "NVPTXISD::RET_GLUE"
 
@@ -89,12 +88,10 @@ def _stand_in_subjects(description: Description, root: str) -> Iterator[Subject]
     assert stand_in
     programs = PROGRAMS.get(root, {"": ""})
     if intrinsic and root not in PROGRAMS:
-        programs = {
-            ", ".join([*call.types, *map(" ".join, call.flags.items())]): call.text.replace(
-                "@matrix", f"@{NAME}"
-            )
-            for call in calls(description, intrinsic, root)
-        }
+        programs = {}
+        for call in calls(description, intrinsic, root):
+            variant = ", ".join([*call.types, *map(" ".join, call.flags.items())])
+            programs[variant] = call.text.replace("@matrix", f"@{NAME}")
     for variant, program in programs.items():
         if not all(map(description.intrinsic, re.findall(r"@(llvm\.[\w.]+)", program))):
             continue  # The description does not offer what this case would call.
@@ -103,7 +100,7 @@ def _stand_in_subjects(description: Description, root: str) -> Iterator[Subject]
 
 
 def _is_chosen(subject: Subject, only: re.Pattern[str]) -> bool:
-    opcodes = result_opcodes(subject.pattern.result) if subject.pattern else []
+    opcodes = subject.pattern.result.opcodes if subject.pattern else []
     return any(map(only.search, [subject.root, subject.name, *opcodes]))
 
 
@@ -111,7 +108,9 @@ def gather(
     description: Description, roots: Iterable[str], only: re.Pattern[str] | None
 ) -> tuple[list[Subject], list[NviselError]]:
     """The subjects of some roots, and why any others could not be read."""
-    with_stand_ins, subjects, problems = set(stand_in_roots(description)), [], []
+    with_stand_ins = set(stand_in_roots(description))
+    subjects: list[Subject] = []
+    problems: list[NviselError] = []
     for root in ("", *roots):
         own = list(description.examine(root).errors)
         subjects += _pattern_subjects(description, root)

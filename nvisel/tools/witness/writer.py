@@ -25,13 +25,12 @@ from nvisel.target.valuetypes import (
     signed,
     unsigned,
 )
-from nvisel.tools.matrix.calls import ir_type, resolved_type
+from nvisel.tools.calls import ir_type, resolved_type, result_type
 from nvisel.tools.witness.choices import Oracle
 from nvisel.tools.witness.model import NAME, Witness
 from nvisel.tools.witness.recipes import RECIPES
 
 _CONSTRAINTS = {1: "b", 16: "h", 32: "r", 64: "l", 128: "q"}
-_SHORTENED = (spaces.SHARED, spaces.CONSTANT, spaces.LOCAL, spaces.SHARED_CLUSTER)
 _INTEGERS = ("Constant", "TargetConstant")
 _REALS = ("ConstantFP", "TargetConstantFP")
 _Choice = TypeVar("_Choice")
@@ -150,7 +149,8 @@ class _Writer:
         if type.startswith("ptr") and position.inferred[:1] == ("i32",) and not self.pointers.mtriple:
             space = int(type.removeprefix("ptr addrspace(")[:-1]) if " " in type else spaces.GENERIC
             if space != spaces.TENSOR:
-                self.pointers = Options(nvptx_short_ptr=True) if space in _SHORTENED else Options("nvptx")
+                is_shortened = space in spaces.SHORTENED
+                self.pointers = Options(nvptx_short_ptr=True) if is_shortened else Options("nvptx")
         name = f"%a{len(self._values)}"
         if self.plan.is_opaque and bits(vt) in _CONSTRAINTS:
             self.lines.append(f'{name} = call {type} asm sideeffect "// $0", "={_CONSTRAINTS[bits(vt)]}"()')
@@ -189,9 +189,8 @@ class _Writer:
         return result if re.search(r"\$r =", recipe) else ""
 
     def _operand(self, position: Position, index: int) -> _Operand:
-        is_address = position.opcode.startswith(("atomic", "load", "store")) and index == (
-            position.opcode == "store"
-        )
+        is_access = position.opcode.startswith(("atomic", "load", "store"))
+        is_address = is_access and index == (1 if position.opcode == "store" else 0)
         type = ir_type(f"p{self._space(position)[0]}") if is_address else ""
         return self.value(self.child(position, index), type)
 
@@ -201,9 +200,8 @@ class _Writer:
             operand = self._operand(position, int(word[-1]))
             if word[:-1] == "resize":
                 change = scalar_bits(vt) - scalar_bits(self.vt(self.child(position, int(word[-1]))))
-                return (
-                    f"{'zext' if change > 0 else 'trunc' if change else 'bitcast'} {operand} to {ir_type(vt)}"
-                )
+                cast = "zext" if change > 0 else "trunc" if change else "bitcast"
+                return f"{cast} {operand} to {ir_type(vt)}"
             if word[:-1] == "x":
                 return str(self._extra(operand.type))
             return {"": operand.text, "t": operand.type, "a": str(operand)}[word[:-1]]
@@ -274,7 +272,7 @@ class _Writer:
         overloads = self._overloads(intrinsic, position)
         try:
             types = [resolved_type(intrinsic, each, overloads) for each in intrinsic.parameters]
-            results = [resolved_type(intrinsic, each, overloads) for each in intrinsic.results]
+            returned = result_type(intrinsic, overloads)
         except NviselError:
             raise UnwritableError(f"{intrinsic.name} has a type that is not a value's") from None
         for at in intrinsic.immargs:  # An operand that takes any value takes the constant that IR insists on.
@@ -284,15 +282,14 @@ class _Writer:
             str(self.value(self.child(position, at + 1), type, self._legal(intrinsic, at)))
             for at, type in enumerate(types)
         ]
-        type = f"{{{', '.join(results)}}}" if results[1:] else results[0] if results else "void"
         flags = "" if position.has_chain else self._flags(position)
-        call = f"call {flags}{type} @{'.'.join((intrinsic.name, *overloads))}({', '.join(arguments)})"
-        result = self.fresh() if results else ""
+        call = f"call {flags}{returned} @{'.'.join((intrinsic.name, *overloads))}({', '.join(arguments)})"
+        result = self.fresh() if intrinsic.results else ""
         self.lines.append(f"{result} = {call}" if result else call)
-        if type.startswith("ptr") and position.path:
-            self.lines.append(f"{result}.bits = ptrtoint {type} {result} to {self.vt(position)}")
+        if returned.startswith("ptr") and position.path:
+            self.lines.append(f"{result}.bits = ptrtoint {returned} {result} to {self.vt(position)}")
             result += ".bits"
-        return _Operand(type, result)
+        return _Operand(returned, result)
 
     def root(self) -> _Operand:
         position = self.positions[()]

@@ -1,4 +1,7 @@
-"""An intrinsic in; a small function out for each combination of its flags and overloaded types."""
+"""An intrinsic in; a small function out for each combination of its flags and overloaded types.
+
+The matrix compiles these, and witnesses spell their calls with the same parts.
+"""
 
 from __future__ import annotations
 
@@ -45,6 +48,11 @@ def resolved_type(intrinsic: Intrinsic, type: IntrinsicType, overloads: tuple[st
     if type.kind not in ("value", "pointer"):
         raise not_modelled(f"a matrix for {intrinsic.name}, which takes a {type.kind} type", intrinsic.span)
     return ir_type(type.vt if type.kind == "value" else f"p{type.number}")
+
+
+def result_type(intrinsic: Intrinsic, overloads: tuple[str, ...]) -> str:
+    results = [resolved_type(intrinsic, each, overloads) for each in intrinsic.results]
+    return f"{{{', '.join(results)}}}" if len(results) > 1 else results[0] if results else "void"
 
 
 def _overloads(intrinsic: Intrinsic, called_name: str) -> Iterator[tuple[str, ...]]:
@@ -104,8 +112,7 @@ def _module(intrinsic: Intrinsic, overloads: tuple[str, ...], constants: dict[in
         else:
             arguments.append(f"{type} %a{index}")
             parameters.append(arguments[-1])
-    results = [resolved_type(intrinsic, each, overloads) for each in intrinsic.results]
-    result = f"{{{', '.join(results)}}}" if len(results) > 1 else results[0] if results else "void"
+    result = result_type(intrinsic, overloads)
     call = f"call {result} @{'.'.join((intrinsic.name, *overloads))}({', '.join(arguments)})"
-    body = f"%r = {call}\n  ret {result} %r" if results else f"{call}\n  ret void"
+    body = f"%r = {call}\n  ret {result} %r" if intrinsic.results else f"{call}\n  ret void"
     return f"define {result} @matrix({', '.join(parameters)}) {{\n  {body}\n}}\n"
