@@ -9,7 +9,7 @@ import sys
 from importlib import import_module
 
 from nvisel.cli.terminal import report
-from nvisel.diagnostics import NviselError
+from nvisel.diagnostics import NviselError, error
 
 COMMANDS = {
     "llc": "compile LLVM IR to PTX, with llc's flags",
@@ -36,10 +36,10 @@ def _usage() -> str:
 
 def _dispatch(arguments: list[str]) -> int:
     command = arguments[0] if arguments else "--help"
-    if command in ("-h", "--help"):
+    if command in ("-h", "--help", "help"):
         sys.stdout.write(_usage())
         return 0
-    if command == "--version":
+    if command == "--version" or arguments[1:] in (["--version"], ["-version"]):
         from importlib.metadata import version
 
         print("nvisel", version("nvisel"))
@@ -56,22 +56,37 @@ def _dispatch(arguments: list[str]) -> int:
     return status
 
 
+def _system_failure(problem: OSError) -> int:
+    """A closed pipe ends the command quietly, and anything else, such as a full disk, with a message."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again at exit.
+    if isinstance(problem, BrokenPipeError):
+        return 141
+    report(error(str(problem)).diagnostic)
+    return 1
+
+
 def main(arguments: list[str] | None = None) -> int:
     # A compilation allocates much and frees little, so frequent collections only cost time.
     gc.set_threshold(3_000_000, 50, 100)
-    if isinstance(
-        sys.stdout, io.TextIOWrapper
-    ):  # Reports quote input that the locale may be unable to spell.
+    # Reports quote the input, which the locale may be unable to spell.
+    if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        status = _dispatch(sys.argv[1:] if arguments is None else arguments)
-        sys.stdout.flush()
+        try:
+            return _dispatch(sys.argv[1:] if arguments is None else arguments)
+        finally:
+            sys.stdout.flush()  # Also when --help exits, so that a failure to write is met here.
     except NviselError as problem:
         report(problem.diagnostic)
         return 1
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again at exit.
-        return 141
+    except OSError as problem:
+        return _system_failure(problem)
+    except MemoryError:
+        report(error("out of memory").diagnostic)
+        return 1
     except KeyboardInterrupt:
         return 130
     except Exception:
@@ -85,7 +100,6 @@ def main(arguments: list[str] | None = None) -> int:
         return 70
     finally:
         gc.freeze()  # Or Python would search all of it for cycles once more, just to exit.
-    return status
 
 
 def script() -> int:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 
 from nvisel.cli import common
 from nvisel.cli.terminal import Parser, report, write_output
@@ -56,6 +55,8 @@ def main(arguments: list[str], observer: Observer | None = None) -> int:
         report(failure.diagnostic)
     text = compilation.mir() if given.stop_after else compilation.ptx()
     if given.filetype != "null":
-        beside_input = given.file if given.file == "-" else os.path.splitext(given.file)[0] + ".s"
+        beside_input = (
+            "-" if given.file == "-" else given.file.removesuffix(".ll").removesuffix(".mlir") + ".s"
+        )
         write_output(given.output or beside_input, text)
     return int(bool(compilation.failures))

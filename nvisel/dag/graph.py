@@ -14,7 +14,7 @@ from nvisel.diagnostics import Span, error
 from nvisel.target.model import Instruction
 from nvisel.target.valuetypes import CHAIN, GLUE, bits, signed
 
-NODES_A_BLOCK = 250_000
+NODES_A_BLOCK = 400_000
 NODES_AN_INSTRUCTION = 32
 """One short line can ask for millions of nodes, as a product of two <4096 x i4096> does."""
 

@@ -27,13 +27,23 @@ def _core_count() -> int:
 
 
 def _adopt(job: Callable[[Any], object], inputs: Sequence[object]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops the work, and says so once.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # An idle worker would print a traceback.
     _inherited[:] = job, inputs
 
 
 def _work(index: int) -> Any:
+    """Ctrl-C ends the job under way, with any program that it runs, and then those that are queued."""
+    if not _inherited:
+        raise KeyboardInterrupt
     job, inputs = _inherited
-    return job(inputs[index])
+    try:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        return job(inputs[index])
+    except KeyboardInterrupt:
+        _inherited.clear()
+        raise
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def in_parallel(

@@ -72,13 +72,37 @@ def test_a_mistake_gets_a_message_and_status_one(nvisel, tmp_path, arguments, me
     assert message in done.stderr
 
 
-def test_a_closed_pipe_ends_quietly():
+@pytest.mark.parametrize("arguments", ["llc", "llc --help", "explain"])
+def test_a_closed_pipe_ends_quietly(arguments, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     reader, writer = os.pipe()
     os.close(reader)
-    command = [sys.executable, "-m", "nvisel", "llc"]
+    command = [sys.executable, "-m", "nvisel", *arguments.split()]
     done = subprocess.run(command, input=GOOD, stdout=writer, stderr=subprocess.PIPE, text=True, check=False)
     os.close(writer)
     assert done.stderr == ""
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("name", ["llc", "explain"])
+def test_a_full_disk_is_not_our_fault(name):
+    command = [sys.executable, "-m", "nvisel", name]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(
+            command, input=GOOD, stdout=full, stderr=subprocess.PIPE, text=True, check=False
+        )
+    assert (done.returncode, done.stderr) == (1, "nvisel: error: [Errno 28] No space left on device\n")
+
+
+def test_the_default_output_is_never_the_input(nvisel, tmp_path):
+    (tmp_path / "k.s").write_text(GOOD)
+    nvisel("llc", tmp_path / "k.s")
+    assert (tmp_path / "k.s").read_text() == GOOD
+    assert "mul.lo.s32" in (tmp_path / "k.s.s").read_text()
+
+
+def test_llc_tells_its_version(nvisel):
+    assert re.fullmatch(r"nvisel \d\S+\n", nvisel("llc", "-version").stdout)
 
 
 def test_compiling_imports_no_heavy_library(nvisel):
