@@ -6,6 +6,7 @@ Every answer comes from the description's own instructions, patterns and registe
 from __future__ import annotations
 
 from nvisel.target.description import Description
+from nvisel.target.subtarget import Subtarget
 
 _RENAMED = {
     "IMOV1r": "MOV_B1_r",
@@ -38,9 +39,12 @@ def has_parameter_instructions(description: Description) -> bool:
     return description.instruction("LoadParamMemI32") is not None
 
 
-def packs_floats_everywhere(description: Description) -> bool:
+def packs_floats(subtarget: Subtarget) -> bool:
     """Where a register also holds two integers, such pairs are kept for processors with f32x2 arithmetic."""
-    return description.register_class("v2i32") is None
+    register_class = subtarget.description.register_class
+    if register_class("v2i32"):
+        return bool(subtarget.has("hasF32x2Instructions"))
+    return register_class("v2f32") is not None
 
 
 def states_ordering(description: Description, atomic: str) -> bool:

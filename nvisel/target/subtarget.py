@@ -11,7 +11,17 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
-from nvisel.diagnostics import Diagnostic, NotModelledError, Source, Span, error, not_modelled, note, warning
+from nvisel.diagnostics import (
+    Diagnostic,
+    NotModelledError,
+    NviselError,
+    Source,
+    Span,
+    error,
+    not_modelled,
+    note,
+    warning,
+)
 from nvisel.options import Options
 from nvisel.target.architectures import first_ptx, newest_named
 from nvisel.target.model import Snippet
@@ -40,6 +50,9 @@ _BASICS = Source(
     bool allowFP16Math() { return !NoF16Math && hasFP16Math(); }
     bool hasBF16Math() { return SmVersion >= 80; }
     bool hasF32x2Instructions() { return SmVersion >= 100 && PTXVersion >= 86; }
+    bool has256BitVectorLoadStore(unsigned Space) {
+      return Space == 1 && SmVersion >= 100 && PTXVersion >= 88;
+    }
     StringRef getCPU() { return TargetName; }
     """,
 )
@@ -101,6 +114,10 @@ def ptx_version_text(version: int) -> str:
     return f"{version // 10}.{version % 10}"
 
 
+class TooOldError(NviselError):
+    """The PTX version that was asked for does not know the processor."""
+
+
 class Subtarget(Library):
     def __init__(
         self, description: Description, options: Options, warn: Callable[[Diagnostic], None]
@@ -158,6 +175,9 @@ class Subtarget(Library):
         try:
             return str(self._method("getTargetName")())
         except NotModelledError:
+            text = "".join(map(_without_comments, self.description.subtarget_sources))
+            if len(named := set(re.findall(r'"(sm_\d+)"', text))) == 1:
+                return str(named.pop())
             why = note("its C++ chooses one; name one with -mcpu")
             raise not_modelled("this description's default processor", self.description.span, [why]) from None
 
@@ -170,7 +190,8 @@ class Subtarget(Library):
             least = int(method(self.full_sm))
         if 0 < stated < least:
             needed, given = ptx_version_text(least), ptx_version_text(stated)
-            raise error(f"{self.name} needs PTX {needed} or later, but -mattr asks for {given}")
+            message = f"{self.name} needs PTX {needed} or later, but -mattr asks for {given}"
+            raise TooOldError(error(message).diagnostic)
         return stated or least or _DEFAULT_PTX
 
     def _newest_ptx(self) -> int:
@@ -241,6 +262,10 @@ class Subtarget(Library):
             self._members[name] = found = self._option_default(name) if found is UNKNOWN else found
         return found
 
+    def _header(self) -> Span:
+        sources = self.description.subtarget_sources
+        return Span(sources[0], 0, 0) if sources else self.description.span
+
     def place_of(self, method: str) -> Span | None:
         """Where the description's own C++ defines a method."""
         definitions = (_definition(source, method) for source in self.description.subtarget_sources)
@@ -252,7 +277,7 @@ class Subtarget(Library):
         if key not in self._answers:
             function = self.lookup(method)
             if not callable(function):
-                raise not_modelled(f"a subtarget whose header has no {method}()")
+                raise not_modelled(f"a subtarget whose header has no {method}()", self._header())
             try:
                 self._answers[key] = function(*arguments)
             except (TypeError, ValueError):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from nvisel import NotModelledError, NviselError, Options, compile_file, compile_ir, load_description
+from nvisel.tools.lint.targets import TargetSpace
 
 SM_90 = Options(mcpu="sm_90")
 LOWERING = Path(__file__).parent.parent / "lowering"
@@ -257,3 +258,21 @@ def test_blocks_that_are_clusters(by_bits):
     assert ".reqntid 32\n.reqnctapercluster 2\n.blocksareclusters\n" in ptx
     with pytest.raises(NviselError, match=r"needs PTX 9\.0 or later"):
         code(text, by_bits)
+
+
+def test_lint_tries_only_the_versions_that_a_processor_has(by_bits):
+    predicate = by_bits.patterns("llvm.nvvm.bar.warp.sync")[0].requires
+    assert TargetSpace(by_bits, predicate).everywhere.bit_count() == 3 + 2 + 2  # Each also without f16 math.
+
+
+def test_what_an_earlier_description_lacks_is_named_where_it_is_needed(root, tmp_path):
+    edits = [
+        ("Memory.td", "def ST # name", 'def ST # name # "_areg"'),
+        ("NVPTXSubtarget.h", r"bool (hasF32x2Instructions|hasMemoryOrdering)", r"bool unused_\1"),
+    ]
+    earlier = edited(root, tmp_path, edits)
+    assert code(WARP_SYNC, earlier) == ["bar.warp.sync 1;", "ret;"]
+    with pytest.raises(NotModelledError, match=r"2:1: .*'store' in a description without ST_i32"):
+        code("define i32 @f() {\nret i32 1\n}", earlier)
+    with pytest.raises(NotModelledError, match=r"NVPTXSubtarget\.h:1:1: .*has no hasMemoryOrdering"):
+        code("define void @f() {\nfence seq_cst\nret void\n}", earlier)

@@ -155,7 +155,8 @@ def build_call(builder: Builder, call: ir.Instruction) -> Built | None:
         results = builder.dag.lowering.lower_call(builder, call)
     else:
         intrinsic = description.intrinsic(name)
-        assert intrinsic is not None, "calls are checked before they are built"
+        if intrinsic is None:  # The input's calls were checked, so a pass made this one.
+            raise not_modelled(f"this in a description without the intrinsic {name}", call.span)
         opcode = _OPCODES.get(intrinsic.name)
         if intrinsic.name in _IF_SELECTED and description.patterns(_IF_SELECTED[intrinsic.name]):
             opcode = _IF_SELECTED[intrinsic.name]

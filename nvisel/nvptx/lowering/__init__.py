@@ -12,7 +12,7 @@ from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.lowering import Lowering
 from nvisel.dag.node import Node, Value
 from nvisel.nvptx import spaces
-from nvisel.nvptx.forms import packs_floats_everywhere
+from nvisel.nvptx.forms import packs_floats
 from nvisel.nvptx.lowering import parameters
 from nvisel.nvptx.lowering.actions import PACKED_TYPES, action_table
 from nvisel.nvptx.lowering.combines import RULES
@@ -27,7 +27,7 @@ class NVPTXLowering(Lowering):
 
     def __init__(self, subtarget: Subtarget, options: Options) -> None:
         self._carries = ("i32", "i64") if subtarget.ptx >= 43 else ("i32",)
-        if not (packs_floats_everywhere(subtarget.description) or subtarget.has("hasF32x2Instructions")):
+        if not packs_floats(subtarget):
             self.legal_types -= {"v2f32"}
         self.actions = action_table(subtarget, options)
 

@@ -13,11 +13,12 @@ from nvisel.target.subtarget import Subtarget
 
 PACKED_TYPES = ("v2f16", "v2bf16", "v2i16", "v4i8", "v2f32")
 
+_NUMERIC_EXTREMES = "fminnum fmaxnum fminimumnum fmaximumnum"
 _ROUNDINGS = "fceil ffloor fnearbyint frint froundeven ftrunc"
 _ALWAYS_UNROLLED = (
     "sub mul mulhs mulhu sdiv udiv srem urem shl srl sra abs ctpop ctlz cttz bitreverse fshl fshr "
     "saddsat uaddsat ssubsat usubsat scmp ucmp fp_to_sint fp_to_uint fp_to_sint_sat fp_to_uint_sat "
-    "sint_to_fp uint_to_fp fp_extend fp_round fdiv frem fsqrt fsin fcos flog2 fround fcanonicalize "
+    "sint_to_fp uint_to_fp fp_extend fp_round fdiv frem fsqrt fsin fcos ftanh flog2 fround fcanonicalize "
     + _ROUNDINGS
 )
 
@@ -60,7 +61,7 @@ def _floats(table: _Table, subtarget: Subtarget, options: Options) -> None:
     half, bfloat = subtarget.has("allowFP16Math"), subtarget.has("hasBF16Math")
     ampere, hopper = sm >= 80 and ptx >= 70, sm >= 90 and ptx >= 78
     table.lacks_half("fadd fsub fmul fma", "f16", unless=half)
-    table.lacks_half("fminnum fmaxnum", "f16", unless=half and ampere)
+    table.lacks_half(_NUMERIC_EXTREMES, "f16", unless=half and ampere)
     table.lacks_half("fminimum fmaximum", "f16", half and ampere, floating.expand_minimum)
     table.lacks_half("fexp2", "f16", unless=half and sm >= 75 and ptx >= 70)
     table.lacks_half("fabs", "f16", unless=half and ptx >= 65)
@@ -69,12 +70,12 @@ def _floats(table: _Table, subtarget: Subtarget, options: Options) -> None:
     table.lacks_half("fadd fsub fmul fma fabs", "bf16", unless=bfloat)
     if bfloat and not hopper:
         table.lacks("fadd fsub fmul", "bf16 v2bf16", operations.bfloat_arithmetic_as_fma)
-    table.lacks_half("fminnum fmaxnum", "bf16", unless=bfloat and ampere)
+    table.lacks_half(_NUMERIC_EXTREMES, "bf16", unless=bfloat and ampere)
     table.lacks_half("fminimum fmaximum", "bf16", bfloat and ampere, floating.expand_minimum)
     table.lacks_half("fexp2", "bf16", unless=hopper)
     table.lacks_half("fneg", "bf16", bfloat, floating.change_sign_bit)
     table.lacks(f"setcc {_ROUNDINGS}", "bf16", floating.promote_to_f32, unless=hopper)
-    table.lacks("fdiv frem fsqrt fsin fcos fround flog2", "f16 bf16", floating.promote_to_f32)
+    table.lacks("fdiv frem fsqrt fsin fcos ftanh fround flog2", "f16 bf16", floating.promote_to_f32)
     for vt, has_arithmetic in (("f16", half), ("bf16", bfloat)):
         table.lacks("fcopysign", vt, floating.change_sign_bit)
         table.lacks("fcopysign", f"v2{vt}", floating.change_sign_bit if has_arithmetic else vectors.unroll)
@@ -100,7 +101,7 @@ def _vectors(table: _Table, subtarget: Subtarget) -> None:
     has_i16_pairs = subtarget.sm >= 90 and subtarget.ptx >= 80
     table.lacks("add smin smax umin umax", "v2i16", vectors.unroll, unless=has_i16_pairs)
     table.lacks("fadd fsub fmul fma", "v2f32", vectors.unroll, unless=subtarget.has("hasF32x2Instructions"))
-    table.lacks("fneg fabs fcopysign fminnum fmaxnum fminimum fmaximum fexp2", "v2f32", vectors.unroll)
+    table.lacks(f"fneg fabs fcopysign {_NUMERIC_EXTREMES} fminimum fmaximum fexp2", "v2f32", vectors.unroll)
     table.lacks("extract_vector_elt", every, vectors.extract_by_selects)
     table.lacks("insert_vector_elt", every, vectors.insert_by_selects)
     table.lacks("build_vector", "v2f16 v2bf16 v2i16 v4i8", packed.build_word)

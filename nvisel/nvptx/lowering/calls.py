@@ -12,6 +12,7 @@ from nvisel import ir
 from nvisel.dag.build.builder import Builder
 from nvisel.dag.legalize.shapes import join_integers, pack
 from nvisel.dag.node import Memory, Node, Value
+from nvisel.diagnostics import not_modelled
 from nvisel.nvptx import abi, spaces
 from nvisel.nvptx.forms import has_parameter_instructions
 from nvisel.nvptx.lowering.memory import in_register
@@ -215,6 +216,8 @@ def _is_indirect(call: ir.Instruction) -> bool:
 def lower_call(builder: Builder, call: ir.Instruction) -> list[Value]:
     assert call.callee is not None
     dag, context = builder.dag, builder.context
+    if "NVPTXISD::DeclareRet" in context.description.roots:
+        raise not_modelled("a call in a description that prints one a piece at a time", call.span)
     callee, is_indirect = builder.value(call.callee), _is_indirect(call)
     for argument in call.operands:
         builder.parts(argument)  # What comes from other blocks is read before the sequence starts.

@@ -92,7 +92,8 @@ def _query_cancel(dag: DAG, node: Node) -> Value:
 
 _INTRINSICS: dict[str, Rule] = {
     "llvm.nvvm.ldu.global.": _uniform_load,
-    "llvm.nvvm.tcgen05.": _spread_vectors,
+    "llvm.nvvm.tcgen05.ld.": _spread_vectors,
+    "llvm.nvvm.tcgen05.st.": _spread_vectors,
     _QUERY_CANCEL: _query_cancel,
 }
 

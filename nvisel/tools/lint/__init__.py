@@ -20,6 +20,7 @@ from nvisel.tools.workers import Progress
 _TARGET_PREFIX = "llvm.nvvm."
 _LOWERED = (
     "llvm.nvvm.reflect",
+    "llvm.nvvm.prmt",
     "llvm.nvvm.texsurf.handle",
     "llvm.nvvm.internal.addrspace.wrap",
     "llvm.nvvm.clusterlaunchcontrol.query_cancel.",

@@ -17,7 +17,7 @@ from nvisel.options import Options
 from nvisel.select.targets import target_text
 from nvisel.target.description import Description, Feature, Processor
 from nvisel.target.model import Snippet
-from nvisel.target.subtarget import Subtarget
+from nvisel.target.subtarget import Subtarget, TooOldError
 
 _FREE_LIMIT = 8
 """Free predicates beyond this many are not split into cases, which can only hide a finding."""
@@ -130,13 +130,17 @@ def _subtargets(description: Description) -> Iterator[Subtarget]:
     """Switches, such as a feature that no processor has, are tried one at a time and all together."""
     features = description.features
     versions = [name for name, feature in features.items() if feature.field == "PTXVersion"]
-    switches = [name for name, feature in features.items() if feature.value in ("true", "false")]
+    flags = [name for name, feature in features.items() if feature.value in ("true", "false")]
+    switches = [name for name in flags if name not in description.processors]
     settings = dict.fromkeys([(), *[(name,) for name in switches], tuple(switches)])
     for processor, setting in product(description.processors, settings):
         seen = set()
         for version in versions:
             options = Options(mcpu=processor, mattr=",".join((version, *setting)))
-            subtarget = Subtarget(description, options, lambda _: None)
+            try:
+                subtarget = Subtarget(description, options, lambda _: None)
+            except TooOldError:
+                continue
             if subtarget.ptx not in seen:
                 seen.add(subtarget.ptx)
                 yield subtarget
