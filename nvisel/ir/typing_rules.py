@@ -56,9 +56,8 @@ def uniform_integer(value: Value) -> ConstantInt | None:
     first, *rest = (element_of(value, lane) for lane in range(value.type.count))
     if not isinstance(first, ConstantInt):
         return None
-    return (
-        first if all(isinstance(lane, ConstantInt) and lane.value == first.value for lane in rest) else None
-    )
+    is_uniform = all(isinstance(lane, ConstantInt) and lane.value == first.value for lane in rest)
+    return first if is_uniform else None
 
 
 def address_type(element: Type, operands: Sequence[Value]) -> Type:

@@ -11,7 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from nvisel.tablegen import operators
-from nvisel.tablegen.call import NUMBER, Call
+from nvisel.tablegen.call import Call
 from nvisel.tablegen.environment import Environment, Moment
 from nvisel.tablegen.expressions import Expression, ListLiteral, Run, concatenate, fold, gather, variable
 from nvisel.tablegen.faults import Fault, Unresolved
@@ -22,6 +22,7 @@ from nvisel.tablegen.types import (
     BIT,
     DAG,
     INT,
+    NUMBER,
     STRING,
     UNSET,
     ListType,

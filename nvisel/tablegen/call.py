@@ -9,12 +9,11 @@ from nvisel.tablegen.environment import Environment
 from nvisel.tablegen.expressions import Expression, Run, apply, fold
 from nvisel.tablegen.faults import Fault
 from nvisel.tablegen.operators import ARITHMETIC, COMPARISONS, to_list
-from nvisel.tablegen.types import UNSET, Type, common_type
+from nvisel.tablegen.types import NUMBER, UNSET, Type, common_type
 
 if TYPE_CHECKING:
     from nvisel.tablegen.value_parser import ValueParser
 
-NUMBER = ("bit", "bits", "int")
 _TOKENS_A_STEP = 16
 _HELD_TO_TYPE = frozenset(
     {*ARITHMETIC, *COMPARISONS, "!con", "!setdagop", "!getdagname"}

@@ -95,13 +95,10 @@ class _JsonWriter:
 
 def as_json(keeper: Keeper) -> str:
     instances: dict[str, list[str]] = {name: [] for name in keeper.classes}
-    members = []
+    records = []
     for record, text in _each_record(keeper, _JsonWriter().record):
-        members.append(f"{json.dumps(record.name)}:{text}")
+        records.append(f"{json.dumps(record.name)}:{text}")
         for name in record.shape.class_names:
             instances[name].append(record.name)
-    return (
-        "{"
-        + ",".join([f'"!instanceof":{_compact(instances)}', '"!tablegen_json_version":1', *members])
-        + "}\n"
-    )
+    members = [f'"!instanceof":{_compact(instances)}', '"!tablegen_json_version":1', *records]
+    return "{" + ",".join(members) + "}\n"

@@ -335,9 +335,8 @@ class Parser(ValueParser):
             else:
                 instantiations.append(self._parse_instantiation(name))
         self.expect(";")
-        self._add(
-            Defm(instantiations, Amendment(parents, self.lets) if parents or self.lets else None, place)
-        )
+        amendment = Amendment(parents, self.lets) if parents or self.lets else None
+        self._add(Defm(instantiations, amendment, place))
 
     # Foreach ::= "foreach" Name "=" ("{" RangeList "}" | Range | Value) "in" Scope
     def _parse_foreach(self) -> None:

@@ -82,7 +82,6 @@ def show_record(record: Any) -> str:
     for field in sorted(shape.types, key=lambda field: field not in shape.loose):
         value = record.resolve(field)
         keyword = "field " if field in shape.loose else ""
-        lines.append(
-            f"  {keyword}{'code' if type(value) is Code else shape.types[field]} {field} = {show(value)};"
-        )
+        field_type = "code" if type(value) is Code else shape.types[field]
+        lines.append(f"  {keyword}{field_type} {field} = {show(value)};")
     return "\n".join(lines) + "\n}\n"

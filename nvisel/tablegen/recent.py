@@ -7,11 +7,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from nvisel.tablegen import operators
-from nvisel.tablegen.call import NUMBER, Call
+from nvisel.tablegen.call import Call
 from nvisel.tablegen.environment import Environment
 from nvisel.tablegen.expressions import Expression, concatenate, gather, variable
 from nvisel.tablegen.faults import Fault
-from nvisel.tablegen.types import DAG, INT, STRING, ListType
+from nvisel.tablegen.types import DAG, INT, NUMBER, STRING, ListType
 from nvisel.tablegen.values import Dag
 
 if TYPE_CHECKING:

@@ -143,7 +143,7 @@ class Keeper(Records):
     def __init__(self, tokens: Tokens, is_strict: bool, report: Report | None) -> None:
         self.records: dict[str, Def] = {}
         """The records of `def` statements."""
-        super().__init__(self.records, tuple(tokens.sources.values()), tuple(tokens.absent))  # type: ignore[arg-type]
+        super().__init__(self.records, tuple(tokens.sources.values()), tuple(tokens.absent))
         self.tokens = tokens
         self.is_strict = is_strict
         self._report = report or self._keep_message

@@ -32,7 +32,7 @@ class Type:
     def converts_to(self, other: Type) -> bool:
         """Whether a value of this type may stand where the other is expected."""
         if self is INT:
-            return other.kind in _NUMBERS
+            return other.kind in NUMBER
         return self is other or (self is BIT and (other is INT or other is bits_type(1)))
 
 
@@ -105,7 +105,8 @@ UNSET = Type("?")
 """What `?` has in place of a type."""
 ANY_RECORD = RecordType(())
 
-_NUMBERS = ("bit", "bits", "int")
+NUMBER = ("bit", "bits", "int")
+"""The kinds of type that an `int` converts to."""
 
 
 @cache

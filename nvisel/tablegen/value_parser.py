@@ -173,9 +173,8 @@ class ValueParser(Cursor):
         if name in self.keeper.instances:
             return self.keeper.instances[name].reference()
         if self.layout and name == self.own_name:
-            return Expression(
-                self.layout.shape.type, None, partial(self.keeper.cast, self.layout.shape.type, name)
-            )
+            own_type = self.layout.shape.type
+            return Expression(own_type, None, partial(self.keeper.cast, own_type, name))
         fields = self.layout.shape.types if self.layout else ()
         known = [*fields, *self.locals, *self.globals.variables, *self.keeper.records]
         raise Fault(f"'{name}' is not defined{suggestion(name, known)}", place)

@@ -6,6 +6,7 @@ Bits, dags and records are the classes here. Values are immutable. Nothing here 
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from nvisel.diagnostics import Diagnostic, Source, Span
@@ -147,7 +148,7 @@ class Records:
     """All that a TableGen file defines."""
 
     def __init__(
-        self, defs: dict[str, Record], sources: tuple[Source, ...], absent: tuple[str, ...] = ()
+        self, defs: Mapping[str, Record], sources: tuple[Source, ...], absent: tuple[str, ...] = ()
     ) -> None:
         self.defs = defs
         """The records of `def` statements by name, in order of definition."""

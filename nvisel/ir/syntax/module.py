@@ -104,8 +104,12 @@ class ModuleParser(LocalParser):
         if not self.peek()[:1].isalpha():
             raise self.unexpected("a keyword")
         self.at += 1
-        if not is_comdat:
-            self.skip_brackets() if self.peek() == "(" else self.number()
+        if is_comdat:
+            return
+        if self.peek() == "(":
+            self.skip_brackets()
+        else:
+            self.number()
 
     def _use_order(self) -> None:
         self.at += 1
@@ -169,9 +173,8 @@ class ModuleParser(LocalParser):
             self._alias(at, name, linkage, properties)
             return
         is_declaration = linkage in ("external", "extern_weak")
-        made = GlobalVariable(
-            name, self.value_type() if is_declaration else self.sized_type(), space, self.span(at)
-        )
+        value_type = self.value_type() if is_declaration else self.sized_type()
+        made = GlobalVariable(name, value_type, space, self.span(at))
         variable = self.module.variables[name] = self._define_global(at, made, linkage, properties)
         variable.constant = kind == "constant"
         if not is_declaration:
@@ -222,7 +225,7 @@ class ModuleParser(LocalParser):
         function = self.module.functions[name] = self._define_global(at, made, linkage, properties)
         function.arguments, function.metadata = arguments, metadata
         function.convention, function.result_attributes = convention, result_attributes
-        for _ in range(2):
+        for _ in range(2):  # Attributes may stand both before and after a property such as `section`.
             function.attributes.update(self.attributes())
             self._properties(properties)
         if "align" in function.attributes:

@@ -82,11 +82,9 @@ def _is_one_of(*codes: str) -> Callable[[str], bool]:
 
 
 def _float(value: Any) -> APFloat:
-    return (
-        value
-        if isinstance(value, APFloat)
-        else APFloat.nearest("f32" if isinstance(value, Single) else "f64", value)
-    )
+    if isinstance(value, APFloat):
+        return value
+    return APFloat.nearest("f32" if isinstance(value, Single) else "f64", value)
 
 
 NAMES: dict[str, object] = {

@@ -37,7 +37,7 @@ class Fault(Exception):
 
 
 class Tree:
-    """`parts` depend on `kind`; the compiler's method of the same name lists them."""
+    """`parts` depend on `kind`; the compiler's method for that kind lists them."""
 
     __slots__ = ("end", "kind", "parts", "start")
 
@@ -248,9 +248,9 @@ class Parser:
             return self.tree("choose", start, left, then, self.expression())
         if self.token in _ASSIGNMENTS:
             symbol, value = self.advance()[:-1], self.expression()
-            return self.tree(
-                "assign", start, left, self.tree("binary", start, symbol, left, value) if symbol else value
-            )
+            if symbol:
+                value = self.tree("binary", start, symbol, left, value)
+            return self.tree("assign", start, left, value)
         return left
 
     def _binary(self, lowest: int) -> Tree:
@@ -291,9 +291,8 @@ class Parser:
                 arrow, at = self.advance() == "->", self.start
                 name = self.name()
                 end = self.previous_end
-                found = Tree(
-                    "member", at, end, found, arrow, name, self._list(")") if self.accept("(") else None
-                )
+                arguments = self._list(")") if self.accept("(") else None
+                found = Tree("member", at, end, found, arrow, name, arguments)
             elif self.accept("["):
                 found = self.tree("binary", start, "[]", found, self.expression())
                 self.expect("]")
@@ -345,9 +344,8 @@ class Parser:
         arguments = []
         while True:
             at = self.start
-            arguments.append(
-                self.tree("literal", at, self.optional_type()) if self.at_name() else self._primary()
-            )
+            argument = self.tree("literal", at, self.optional_type()) if self.at_name() else self._primary()
+            arguments.append(argument)
             if self.accept(">"):
                 break
             self.expect(",")
