@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from nvisel.api import Compiled, compile_file, compile_ir, selection_dags
+    from nvisel.device.api import launch
     from nvisel.device.job import LaunchError, NoGpuError
-    from nvisel.device.launching import launch
     from nvisel.device.tensormaps import Im2colMap, TiledMap
     from nvisel.diagnostics import NotModelledError, NviselError
     from nvisel.options import Options
@@ -38,7 +38,7 @@ _HOMES = (
     "api",
     "device.job",
     "device.tensormaps",
-    "device.launching",
+    "device.api",
 )
 
 

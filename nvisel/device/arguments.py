@@ -93,7 +93,8 @@ class Binding:
             raise given.error("is a tensor map, which needs a parameter 'ptr byval([128 x i8]) align 64'")
         if "nvvm.grid_constant" not in parameter.attributes:
             how = f'mark it in !nvvm.annotations: !"grid_constant", !{{i32 {parameter.index + 1}}}'
-            message = f"the tensor map '%{parameter.name}' is not marked grid_constant, so it is copied to local memory"
+            message = f"the tensor map '%{parameter.name}' is not marked grid_constant"
+            message += ", so it is copied to local memory"
             self._warn(
                 warning(f"{message}, where the copy engine cannot read it", parameter.span, [note(how)])
             )

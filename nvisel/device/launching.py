@@ -6,8 +6,7 @@ Given a processor to compile for, all that can be checked without a GPU is check
 from __future__ import annotations
 
 import os
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy
 from attrs import frozen
@@ -27,14 +26,11 @@ from nvisel.nvptx.prepare.annotations import upgrade_annotations
 from nvisel.options import Options
 from nvisel.pipeline import Compilation
 from nvisel.target.description import Description
-from nvisel.target.loading import load_description
 
 LAUNCH_KEYS = ("kernel", "arguments", "grid", "block", "cluster", "shared_bytes", "timeout")
 
 _DEFAULT_SECONDS = 30
 _MOST_SECONDS = 86400
-
-StrPath = str | os.PathLike[str]
 
 
 @frozen
@@ -68,7 +64,7 @@ def _own_processor(description: Description, gpu: Gpu) -> str:
 
 
 def plan_launch(
-    path: StrPath,
+    path: str | os.PathLike[str],
     launch: Setting,
     description: Description,
     options: Options,
@@ -126,32 +122,3 @@ def _launch_error(plan: Plan, fault: Fault) -> LaunchError:
     problem = LaunchError(Diagnostic("error", message, None, tuple(notes)))
     problem.name = fault.name
     return problem
-
-
-def launch(
-    path: StrPath,
-    arguments: Sequence[object] = (),
-    description: Description | None = None,
-    options: Options | None = None,
-    *,
-    kernel: str | None = None,
-    grid: int | Sequence[int] | None = None,
-    block: int | Sequence[int] | None = None,
-    cluster: int | Sequence[int] | None = None,
-    shared_bytes: int = 0,
-    timeout: float = _DEFAULT_SECONDS,
-) -> None:
-    """Compile a kernel of an IR file and run it on the GPU. Arrays among the arguments are updated in place.
-
-    An argument is a number, a numpy array, a TiledMap or an Im2colMap. `options.mcpu` defaults to the
-    GPU's own. Raises NoGpuError, LaunchError, or for any other mistake NviselError, from which both derive.
-    """
-    values = kernel, arguments, grid, block, cluster, shared_bytes, timeout
-    settings = Setting(dict(zip(LAUNCH_KEYS, values, strict=True)))
-    description = description or load_description()
-    remarks: list[Diagnostic] = []
-    with Worker() as worker:
-        plan = plan_launch(path, settings, description, options or Options(), worker, remarks.append)
-        for remark in remarks:
-            warnings.warn(str(remark), stacklevel=2)
-        run_plan(plan, worker)

@@ -9,14 +9,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import accumulate
 from operator import mul
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import frozen
-from numpy.typing import NDArray
 
 from nvisel.device.job import Encoding
 from nvisel.device.settings import Setting
 from nvisel.diagnostics import note
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 ELEMENT_BYTES = {
     "uint8": 1,

@@ -4,8 +4,8 @@ import attrs
 import numpy
 import pytest
 
+from nvisel.device.api import launch
 from nvisel.device.job import Encoding, Fault, Geometry, Job, LaunchError
-from nvisel.device.launching import launch
 from nvisel.device.probe import gpu_features
 from nvisel.device.settings import Setting
 from nvisel.device.tensormaps import TiledMap, encode
@@ -55,7 +55,8 @@ def test_the_geometry_arrives_and_large_dynamic_shared_memory_works(run):
     body = [
         f"%v{i} = call i32 @llvm.nvvm.read.ptx.sreg.{name}()\n"
         f"%s{i} = getelementptr i32, ptr addrspace(3) @dynamic, i32 {25_000 + i}\n"
-        f"store volatile i32 %v{i}, ptr addrspace(3) %s{i}\n%w{i} = load volatile i32, ptr addrspace(3) %s{i}\n"
+        f"store volatile i32 %v{i}, ptr addrspace(3) %s{i}\n"
+        f"%w{i} = load volatile i32, ptr addrspace(3) %s{i}\n"
         f"%p{i} = getelementptr i32, ptr %out, i32 {i}\nstore i32 %w{i}, ptr %p{i}"
         for i, name in enumerate(names)
     ]

@@ -118,6 +118,10 @@ class Builder:
         if name in INTEGER_PREDICATES or name in FLOAT_PREDICATES:
             opcode = f"fcmp {name.removeprefix('f')}" if type.is_float else f"{self.flagged('icmp')} {name}"
             return self.emit(type.integer(1), f"{opcode} {operands[0]}, {operands[1].text}")
+        if name in ("scmp", "ucmp"):
+            narrow = type.integer(self.random.choice([2, 8, 32]))
+            call = f"call {narrow} @llvm.{name}.{narrow.suffix}.{type.suffix}({operands[0]}, {operands[1]})"
+            return self.resize(self.emit(narrow, call), type.bits, "sext")
         if name in ("shl", "lshr", "ashr"):
             operands[1] = self.below(operands[1], type.bits)
         elif name in ("udiv", "urem", "sdiv", "srem"):

@@ -4,6 +4,7 @@ import subprocess
 
 from differential import harness
 from differential.interpreter import FaultError, interpret
+
 from nvisel.device.job import Address, Fault, Geometry, Job
 from nvisel.diagnostics import NviselError, Source
 from nvisel.ir.reader import read_module
@@ -18,6 +19,8 @@ _SETTINGS = [
     Options(mcpu="sm_90", mattr="+ptx87", nvptx_short_ptr=True),
     Options(mcpu="sm_80", mattr="+ptx70"),
     Options(mcpu="sm_90", mattr="+ptx80", opt_level=0),
+    Options(mcpu="sm_70", mattr="+ptx63"),
+    Options(mcpu="sm_52", mattr="+ptx60"),
 ]
 
 
@@ -67,7 +70,8 @@ def difference(found, expected):
         return ""
     at = next(at for at, (a, b) in enumerate(zip(found, expected, strict=True)) if a != b)
     thread, byte = divmod(at, harness.OUTPUT_ROW)
-    return f"wrong: thread {thread}, from byte {byte}: {found[at : at + 8].hex()}, not {expected[at : at + 8].hex()}"
+    shown = slice(at, at + 8)
+    return f"wrong: thread {thread}, from byte {byte}: {found[shown].hex()}, not {expected[shown].hex()}"
 
 
 def run_on_gpu(worker, ptx):

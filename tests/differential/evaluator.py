@@ -11,6 +11,7 @@ import operator
 from differential import arithmetic as math_of
 from differential import harness
 from differential.arithmetic import mask, quotient, signed
+
 from nvisel import ir
 from nvisel.diagnostics import Source
 from nvisel.ir.reader import read_module
@@ -21,6 +22,10 @@ _MOST_BLOCKS = 20_000
 
 class UndefinedError(Exception):
     pass
+
+
+class _Rows(list):
+    """Memory that all threads can write. Each must keep to its own row, or they would race."""
 
 
 def _divisor(a, b, w, is_signed):
@@ -191,7 +196,7 @@ class Evaluator:
         self.operations = {i: _operation(i) for f in self.module.functions.values() for i in f.instructions()}
 
     def output(self):
-        source, result = [*harness.INPUT], [*harness.BLANK_OUTPUT]
+        source, result = harness.INPUT, _Rows(harness.BLANK_OUTPUT)
         for self.thread in range(harness.THREADS):
             self.call(self.module.functions["kernel"], [(source, 0), (result, 0), *harness.SCALARS.values()])
         return bytes(map(_defined, result))
@@ -201,8 +206,8 @@ class Evaluator:
         if isinstance(value, ir.ConstantInt | ir.ConstantFloat):
             return value.value
         if isinstance(value, ir.GlobalVariable):
-            blank = [None] * _LAYOUT.size(value.value_type)
-            return self.variables.setdefault(value, [*getattr(value.initializer, "data", blank)]), 0
+            blank = _Rows([None] * _LAYOUT.size(value.value_type))
+            return self.variables.setdefault(value, value.initializer.data if value.constant else blank), 0
         if isinstance(value, ir.ConstantExpression):
             return self.structural(value.opcode, value, [*map(self.constant, value.operands)])
         if type.kind in ("vector", "struct"):
@@ -280,16 +285,21 @@ class Evaluator:
         memory, offset = _defined(pointer)
         if offset < 0 or offset + size > len(memory) or offset % (align or size):
             raise UndefinedError("an access that is out of bounds or misaligned")
+        row = len(memory) // harness.THREADS
+        if isinstance(memory, _Rows) and not offset // row == self.thread == (offset + size - 1) // row:
+            raise UndefinedError("a race")
         return memory, slice(offset, offset + size)
 
     def load(self, pointer, type, align):
         memory, at = self.place(pointer, _LAYOUT.store_size(type), align)
         return _from_integer(
-            None if None in memory[at] else int.from_bytes(bytes(memory[at]), "little"), type
+            None if None in [*memory[at]] else int.from_bytes(bytes(memory[at]), "little"), type
         )
 
     def store(self, pointer, content, align=1):
         memory, at = self.place(pointer, len(content), align)
+        if isinstance(memory, bytes):
+            raise UndefinedError("a store to a constant")
         memory[at] = content
 
     def structural(self, name, instruction, operands):

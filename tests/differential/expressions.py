@@ -24,9 +24,25 @@ _FAMILIES = [
     FLOAT_PREDICATES,
     *map(
         str.split,
-        "add sub or xor|and or xor|shl lshr ashr|udiv sdiv urem srem|smin smax umin umax|zext sext|uwide swide|"
-        "fshl fshr|ctlz cttz ctpop|fadd fsub fmul|minnum maxnum minimum maximum|fneg fabs|x y z|c d bit low high|"
-        "s r w-s w-1|0 1 -1|uadd.sat usub.sat sadd.sat ssub.sat".split("|"),
+        [
+            "add sub or xor",
+            "and or xor",
+            "shl lshr ashr",
+            "udiv sdiv urem srem",
+            "smin smax umin umax",
+            "zext sext",
+            "uwide swide",
+            "fshl fshr",
+            "ctlz cttz ctpop",
+            "fadd fsub fmul",
+            "minnum maxnum minimum maximum",
+            "fneg fabs",
+            "x y z",
+            "c d bit low high",
+            "s r w-s w-1",
+            "0 1 -1",
+            "uadd.sat usub.sat sadd.sat ssub.sat",
+        ],
     ),
 ]
 _SIBLINGS = {word: family for family in _FAMILIES for word in family}
@@ -118,7 +134,7 @@ class Expressions(Builder):
             return self.random.choice(known)
         if not self.regions or self.chance(0.1):
             return self.converted(self.random.choice(self.pool), type)
-        if type.bits % 8 or (type.is_float and self.chance(0.5)):
+        if type.bits % 8 or type.total_bits > 256 or (type.is_float and self.chance(0.5)):
             return self.converted(self.leaf(type.integer(self.random.choice([8, 16, 32, 64]))), type)
         pointer, align = self.address(self.random.choice(self.regions), type)
         return self.emit(type, f"load {'volatile ' * self.chance(0.03)}{type}, {pointer}, align {align}")
@@ -182,7 +198,8 @@ class Expressions(Builder):
 
     def overflowing(self, type, depth):
         name, pair = self.random.choice("su") + self.random.choice(["add", "sub", "mul"]), f"{{{type}, i1}}"
-        operands = f"{self.value(type, depth)}, {self.value(type, depth) if self.chance(0.6) else self.literal(type)}"
+        operands = f"{self.value(type, depth)}, "
+        operands += str(self.value(type, depth) if self.chance(0.6) else self.literal(type))
         both = self.emit(pair, f"call {pair} @llvm.{name}.with.overflow.{type.suffix}({operands})")
         result, overflows = (
             self.emit(type, f"extractvalue {both}, 0"),

@@ -86,7 +86,8 @@ class _Function(Expressions):
         )
         kind, wide = self.random.choice(["join", "split", "constants"]), self.leaf(whole)
         for index, place in enumerate(order):
-            at = f"{self.offset(base, constant(I64, index * size))}, align {min(align, (index & -index or count) * size)}"
+            pointer = self.offset(base, constant(I64, index * size))
+            at = f"{pointer}, align {min(align, (index & -index or count) * size)}"
             if kind == "join":
                 piece = self.resize(self.emit(part, f"load {part}, {at}"), whole.bits)
                 piece = self.apply("shl", piece, place * part.bits)
@@ -141,11 +142,22 @@ class _Function(Expressions):
                 self.do(f"br label %{join}")
             del self.pool[scope:]
         self.begin(join)
-        sources = [
-            ", ".join(f"[ {values[i].text}, %{block} ]" for block, values in edges) for i in range(len(types))
-        ]
-        for phi in [self.emit(type, f"phi {type} {each}") for type, each in zip(types, sources, strict=True)]:
-            self.show(phi)
+
+        def phi(type, texts):
+            pairs = (f"[ {text}, %{block} ]" for text, (block, _) in zip(texts, edges, strict=True))
+            return self.emit(type, f"phi {type} {', '.join(pairs)}")
+
+        columns = [(type, [values[at].text for _, values in edges]) for at, type in enumerate(types)]
+        merged = [phi(*column) for column in columns + columns[: self.chance(0.1)]]
+        if self.chance(0.15):  # A value that only some edges define, and a flag that says which.
+            (type, texts), lacking = columns[0], self.random.choice(edges)[0]
+            partial = phi(
+                type, [text if b != lacking else "undef" for text, (b, _) in zip(texts, edges, strict=True)]
+            )
+            is_defined = phi(I1, [int(block != lacking) for block, _ in edges])
+            merged.append(self.apply("select", is_defined, partial, self.literal(type)))
+        for each in merged:
+            self.show(each)
 
     def branch(self, nesting):
         types, join = [self.any_type() for _ in range(self.random.randint(1, 2))], self.name("join")
@@ -171,10 +183,13 @@ class _Function(Expressions):
         ]
         numbers += [self.number(type) for _ in range(self.random.choice([0, 0, 2]))]
         labels = [self.name("case") for _ in range(self.random.randint(2, 5))]
-        cases = {constant(type, each): self.random.choice(labels) for each in numbers}
+        targets = labels + [join] * self.chance(0.4)
+        cases = {constant(type, each): self.random.choice(targets) for each in numbers}
+        direct = [(self.block, [self.leaf(types[0])])] * [*cases.values()].count(join)
         listed = " ".join(f"{number}, label %{label}" for number, label in cases.items())
         self.do(f"switch {selector}, label %{labels[0]} [ {listed} ]")
-        self.arms([*dict.fromkeys([labels[0], *cases.values()])], types, nesting, join, [])
+        reached = [label for label in labels if label == labels[0] or label in cases.values()]
+        self.arms(reached, types, nesting, join, direct)
 
     def loop(self, nesting):
         """A counted loop. Its phis may trade places, and are read after the loop as well as their updates."""
@@ -285,9 +300,8 @@ class _Function(Expressions):
                 self.show(self.emit(I64, f"load i64, {self.offset(each, constant(I64, at))}, align 8"))
         self.do("ret void")
         scalars = ", ".join(f"i{bits} %s{bits}" for bits in harness.SCALARS)
-        self.define(
-            f"ptx_kernel void @kernel({pointer} {'noalias readonly ' * self.chance(0.3)}%in, {pointer} %out, {scalars})"
-        )
+        marks = "noalias readonly " * self.chance(0.3)
+        self.define(f"ptx_kernel void @kernel({pointer} {marks}%in, {pointer} %out, {scalars})")
 
 
 def _spaces(*pointers):

@@ -1,6 +1,6 @@
 """The hunt for wrong code, as a command: `python tests/differential/hunt.py --help`.
 
-`interpret` and `reduce` need no GPU. `pack` compiles kernels where llc and an LLVM tree are, and `launch`
+`check` and `reduce` need no GPU. `pack` compiles kernels where llc and an LLVM tree are, and `launch`
 runs that PTX where the GPU is. Every result is held against the IR evaluator's.
 """
 
@@ -15,15 +15,18 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).resolve().parent.parent)
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from differential import compilers
 from differential.evaluator import UndefinedError, evaluate
 from differential.generator import generate
 from differential.interpreter import FaultError, interpret
 from differential.reducer import reduce
+
 from nvisel.device.worker import Worker
 from nvisel.diagnostics import NviselError
+
+_LIKE_LLC = "wrong on the GPU alone and just as llc's"
 
 
 def _compilers(given):
@@ -43,7 +46,7 @@ def _kernel(given, seed):
     return text
 
 
-def _verdict(compile, text, seed, expected, run=interpret):
+def _verdict(compile, text, seed, expected, run):
     try:
         return compilers.verdict(compile, text, compilers.options_for(seed), expected, run)
     except Exception as problem:  # One crash must not end a long hunt.
@@ -62,11 +65,15 @@ def _report(verdicts):
             f"{name}:",
             ", ".join(f"{count} {kind}" for (owner, kind), count in counts.items() if owner == name),
         )
-    return any(kind != "right" and name != "llc" for name, kind in counts)
+    return any(kind not in ("right", _LIKE_LLC) and name != "llc" for name, kind in counts)
 
 
-def _interpret(given):
-    def verdicts(chosen):
+def _runner(given, worker):
+    return partial(compilers.run_on_gpu, worker) if given.gpu else interpret
+
+
+def _check(given):
+    def verdicts(chosen, run):
         for seed in range(given.first, given.first + given.count):
             text = _kernel(given, seed)
             try:
@@ -76,18 +83,18 @@ def _interpret(given):
                     raise
                 continue  # opt may expose the bits of a NaN, or use what the evaluator lacks.
             for name, compile in chosen.items():
-                yield seed, name, _verdict(compile, text, seed, expected)
+                yield seed, name, _verdict(compile, text, seed, expected, run)
 
-    return _report(verdicts(_compilers(given)))
+    with Worker() as worker:
+        return _report(verdicts(_compilers(given), _runner(given, worker)))
 
 
 def _reduce(given):
     text = _kernel(given, given.first)
 
     def judge(compile, text):
-        run = partial(compilers.run_on_gpu, worker) if given.gpu else interpret
         try:
-            return _verdict(compile, text, given.first, evaluate(text), run)
+            return _verdict(compile, text, given.first, evaluate(text), _runner(given, worker))
         except (UndefinedError, NviselError):
             return ""
 
@@ -119,33 +126,50 @@ def _pack(given):
     return False
 
 
+def _outcome(worker, build):
+    """The output's bytes, or in words why there are none."""
+    if "refused" in build:
+        return f"refused: {build['refused']}"
+    try:
+        return compilers.run_on_gpu(worker, build["ptx"])
+    except FaultError as fault:
+        return f"faults: {fault}"
+
+
+def _launch_all(kernels):
+    with Worker() as worker:
+        for kernel in kernels:
+            kernel["outcomes"] = {name: _outcome(worker, build) for name, build in kernel["builds"].items()}
+
+
+def _gpu_verdicts(kernel):
+    """The driver's own compiler has faults, which are no fault of ours if llc's PTX suffers the same."""
+    expected, outcomes = bytes.fromhex(kernel["expected"]), kernel["outcomes"]
+    for name, outcome in outcomes.items():
+        verdict = outcome if isinstance(outcome, str) else compilers.difference(outcome, expected)
+        if verdict.startswith("wrong") and interpret(kernel["builds"][name]["ptx"]) == expected:
+            kind = _LIKE_LLC if outcome == outcomes.get("llc") else "wrong on the GPU alone"
+            verdict = verdict.replace("wrong", kind)
+        yield kernel["seed"], name, verdict
+
+
 def _launch(given):
-    def judge(worker, build, expected):
-        if "refused" in build:
-            return f"refused: {build['refused']}"
-        try:
-            return compilers.difference(compilers.run_on_gpu(worker, build["ptx"]), bytes.fromhex(expected))
-        except FaultError as fault:
-            return f"faults: {fault}"
-
-    def run(share):
-        with Worker() as worker:
-            return [
-                (k["seed"], name, judge(worker, build, k["expected"]))
-                for k in share
-                for name, build in k["builds"].items()
-            ]
-
     with Worker() as worker:
         print(worker.gpu())
     kernels, count = json.loads(lzma.decompress(Path(given.file).read_bytes())), min(os.cpu_count(), 12)
     with ThreadPoolExecutor(count) as pool:  # Most of the time goes to the driver's compiler.
-        shares = pool.map(run, [kernels[start::count] for start in range(count)])
-        return _report(sorted(each for share in shares for each in share))
+        [*pool.map(_launch_all, [kernels[start::count] for start in range(count)])]
+    failed = _report(each for kernel in kernels for each in _gpu_verdicts(kernel))
+    outcomes = [set(kernel["outcomes"].values()) for kernel in kernels]
+    counts = [len(each) for each in outcomes if all(isinstance(outcome, bytes) for outcome in each)]
+    print(
+        f"{len(counts)} kernels ran from every compiler, and {counts.count(1)} gave the same bytes from each"
+    )
+    return failed
 
 
 def main():
-    actions = {"interpret": _interpret, "reduce": _reduce, "pack": _pack, "launch": _launch}
+    actions = {"check": _check, "reduce": _reduce, "pack": _pack, "launch": _launch}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=actions)
     parser.add_argument(
@@ -157,7 +181,9 @@ def main():
     parser.add_argument("--llc", metavar="PROGRAM", help="also compile with llc")
     parser.add_argument("--no-builtin", action="store_true", help="leave out the built-in description")
     parser.add_argument("--opt", metavar="PROGRAM", help="first let opt put each kernel in canonical form")
-    parser.add_argument("--gpu", action="store_true", help="reduce on the GPU, not on the interpreter")
+    parser.add_argument(
+        "--gpu", action="store_true", help="check or reduce on the GPU, not on the interpreter"
+    )
     given = parser.parse_args()
     try:
         return int(actions[given.action](given))

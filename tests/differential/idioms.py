@@ -17,6 +17,7 @@ udiv x bit | sdiv x bit | urem x bit | srem x bit | sdiv x high | srem x high | 
 urem x (shl 1 y) | add (udiv x y) (urem x y) | xor (sdiv x c) (srem x c) | sub x (mul (sdiv x y) y)
 udiv (zext n) (zext m) | srem (sext n) (sext m) | sdiv (and x max) bit | sdiv (mul x c) c | udiv (lshr x s) c
 sdiv (shl x s) bit | udiv (mul (zext n) c) c
+sdiv (mul (sext n) 12) 12 | udiv (mul (zext n) 24) 6 | sdiv (mul (sext n) 6) -3 | scmp x y | ucmp x c
 smin x y | smax x y | umin x y | umax x y | smax x 0 | umin x c | smin (smax x c) d | smax (smin x y) 0
 umin (umin x c) d | smin (zext n) c | abs x | abs (sub x y) | sub 0 (abs x) | abs (sub (sext n) (sext m))
 sub (smax x y) (smin x y) | sub (umax x y) y | xor (add x (ashr x w-1)) (ashr x w-1) | abs (zext n)
@@ -57,17 +58,19 @@ shl (lshr x s) r | shl (ashr x s) r | ashr (shl x s) s | lshr (shl x s) s | shl 
 lshr (ashr x s) w-1 | ashr (lshr x s) r | shl (add x c) s | shl (or x c) s | shl (mul x c) s | lshr x w-1
 lshr (xor x c) s | shl (and x c) s | shl (xor (shl x s) y) r | ashr (add (shl x s) c) s | lshr (shl x y) y
 zext n | sext n | zext p | sext p | fit (uwide x) | zext (trunc x) | sext (trunc x) | lshr (zext n) s
-ashr (sext n) s | lshr (sext n) s | zext (trunc (lshr x s)) | sext (trunc (ashr x s)) | sext (trunc (lshr x s))
-zext (add n m) | sext (add n c) | zext (and (trunc x) c) | zext (shl n s) | zext (lshr (trunc (lshr x s)) r)
-sext (ashr (trunc (lshr x s)) r) | zext (trunc (add x y)) | sext (trunc (mul x c)) | zext (trunc (shl x s))
-sext (select p n c) | zext (trunc (select p x c)) | sext (xor p -1) | shl (zext (lshr n s)) s | sext (sub 0 n)
-select p x y | select p x c | select p c d | select p 1 0 | select p 0 -1 | select p bit 0 | select p -1 x
-select p x 0 | select p c (add c 1) | select (xor p -1) x y | select p (select q x y) y | select p x x
-select p x (select q x y) | select p (select p x y) z | select (and p q) x y | select (or p q) x y
-select p (add x y) x | add (select p c d) c | and (select p 0 -1) x | shl (select p c d) s | sub x (select p y 0)
+ashr (sext n) s | lshr (sext n) s | zext (trunc (lshr x s)) | sext (trunc (ashr x s))
+sext (trunc (lshr x s)) | zext (add n m) | sext (add n c) | zext (and (trunc x) c) | zext (shl n s)
+zext (lshr (trunc (lshr x s)) r) | sext (ashr (trunc (lshr x s)) r) | zext (trunc (add x y))
+sext (trunc (mul x c)) | zext (trunc (shl x s)) | sext (select p n c) | zext (trunc (select p x c))
+sext (xor p -1) | shl (zext (lshr n s)) s | sext (sub 0 n) | select p x y | select p x c | select p c d
+select p 1 0 | select p 0 -1 | select p bit 0 | select p -1 x | select p x 0 | select p c (add c 1)
+select (xor p -1) x y | select p (select q x y) y | select p x x | select p x (select q x y)
+select p (select p x y) z | select (and p q) x y | select (or p q) x y | select p (add x y) x
+add (select p c d) c | and (select p 0 -1) x | shl (select p c d) s | sub x (select p y 0)
 select p (add x y) (add z y) | udiv c (select p c d) | select (slt x y) x y | select (ugt x y) x y
-select (sge x c) x c | select (eq x y) x y | select (eq x c) c x | select (slt x 0) c 0 | select (sgt x -1) y 0
-select (slt x 0) -1 c | select (sgt x 0) x 0 | select (eq (and x bit) 0) 0 y | select (ne (and x 1) 0) c d
+select (sge x c) x c | select (eq x y) x y | select (eq x c) c x | select (slt x 0) c 0
+select (sgt x -1) y 0 | select (slt x 0) -1 c | select (sgt x 0) x 0 | select (eq (and x bit) 0) 0 y
+select (ne (and x 1) 0) c d
 """
 
 CONDITION = """
@@ -76,16 +79,17 @@ ugt c x | eq x 0 | slt x 0 | sgt x -1 | ult x bit | ugt x low | uge x high | sle
 eq (and x bit) 0 | ne (and x bit) 0 | eq (and x bit) bit | eq (and x y) y | eq (and x high) c | ne (and x c) d
 eq (and x (shl 1 y)) 0 | eq (and (shl c y) x) 0 | eq (lshr x s) 0 | ult (lshr x s) c | eq (shl x s) c
 eq (add x c) d | eq (xor x c) d | eq (sub c x) d | eq (sub x y) 0 | ne (xor x y) 0 | eq (add x y) x
-eq (sub x y) y | eq (add x y) (add x z) | ult (add x c) d | ult (add x y) x | slt (xor x min) c | slt (sub x y) 0
-ult (add x bit) (shl bit 1) | eq (sext (trunc x)) x | eq (zext n) c | slt (zext n) c | ult (sext n) c
-eq (sext n) c | slt (sext n) (sext m) | ult (zext n) (zext m) | sgt (zext n) (sext m) | eq (trunc x) c
-slt (trunc x) 0 | ult (trunc (lshr x s)) c | eq (urem x c) 0 | eq (srem x c) 0 | ne (urem x c) d
-eq (srem x bit) 0 | eq (ctpop x) 1 | ult (ctpop x) 2 | eq (ctlz x) w | eq (fshl x x s) 0 | eq (or x y) 0
-eq (select p c d) c | ne (zext p) 0 | eq (sext p) -1 | eq (zext p) (zext q) | slt (ashr x s) 0 | eq (abs x) c
-and (eq x 0) (eq y 0) | or (ne x 0) (ne y 0) | and (slt x 0) (slt y 0) | or (sgt x -1) (sgt y -1)
-and (eq x -1) (eq y -1) | or (eq x c) (eq x d) | and (ne x 0) (ne x -1) | and (sge x c) (slt x d)
-or (slt x y) (eq x y) | and (ule x y) (sge x y) | or (ult x z) (ult y z) | and (slt x c) (slt y c)
-and (eq x y) (eq z c) | xor (slt x y) -1 | xor (and p q) -1 | xor p q | select p q 0 | select p -1 q | eq p q
+eq (sub x y) y | eq (add x y) (add x z) | ult (add x c) d | ult (add x y) x | slt (xor x min) c
+slt (sub x y) 0 | ult (add x bit) (shl bit 1) | eq (sext (trunc x)) x | eq (zext n) c | slt (zext n) c
+ult (sext n) c | eq (sext n) c | slt (sext n) (sext m) | ult (zext n) (zext m) | sgt (zext n) (sext m)
+eq (trunc x) c | slt (trunc x) 0 | ult (trunc (lshr x s)) c | eq (urem x c) 0 | eq (srem x c) 0
+ne (urem x c) d | eq (srem x bit) 0 | eq (ctpop x) 1 | ult (ctpop x) 2 | eq (ctlz x) w | eq (fshl x x s) 0
+eq (or x y) 0 | eq (select p c d) c | ne (zext p) 0 | eq (sext p) -1 | eq (zext p) (zext q) | slt (ashr x s) 0
+eq (abs x) c | and (eq x 0) (eq y 0) | or (ne x 0) (ne y 0) | and (slt x 0) (slt y 0)
+or (sgt x -1) (sgt y -1) | and (eq x -1) (eq y -1) | or (eq x c) (eq x d) | and (ne x 0) (ne x -1)
+and (sge x c) (slt x d) | or (slt x y) (eq x y) | and (ule x y) (sge x y) | or (ult x z) (ult y z)
+and (slt x c) (slt y c) | and (eq x y) (eq z c) | xor (slt x y) -1 | xor (and p q) -1 | xor p q | select p q 0
+select p -1 q | eq p q
 """
 
 FLOAT = """
@@ -96,16 +100,17 @@ fmul (fneg x) (fneg y) | fsub (fneg x) y | fadd (fmul x y) z | fsub z (fmul x y)
 fmul (fmul x c) d | fadd (fmul x -2) y | fabs x | fabs (fneg x) | fneg (fabs x) | sqrt (fabs x) | sqrt x
 fdiv 1 (sqrt x) | fma x y z | fma x c d | fma x 1 z | fma x -1 z | fma x 0 z | fma (fneg x) (fneg y) z
 fneg (fma x y z) | copysign x y | copysign x c | copysign (fabs x) y | copysign c (fneg y) | minnum x y
-maxnum x c | minimum x y | maximum x c | maxnum (minnum x c) d | floor x | ceil x | ftrunc x | rint x | round x
-floor (ceil x) | select p x y | select p c d | select (olt x y) x y | select (fugt x y) x y
+maxnum x c | minimum x y | maximum x c | maxnum (minnum x c) d | floor x | ceil x | ftrunc x | rint x
+round x | floor (ceil x) | select p x y | select p c d | select (olt x y) x y | select (fugt x y) x y
 select (ogt x c) x c | select (olt x 0) (fneg x) x | select (oeq x 0) 0 x | fneg (select p (fneg x) c)
 fmul x (select p 1 -1) | fadd x (select p c d)
 """
 
 FLOAT_CONDITION = """
-oeq x y | one x y | olt x y | oge x y | fult x y | fuge x c | fune x x | fueq x y | ord x y | uno x c | ole c x
-oeq x 0 | olt (fabs x) c | ogt (fneg x) c | olt (fneg x) (fneg y) | xor (olt x y) -1 | and (ord x 0) (ord y 0)
-or (olt x y) (ogt x y) | and (oge x c) (ole x d) | or (uno x y) (oeq x y) | or (olt x c) (olt y c)
+oeq x y | one x y | olt x y | oge x y | fult x y | fuge x c | fune x x | fueq x y | ord x y | uno x c
+ole c x | oeq x 0 | olt (fabs x) c | ogt (fneg x) c | olt (fneg x) (fneg y) | xor (olt x y) -1
+and (ord x 0) (ord y 0) | or (olt x y) (ogt x y) | and (oge x c) (ole x d) | or (uno x y) (oeq x y)
+or (olt x c) (olt y c)
 """
 
 

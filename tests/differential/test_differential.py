@@ -1,0 +1,79 @@
+"""Random kernels and reduced cases compute, on the PTX interpreter, what their IR says."""
+
+import re
+from pathlib import Path
+
+import pytest
+from differential import compilers, harness
+from differential.evaluator import UndefinedError, evaluate
+from differential.generator import generate
+from differential.reducer import reduce
+
+from nvisel.diagnostics import NviselError
+
+CASES = sorted(Path(__file__).with_name("cases").glob("*.ll"))
+
+
+def verdict(compile, text, seed=0):
+    return compilers.verdict(compile, text, compilers.options_for(seed), evaluate(text))
+
+
+@pytest.mark.parametrize("seed", range(56))
+def test_a_random_kernel_computes_what_its_ir_says(seed):
+    assert verdict(compilers.nvisel_compiler(), generate(seed), seed) == ""
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
+def test_a_reduced_case_computes_what_its_ir_says(case):
+    assert verdict(compilers.nvisel_compiler(), case.read_text()) == ""
+
+
+@pytest.mark.parametrize("seed", range(100, 110))
+def test_the_evaluator_and_the_interpreter_agree_on_llcs_ptx(llvm_tool, seed):
+    assert verdict(compilers.llc_compiler(llvm_tool("llc")), generate(seed), seed) == ""
+
+
+def kernel(body):
+    return f"""define ptx_kernel void @kernel(ptr %in, ptr %out, i8 %s8, i32 %s32, i64 %s64) {{
+entry:
+  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %row = getelementptr [{harness.OUTPUT_ROW} x i8], ptr %out, i32 %thread
+  {body}
+  ret void
+}}"""
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("%v = shl i32 1, %s32\n store i32 %v, ptr %row", "poison"),
+        ("%v = add nuw i32 %s32, %s32\n store i32 %v, ptr %row", "poison"),
+        ("%f = fdiv float 0.0, 0.0\n store float %f, ptr %row", "poison"),
+        ("%v = udiv i32 1, %thread", "division"),
+        ("store i32 1, ptr %out", "race"),
+        ("%p = getelementptr i8, ptr %row, i32 2\n store i32 1, ptr %p, align 4", "misaligned"),
+    ],
+)
+def test_the_evaluator_refuses_a_kernel_without_one_right_result(body, reason):
+    with pytest.raises(UndefinedError, match=reason):
+        evaluate(kernel(body))
+
+
+def test_wrong_code_is_caught_and_reduced():
+    honest = compilers.nvisel_compiler()
+
+    def faulty(text, options):
+        return honest(text, options).replace("shr.s32", "shr.u32")
+
+    def fails(text):
+        try:
+            return verdict(faulty, text).startswith("wrong")
+        except (UndefinedError, NviselError):
+            return False
+
+    text = kernel(
+        "%a = mul i32 %thread, 5\n  %b = xor i32 %s32, %a\n  %c = ashr i32 %b, 3\n  %d = add i32 %c, %a\n"
+        "  store i32 %d, ptr %row\n  %p = getelementptr i8, ptr %row, i32 4\n  store i32 %a, ptr %p"
+    )
+    assert verdict(honest, text) == ""
+    assert re.findall(r"mul|xor|ashr|add|store", reduce(text, fails)) == ["ashr", "store"]
