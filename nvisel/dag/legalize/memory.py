@@ -55,7 +55,11 @@ def split_load(dag: DAG, node: Node) -> Replacement:
         load = load_part(dag, node, "i16" if vt == "i1" else vt, whole_bytes, 0, extension)
         if memory.extension == "sign":
             return dag.extend_in_register(load, width, "sign"), load.results[1]
-        value = dag.with_width("assertzext", load, width) if memory.extension == "zero" else load
+        value = (
+            dag.with_width("assertzext", load, width)
+            if memory.extension == "zero" or vt == whole_bytes
+            else load
+        )
         return dag.resize(value, vt), load.results[1]
     first = _low_part(width)
     low = load_part(dag, node, vt, integer(first), 0, "zero")

@@ -92,7 +92,10 @@ class _CallSequence:
             vt, offset = layout[group.start]
             stored = "i32" if is_widened(argument.type) else stored_type(vt)
             memory = Memory(stored, spaces.PARAM, ir.common_align(align, offset))
-            self._store(index, offset, values[group.start : group.stop], extension_of(attributes), memory)
+            extension = extension_of(attributes)
+            if extension == "any" and vt != "i1" and bits(vt) % 8:
+                extension = "zero"  # The callee takes the last byte's spare bits for zeros; llc leaves junk.
+            self._store(index, offset, values[group.start : group.stop], extension, memory)
 
     def _store(self, index: int, offset: int, values: list[Value], extension: str, memory: Memory) -> None:
         dag, count = self.dag, len(values)

@@ -112,9 +112,7 @@ def _load_parameter(builder: Builder, argument: ir.Argument, symbol: Value) -> l
     values: list[Value] = []
     for group in groups(layout, align):
         vt, offset = layout[group.start]
-        # A caller that does not extend leaves junk in a last byte's spare bits, which llc takes for zeros.
-        has_junk = vt == "i1" or (extension == "any" and vts.is_integer(vt) and not vts.is_vector(vt))
-        each = vts.integer(8 * store_bytes(vt)) if has_junk else vt
+        each = "i8" if vt == "i1" else vt
         whole = vts.vector(len(group) * vts.lanes(each), vts.scalar(each)) if len(group) > 1 else each
         memory = Memory(whole, spaces.PARAM, ir.common_align(align, offset), invariant=True)
         load = dag.load(whole, dag.entry, dag.offset(symbol, offset), memory)

@@ -1,4 +1,4 @@
-; The bits above an odd-width argument are junk. llc 21 takes those of the last byte for zeros.
+; A callee takes the spare bits of an odd-width argument's last byte for zeros. llc 21's caller leaves junk there.
 define i64 @widen(i12 %a, i33 %b) {
   %wide.a = zext i12 %a to i64
   %wide.b = zext i33 %b to i64
