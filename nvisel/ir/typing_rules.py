@@ -64,7 +64,7 @@ def address_type(element: Type, operands: Sequence[Value]) -> Type:
     """The type of a `getelementptr`."""
     result = operands[0].type
     if result.scalar.kind != "pointer":
-        raise TypeRuleError(f"the base of 'getelementptr' must be a pointer, not '{result}'")
+        raise TypeRuleError(f"'getelementptr' starts from a pointer, not from '{result}'")
     for position in range(1, len(operands)):
         index = operands[position].type
         if index.kind == "vector":

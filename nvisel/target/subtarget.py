@@ -172,6 +172,7 @@ class Subtarget(Library):
         )
 
     def _default_processor(self) -> str:
+        """What `getTargetName` gives, or else the only processor that the C++ names."""
         try:
             return str(self._method("getTargetName")())
         except NotModelledError:

@@ -214,7 +214,7 @@ def test_mir_has_llcs_shape():
             "7.1",
         ),
         ("@v = global {[4000000000 x i8], i8} {[4000000000 x i8] undef, i8 1}", {}, "limit of 64 MiB"),
-        ("@t = global i8 0\n@v = alias i8, ptr @t", {}, "aliasee must be a non-kernel function definition"),
+        ("@t = global i8 0\n@v = alias i8, ptr @t", {}, "PTX can alias only a function that has a body"),
         ('define ptx_kernel void @f() "nvvm.maxntid"="x" { ret void }', {}, "must be integers"),
         ('define void @f() { call void asm sideeffect "$0", ""()\n ret void }', {}, "has 0 operands"),
         ('define void @f() { call void asm sideeffect "$x", ""()\n ret void }', {}, "is not an operand"),

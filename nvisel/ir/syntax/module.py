@@ -70,9 +70,8 @@ class ModuleParser(LocalParser):
                     raise error(f"the alias '@{alias.name}' leads round in a circle", alias.span)
                 seen.add(target)
                 if len(seen) > MAX_NESTING:
-                    raise error(
-                        f"this alias leads through more than the limit of {MAX_NESTING} others", alias.span
-                    )
+                    message = f"this alias leads through more than the limit of {MAX_NESTING} others"
+                    raise error(message, alias.span)
                 target = target.aliasee
 
     def _target(self) -> None:

@@ -92,9 +92,8 @@ def remainder(dag: DAG, node: Node) -> Replacement:
 
 
 def refuse_inexact_log2(dag: DAG, node: Node) -> Replacement:
-    raise error(
-        "PTX has only an approximate log2, of f32", node.span, [note("-nvptx-approx-log2f32 allows it")]
-    )
+    remedy = note("-nvptx-approx-log2f32 allows it")
+    raise error("PTX has only an approximate log2, of f32", node.span, [remedy])
 
 
 def bfloat_arithmetic_as_fma(dag: DAG, node: Node) -> Replacement:

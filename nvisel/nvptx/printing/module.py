@@ -117,8 +117,7 @@ def _declarations(
     ]
     for alias in module.aliases.values():
         if context.subtarget.ptx < 63 or context.subtarget.sm < 30:
-            # LLVM's regression tests look for these words.
-            raise error(".alias requires PTX version >= 6.3 and sm_30", alias.span)
+            raise error("an alias needs sm_30 with PTX 6.3 or later", alias.span)
         if alias.linkage != "external" and not abi.is_local(alias):
             raise error(f"an alias must not be '.weak', but this one is {alias.linkage}", alias.span)
         lines.append(declaration(_aliasee(alias), abi.symbol(alias), True, context))
@@ -132,7 +131,7 @@ def _aliasee(alias: ir.Alias) -> ir.Function:
         seen.add(target)
         target = next(abi.globals_in(target.aliasee), None)
     if not isinstance(target, ir.Function) or target.is_kernel or not target.blocks:
-        raise error("an aliasee must be a non-kernel function definition", alias.span)
+        raise error("PTX can alias only a function that has a body and is not a kernel", alias.span)
     return target
 
 
