@@ -103,7 +103,7 @@ foreach scope = ["cta", "cluster", "gpu", "sys"] in {
 def int_nvvm_nanosleep : Intrinsic<[], [llvm_i32_ty], [IntrConvergent, IntrNoMem, IntrHasSideEffects]>;
 foreach time = [I32, I32.Imm] in
   def INT_NVVM_NANOSLEEP_ # !toupper(time.Letter)
-      : Plain<"nanosleep.u32", [], (int_nvvm_nanosleep time:$time)>, Since<70, 63>;
+      : Plain<"nanosleep.u32", [], (int_nvvm_nanosleep time:$time)>, Since<70, 62>;
 
 foreach action = ["launch_dependents", "wait"] in {
   def int_nvvm_griddepcontrol_ # action : Intrinsic<[], [], [IntrNoMem, IntrHasSideEffects]>;

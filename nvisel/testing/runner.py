@@ -104,6 +104,8 @@ def _run_lit(arguments: Sequence[str]) -> bool:
         interrupts.append(number)
         raise KeyboardInterrupt
 
+    if os.environ.get("NO_COLOR"):
+        os.environ["TERM"] = "dumb"  # That is all that lit's progress bar heeds.
     multiprocessing.set_start_method("fork", force=True)
     handler = signal.signal(signal.SIGINT, interrupt)
     try:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import re
 import shutil
 import signal
@@ -184,6 +185,18 @@ def test_json_is_all_that_standard_output_holds(nvisel, root, tmp_path):
     assert "-novel" in report["tests"][1]["not_modelled"]
     ours = [line for line in report["coverage"]["lines"] if line["file"].endswith("more.td")]
     assert {line["line"]: [each["hits"] for each in line["patterns"]] for line in ours} == {4: [1, 0], 6: [0]}
+
+
+def test_no_color_reaches_lits_progress_bar(tmp_path):
+    write(tmp_path, {"a.ll": PASSING})
+    reader, terminal = pty.openpty()
+    command = [sys.executable, "-m", "nvisel", "lit", "-s", tmp_path]
+    subprocess.run(command, stdout=terminal, env=os.environ | {"NO_COLOR": "1", "TERM": "xterm"}, check=True)
+    shown = os.read(reader, 1 << 16)
+    os.close(reader)
+    os.close(terminal)
+    assert b"Testing" in shown
+    assert not re.search(rb"\x1b\[3\dm", shown)
 
 
 def test_watch_runs_what_a_save_affects(root, tmp_path):
