@@ -27,8 +27,10 @@ def visit(browser, dag, tmp_path):
         return browser
 
     yield open_page
-    assert browser.problems() == []
-    assert [each["request"]["url"] for each in browser.seen("Network.requestWillBeSent")] == [path.as_uri()]
+    if path.exists():  # A test that skips opens none.
+        assert browser.problems() == []
+        requests = [each["request"]["url"] for each in browser.seen("Network.requestWillBeSent")]
+        assert requests == [path.as_uri()]
 
 
 def lit(page):
