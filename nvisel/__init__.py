@@ -42,6 +42,10 @@ _HOMES = (
 )
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 def __getattr__(name: str) -> object:
     """Import on first use, so that a command pays only for what it runs."""
     if name in __all__:

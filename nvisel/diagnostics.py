@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 Severity = Literal["error", "warning", "note"]
 
 _EXCERPT_WIDTH = 160
+_LARGEST_FILE = 256 << 20
 
 
 class Source:
@@ -44,6 +45,8 @@ class Source:
         file = 0 if name == "-" else name
         try:
             with open(file, encoding="utf-8-sig", errors="surrogateescape", closefd=file != 0) as stream:
+                if os.fstat(stream.fileno()).st_size > _LARGEST_FILE:
+                    raise error(f"'{name}' is larger than the limit of {_LARGEST_FILE >> 20} MiB for a file")
                 return cls("<stdin>" if file == 0 else name, stream.read())
         except OSError as problem:
             raise error(f"cannot read '{name}': {problem.strerror}") from None

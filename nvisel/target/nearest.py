@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import accumulate
 
 from nvisel.diagnostics import NviselError, Span, error, listed, note
 from nvisel.target.description import Description
@@ -19,7 +20,10 @@ Fits = Callable[[Intrinsic], bool]
 
 _DECAY = 0.85
 _GAP = 0.7
+_REORDERED = 0.1
 _FARTHEST = 1.1
+
+_Parts = tuple[str, ...]
 _SAME_STEM = 0.3
 """The cost of another form of one part, such as `warpx2_01_23` for `warpx2`."""
 _NO_DIGITS = str.maketrans("", "", "0123456789")
@@ -38,21 +42,30 @@ def _change(given: str, real: str) -> float:
     return 1.2 - likeness if likeness > 0.6 else 1.2
 
 
-def _distance(given: list[str], real: list[str]) -> float:
-    if sorted(given) == sorted(real):  # The right parts in the wrong order.
-        return 0.1
-    row = [_GAP * count for count in range(len(real) + 1)]
-    for index, part in enumerate(given):
-        weight = _DECAY**index
-        above, row = row, [row[0] + _GAP * weight]
-        for at, other in enumerate(real):
-            changed = above[at] + _change(part, other) * weight
-            row.append(min(changed, above[at + 1] + _GAP * weight, row[at] + _GAP * weight * _DECAY))
-    return row[-1]
+def _distance_from(given: _Parts) -> Callable[[_Parts], float]:
+    """An edit distance. Names share their first parts, so the work on each prefix is done once."""
+    weights, in_order = [_DECAY**index for index in range(len(given))], sorted(given)
+
+    @cache
+    def column(real: _Parts) -> list[float]:
+        """The distance of each prefix of `given` from `real`; any that is out of reach may be understated."""
+        if not real:
+            return list(accumulate([_GAP * weight for weight in weights], initial=0.0))
+        before = column(real[:-1])
+        if min(before) > _FARTHEST:
+            return before
+        costs = [before[0] + _GAP]
+        for at, (part, weight) in enumerate(zip(given, weights, strict=True)):
+            changed = before[at] + _change(part, real[-1]) * weight
+            costs.append(min(changed, costs[at] + _GAP * weight, before[at + 1] + _GAP * weight * _DECAY))
+        return costs
+
+    return lambda real: _REORDERED if sorted(real) == in_order else column(real)[-1]
 
 
-def _parts(name: str) -> list[str]:
-    return [part[:64] for part in name.removeprefix("llvm.").removeprefix("nvvm.").split(".")[:24]]
+@lru_cache(maxsize=1 << 14)
+def _parts(name: str) -> _Parts:
+    return tuple([part[:64] for part in name.removeprefix("llvm.").removeprefix("nvvm.").split(".")[:24]])
 
 
 def nearest_intrinsics(description: Description, name: str, fits: Fits = bool) -> list[str]:
@@ -60,8 +73,8 @@ def nearest_intrinsics(description: Description, name: str, fits: Fits = bool) -
     names = description.intrinsic_names
     if name.startswith("llvm.nvvm."):
         names = tuple([each for each in names if each.startswith("llvm.nvvm.")])
-    given = _parts(name)
-    scored = sorted([(_distance(given, _parts(each)), each) for each in names])[:12]
+    distance = _distance_from(_parts(name))
+    scored = sorted([(distance(_parts(each)), each) for each in names])[:12]
 
     def fit(item: tuple[float, str]) -> tuple[float, str]:
         intrinsic = description.intrinsic(item[1])

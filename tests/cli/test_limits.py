@@ -46,3 +46,10 @@ def test_is_refused(text, message):
 def test_a_long_block_may_have_more_nodes():
     body = "".join(f"store volatile i32 {n}, ptr %p\n" for n in range(3_000))
     assert nvisel.compile_ir(function(body)).ptx.count("st.volatile") == 3_000
+
+
+def test_a_huge_file_is_not_even_read(tmp_path):
+    with open(tmp_path / "huge.ll", "wb") as sparse:
+        sparse.truncate(300 << 20)
+    with pytest.raises(nvisel.NviselError, match="is larger than the limit of 256 MiB for a file"):
+        nvisel.compile_file(tmp_path / "huge.ll")
