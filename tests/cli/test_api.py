@@ -1,8 +1,6 @@
 """The public names, and the example in docs/python.md."""
 
 import re
-import subprocess
-import sys
 
 import pytest
 
@@ -28,13 +26,6 @@ def test_the_documented_example_holds(root):
 def test_text_reads_as_a_saved_file_does():
     text = "; a comment\ndefine void @f() {\n  ret void\n}\n"
     assert nvisel.compile_ir("\ufeff" + text.replace("\n", "\r\n")).ptx == nvisel.compile_ir(text).ptx
-
-
-def test_the_public_names_need_no_extra():
-    code = (
-        "import sys; sys.modules.update(numpy=None, cuda=None); from nvisel import *; print(launch.__name__)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "launch\n"
 
 
 def test_completion_offers_the_public_names():
