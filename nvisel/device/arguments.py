@@ -7,7 +7,6 @@ against its parameter here. One array is one buffer, however many arguments lead
 from __future__ import annotations
 
 import math
-import struct
 from collections.abc import Callable
 
 import numpy
@@ -15,15 +14,14 @@ from attrs import asdict, evolve, frozen
 
 from nvisel import ir
 from nvisel.device.buffers import Array
-from nvisel.device.job import Address, Parameter
+from nvisel.device.job import TENSOR_MAP_BYTES, Address, Parameter
 from nvisel.device.settings import Setting
 from nvisel.device.tensormaps import TensorMap, encode
 from nvisel.diagnostics import Diagnostic, NviselError, not_modelled, note, warning
+from nvisel.ir.floats import FRACTION_BITS, float_from_bits, float_to_bits
+from nvisel.nvptx import spaces
 
-_TENSOR_MAP_BYTES = 128
 _TENSOR_MAP_ALIGN = 64
-_GENERIC, _GLOBAL = 0, 1
-_FLOAT_FORMATS = {ir.HALF: "<e", ir.FLOAT: "<f", ir.DOUBLE: "<d", ir.BFLOAT: "<f"}
 
 
 @frozen(eq=False)
@@ -42,9 +40,8 @@ class Binding:
         self._layout, self._warn = layout, warn
         values, wanted = given.otherwise([]).elements(), kernel.arguments
         if len(values) != len(wanted):
-            signature = note(
-                f"its parameters are ({', '.join(f'{p.type} %{p.name}' for p in wanted)})", kernel.span
-            )
+            declared = ", ".join(f"{each.type} %{each.name}" for each in wanted)
+            signature = note(f"its parameters are ({declared})", kernel.span)
             raise given.error(f"has {len(values)}, but '{kernel.name}' takes {len(wanted)}", [signature])
         self.parameters = tuple(self._bind(*pair) for pair in zip(wanted, values, strict=True))
 
@@ -74,7 +71,7 @@ class Binding:
             return content.tobytes()
         if type.kind != "pointer":
             return _scalar(type, given).ljust(size, b"\0")
-        if type.address_space not in (_GENERIC, _GLOBAL):
+        if type.address_space not in (spaces.GENERIC, spaces.GLOBAL):
             raise given.error(f"cannot be passed: no buffer is in address space {type.address_space}")
         return Address(self._number(given))
 
@@ -89,22 +86,17 @@ class Binding:
         return len(self.arrays) - 1
 
     def _check_map_parameter(self, parameter: ir.Argument, given: Setting, size: int) -> None:
-        if "byval" not in parameter.attributes or size != _TENSOR_MAP_BYTES:
+        if "byval" not in parameter.attributes or size != TENSOR_MAP_BYTES:
             raise given.error("is a tensor map, which needs a parameter 'ptr byval([128 x i8]) align 64'")
+        subject = f"the tensor map '%{parameter.name}'"
         if "nvvm.grid_constant" not in parameter.attributes:
             how = f'mark it in !nvvm.annotations: !"grid_constant", !{{i32 {parameter.index + 1}}}'
-            message = f"the tensor map '%{parameter.name}' is not marked grid_constant"
-            message += ", so it is copied to local memory"
-            self._warn(
-                warning(f"{message}, where the copy engine cannot read it", parameter.span, [note(how)])
-            )
+            effect = "it is copied to local memory, where the copy engine cannot read it"
+            message = f"{subject} is not marked grid_constant, so {effect}"
+            self._warn(warning(message, parameter.span, [note(how)]))
         natural = self._layout.alignment(parameter.attributes["byval"])
         if max(parameter.attributes.get("align", 1), natural) < _TENSOR_MAP_ALIGN:
-            self._warn(
-                warning(
-                    f"the tensor map '%{parameter.name}' needs 'align {_TENSOR_MAP_ALIGN}'", parameter.span
-                )
-            )
+            self._warn(warning(f"{subject} needs 'align {_TENSOR_MAP_ALIGN}'", parameter.span))
 
 
 def _array(given: Setting, wanted: str) -> Array:
@@ -126,15 +118,10 @@ def _scalar(type: ir.Type, given: Setting) -> bytes:
     if type.kind == "integer":  # IR integers have no sign, so either reading will do.
         number = given.integer(-(1 << type.bits - 1), (1 << type.bits) - 1)
         return (number % (1 << type.bits)).to_bytes((type.bits + 7) // 8, "little")
-    if type not in _FLOAT_FORMATS:
+    if type not in FRACTION_BITS:
         raise not_modelled(f"an argument of type {type}", given.span)
     real = given.number()
-    try:
-        packed = struct.pack(_FLOAT_FORMATS[type], real)
-    except OverflowError:
-        raise given.error(f"does not fit in {type}") from None
-    if type is ir.BFLOAT:  # The upper half of a float, rounded to even.
-        bits = int.from_bytes(packed, "little")
-        rounding = 0 if math.isnan(real) else 0x7FFF + (bits >> 16 & 1)
-        return (bits + rounding >> 16).to_bytes(2, "little")
-    return packed
+    bits = float_to_bits(type, real)
+    if math.isfinite(real) and math.isinf(float_from_bits(type, bits)):
+        raise given.error(f"does not fit in {type}")
+    return bits.to_bytes(type.bits // 8, "little")

@@ -16,10 +16,9 @@ from typing import Any
 
 from cuda.bindings import driver as cuda
 
-from nvisel.device.job import Address, Encoding, Fault, Geometry, Gpu, Job, Parameter, Stage
+from nvisel.device.job import TENSOR_MAP_BYTES, Address, Encoding, Fault, Geometry, Gpu, Job, Parameter, Stage
 
 _LOG_BYTES = 1 << 14
-_TENSOR_MAP_BYTES = 128
 _ORPHAN_GRACE_SECONDS = 30
 
 
@@ -27,7 +26,7 @@ class _RefusedError(Exception):
     """Holds a Fault."""
 
 
-class _Session:
+class _Driver:
     def __init__(self) -> None:
         self.stage: Stage = "starting"
         self.log = bytearray(_LOG_BYTES)
@@ -120,7 +119,7 @@ class _Session:
             made = self.call(
                 cuda.cuTensorMapEncodeTiled, *tensor, [*map(cuda.cuuint32_t, given.box)], *layout
             )
-        return ctypes.string_at(made.getPtr(), _TENSOR_MAP_BYTES)
+        return ctypes.string_at(made.getPtr(), TENSOR_MAP_BYTES)
 
     def launch(self, function: Any, geometry: Geometry, parameters: int) -> None:
         config = cuda.CUlaunchConfig()
@@ -150,14 +149,14 @@ def serve() -> None:
         pickle.dump(answer, replies)
         replies.flush()
 
-    session = _Session()
+    driver = _Driver()
     try:
-        reply(session.start())
+        reply(driver.start())
         while True:
             job = pickle.load(sys.stdin.buffer)
             # The parent keeps the time limit. This is for a kernel that outlives its parent.
             faulthandler.dump_traceback_later(job.timeout + _ORPHAN_GRACE_SECONDS, exit=True)
-            results = session.run(job)
+            results = driver.run(job)
             faulthandler.cancel_dump_traceback_later()
             reply(results)
     except _RefusedError as refusal:

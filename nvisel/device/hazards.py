@@ -74,10 +74,11 @@ def likely_causes(kernel: ir.Function, parameters: Sequence[Parameter]) -> dict[
         for call, size, coordinate in _tensor_copies(kernel, parameters)
         if _known_integer(coordinate, parameters) is None
     ]
+    bulk_rule = "a bulk copy needs addresses and a size that are multiples of 16"
     rules = {
         _TENSOR: "a tensor copy needs a shared-memory address that is a multiple of 128",
-        _BULK + "global": "a bulk copy needs addresses and a size that are multiples of 16",
-        _BULK + "shared": "a bulk copy needs addresses and a size that are multiples of 16",
+        _BULK + "global": bulk_rule,
+        _BULK + "shared": bulk_rule,
     }
     addresses = {
         rule: note(rule, call.span)

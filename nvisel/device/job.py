@@ -94,6 +94,8 @@ class Job:
     timeout: float
 
 
+TENSOR_MAP_BYTES = 128
+
 Stage = Literal["starting", "loading the PTX", "preparing the launch", "launching", "running"]
 
 

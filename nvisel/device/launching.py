@@ -46,9 +46,8 @@ def _kernel(module: ir.Module, given: Setting) -> ir.Function:
     upgrade_annotations(module, lambda *step: None)
     kernels = {name: each for name, each in module.functions.items() if each.is_kernel and each.blocks}
     if given.given and given.text() in module.functions and given.text() not in kernels:
-        declared = note(
-            "a kernel is written 'define ptx_kernel void ...'", module.functions[given.text()].span
-        )
+        function = module.functions[given.text()]
+        declared = note("a kernel is written 'define ptx_kernel void ...'", function.span)
         raise error(f"'{given.text()}' is not a kernel", given.span, [declared])
     if not kernels:
         raise error(f"'{module.source.name}' has no kernel; one is written 'define ptx_kernel void ...'")
@@ -103,9 +102,8 @@ def run_plan(plan: Plan, worker: Worker) -> None:
     gpu = worker.gpu()
     if not gpu.runs(plan.target):
         is_older = gpu.sm < int(plan.target[3:].rstrip("af"))
-        raise no_gpu(
-            f"the GPU, {gpu}, is {'too old' if is_older else 'of another family'} for {plan.target} code"
-        )
+        reason = "too old" if is_older else "of another family"
+        raise no_gpu(f"the GPU, {gpu}, is {reason} for {plan.target} code")
     outcome = worker.run(plan.job)
     if isinstance(outcome, Fault):
         raise _launch_error(plan, outcome)

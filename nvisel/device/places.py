@@ -31,8 +31,8 @@ def read_toml(source: Source) -> tuple[dict[str, Any], Places]:
         position = _POSITION.search(str(problem))
         at = len(source.text.rstrip()) if position else 0
         if position and position[1]:
-            lines = source.text.split("\n")[: int(position[1]) - 1]
-            at = sum(len(line) + 1 for line in lines) + int(position[2]) - 1
+            line, column = map(int, position.groups())
+            at = source.line_starts[line - 1] + column - 1
         message = _POSITION.sub("", str(problem))
         raise error(f"not valid TOML: {message[:1].lower()}{message[1:]}", Span(source, at, at + 1)) from None
 

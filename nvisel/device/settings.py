@@ -14,7 +14,7 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from nvisel.device.places import Path, Places
-from nvisel.diagnostics import Diagnostic, NviselError, Span, error, note
+from nvisel.diagnostics import Diagnostic, NviselError, Span, error, listed, note
 
 
 def suggestion(given: str, names: Collection[str], plural: str) -> list[Diagnostic]:
@@ -123,12 +123,8 @@ class Setting:
         return self.text()
 
     def size_among(self, *sizes: int) -> int:
-        if (
-            isinstance(self.value, bool | float)
-            or not isinstance(self.value, Integral)
-            or self.value not in sizes
-        ):
-            raise self.must_be(f"{', '.join(map(str, sizes[:-1]))} or {sizes[-1]}")
+        if isinstance(self.value, bool) or not isinstance(self.value, Integral) or self.value not in sizes:
+            raise self.must_be(listed(sizes, "or"))
         return int(self.value)
 
 
