@@ -16,4 +16,4 @@ def test_the_examples_are_current(command, root, tmp_path, monkeypatch):
     for arguments, shown in examples:
         monkeypatch.setenv("COLUMNS", "150" if "matrix" in arguments else "120")
         _, output, errors = command(*arguments.split())
-        assert essence(output + errors) == essence(shown)
+        assert essence((output + errors).replace(str(root), "")) == essence(shown)
