@@ -18,6 +18,7 @@ def nested_loops(depth):
 
 
 ALIASES = "".join(f"@a{n + 1} = alias void(), ptr @a{n}\n" for n in range(200))
+SPARSE = " ".join(f"i32 {n * 100}, label %hit" for n in range(17_000))
 WIDE = "<4096 x i4096>"
 CASES = {
     "wide values": (
@@ -27,6 +28,12 @@ CASES = {
     "aliases": (
         f"declare void @a0()\n{ALIASES}",
         "this alias leads through more than the limit of 100 others",
+    ),
+    "switch": (
+        function(
+            f"switch i32 %x, label %end [{SPARSE}]\nhit: store i8 0, ptr null\nbr label %end\nend:", "i32 %x"
+        ),
+        "this switch needs more than the limit of 16,384 compares",
     ),
     "loops": (nested_loops(300), "loops are nested deeper than the limit of 256 levels"),
 }

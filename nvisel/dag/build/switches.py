@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 from nvisel import ir
 from nvisel.dag.context import Context
+from nvisel.diagnostics import error
 
 _SHORTEST_TABLE = 4
 _LEAST_DENSITY = 0.1
 _LONGEST_CHAIN = 3
+_MOST_CLUSTERS = 16_384
 
 
 class _Cluster(NamedTuple):
@@ -74,6 +76,8 @@ class _Tree:
         clusters = _ranges(switch)
         if context.subtarget.ptx >= 60:  # brx.idx
             clusters = _with_tables(clusters, self._default)
+        if len(clusters) > _MOST_CLUSTERS:
+            raise error(f"this switch needs more than the limit of {_MOST_CLUSTERS:,} compares", switch.span)
         self._search(clusters, balanced=context.options.opt_level > 0)
         self._repair_phis(block, switch)
 
