@@ -200,7 +200,7 @@ class _Checker:
             if found := self._search(op, start, end):
                 place = None if op in self.excluded else self._place(op)
                 notes = [note("it matches here", Span(self.subject, *found))]
-                raise error(f"{op.check_name}: the input has what this rules out", place, notes)
+                raise error(f"{op.check_name}: excluded string found in input", place, notes)
 
     def _expect(self, op: CheckOp, start: int, end: int) -> tuple[int, int]:
         if found := self._search(op, start, end):
@@ -212,7 +212,7 @@ class _Checker:
         lines = {line[0]: line.span() for line in reversed(list(nearby))}
         for line in difflib.get_close_matches(op.arg, lines, n=1, cutoff=0.3):
             notes.append(note("this line comes nearest", Span(self.subject, *lines[line])))
-        raise error(f"{op.check_name}: nothing in the input matches", self._place(op), notes)
+        raise error(f"{op.check_name}: expected string not found in input", self._place(op), notes)
 
     def _search(self, op: CheckOp, start: int, end: int) -> tuple[int, int] | None:
         """Where a directive first matches. Its variables are then set."""

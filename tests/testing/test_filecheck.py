@@ -9,8 +9,8 @@ import pytest
 from nvisel.diagnostics import NotModelledError, NviselError, Source
 from nvisel.testing import filecheck
 
-NOT_FOUND = "nothing in the input matches"
-EXCLUDED = "the input has what this rules out"
+NOT_FOUND = "expected string not found in input"
+EXCLUDED = "excluded string found in input"
 CASES = [
     ("CHECK: a\nCHECK: b", "a\nb\n", "", None),
     ("CHECK: b\nCHECK: a", "a\nb\n", "", f"CHECK: {NOT_FOUND}"),

@@ -107,7 +107,9 @@ def test_each_test_gets_its_result(run):
 
 def test_a_wrong_check_fails_with_filechecks_message(run):
     """Either FileCheck may have run: ours, or LLVM's if it is on the PATH."""
-    assert re.search(r"wrong\.ll:2:10: error: CHECK: (nothing in the input matches|expected)", run[2].stdout)
+    assert re.search(
+        r"wrong\.ll:2:10: error: CHECK: (expected string not found in input|expected)", run[2].stdout
+    )
 
 
 def test_refusals_are_listed_by_reason(run):

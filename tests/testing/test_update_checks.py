@@ -119,7 +119,7 @@ def test_a_label_written_by_hand_above_a_function_gives_way(update):
 def test_a_kept_check_that_fails_is_reported(update):
     _, said = update(RUN + "; CHECK: .target sm_20\n\n" + ADD)
     assert "warning: this RUN line still fails" in said
-    assert "test.ll:3:10: note: CHECK: nothing in the input matches" in said
+    assert "test.ll:3:10: note: CHECK: expected string not found in input" in said
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from nvisel.target import valuetypes as vts
 
 Build = Callable[[Builder, ir.Instruction], Built | None]
 
+_MOST_LANES_COPIED = 128
 _INTEGER_BINARY = ("add", "sub", "mul", "sdiv", "udiv", "srem", "urem", "and", "or", "xor")
 _SHIFTS = {"shl": "shl", "lshr": "srl", "ashr": "sra"}
 _INTEGER_CASTS = {"trunc": "truncate", "zext": "zero_extend", "sext": "sign_extend", "bitcast": "bitcast"}
@@ -154,7 +155,9 @@ def _insertelement(builder: Builder, instruction: ir.Instruction) -> Value:
     dag = builder.dag
     vector, element = map(builder.value, instruction.operands[:2])
     index = _lane_index(builder, instruction.operands[2])
-    if index.opcode == "Constant" and vector.opcode in ("undef", "build_vector"):
+    # Each insert copies every lane, so a long vector waits for the combine that takes a whole chain at once.
+    is_short = vts.lanes(vector.type) <= _MOST_LANES_COPIED
+    if is_short and index.opcode == "Constant" and vector.opcode in ("undef", "build_vector"):
         lanes = dag.lanes(vector)
         return dag.vector([element if at == index.payload else lane for at, lane in enumerate(lanes)])
     return dag.op("insert_vector_elt", vector.type, vector, element, index)
