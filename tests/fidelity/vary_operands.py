@@ -21,6 +21,7 @@ ADDRESSES = {
     "ptr addrspace(7)": "addrspacecast (ptr addrspace(3) @tile to ptr addrspace(7))",
 }
 PARAMETER = re.compile(r"(<[^>]*>|ptr addrspace\(\d+\)|\w+) (%\w+)(?=[,)])")
+IMAGE_CALL = re.compile(r"@llvm\.nvvm\.(tex|tld4|txq|suld|sust|suq|istypep)\.")
 
 
 def constant(type, rng):
@@ -37,7 +38,8 @@ def vary_call(line, rng):
 
     def vary(match):
         type, name = match.groups()
-        if rng.random() < 0.4:
+        is_handle = type == "i64" and IMAGE_CALL.search(line)  # llc crashes on a constant one
+        if is_handle or rng.random() < 0.4:
             return match[0]
         if not type.startswith("ptr"):
             return f"{type} {constant(type, rng)}"
