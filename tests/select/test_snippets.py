@@ -107,6 +107,7 @@ def test_apfloat():
         ("return 1 / (Imm - 1);", "this use of '/'", "1 / (Imm - 1)"),
         ("return 1 << 40;", "this use of '<<'", "1 << 40"),
         ("return APInt(1 << 30, 1).isOne();", "this call of 'APInt'", "APInt"),
+        ('return APFloat("one").isZero();', "this call of 'APFloat'", "APFloat"),
         ("int x; return x;", "'x' before it has a value", "x"),
         ("goto done;", "the syntax at 'goto'", "goto"),
         ("return 09;", "the number '09'", "09"),

@@ -6,6 +6,7 @@ are reached, so an unknown one harms only the evaluation that needs it. Calls an
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -28,7 +29,7 @@ STEP_LIMIT = 20_000
 
 UNKNOWN: Any = object()
 _BREAK, _CONTINUE, _NEXT = object(), object(), object()
-_MEANINGLESS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
+_MEANINGLESS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, struct.error)
 _VARIABLES = {
     "predicate": (),
     "node": ("N", "Op"),
