@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from nvisel.device.tensormaps import Im2colMap, TiledMap
     from nvisel.diagnostics import NotModelledError, NviselError
     from nvisel.options import Options
-    from nvisel.target.loading import load_description
+    from nvisel.target.store.loading import load_description
 
 __all__ = [
     "Compiled",

@@ -14,7 +14,7 @@ from nvisel.ir.reader import read_file, read_module
 from nvisel.options import Options
 from nvisel.pipeline import Compilation
 from nvisel.target.description import Description
-from nvisel.target.loading import load_description
+from nvisel.target.store.loading import load_description
 
 if TYPE_CHECKING:
     import networkx

@@ -14,6 +14,8 @@ from nvisel.dag.legalize.operations import legalize_operations, unroll_vectors
 from nvisel.dag.legalize.types import legalize_types
 from nvisel.diagnostics import Diagnostic, NviselError
 from nvisel.ir.cfg import reverse_postorder
+from nvisel.machine.emit import emit_block
+from nvisel.machine.schedule import schedule
 from nvisel.nvptx.hooks import snippet_hooks
 from nvisel.nvptx.lowering import lowering_for
 from nvisel.nvptx.passes import run_machine_passes
@@ -22,8 +24,6 @@ from nvisel.nvptx.printing import FunctionText, print_function, print_module
 from nvisel.nvptx.stand_ins import stand_ins
 from nvisel.nvptx.triple import data_layout
 from nvisel.options import Options
-from nvisel.select.emit import emit_block
-from nvisel.select.schedule import schedule
 from nvisel.select.selector import select_dag
 from nvisel.select.trace import Observer
 from nvisel.target.calls import check_calls
@@ -110,6 +110,6 @@ class Compilation:
         return print_module(self.context.module, self.texts, self.context)
 
     def mir(self) -> str:
-        from nvisel.select.mir import print_mir
+        from nvisel.machine.mir import print_mir
 
         return print_mir(context.machine for context in self.functions.values())

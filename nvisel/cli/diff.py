@@ -18,7 +18,7 @@ from nvisel.cli.findings import (
 )
 from nvisel.cli.terminal import Parser
 from nvisel.target.description import Description
-from nvisel.target.loading import load_description, locate
+from nvisel.target.store.loading import load_description, locate
 from nvisel.tools.diff import CHECKS, diff
 from nvisel.tools.diff.revisions import at_revision
 from nvisel.tools.findings import by_line

@@ -21,7 +21,7 @@ from nvisel.cli import common, llc
 from nvisel.cli.terminal import Parser, report, write_output
 from nvisel.diagnostics import NotModelledError, error, not_modelled
 from nvisel.target.description import Description
-from nvisel.target.loading import locate
+from nvisel.target.store.loading import locate
 from nvisel.testing import filecheck, journal
 from nvisel.testing.descriptions import description_options, names_description
 from nvisel.testing.features import find_ptxas

@@ -7,10 +7,10 @@ from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from nvisel import ir
-from nvisel.dag.machine import MachineFunction
 from nvisel.diagnostics import Diagnostic
+from nvisel.machine.code import MachineFunction
 from nvisel.options import Options
-from nvisel.target.valuetypes import integer
+from nvisel.semantics.valuetypes import integer
 
 if TYPE_CHECKING:
     from nvisel.target.description import Description

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from nvisel import ir
+from nvisel.cpp.numbers import SEMANTICS, APFloat
 from nvisel.dag.node import InlineAsm, Memory, Node, Value
-from nvisel.target.snippets.numbers import SEMANTICS, APFloat
 
 
 def _memory_text(memory: Memory) -> str:

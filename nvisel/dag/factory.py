@@ -10,8 +10,8 @@ from nvisel.dag.folding import FOLDS
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import NO_FLAGS, Memory, Node, Value
 from nvisel.ir.layout import common_align
-from nvisel.target import valuetypes as vts
-from nvisel.target.valuetypes import CHAIN, bits
+from nvisel.semantics import valuetypes as vts
+from nvisel.semantics.valuetypes import CHAIN, bits
 
 if TYPE_CHECKING:
     from nvisel.dag.context import Context

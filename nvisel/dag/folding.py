@@ -10,11 +10,12 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from nvisel.dag import conditions, floats
+from nvisel.dag import floats
 from nvisel.dag.node import Value
 from nvisel.ir.folding import signed_quotient
-from nvisel.target import valuetypes as vts
-from nvisel.target.valuetypes import bits, unsigned
+from nvisel.semantics import conditions
+from nvisel.semantics import valuetypes as vts
+from nvisel.semantics.valuetypes import bits, unsigned
 
 if TYPE_CHECKING:
     from nvisel.dag.factory import DAG

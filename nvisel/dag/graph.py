@@ -11,8 +11,8 @@ from typing import Any
 
 from nvisel.dag.node import NO_FLAGS, Node, Value
 from nvisel.diagnostics import Span, error
+from nvisel.semantics.valuetypes import CHAIN, GLUE, bits, signed
 from nvisel.target.model import Instruction
-from nvisel.target.valuetypes import CHAIN, GLUE, bits, signed
 
 NODES_A_BLOCK = 400_000
 NODES_AN_INSTRUCTION = 32

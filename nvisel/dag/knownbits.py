@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from nvisel.dag.factory import DAG
 from nvisel.dag.node import Value
-from nvisel.target.valuetypes import bits, is_integer, is_vector, signed
+from nvisel.semantics.valuetypes import bits, is_integer, is_vector, signed
 
 Known = tuple[int, int]
 """The bits that are surely zero, and those that are surely one."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from nvisel import ir
 from nvisel.dag.node import Node, Value
-from nvisel.target import valuetypes as vts
+from nvisel.semantics import valuetypes as vts
 
 if TYPE_CHECKING:
     from nvisel.dag.build.builder import Builder

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from nvisel.dag.factory import DAG, Rule
 from nvisel.dag.node import Node, Value
-from nvisel.target.valuetypes import CHAIN
+from nvisel.semantics.valuetypes import CHAIN
 
 
 def apply(dag: DAG, rule: Rule, node: Node, kind: str) -> Sequence[Value] | None:

@@ -19,7 +19,7 @@ from nvisel.device.settings import Setting
 from nvisel.device.tensormaps import TensorMap, encode
 from nvisel.diagnostics import Diagnostic, NviselError, not_modelled, note, warning
 from nvisel.ir.floats import FRACTION_BITS, float_from_bits, float_to_bits
-from nvisel.nvptx import spaces
+from nvisel.semantics import spaces
 
 _TENSOR_MAP_ALIGN = 64
 

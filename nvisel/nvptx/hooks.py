@@ -8,8 +8,8 @@ from nvisel.dag.context import Context
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import error
-from nvisel.nvptx import spaces
 from nvisel.nvptx.refusal import require
+from nvisel.semantics import spaces
 
 _COMPARISONS = ("EQ", "NE", "LT", "LE", "GT", "GE")
 _COMPARE_MODES = {

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from nvisel import ir
 from nvisel.diagnostics import error, note
-from nvisel.nvptx import spaces
 from nvisel.options import Options
+from nvisel.semantics import spaces
 
 
 def data_layout(module: ir.Module, options: Options) -> ir.DataLayout:

@@ -1,1 +1,1 @@
-"""From a legal DAG to machine code: the matcher, its trace, scheduling, machine instructions."""
+"""From a legal DAG to machine nodes: the matcher and its trace."""

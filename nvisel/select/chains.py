@@ -6,8 +6,8 @@ from typing import Any
 
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
+from nvisel.semantics.valuetypes import CHAIN
 from nvisel.target.model import Pattern
-from nvisel.target.valuetypes import CHAIN
 
 
 def _input_chains(chained: list[Node]) -> list[Value]:

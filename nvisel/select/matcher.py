@@ -14,10 +14,10 @@ from nvisel.dag.knownbits import known_bits
 from nvisel.dag.node import Value
 from nvisel.diagnostics import NotModelledError, not_modelled
 from nvisel.select.vocabulary import CONSTANTS, SelectorScope
+from nvisel.semantics.valuetypes import POINTER, bits, unsigned
 from nvisel.target.description import Description
 from nvisel.target.model import Path, Pattern, Position, Snippet
 from nvisel.target.subtarget import Subtarget
-from nvisel.target.valuetypes import POINTER, bits, unsigned
 
 Test = Callable[[Value, list[Any], SelectorScope], object]
 """Takes the value at a position, the values at the positions before it, and the scope for C++."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from nvisel.dag.node import Memory, Value
-from nvisel.target.valuetypes import scalar
+from nvisel.semantics.valuetypes import scalar
 
 
 def _is_truncating(node: Value) -> bool:

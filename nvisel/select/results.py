@@ -11,9 +11,9 @@ from typing import Any
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import NviselError, error
 from nvisel.select.vocabulary import SelectorScope
+from nvisel.semantics.valuetypes import CHAIN, GLUE, POINTER
 from nvisel.target.description import Description
 from nvisel.target.model import Instruction, Pattern, Result, Snippet
-from nvisel.target.valuetypes import CHAIN, GLUE, POINTER
 
 _AS_TARGET = {"Constant": "TargetConstant", "ConstantFP": "TargetConstantFP"}
 _ORDERED = frozenset({"mayLoad", "mayStore", "hasSideEffects"})

@@ -18,9 +18,9 @@ from nvisel.select.matcher import Miss, Rule, index_for
 from nvisel.select.results import ResultBuilder
 from nvisel.select.stand_in import NO_REGISTER, SILENT_OPERANDS, Operands, StandIn, StandIns
 from nvisel.select.vocabulary import CONSTANTS, SelectorScope
+from nvisel.semantics.valuetypes import CHAIN, GLUE, bits, unsigned
 from nvisel.target.flagwords import flag_words
 from nvisel.target.model import INTRINSIC_OPCODES, Instruction
-from nvisel.target.valuetypes import CHAIN, GLUE, bits, unsigned
 
 KEPT = frozenset(
     {"EntryToken", "TokenFactor", "CopyToReg", "CopyFromReg", "undef", "freeze", "inlineasm"}
@@ -85,7 +85,7 @@ class Selector:
         if results is None and stand_in and not stand_in.before_patterns:
             results = self._stand_in(node, stand_in)
         if results is None:
-            from nvisel.select.failure import cannot_select
+            from nvisel.select.why.failure import cannot_select
 
             raise cannot_select(node, root, self.index.everything(root), self.scope, stand_in)
         if not node.is_machine:
@@ -164,7 +164,7 @@ class Selector:
 
     def _check_requirements(self, instruction: Instruction) -> None:
         if not all(map(self.scope.holds, instruction.requires)):
-            from nvisel.select.failure import unguarded
+            from nvisel.select.why.failure import unguarded
 
             raise unguarded(*self._standing_in, instruction, self.scope)
         self._allowed.add(instruction.name)

@@ -11,16 +11,16 @@ from functools import cache, partial
 from typing import Any
 
 from nvisel import ir
+from nvisel.cpp.arithmetic import Int64, Symbol, Unsigned, Unsigned64, integer
+from nvisel.cpp.compiler import UNKNOWN, Methods, Scope, compile_snippet
+from nvisel.cpp.library import Library
+from nvisel.cpp.numbers import APFloat, APInt, ValueType
 from nvisel.dag.context import Context
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Memory, Node, Value
 from nvisel.diagnostics import not_modelled
+from nvisel.semantics.valuetypes import bits, is_integer, scalar_bits, unsigned
 from nvisel.target.model import INTRINSIC_OPCODES, Snippet
-from nvisel.target.snippets.arithmetic import Int64, Symbol, Unsigned, Unsigned64, integer
-from nvisel.target.snippets.compiler import UNKNOWN, Methods, Scope, compile_snippet
-from nvisel.target.snippets.library import Library
-from nvisel.target.snippets.numbers import APFloat, APInt, ValueType
-from nvisel.target.valuetypes import bits, is_integer, scalar_bits, unsigned
 
 CONSTANTS = ("Constant", "TargetConstant")
 FP_CONSTANTS = ("ConstantFP", "TargetConstantFP")

@@ -14,9 +14,9 @@ from nvisel.tablegen import operators
 from nvisel.tablegen.call import Call
 from nvisel.tablegen.environment import Environment, Moment
 from nvisel.tablegen.expressions import Expression, ListLiteral, Run, concatenate, fold, gather, variable
+from nvisel.tablegen.extensions import RECENT_RULES
 from nvisel.tablegen.faults import Fault, Unresolved
 from nvisel.tablegen.operators import to_int
-from nvisel.tablegen.recent import RECENT_RULES
 from nvisel.tablegen.types import (
     ANY_RECORD,
     BIT,

@@ -31,11 +31,11 @@ from nvisel.tablegen.expressions import (
     concatenate,
     variable,
 )
+from nvisel.tablegen.extensions import join_to_field
 from nvisel.tablegen.faults import Fault, suggestion
 from nvisel.tablegen.layout import Check, Class, Layout, Let, Parameter, Shape, Template
 from nvisel.tablegen.lexer import END, def_head, is_whole_def
 from nvisel.tablegen.operators import is_complete
-from nvisel.tablegen.recent import join_to_field
 from nvisel.tablegen.records import RECORD_NAME, Def, Keeper
 from nvisel.tablegen.suffixes import parse_range, parse_ranges
 from nvisel.tablegen.types import INT, STRING, UNSET, BitsType, ListType, RecordType, bits_type

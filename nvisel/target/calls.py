@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from nvisel import ir
 from nvisel.diagnostics import Diagnostic, NviselError, error, note
+from nvisel.semantics.valuetypes import ir_name
 from nvisel.target.intrinsics import Intrinsic, IntrinsicType
-from nvisel.target.valuetypes import ir_name
 
 if TYPE_CHECKING:
     from nvisel.target.description import Description
@@ -40,7 +40,7 @@ def check_calls(function: ir.Function, description: Description) -> None:
 def _check_call(call: ir.Instruction, description: Description) -> None:
     intrinsic = description.intrinsic(call.callee_name)
     if intrinsic is None:
-        from nvisel.target.nearest import unknown_intrinsic
+        from nvisel.select.why.nearest import unknown_intrinsic
 
         raise unknown_intrinsic(
             description,

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from nvisel.diagnostics import error
-from nvisel.target.frozen import FRAGMENT_BITS, FRAGMENT_CHOICES, Entry, Frozen, intrinsic_name
+from nvisel.semantics.valuetypes import POINTER, bits
 from nvisel.target.intrinsics import Intrinsic, IntrinsicType
 from nvisel.target.model import RegisterClass, Snippet
+from nvisel.target.store.frozen import FRAGMENT_BITS, FRAGMENT_CHOICES, Entry, Frozen, intrinsic_name
 from nvisel.target.typesets import Types, expand, only
-from nvisel.target.valuetypes import POINTER, bits
 
 _Value = TypeVar("_Value")
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from nvisel.diagnostics import Source, Span
 from nvisel.target.catalog import Catalog, Memo
-from nvisel.target.frozen import KINDS, Entry, Frozen, Tables
 from nvisel.target.instructions import build_instruction
 from nvisel.target.intrinsics import Intrinsic
 from nvisel.target.model import Instruction, Pattern, RegisterClass
 from nvisel.target.patterns import RootPatterns, build_patterns
+from nvisel.target.store.frozen import KINDS, Entry, Frozen, Tables
 
 
 class Feature(NamedTuple):

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from nvisel.diagnostics import Diagnostic, NviselError, Span, error, listed, note
+from nvisel.semantics.valuetypes import bits, is_integer
 from nvisel.target.intrinsics import Intrinsic
-from nvisel.target.valuetypes import bits, is_integer
 
 if TYPE_CHECKING:
     from nvisel.target.description import Description, KeptRecord

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from nvisel.diagnostics import NviselError
 from nvisel.target.catalog import Slot
-from nvisel.target.frozen import node_opcode
 from nvisel.target.inference import Inference, assign_operands
 from nvisel.target.model import Path, Position, Result, Snippet
 from nvisel.target.rules import read_default
+from nvisel.target.store.frozen import node_opcode
 from nvisel.target.trees import Reader, Tree
 from nvisel.target.typesets import Types
 

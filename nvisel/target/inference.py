@@ -7,12 +7,12 @@ collected, and applied until nothing changes.
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from nvisel.semantics.valuetypes import CHAIN, POINTER, is_float, is_vector
 from nvisel.target import typesets
 from nvisel.target.catalog import Slot
-from nvisel.target.frozen import Entry
+from nvisel.target.store.frozen import Entry
 from nvisel.target.trees import Reader, Tree
 from nvisel.target.typesets import Relation, Types, expand, only, show, those
-from nvisel.target.valuetypes import CHAIN, POINTER, is_float, is_vector
 
 _CLASSES: dict[str, tuple[Callable[[str], bool], str]] = {
     "SDTCisInt": (typesets.is_integer, "an integer"),

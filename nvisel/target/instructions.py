@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from nvisel.target.catalog import Catalog, Slot
 from nvisel.target.flatten import flatten_default
-from nvisel.target.frozen import INFERRED_BITS, INSTRUCTION_BITS, Entry
 from nvisel.target.inference import infer_alone
 from nvisel.target.intrinsics import Intrinsic
 from nvisel.target.model import Instruction, Operand
+from nvisel.target.store.frozen import INFERRED_BITS, INSTRUCTION_BITS, Entry
 from nvisel.target.trees import Reader
 
 _NODE_EFFECTS = {"SDNPMayLoad": "mayLoad", "SDNPMayStore": "mayStore", "SDNPSideEffect": "hasSideEffects"}

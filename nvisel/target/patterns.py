@@ -8,14 +8,14 @@ commuted forms come after all that are written out.
 from typing import NamedTuple
 
 from nvisel.diagnostics import Diagnostic, NviselError, warning
+from nvisel.semantics.valuetypes import CHAIN, is_float, is_vector
 from nvisel.target.catalog import Catalog
 from nvisel.target.flatten import flatten_result, flatten_source
-from nvisel.target.frozen import node_opcode
 from nvisel.target.model import Pattern, Result
 from nvisel.target.rules import Rule, read_rule
+from nvisel.target.store.frozen import node_opcode
 from nvisel.target.trees import Reader, Tree
 from nvisel.target.typesets import only
-from nvisel.target.valuetypes import CHAIN, is_float, is_vector
 from nvisel.target.variants import Shape, has_misplaced_constant, repeated_names, shape, variants
 
 _STRIDE = 1 << 24

@@ -5,12 +5,12 @@ What llvm-tblgen would reject is an error here too, placed at the record.
 
 from typing import NamedTuple
 
+from nvisel.semantics.valuetypes import bits
 from nvisel.target.catalog import Catalog, Slot
-from nvisel.target.frozen import Entry
 from nvisel.target.inference import Inference, infer_alone
+from nvisel.target.store.frozen import Entry
 from nvisel.target.trees import Reader, Tree
 from nvisel.target.typesets import only, show
-from nvisel.target.valuetypes import bits
 
 
 class Rule(NamedTuple):

@@ -11,6 +11,10 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
+from nvisel.cpp.arithmetic import Unsigned
+from nvisel.cpp.compiler import UNKNOWN, Function, compile_snippet
+from nvisel.cpp.library import Library
+from nvisel.cpp.parser import Fault, Parser, Tree
 from nvisel.diagnostics import (
     Diagnostic,
     NotModelledError,
@@ -25,10 +29,6 @@ from nvisel.diagnostics import (
 from nvisel.options import Options
 from nvisel.target.architectures import first_ptx, newest_named
 from nvisel.target.model import Snippet
-from nvisel.target.snippets.arithmetic import Unsigned
-from nvisel.target.snippets.compiler import UNKNOWN, Function, compile_snippet
-from nvisel.target.snippets.library import Library
-from nvisel.target.snippets.parser import Fault, Parser, Tree
 
 if TYPE_CHECKING:
     from nvisel.target.description import Description

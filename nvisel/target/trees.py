@@ -12,7 +12,7 @@ from typing import Any
 
 from nvisel.diagnostics import NviselError, error, not_modelled
 from nvisel.target.catalog import Catalog
-from nvisel.target.frozen import Entry
+from nvisel.target.store.frozen import Entry
 from nvisel.target.typesets import Types, intersect, show
 
 DEPTH_LIMIT = 100

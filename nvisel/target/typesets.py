@@ -10,8 +10,8 @@ from collections.abc import Callable
 from functools import cache
 
 from nvisel.diagnostics import listed
-from nvisel.target import valuetypes
-from nvisel.target.valuetypes import POINTER, bits, is_float, is_vector, lanes, scalar, scalar_bits
+from nvisel.semantics import valuetypes
+from nvisel.semantics.valuetypes import POINTER, bits, is_float, is_vector, lanes, scalar, scalar_bits
 
 Types = frozenset[str]
 Relation = Callable[[Types, Types], tuple[Types, Types]]

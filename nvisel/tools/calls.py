@@ -13,11 +13,10 @@ from itertools import product
 import attrs
 
 from nvisel.diagnostics import error, not_modelled
-from nvisel.nvptx import spaces
-from nvisel.select.wording import code_text
-from nvisel.target import valuetypes
+from nvisel.select.why.flagnames import argument_position, literal_of, named_flags
+from nvisel.select.why.wording import code_text
+from nvisel.semantics import spaces, valuetypes
 from nvisel.target.description import Description
-from nvisel.target.flagnames import argument_position, literal_of, named_flags
 from nvisel.target.flagwords import Field, FlagWord
 from nvisel.target.intrinsics import Intrinsic, IntrinsicType
 

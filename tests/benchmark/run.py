@@ -19,7 +19,7 @@ from pathlib import Path
 import attrs
 import inputs
 
-from nvisel.target.loading import builtin_target
+from nvisel.target.store.loading import builtin_target
 
 FLAGS = ["-mtriple=nvptx64", "-mcpu=sm_90a", "-mattr=+ptx88", "-o", os.devnull]
 NVISEL = [Path(sys.executable).parent / "nvisel", "llc", *FLAGS]

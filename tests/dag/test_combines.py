@@ -16,9 +16,9 @@ from nvisel.ir.reader import read_module
 from nvisel.nvptx.lowering import lowering_for
 from nvisel.nvptx.triple import data_layout
 from nvisel.options import Options
-from nvisel.target.loading import load_description
+from nvisel.semantics.valuetypes import bits, signed, unsigned
+from nvisel.target.store.loading import load_description
 from nvisel.target.subtarget import Subtarget
-from nvisel.target.valuetypes import bits, signed, unsigned
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,9 @@ import random
 import pytest
 
 from nvisel.dag.graph import SelectionDAG
-from nvisel.select.schedule import schedule
+from nvisel.machine.schedule import schedule
+from nvisel.semantics.valuetypes import CHAIN, GLUE
 from nvisel.target.model import Instruction
-from nvisel.target.valuetypes import CHAIN, GLUE
 
 
 def machine_node(dag, name, types, operands, order):

@@ -11,15 +11,15 @@ from types import SimpleNamespace
 
 import atheris
 
-with atheris.instrument_imports(include=["nvisel.target.snippets", "nvisel.select.vocabulary"]):
+with atheris.instrument_imports(include=["nvisel.cpp", "nvisel.select.vocabulary"]):
+    from nvisel.cpp import compiler, library, numbers
+    from nvisel.cpp.compiler import compile_snippet
     from nvisel.dag.graph import SelectionDAG
     from nvisel.dag.node import Memory
     from nvisel.diagnostics import NotModelledError, Source, Span
     from nvisel.options import Options
     from nvisel.select import vocabulary
     from nvisel.target.model import Snippet
-    from nvisel.target.snippets import compiler, library, numbers
-    from nvisel.target.snippets.compiler import compile_snippet
 
 compiler.STEP_LIMIT = 200  # Endless loops are easy to find, and each would take a second.
 

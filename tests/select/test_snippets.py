@@ -2,12 +2,12 @@
 
 import pytest
 
+from nvisel.cpp.arithmetic import Int64
+from nvisel.cpp.compiler import compile_snippet
+from nvisel.cpp.library import Library
+from nvisel.cpp.numbers import APFloat, APInt
 from nvisel.diagnostics import NotModelledError, Source, Span
 from nvisel.target.model import Snippet
-from nvisel.target.snippets.arithmetic import Int64
-from nvisel.target.snippets.compiler import compile_snippet
-from nvisel.target.snippets.library import Library
-from nvisel.target.snippets.numbers import APFloat, APInt
 
 
 def run(code, kind="predicate", *arguments, **names):

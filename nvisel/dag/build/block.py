@@ -12,9 +12,9 @@ from nvisel.dag.build.memory import MEMORY
 from nvisel.dag.factory import DAG
 from nvisel.dag.graph import NODES_AN_INSTRUCTION
 from nvisel.dag.knownbits import leading_zeros
-from nvisel.dag.machine import Register
 from nvisel.diagnostics import not_modelled
-from nvisel.target.valuetypes import is_integer, is_vector
+from nvisel.machine.code import Register
+from nvisel.semantics.valuetypes import is_integer, is_vector
 
 _BUILDERS = {**OPERATIONS, **MEMORY, **CONTROL, "call": build_call}
 

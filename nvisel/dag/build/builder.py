@@ -13,10 +13,10 @@ from nvisel.dag.build.function import FunctionState
 from nvisel.dag.build.types import member_count, members, value_type
 from nvisel.dag.factory import DAG
 from nvisel.dag.legalize.shapes import from_registers, register_types, to_registers
-from nvisel.dag.machine import Register
 from nvisel.dag.node import Value
 from nvisel.diagnostics import not_modelled
-from nvisel.target.valuetypes import CHAIN, bits, is_integer
+from nvisel.machine.code import Register
+from nvisel.semantics.valuetypes import CHAIN, bits, is_integer
 
 Built = Value | list[Value]
 """An IR value in the DAG: an aggregate is the list of its members."""

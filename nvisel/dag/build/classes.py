@@ -9,7 +9,7 @@ from nvisel.dag import floats
 from nvisel.dag.build.builder import Builder
 from nvisel.dag.build.instructions import refuse_fp128
 from nvisel.dag.node import Value
-from nvisel.target import valuetypes as vts
+from nvisel.semantics import valuetypes as vts
 
 _SIGNALLING, _QUIET, _PLUS_ZERO = 0, 1, 6
 """Bits of the mask. The positive classes rise from +0 to infinity, and the negative ones mirror them."""

@@ -6,7 +6,7 @@ from nvisel import ir
 from nvisel.dag.build.builder import Builder
 from nvisel.dag.build.instructions import Build
 from nvisel.dag.node import Value
-from nvisel.target.valuetypes import CHAIN
+from nvisel.semantics.valuetypes import CHAIN
 
 
 def _label(builder: Builder, block: ir.Block) -> Value:

@@ -7,8 +7,8 @@ from nvisel.dag.build.types import members
 from nvisel.dag.context import Context
 from nvisel.dag.legalize.shapes import register_types
 from nvisel.dag.lowering import Lowering
-from nvisel.dag.machine import FrameObject, MachineBlock, MachineInstruction, Register
 from nvisel.diagnostics import Span, error
+from nvisel.machine.code import FrameObject, MachineBlock, MachineInstruction, Register
 
 
 class FunctionState:

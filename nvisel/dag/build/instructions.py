@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from nvisel import ir
-from nvisel.dag import conditions
 from nvisel.dag.build.builder import Builder, Built
 from nvisel.dag.build.types import member_range
 from nvisel.dag.node import Value
 from nvisel.diagnostics import not_modelled
-from nvisel.target import valuetypes as vts
+from nvisel.semantics import conditions
+from nvisel.semantics import valuetypes as vts
 
 Build = Callable[[Builder, ir.Instruction], Built | None]
 

@@ -10,9 +10,9 @@ from nvisel.dag.build.memory import copy_memory, set_memory
 from nvisel.dag.legalize.expansions import signed_overflow
 from nvisel.dag.node import Memory, Value
 from nvisel.diagnostics import not_modelled
-from nvisel.target import valuetypes as vts
+from nvisel.semantics import valuetypes as vts
+from nvisel.semantics.valuetypes import CHAIN
 from nvisel.target.intrinsics import Intrinsic
-from nvisel.target.valuetypes import CHAIN
 
 _SAME_NAME = ("fabs", "fma", "smin", "smax", "umin", "umax", "ctpop", "bswap", "bitreverse", "fshl", "fshr")
 _WITH_AN_F = (

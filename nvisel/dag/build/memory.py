@@ -10,8 +10,8 @@ from nvisel.dag.build.instructions import Build
 from nvisel.dag.factory import part_of
 from nvisel.dag.node import Memory, Value
 from nvisel.diagnostics import not_modelled
-from nvisel.target import valuetypes as vts
-from nvisel.target.valuetypes import CHAIN
+from nvisel.semantics import valuetypes as vts
+from nvisel.semantics.valuetypes import CHAIN
 
 _STACK_ALIGN = 8
 _LONGEST_UNROLLED_COPY = 65_536

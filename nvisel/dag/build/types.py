@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from nvisel import ir
 from nvisel.diagnostics import Span, not_modelled
-from nvisel.target import valuetypes as vts
+from nvisel.semantics import valuetypes as vts
 
 MOST_MEMBERS = 65_536
 MOST_LANES = 4_096

@@ -6,7 +6,7 @@ from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operan
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import is_non_negative, share_no_bits
 from nvisel.dag.node import NO_FLAGS, Node
-from nvisel.target.valuetypes import bits, is_vector, unsigned
+from nvisel.semantics.valuetypes import bits, is_vector, unsigned
 
 RULES = Rules()
 DISJOINT = frozenset({"disjoint"})

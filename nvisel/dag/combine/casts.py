@@ -8,7 +8,7 @@ from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.folding import INTEGER_EXTENDS
 from nvisel.dag.knownbits import are_zero, is_non_negative, ones, sign_bits
 from nvisel.dag.node import Node, Value
-from nvisel.target.valuetypes import bits, is_vector
+from nvisel.semantics.valuetypes import bits, is_vector
 
 RULES = Rules()
 

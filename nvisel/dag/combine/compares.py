@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from nvisel.dag import conditions
 from nvisel.dag.combine.table import Rules, constant, constant_operand
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import ones
 from nvisel.dag.legalize.expansions import expand_one_bit_setcc
 from nvisel.dag.node import Node
-from nvisel.target.valuetypes import bits, is_integer, is_vector, signed
+from nvisel.semantics import conditions
+from nvisel.semantics.valuetypes import bits, is_integer, is_vector, signed
 
 RULES = Rules()
 _BINARY = frozenset(

@@ -13,7 +13,7 @@ from nvisel.dag.combine.table import Rules, constant_operand
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import known_bits, ones
 from nvisel.dag.node import Node, Value
-from nvisel.target.valuetypes import bits, is_vector
+from nvisel.semantics.valuetypes import bits, is_vector
 
 RULES = Rules()
 _DEEPEST = 6

@@ -10,7 +10,7 @@ from nvisel.dag.combine.table import Rules, constant
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import is_non_negative, leading_zeros
 from nvisel.dag.node import Node, Value
-from nvisel.target.valuetypes import bits, is_vector, signed, unsigned
+from nvisel.semantics.valuetypes import bits, is_vector, signed, unsigned
 
 RULES = Rules()
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 
-from nvisel.dag import conditions, floats
+from nvisel.dag import floats
 from nvisel.dag.combine.table import Rules, both_ways
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.legalize.floating import change_sign_bit
 from nvisel.dag.node import Node, Value
-from nvisel.target.valuetypes import is_integer, is_vector
+from nvisel.semantics import conditions
+from nvisel.semantics.valuetypes import is_integer, is_vector
 
 RULES = Rules()
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from nvisel.dag import conditions
 from nvisel.dag.combine.arithmetic import DISJOINT
 from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operand
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.folding import INTEGER_EXTENDS
 from nvisel.dag.knownbits import are_zero, share_no_bits
 from nvisel.dag.node import Node, Value
-from nvisel.target.valuetypes import is_integer
+from nvisel.semantics import conditions
+from nvisel.semantics.valuetypes import is_integer
 
 RULES = Rules()
 

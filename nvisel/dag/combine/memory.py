@@ -9,8 +9,8 @@ from nvisel.dag.folding import INTEGER_EXTENDS
 from nvisel.dag.knownbits import ones
 from nvisel.dag.legalize.memory import is_plain, load_part
 from nvisel.dag.node import Memory, Node, Value
-from nvisel.target import valuetypes as vts
-from nvisel.target.valuetypes import bits, integer, is_integer, is_vector, store_bytes
+from nvisel.semantics import valuetypes as vts
+from nvisel.semantics.valuetypes import bits, integer, is_integer, is_vector, store_bytes
 
 RULES = Rules()
 _FURTHEST_FORWARDING = 18

@@ -6,7 +6,7 @@ from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operan
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import is_non_negative, leading_zeros, ones, sign_bits
 from nvisel.dag.node import Node, Value
-from nvisel.target.valuetypes import bits
+from nvisel.semantics.valuetypes import bits
 
 RULES = Rules()
 

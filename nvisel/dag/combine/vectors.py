@@ -7,8 +7,8 @@ from nvisel.dag.combine.table import Rules
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.folding import scalar_from_bits
 from nvisel.dag.node import Node, Value
-from nvisel.target import valuetypes as vts
-from nvisel.target.valuetypes import bits, is_integer, is_vector, scalar_bits, unsigned
+from nvisel.semantics import valuetypes as vts
+from nvisel.semantics.valuetypes import bits, is_integer, is_vector, scalar_bits, unsigned
 
 RULES = Rules()
 

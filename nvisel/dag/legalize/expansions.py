@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nvisel.dag.factory import DAG, SHIFT_AMOUNT, Replacement, Rule
 from nvisel.dag.node import Node, Value
-from nvisel.target.valuetypes import bits
+from nvisel.semantics.valuetypes import bits
 
 _ORDER = {"smin": "SETLT", "smax": "SETGT", "umin": "SETULT", "umax": "SETUGT"}
 

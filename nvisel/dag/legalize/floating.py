@@ -6,8 +6,8 @@ import math
 
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.node import Node, Value
-from nvisel.target import valuetypes as vts
-from nvisel.target.valuetypes import bits
+from nvisel.semantics import valuetypes as vts
+from nvisel.semantics.valuetypes import bits
 
 
 def promote_to_f32(dag: DAG, node: Node) -> Replacement:

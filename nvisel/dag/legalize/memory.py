@@ -5,7 +5,7 @@ from __future__ import annotations
 from nvisel.dag.factory import DAG, Replacement, part_of
 from nvisel.dag.node import Memory, Node, Value
 from nvisel.diagnostics import error
-from nvisel.target.valuetypes import bits, integer, is_integer, is_vector, store_bytes
+from nvisel.semantics.valuetypes import bits, integer, is_integer, is_vector, store_bytes
 
 
 def _check_divisible(node: Node, stored: str) -> None:

@@ -5,12 +5,12 @@ A rule extends an operand only if its operation would otherwise see those bits.
 
 from __future__ import annotations
 
-from nvisel.dag import conditions
 from nvisel.dag.factory import DAG, Replacement, Rule
 from nvisel.dag.knownbits import sign_bits
 from nvisel.dag.legalize.shapes import promoted_type
 from nvisel.dag.node import Node, Value
-from nvisel.target.valuetypes import bits
+from nvisel.semantics import conditions
+from nvisel.semantics.valuetypes import bits
 
 _EXTENSION = {
     **dict.fromkeys(["add", "sub", "mul", "and", "or", "xor", "shl", "select"], "any"),

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from nvisel.dag.factory import DAG
 from nvisel.dag.lowering import Lowering
 from nvisel.dag.node import Value
-from nvisel.target import valuetypes as vts
-from nvisel.target.valuetypes import bits
+from nvisel.semantics import valuetypes as vts
+from nvisel.semantics.valuetypes import bits
 
 WIDEST = 64
 

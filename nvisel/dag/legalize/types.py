@@ -17,7 +17,7 @@ from nvisel.dag.legalize.vectors import cut_vector
 from nvisel.dag.node import Node
 from nvisel.dag.rules import apply
 from nvisel.diagnostics import not_modelled
-from nvisel.target.valuetypes import is_integer, is_vector
+from nvisel.semantics.valuetypes import is_integer, is_vector
 
 _MARKERS = ("promoted", "build_pair", "pieces")
 

@@ -8,8 +8,8 @@ from nvisel.dag.factory import DAG, Replacement, Rule
 from nvisel.dag.legalize.memory import load_part, store_part
 from nvisel.dag.legalize.shapes import cut_integer, join_integers, pack, piece_types, unpack
 from nvisel.dag.node import Node, Value
-from nvisel.target import valuetypes as vts
-from nvisel.target.valuetypes import bits, is_vector
+from nvisel.semantics import valuetypes as vts
+from nvisel.semantics.valuetypes import bits, is_vector
 
 
 def _pieces(value: Value) -> list[Value]:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from nvisel.dag import conditions
 from nvisel.dag.factory import DAG, Replacement, Rule
 from nvisel.dag.legalize.memory import load_part, store_part
 from nvisel.dag.node import Node, Value
-from nvisel.target.valuetypes import GLUE, bits, integer
+from nvisel.semantics import conditions
+from nvisel.semantics.valuetypes import GLUE, bits, integer
 
 
 def _half_width(value: Value) -> int:

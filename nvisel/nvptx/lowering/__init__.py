@@ -11,13 +11,13 @@ from nvisel.dag.combine.table import merged
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.lowering import Lowering
 from nvisel.dag.node import Node, Value
-from nvisel.nvptx import spaces
 from nvisel.nvptx.forms import packs_floats
 from nvisel.nvptx.lowering import parameters
 from nvisel.nvptx.lowering.actions import PACKED_TYPES, action_table
 from nvisel.nvptx.lowering.combines import RULES
 from nvisel.nvptx.lowering.memory import OWN_TYPE_RULES
 from nvisel.options import Options
+from nvisel.semantics import spaces
 from nvisel.target.subtarget import Subtarget
 
 

@@ -13,7 +13,7 @@ from nvisel.dag.build.builder import Builder
 from nvisel.dag.legalize.shapes import join_integers, pack
 from nvisel.dag.node import Memory, Node, Value
 from nvisel.diagnostics import not_modelled
-from nvisel.nvptx import abi, spaces
+from nvisel.nvptx import abi
 from nvisel.nvptx.forms import has_parameter_instructions
 from nvisel.nvptx.lowering.memory import in_register
 from nvisel.nvptx.lowering.parameters import (
@@ -26,7 +26,8 @@ from nvisel.nvptx.lowering.parameters import (
     stored_type,
     to_slots,
 )
-from nvisel.target.valuetypes import CHAIN, GLUE, bits, integer, lanes, scalar, store_bytes, vector
+from nvisel.semantics import spaces
+from nvisel.semantics.valuetypes import CHAIN, GLUE, bits, integer, lanes, scalar, store_bytes, vector
 
 
 def _vector_suffix(count: int) -> str:

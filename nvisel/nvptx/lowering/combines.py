@@ -8,8 +8,8 @@ from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import not_modelled
 from nvisel.nvptx.hooks import allows_fma, flushes_denormals, needs_exact_root
 from nvisel.nvptx.lowering.packed import permute
-from nvisel.target import valuetypes as vts
-from nvisel.target.valuetypes import bits
+from nvisel.semantics import valuetypes as vts
+from nvisel.semantics.valuetypes import bits
 
 RULES = Rules()
 

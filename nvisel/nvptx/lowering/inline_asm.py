@@ -6,11 +6,11 @@ from nvisel import ir
 from nvisel.dag.build.builder import Builder
 from nvisel.dag.factory import DAG
 from nvisel.dag.legalize.shapes import cut_integer, join_integers
-from nvisel.dag.machine import Register
 from nvisel.dag.node import InlineAsm, Value
 from nvisel.diagnostics import error, not_modelled
+from nvisel.machine.code import Register
 from nvisel.nvptx.refusal import require
-from nvisel.target.valuetypes import CHAIN, bits, integer, is_integer, is_vector
+from nvisel.semantics.valuetypes import CHAIN, bits, integer, is_integer, is_vector
 
 _REGISTER_TYPES = {"b": "i1", "c": "i16", "h": "i16", "r": "i32", "f": "i32", "q": "i128"}
 _REGISTER_TYPES |= dict.fromkeys("lNd", "i64")

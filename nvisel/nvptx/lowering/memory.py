@@ -6,10 +6,10 @@ from nvisel.dag.factory import DAG, Replacement, Rule
 from nvisel.dag.legalize.shapes import cut_integer, join_integers, pack, unpack
 from nvisel.dag.legalize.vectors import elements
 from nvisel.dag.node import Memory, Node, Value
-from nvisel.nvptx import spaces
 from nvisel.select.intrinsics import root_of
-from nvisel.target import valuetypes as vts
-from nvisel.target.valuetypes import CHAIN, bits
+from nvisel.semantics import spaces
+from nvisel.semantics import valuetypes as vts
+from nvisel.semantics.valuetypes import CHAIN, bits
 
 _QUERY_CANCEL = "llvm.nvvm.clusterlaunchcontrol.query_cancel."
 

@@ -9,10 +9,10 @@ from nvisel.dag.legalize import floating
 from nvisel.dag.legalize.expansions import expand_funnel_shift
 from nvisel.dag.node import Node
 from nvisel.diagnostics import error, note, warning
-from nvisel.nvptx import spaces
 from nvisel.nvptx.hooks import flushes_denormals
 from nvisel.nvptx.refusal import require
-from nvisel.target.valuetypes import CHAIN, GLUE, bits
+from nvisel.semantics import spaces
+from nvisel.semantics.valuetypes import CHAIN, GLUE, bits
 
 _CONTRACT = frozenset({"contract"})
 _PERMUTATIONS = {

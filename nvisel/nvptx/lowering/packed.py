@@ -5,7 +5,7 @@ from __future__ import annotations
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import ANALYSES, Known, known_bits
 from nvisel.dag.node import Node, Value
-from nvisel.target.valuetypes import scalar_bits, unsigned
+from nvisel.semantics.valuetypes import scalar_bits, unsigned
 
 
 def permute(dag: DAG, low: Value, high: Value, selector: Value | int) -> Value:

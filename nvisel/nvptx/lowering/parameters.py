@@ -9,9 +9,10 @@ from nvisel.dag.factory import DAG
 from nvisel.dag.legalize.shapes import cut_integer, join_integers, pack, promoted_type, unpack
 from nvisel.dag.node import Memory, Value
 from nvisel.diagnostics import error
-from nvisel.nvptx import abi, spaces
-from nvisel.target import valuetypes as vts
-from nvisel.target.valuetypes import CHAIN, bits, store_bytes
+from nvisel.nvptx import abi
+from nvisel.semantics import spaces
+from nvisel.semantics import valuetypes as vts
+from nvisel.semantics.valuetypes import CHAIN, bits, store_bytes
 
 
 class Slot(NamedTuple):

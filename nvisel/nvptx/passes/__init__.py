@@ -9,11 +9,11 @@ from importlib import import_module
 from typing import NamedTuple
 
 from nvisel.dag.context import Context
-from nvisel.dag.machine import MachineFunction
+from nvisel.machine.code import MachineFunction
+from nvisel.machine.passes import cse, deadcode, phis
+from nvisel.machine.passes.coalescing import coalesce_registers
 from nvisel.nvptx.passes import frame, rewrites
 from nvisel.nvptx.passes.handles import replace_image_handles
-from nvisel.select.passes import cse, deadcode, phis
-from nvisel.select.passes.coalescing import coalesce_registers
 
 _ALWAYS, _ABOVE_O0, _OPTIMISING = range(3)
 
@@ -34,7 +34,7 @@ def _on_branches(module: str, function: str, level: int = _OPTIMISING) -> Machin
     """A function of `select.passes`, which is imported only if there are branches."""
 
     def run(context: Context) -> None:
-        getattr(import_module(f"nvisel.select.passes.{module}"), function)(context.machine)
+        getattr(import_module(f"nvisel.machine.passes.{module}"), function)(context.machine)
 
     return MachinePass(run, level, needs_branches=True)
 

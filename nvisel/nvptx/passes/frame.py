@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections import Counter
 
 from nvisel.dag.context import Context
-from nvisel.dag.machine import FrameObject, FrameSlot, MachineInstruction, Register, SpecialRegister
 from nvisel.diagnostics import not_modelled
 from nvisel.ir import align_to
+from nvisel.machine.code import FrameObject, FrameSlot, MachineInstruction, Register, SpecialRegister
 from nvisel.nvptx.passes.rewrites import required
 
 _STACK_ALIGN = 8

@@ -8,10 +8,10 @@ from __future__ import annotations
 from typing import Any
 
 from nvisel.dag.context import Context
-from nvisel.dag.machine import MachineInstruction, Register
+from nvisel.machine.code import MachineInstruction, Register
+from nvisel.machine.passes.uses import Uses
 from nvisel.nvptx import abi
 from nvisel.nvptx.passes.rewrites import find, load_operands, required
-from nvisel.select.passes.uses import Uses
 
 _HANDLE_SOURCES = frozenset({"texsurf_handles"})
 _FAMILIES = ("TEX_", "TLD4_", "TXQ_", "SULD_", "SUST_", "SUQ_")

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Container
 
 from nvisel.dag.context import Context
-from nvisel.dag.machine import MachineInstruction, Register
 from nvisel.diagnostics import not_modelled
-from nvisel.nvptx import abi, spaces
+from nvisel.machine.code import MachineInstruction, Register
+from nvisel.machine.passes.uses import Uses, rename
+from nvisel.nvptx import abi
 from nvisel.nvptx.forms import current_name
-from nvisel.select.passes.uses import Uses, rename
+from nvisel.semantics import spaces
 from nvisel.target.model import Instruction
 
 _MOVES = {"i1": "IMOV1r", "i16": "MOV16r", "i32": "IMOV32r", "i64": "IMOV64r", "i128": "IMOV128r"}
@@ -107,6 +108,6 @@ def lower_copies(context: Context) -> None:
 
 
 def insert_jumps(context: Context) -> None:
-    from nvisel.select.passes import branches
+    from nvisel.machine.passes import branches
 
     branches.insert_jumps(context.machine, required("GOTO", "a jump", context))

@@ -8,9 +8,9 @@ After them every block is reachable, every access states its alignment, and ever
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from nvisel.nvptx.prepare.editing import Log
 from nvisel.nvptx.prepare.module import prepare_module, upgrade_module
-from nvisel.nvptx.prepare.work import Work
+from nvisel.passes.editing import Log
+from nvisel.passes.work import Work
 
 if TYPE_CHECKING:
     from nvisel.dag.context import Context
@@ -28,34 +28,36 @@ class Pass(NamedTuple):
 _DIVISIONS = "udiv sdiv urem srem"
 _MEMORY_INTRINSICS = "llvm.memcpy llvm.memmove llvm.memset"
 PASSES = (
-    Pass("unreachable_blocks", "blocks"),
-    Pass("memory_loops", _MEMORY_INTRINSICS),
-    Pass("wide_division", _DIVISIONS),
-    Pass("reflect", "__nvvm_reflect __nvvm_reflect_ocl llvm.nvvm.reflect llvm.is llvm.objectsize"),
-    Pass("lower_arguments", "kernel byval"),
-    Pass("promote_allocas", "alloca", True),
-    Pass("infer_address_spaces", "kernel byval alloca addrspacecast variables", True),
-    Pass("local_atomics", "atomicrmw", True),
-    Pass("constant_offsets", "getelementptr", True),
-    Pass("speculate", "blocks", True),
-    Pass("dead_code", "always", True),
-    Pass("early_cse", "always", True),
-    Pass("dead_code", "early-cse", True),
-    Pass("expand_atomics", "atomic"),
-    Pass("variadics", "variadic va_arg llvm.va_start llvm.va_copy llvm.va_end"),
-    Pass("reductions", "llvm.vector"),
-    Pass("early_cse", "expand-atomics variadics reductions", True),
-    Pass("promote_allocas", "variadics", True),
-    Pass("invariant_loads", "load", True),
-    Pass("lower_unreachable", "unreachable"),
-    Pass("bypass_division", _DIVISIONS, True),
-    Pass("empty_blocks", "blocks", True),
-    Pass("count_zeros", "llvm.cttz", True),
-    Pass("memory_alignment", _MEMORY_INTRINSICS, True),
-    Pass("sink", "blocks", True),
-    Pass("fold_branches", "blocks", True),
-    Pass("aggregate_copies", "store"),
-    Pass("hoist_allocas", "alloca"),
+    Pass("passes.unreachable_blocks", "blocks"),
+    Pass("passes.memory_loops", _MEMORY_INTRINSICS),
+    Pass("passes.wide_division", _DIVISIONS),
+    Pass(
+        "nvptx.prepare.reflect", "__nvvm_reflect __nvvm_reflect_ocl llvm.nvvm.reflect llvm.is llvm.objectsize"
+    ),
+    Pass("nvptx.prepare.lower_arguments", "kernel byval"),
+    Pass("passes.promote_allocas", "alloca", True),
+    Pass("nvptx.prepare.infer_address_spaces", "kernel byval alloca addrspacecast variables", True),
+    Pass("nvptx.prepare.local_atomics", "atomicrmw", True),
+    Pass("passes.constant_offsets", "getelementptr", True),
+    Pass("passes.speculate", "blocks", True),
+    Pass("passes.dead_code", "always", True),
+    Pass("passes.early_cse", "always", True),
+    Pass("passes.dead_code", "early-cse", True),
+    Pass("nvptx.prepare.expand_atomics", "atomic"),
+    Pass("nvptx.prepare.variadics", "variadic va_arg llvm.va_start llvm.va_copy llvm.va_end"),
+    Pass("passes.reductions", "llvm.vector"),
+    Pass("passes.early_cse", "expand-atomics variadics reductions", True),
+    Pass("passes.promote_allocas", "variadics", True),
+    Pass("nvptx.prepare.invariant_loads", "load", True),
+    Pass("nvptx.prepare.lower_unreachable", "unreachable"),
+    Pass("passes.bypass_division", _DIVISIONS, True),
+    Pass("passes.empty_blocks", "blocks", True),
+    Pass("passes.count_zeros", "llvm.cttz", True),
+    Pass("passes.memory_alignment", _MEMORY_INTRINSICS, True),
+    Pass("passes.sink", "blocks", True),
+    Pass("passes.fold_branches", "blocks", True),
+    Pass("passes.aggregate_copies", "store"),
+    Pass("passes.hoist_allocas", "alloca"),
 )
 
 
@@ -66,8 +68,8 @@ def prepare_function(context: "Context", log: Log) -> None:
         if counted_at != len(work.changes):
             present, counted_at = _census(work), len(work.changes)
         if (work.optimises or not only_when_optimising) and not present.isdisjoint(triggers.split()):
-            work.rule = name.replace("_", "-")
-            import_module(f"{__name__}.{name}").run(work)
+            work.rule = name.rpartition(".")[2].replace("_", "-")
+            import_module(f"nvisel.{name}").run(work)
 
 
 def _census(work: Work) -> set[str]:

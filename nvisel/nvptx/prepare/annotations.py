@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from nvisel import ir
 from nvisel.diagnostics import error
-from nvisel.nvptx.prepare.editing import Log
+from nvisel.passes.editing import Log
 
 _NUMBERS = {
     "maxclusterrank": "nvvm.maxclusterrank",

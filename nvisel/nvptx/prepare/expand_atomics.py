@@ -13,10 +13,10 @@ from typing import NamedTuple
 from nvisel import ir
 from nvisel.diagnostics import error, not_modelled, note
 from nvisel.nvptx.forms import states_ordering
-from nvisel.nvptx.prepare.atomic_operations import updated_value
-from nvisel.nvptx.prepare.editing import REMOVED, Builder, add_incoming, clone
-from nvisel.nvptx.prepare.pointers import ADDRESS_OPERAND
-from nvisel.nvptx.prepare.work import Work
+from nvisel.passes.atomic_operations import updated_value
+from nvisel.passes.editing import REMOVED, Builder, add_incoming, clone
+from nvisel.passes.pointers import ADDRESS_OPERAND
+from nvisel.passes.work import Work
 
 _WORD_BYTES = 4
 _BITWISE = ("and", "or", "xor")

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from nvisel import ir
 from nvisel.nvptx import abi
-from nvisel.nvptx.prepare import pointers
-from nvisel.nvptx.prepare.editing import clone, prepend, replace, splice
-from nvisel.nvptx.prepare.pointers import ADDRESS_OPERAND, Operation
-from nvisel.nvptx.prepare.work import Work
-from nvisel.nvptx.spaces import CONSTANT, GENERIC, GLOBAL, LOCAL, PARAM, SHARED, SHARED_CLUSTER
+from nvisel.passes import pointers
+from nvisel.passes.editing import clone, prepend, replace, splice
+from nvisel.passes.pointers import ADDRESS_OPERAND, Operation
+from nvisel.passes.work import Work
+from nvisel.semantics.spaces import CONSTANT, GENERIC, GLOBAL, LOCAL, PARAM, SHARED, SHARED_CLUSTER
 
 _UNKNOWN = -1
 _CARRIERS = {

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from nvisel import ir
-from nvisel.nvptx.prepare import pointers
-from nvisel.nvptx.prepare.work import Work
-from nvisel.nvptx.spaces import GLOBAL
+from nvisel.passes import pointers
+from nvisel.passes.work import Work
+from nvisel.semantics.spaces import GLOBAL
 
 
 def run(work: Work) -> None:

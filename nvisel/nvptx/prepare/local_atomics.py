@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from nvisel import ir
-from nvisel.nvptx.prepare.atomic_operations import updated_value
-from nvisel.nvptx.prepare.editing import Builder
-from nvisel.nvptx.prepare.work import Work
-from nvisel.nvptx.spaces import LOCAL
+from nvisel.passes.atomic_operations import updated_value
+from nvisel.passes.editing import Builder
+from nvisel.passes.work import Work
+from nvisel.semantics.spaces import LOCAL
 
 
 def run(work: Work) -> None:

@@ -10,10 +10,10 @@ from __future__ import annotations
 from nvisel import ir
 from nvisel.diagnostics import not_modelled
 from nvisel.nvptx import abi
-from nvisel.nvptx.prepare import pointers
-from nvisel.nvptx.prepare.editing import Builder, prepend, replace, splice, substitute, users
-from nvisel.nvptx.prepare.work import Work
-from nvisel.nvptx.spaces import GLOBAL, PARAM
+from nvisel.passes import pointers
+from nvisel.passes.editing import Builder, prepend, replace, splice, substitute, users
+from nvisel.passes.work import Work
+from nvisel.semantics.spaces import GLOBAL, PARAM
 
 _Users = dict[ir.Value, list[ir.Instruction]]
 _PARAM_POINTER = ir.pointer_type(PARAM)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from nvisel import ir
-from nvisel.nvptx.prepare.work import Work
+from nvisel.passes.work import Work
 
 _EXIT = ir.InlineAsm("exit;", "", frozenset(("sideeffect",)))
 

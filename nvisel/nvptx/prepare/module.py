@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from nvisel import ir
 from nvisel.diagnostics import Diagnostic
 from nvisel.nvptx.abi import assign_valid_names
-from nvisel.nvptx.prepare.editing import Log, rewrite
-from nvisel.nvptx.spaces import GENERIC, GLOBAL
+from nvisel.passes.editing import Log, rewrite
+from nvisel.semantics.spaces import GENERIC, GLOBAL
 from nvisel.target.calls import signature_mismatch
 
 if TYPE_CHECKING:

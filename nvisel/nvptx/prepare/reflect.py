@@ -8,11 +8,11 @@ from __future__ import annotations
 from nvisel import ir
 from nvisel.diagnostics import error
 from nvisel.ir.folding import is_zero
-from nvisel.nvptx.prepare import pointers
-from nvisel.nvptx.prepare.editing import erase, substitute, users
-from nvisel.nvptx.prepare.fold_branches import fold_terminators
-from nvisel.nvptx.prepare.simplify import fold_instruction
-from nvisel.nvptx.prepare.work import Work
+from nvisel.passes import pointers
+from nvisel.passes.editing import erase, substitute, users
+from nvisel.passes.fold_branches import fold_terminators
+from nvisel.passes.simplify import fold_instruction
+from nvisel.passes.work import Work
 
 _REFLECT = ("__nvvm_reflect", "__nvvm_reflect_ocl", "llvm.nvvm.reflect")
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from nvisel import ir
 from nvisel.diagnostics import Diagnostic, warning
-from nvisel.nvptx.prepare.editing import REMOVED, Builder, Log
-from nvisel.nvptx.spaces import GLOBAL, SHARED, SHARED_CLUSTER
+from nvisel.passes.editing import REMOVED, Builder, Log
+from nvisel.semantics.spaces import GLOBAL, SHARED, SHARED_CLUSTER
 from nvisel.target.description import Description
 from nvisel.target.intrinsics import Intrinsic, IntrinsicType
 

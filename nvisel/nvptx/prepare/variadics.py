@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from nvisel import ir
 from nvisel.diagnostics import error
-from nvisel.nvptx.prepare.editing import REMOVED, Builder, clone, prepend
-from nvisel.nvptx.prepare.work import Work
+from nvisel.passes.editing import REMOVED, Builder, clone, prepend
+from nvisel.passes.work import Work
 
 _LIST_INTRINSICS = ("llvm.va_start", "llvm.va_copy", "llvm.va_end")
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from nvisel import ir
 from nvisel.dag.context import Context
-from nvisel.dag.machine import MachineBlock
+from nvisel.machine.code import MachineBlock
+from nvisel.machine.mir import quoted
+from nvisel.machine.passes.flow import Flow, Loop
 from nvisel.nvptx.printing.comments import COLUMN, commented
 from nvisel.nvptx.printing.instruction import InstructionPrinter
 from nvisel.nvptx.printing.signature import definition_heading
-from nvisel.select.mir import quoted
-from nvisel.select.passes.flow import Flow, Loop
 
 
 class FunctionText(NamedTuple):

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from nvisel import ir
-from nvisel.dag.machine import MachineInstruction
 from nvisel.diagnostics import NviselError, error
+from nvisel.machine.code import MachineInstruction
 
 _ESCAPE = re.compile(r"(\$(?:[$(|)]|\d{1,9}|\{\d{1,9}(?::.)?\}|\{:\w*\})?)", re.ASCII)
 

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from nvisel import ir
 from nvisel.dag.context import Context
-from nvisel.dag.machine import (
+from nvisel.diagnostics import error, not_modelled, note
+from nvisel.machine.code import (
     FloatImmediate,
     FrameSlot,
     MachineBlock,
@@ -14,12 +15,11 @@ from nvisel.dag.machine import (
     Register,
     SpecialRegister,
 )
-from nvisel.diagnostics import error, not_modelled, note
+from nvisel.machine.mir import instruction_text
 from nvisel.nvptx import abi
 from nvisel.nvptx.forms import numbers_only_named_registers
 from nvisel.nvptx.printing.asmstring import Slot, parse_asm_string
 from nvisel.nvptx.printing.modifiers import MODIFIER_PRINTERS, silence
-from nvisel.select.mir import instruction_text
 from nvisel.target.model import Instruction
 
 _REGISTER_KINDS = {

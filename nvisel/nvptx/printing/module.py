@@ -10,11 +10,12 @@ from collections.abc import Mapping
 from nvisel import ir
 from nvisel.dag.context import ModuleContext
 from nvisel.diagnostics import error, not_modelled
-from nvisel.nvptx import abi, spaces
+from nvisel.machine.mir import quoted
+from nvisel.nvptx import abi
 from nvisel.nvptx.printing.comments import commented
 from nvisel.nvptx.printing.function import FunctionText
 from nvisel.nvptx.printing.signature import declaration
-from nvisel.select.mir import quoted
+from nvisel.semantics import spaces
 from nvisel.target.subtarget import ptx_version_text
 
 _KEEP_ALIVE = "llvm.used"

@@ -9,7 +9,7 @@ from nvisel import ir
 from nvisel.dag.context import ModuleContext
 from nvisel.diagnostics import Span, error, not_modelled
 from nvisel.nvptx import abi
-from nvisel.nvptx.spaces import CONSTANT, GLOBAL, LOCAL, NAMES, SHARED
+from nvisel.semantics.spaces import CONSTANT, GLOBAL, LOCAL, NAMES, SHARED
 
 STATE_SPACES = {space: f".{NAMES[space]}" for space in (GLOBAL, SHARED, CONSTANT, LOCAL)}
 _HANDLES = {"sampler": ".samplerref", "rdoimage": ".texref", "wroimage": ".surfref", "rdwrimage": ".surfref"}

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from nvisel import ir
 from nvisel.dag.context import ModuleContext
-from nvisel.dag.machine import FloatImmediate
 from nvisel.diagnostics import error, not_modelled
-from nvisel.nvptx import abi, spaces
+from nvisel.machine.code import FloatImmediate
+from nvisel.nvptx import abi
 from nvisel.nvptx.printing.instruction import float_text
 from nvisel.nvptx.printing.signature import STATE_SPACES, scalar_type
-from nvisel.target.valuetypes import signed
+from nvisel.semantics import spaces
+from nvisel.semantics.valuetypes import signed
 
 _LARGEST_INITIALISER = 1 << 26
 _ADDRESS_MODES = ("wrap", "clamp_to_border", "clamp_to_edge", "wrap", "mirror")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from nvisel.dag.node import Node, Value
 from nvisel.nvptx.stand_ins.memory import possibly_immediate
 from nvisel.select.stand_in import Selection
-from nvisel.target.valuetypes import CHAIN, GLUE, bits
+from nvisel.semantics.valuetypes import CHAIN, GLUE, bits
 
 
 def load_parameter(selection: Selection, node: Node) -> Sequence[Value]:

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import error, warning
-from nvisel.nvptx import spaces
 from nvisel.nvptx.forms import takes
 from nvisel.nvptx.hooks import select_address
 from nvisel.nvptx.refusal import require
 from nvisel.select.stand_in import Operands, Selection
-from nvisel.target.valuetypes import CHAIN, bits
+from nvisel.semantics import spaces
+from nvisel.semantics.valuetypes import CHAIN, bits
 
 _WEAK, _RELAXED, _ACQUIRE, _RELEASE, _VOLATILE, _RELAXED_MMIO = 0, 2, 4, 5, 8, 9
 _SIGNED, _UNTYPED = 1, 3

@@ -9,7 +9,7 @@ from nvisel.dag.node import Node, Value
 from nvisel.nvptx.forms import current_name, takes
 from nvisel.nvptx.hooks import compare_mode, flushes_denormals
 from nvisel.select.stand_in import Selection
-from nvisel.target.valuetypes import bits, lanes, scalar, unsigned
+from nvisel.semantics.valuetypes import bits, lanes, scalar, unsigned
 
 _Field = tuple[int, int, bool]
 """A start, a length, and whether it is signed."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from nvisel.dag.node import Node, Value
-from nvisel.nvptx import spaces
 from nvisel.nvptx.refusal import require
 from nvisel.select.stand_in import Selection
+from nvisel.semantics import spaces
 
 _REDUCTIONS = ("add", "min", "max", "inc", "dec", "and", "or", "xor")
 

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from nvisel.diagnostics import error
 from nvisel.files import replace_file
 from nvisel.target.description import Description
-from nvisel.target.loading import load_once
+from nvisel.target.store.loading import load_once
 
 _ENDINGS = (".td", ".inc", "Subtarget.h", "Subtarget.cpp")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import attrs
 
 from nvisel.diagnostics import Diagnostic, Span
-from nvisel.select.wording import predicate_text
+from nvisel.select.why.wording import predicate_text
 from nvisel.target.model import Pattern
 
 Json = dict[str, object]

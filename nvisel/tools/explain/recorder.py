@@ -21,10 +21,10 @@ from nvisel.select.stand_in import StandIn
 from nvisel.select.targets import target_text
 from nvisel.select.trace import Observer, machine_nodes
 from nvisel.select.vocabulary import CONSTANTS
-from nvisel.select.wording import pattern_label, reasons, remoteness
-from nvisel.target.flagnames import named_flags
+from nvisel.select.why.flagnames import named_flags
+from nvisel.select.why.wording import pattern_label, reasons, remoteness
+from nvisel.semantics.valuetypes import bits, unsigned
 from nvisel.target.model import Pattern
-from nvisel.target.valuetypes import bits, unsigned
 from nvisel.tools.explain.model import (
     Candidate,
     Decision,

@@ -13,7 +13,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from nvisel.diagnostics import Span, listed
-from nvisel.select.wording import predicate_text, trail_notes
+from nvisel.select.why.wording import predicate_text, trail_notes
 from nvisel.tools.explain.model import Candidate, Decision, Emitted, Explanation, FunctionTrace, Step
 from nvisel.tools.terminal import Screen, plain
 

@@ -14,8 +14,11 @@ from typing import ClassVar
 
 from attrs import frozen
 
+from nvisel.cpp.arithmetic import Int64, Unsigned
+from nvisel.cpp.compiler import Methods, compile_snippet
+from nvisel.cpp.library import Library
 from nvisel.diagnostics import NviselError
-from nvisel.nvptx.spaces import (
+from nvisel.semantics.spaces import (
     GENERIC,
     GLOBAL,
     NAMES,
@@ -23,13 +26,10 @@ from nvisel.nvptx.spaces import (
     SHORTENED,
     TENSOR,
 )
+from nvisel.semantics.valuetypes import POINTER, bits, signed
 from nvisel.target.flagwords import FlagWord
 from nvisel.target.intrinsics import Intrinsic
 from nvisel.target.model import Pattern, Position, Snippet
-from nvisel.target.snippets.arithmetic import Int64, Unsigned
-from nvisel.target.snippets.compiler import Methods, compile_snippet
-from nvisel.target.snippets.library import Library
-from nvisel.target.valuetypes import POINTER, bits, signed
 from nvisel.tools.findings import listing
 from nvisel.tools.lint.findings import Finding
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from nvisel.diagnostics import note
+from nvisel.semantics.valuetypes import bits, signed, unsigned
 from nvisel.target.description import Description
 from nvisel.target.model import Instruction, Path, Pattern, Position
-from nvisel.target.valuetypes import bits, signed, unsigned
 from nvisel.tools.findings import label, listing
 from nvisel.tools.lint.findings import Finding
 from nvisel.tools.lint.sources import constant_opcode

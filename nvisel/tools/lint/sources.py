@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from attrs import frozen
 
+from nvisel.semantics.valuetypes import POINTER
 from nvisel.target.description import Description
 from nvisel.target.model import Path, Pattern, Position
-from nvisel.target.valuetypes import POINTER
 
 
 @frozen

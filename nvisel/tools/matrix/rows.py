@@ -18,9 +18,9 @@ from nvisel.nvptx.triple import data_layout
 from nvisel.options import Options
 from nvisel.pipeline import Compilation
 from nvisel.select.targets import Targets, all_subtargets
+from nvisel.select.why.nearest import unknown_intrinsic
 from nvisel.target.description import Description
 from nvisel.target.intrinsics import Intrinsic
-from nvisel.target.nearest import unknown_intrinsic
 from nvisel.target.subtarget import Subtarget
 from nvisel.tools.calls import Call, calls
 from nvisel.tools.explain.model import Emitted

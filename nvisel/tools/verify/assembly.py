@@ -11,7 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from nvisel.nvptx import spaces
+from nvisel.semantics import spaces
 from nvisel.target.subtarget import Subtarget
 from nvisel.tools.findings import Fault, listing
 from nvisel.tools.verify.edges import Edges

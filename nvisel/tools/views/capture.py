@@ -16,8 +16,8 @@ from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import Span
 from nvisel.select.stand_in import StandIn
 from nvisel.select.trace import machine_nodes
+from nvisel.semantics.valuetypes import CHAIN, GLUE
 from nvisel.target.model import Instruction, Path, Pattern
-from nvisel.target.valuetypes import CHAIN, GLUE
 from nvisel.tools.explain.model import Decision
 from nvisel.tools.explain.provenance import identity
 from nvisel.tools.explain.recorder import Recorder

@@ -15,7 +15,7 @@ from nvisel.dag.dump import is_inline, node_text, operand_text, payload_text
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Value
 from nvisel.diagnostics import Span
-from nvisel.target.valuetypes import CHAIN, GLUE
+from nvisel.semantics.valuetypes import CHAIN, GLUE
 
 if TYPE_CHECKING:
     Graph: TypeAlias = nx.MultiDiGraph[int]

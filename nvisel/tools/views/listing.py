@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from nvisel.select.mir import quoted
+from nvisel.machine.mir import quoted
 from nvisel.tools.views.graphs import Graph, in_order
 
 _COMMENT_COLUMN = 72

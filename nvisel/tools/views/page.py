@@ -17,12 +17,12 @@ from typing import Any
 
 from nvisel import ir
 from nvisel.dag.context import Context
-from nvisel.dag.machine import MachineInstruction
 from nvisel.diagnostics import Diagnostic, NviselError, Span
+from nvisel.machine.code import MachineInstruction
 from nvisel.nvptx.printing.instruction import InstructionPrinter
 from nvisel.pipeline import Compilation
 from nvisel.select.targets import target_text
-from nvisel.select.wording import predicate_text
+from nvisel.select.why.wording import predicate_text
 from nvisel.tools.explain.model import Candidate, Step
 from nvisel.tools.explain.render import interest, why_later
 from nvisel.tools.views.capture import BlockViews, Capture, Choice

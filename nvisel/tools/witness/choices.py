@@ -13,21 +13,21 @@ from functools import cache, cached_property
 
 import attrs
 
-from nvisel.dag import conditions, floats
+from nvisel.dag import floats
 from nvisel.dag.context import Context, ModuleContext
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import NO_FLAGS, Memory, Node
 from nvisel.diagnostics import NviselError, Source
 from nvisel.ir.reader import read_module
-from nvisel.nvptx import spaces
 from nvisel.nvptx.hooks import snippet_hooks
 from nvisel.nvptx.triple import data_layout
 from nvisel.options import Options
 from nvisel.select.memory_checks import memory_test
 from nvisel.select.vocabulary import SelectorScope
+from nvisel.semantics import conditions, spaces
+from nvisel.semantics.valuetypes import bits, is_float, signed
 from nvisel.target.model import Position, Snippet
 from nvisel.target.subtarget import Subtarget
-from nvisel.target.valuetypes import bits, is_float, signed
 
 _FLUSHING = ' "denormal-fp-math-f32"="preserve-sign"'
 _FLAGS = ("", "contract", "afn", "nnan", "nsz", "nnan nsz", "fast", "nsw", "nuw", "exact", "disjoint")

@@ -5,7 +5,7 @@ A stand-in has no tree to write a witness from, so its cases are listed here.
 
 from __future__ import annotations
 
-from nvisel.nvptx import spaces
+from nvisel.semantics import spaces
 from nvisel.tools.witness.model import NAME
 
 _SCALARS = ("i8", "i16", "i32", "i64", "half", "float", "double")

@@ -12,9 +12,9 @@ from nvisel.diagnostics import Diagnostic, NviselError, Span
 from nvisel.nvptx.forms import has_parameter_instructions
 from nvisel.nvptx.stand_ins import BY_OPCODE, stand_ins
 from nvisel.target.description import Description
-from nvisel.target.loading import builtin_target, load_description
 from nvisel.target.model import Pattern
 from nvisel.target.patterns import COMMUTED
+from nvisel.target.store.loading import builtin_target, load_description
 from nvisel.tools.calls import calls
 from nvisel.tools.findings import label
 from nvisel.tools.witness.model import NAME, Output

@@ -9,13 +9,9 @@ from typing import NamedTuple, TypeVar
 
 from nvisel.dag import floats
 from nvisel.diagnostics import NviselError
-from nvisel.nvptx import spaces
 from nvisel.options import Options
-from nvisel.target.description import Description
-from nvisel.target.flagwords import flag_words
-from nvisel.target.intrinsics import Intrinsic, IntrinsicType
-from nvisel.target.model import INTRINSIC_OPCODES, Path, Pattern, Position
-from nvisel.target.valuetypes import (
+from nvisel.semantics import spaces
+from nvisel.semantics.valuetypes import (
     POINTER,
     bits,
     is_float,
@@ -25,6 +21,10 @@ from nvisel.target.valuetypes import (
     signed,
     unsigned,
 )
+from nvisel.target.description import Description
+from nvisel.target.flagwords import flag_words
+from nvisel.target.intrinsics import Intrinsic, IntrinsicType
+from nvisel.target.model import INTRINSIC_OPCODES, Path, Pattern, Position
 from nvisel.tools.calls import ir_type, resolved_type, result_type
 from nvisel.tools.witness.choices import Oracle
 from nvisel.tools.witness.model import NAME, Witness

@@ -1,0 +1,1 @@
+"""Machine instructions: scheduling, emission, MIR, and the passes after selection."""

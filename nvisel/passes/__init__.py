@@ -1,0 +1,1 @@
+"""IR to IR passes that suit any target. Each is a module with a `run(work)`."""

@@ -1,0 +1,121 @@
+"""What a pass is handed: the function, what is known of its target, and a way to report each change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterator
+from typing import TYPE_CHECKING
+
+from nvisel import ir
+from nvisel.ir.values import TERMINATORS
+from nvisel.passes.editing import Builder, Log, erase, rewrite
+
+if TYPE_CHECKING:
+    from nvisel.dag.context import Context
+
+NONE, READS, WRITES = range(3)
+"""What an instruction does beyond giving a value. WRITES stands for any side effect."""
+
+_EFFECTS = dict.fromkeys((*TERMINATORS, "store", "atomicrmw", "cmpxchg", "fence", "va_arg"), WRITES)
+_MAY_HAVE_EFFECT = frozenset((*_EFFECTS, "load", "call"))
+
+
+class Work:
+    def __init__(self, context: Context, log: Log) -> None:
+        self.context = context
+        self.function = context.function
+        self.module = context.module
+        self.layout = context.layout
+        self.optimises = context.options.opt_level > 0
+        self.rule = ""
+        """The name of the pass that is running."""
+        self.changes: list[str] = []
+        """The pass behind each change so far."""
+        self._log = log
+
+    def report(self, sentence: str, subject: ir.Instruction | ir.Argument | ir.Block) -> None:
+        """Every change must be reported: that is also how later passes know to look again."""
+        self.changes.append(self.rule)
+        self._log(self.rule, sentence, subject.span)
+
+    def rewrite(
+        self,
+        wanted: Callable[[ir.Instruction], object],
+        expand: Callable[[Builder, ir.Instruction], ir.Value | None],
+        sentence: str,
+    ) -> None:
+        def expand_and_report(builder: Builder, instruction: ir.Instruction) -> ir.Value | None:
+            value = expand(builder, instruction)
+            if value:
+                self.report(sentence, instruction)
+            return value
+
+        rewrite(self.module, self.function, wanted, expand_and_report)
+
+    def each(self, opcode: str) -> Iterator[ir.Instruction]:
+        return (
+            each for block in self.function.blocks for each in block.instructions if each.opcode == opcode
+        )
+
+    def intrinsic_name(self, instruction: ir.Instruction) -> str:
+        """The name of the intrinsic that is called, without overload suffixes, or else empty."""
+        if instruction.callee is None or not instruction.callee_name.startswith("llvm."):
+            return ""
+        intrinsic = self.context.description.intrinsic(instruction.callee_name)
+        return intrinsic.name if intrinsic else ""
+
+    def call_has(self, call: ir.Instruction, attribute: str, intrinsic_property: str = "") -> bool:
+        """Whether a call or its callee has an attribute, which for an intrinsic is a property."""
+        callee = call.callee
+        if attribute in call.attributes or not isinstance(callee, ir.Function):
+            return attribute in call.attributes
+        intrinsic = self.context.description.intrinsic(callee.name) if callee.is_intrinsic else None
+        return intrinsic_property in intrinsic.properties if intrinsic else attribute in callee.attributes
+
+    def effect(self, instruction: ir.Instruction) -> int:
+        if instruction.opcode == "load":
+            return WRITES if instruction.flags or instruction.ordering else READS
+        if instruction.opcode != "call":
+            return _EFFECTS.get(instruction.opcode, NONE)
+        callee = instruction.callee
+        if isinstance(callee, ir.Function) and callee.is_intrinsic:
+            intrinsic = self.context.description.intrinsic(callee.name)
+            if intrinsic is None or intrinsic.never_returns or not intrinsic.results:
+                return WRITES
+            return READS if intrinsic.only_reads else WRITES if intrinsic.has_chain else NONE
+        attributes = {**getattr(callee, "attributes", {}), **instruction.attributes}
+        if isinstance(callee, ir.InlineAsm) and "sideeffect" in callee.flags:
+            return WRITES
+        if attributes.get("memory") == "none" or "readnone" in attributes:
+            return NONE
+        only_reads = attributes.get("memory") in ("read", "argmem: read") or "readonly" in attributes
+        return READS if only_reads else WRITES
+
+    def is_removable(self, instruction: ir.Instruction) -> bool:
+        """Whether an instruction may go once nothing uses its value."""
+        if self.effect(instruction) == WRITES:
+            return instruction.callee_name == "llvm.assume"
+        if instruction.opcode != "call" or self.intrinsic_name(instruction):
+            return True
+        return self.call_has(instruction, "willreturn") and self.call_has(instruction, "nounwind")
+
+    def remove_dead(self, among: Container[ir.Instruction] | None = None) -> list[ir.Instruction]:
+        """Remove each instruction that no side effect depends on, or just those `among` some. Gives them."""
+        live: set[ir.Value] = set()
+        unseen: list[ir.Instruction] = []
+        # Uses mostly follow their definitions, so one sweep backwards settles nearly all.
+        for block in reversed(self.function.blocks):
+            for each in reversed(block.instructions):
+                is_kept = each in live or (among is not None and each not in among)
+                if is_kept or (each.opcode in _MAY_HAVE_EFFECT and not self.is_removable(each)):
+                    live.update(each.operands if each.callee is None else each.inputs)
+                else:
+                    unseen.append(each)
+        dead = dict.fromkeys(reversed(unseen))
+        pending: list[ir.Value] = [each for each in unseen if each in live]
+        while pending:
+            value = pending.pop()
+            if isinstance(value, ir.Instruction) and value in dead:
+                del dead[value]
+                pending += value.inputs
+        erase(dead)
+        return list(dead)

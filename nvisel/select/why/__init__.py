@@ -1,0 +1,1 @@
+"""Words for a failed selection: what came nearest, and what it lacked."""

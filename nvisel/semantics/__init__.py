@@ -1,0 +1,1 @@
+"""What values and operations mean, for any stage and any target."""

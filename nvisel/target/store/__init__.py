@@ -1,0 +1,1 @@
+"""Finding a description, and keeping it on disk between runs."""

@@ -1,0 +1,107 @@
+"""From the command line's choice of files to a description.
+
+The same description is handed out again for as long as its inputs read the same. A new one comes from
+the cache if it can, and only otherwise is the TableGen parser imported.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+from collections.abc import Callable, Sequence
+
+from nvisel.diagnostics import Source, error
+from nvisel.target.description import Description
+from nvisel.target.store.cache import Snapshot, cached
+
+_CHECKOUT_MAIN = os.path.join("lib", "Target", "NVPTX", "NVPTX.td")
+_LIVE_LIMIT = 4
+_live: dict[tuple[str, ...], tuple[Snapshot, Description]] = {}
+
+StrPath = str | os.PathLike[str]
+
+
+def builtin_target() -> str:
+    """The path of our own NVPTX.td: inside the package once installed, and beside it in a clone."""
+    package = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    installed = os.path.join(package, "td", "NVPTX.td")
+    in_clone = os.path.join(os.path.dirname(package), "td", "NVPTX.td")
+    return installed if os.path.isfile(installed) else in_clone
+
+
+def locate(td: StrPath | None, include_dirs: Sequence[StrPath], llvm: StrPath | None) -> tuple[str, ...]:
+    """The main file, followed by the folders in which to look for includes."""
+    if td and llvm:
+        raise error("--td and --llvm each name a description; give only one")
+    folders = [os.fspath(each) for each in include_dirs]
+    if td:
+        return os.fspath(td), *folders
+    checkout = os.fspath(llvm or os.environ.get("NVISEL_LLVM", ""))
+    if not checkout:
+        return builtin_target(), *folders
+    for top in (os.path.join(checkout, "llvm"), checkout):
+        main = os.path.join(top, _CHECKOUT_MAIN)
+        if os.path.isfile(main):
+            return main, *folders, os.path.dirname(main), os.path.join(top, "include")
+    origin = "" if llvm else " (from NVISEL_LLVM)"
+    raise error(
+        f"'{checkout}'{origin} is not an LLVM checkout: it has no {os.path.join('llvm', _CHECKOUT_MAIN)}"
+    )
+
+
+def load_description(
+    td: StrPath | None = None, include_dirs: Sequence[StrPath] = (), llvm: StrPath | None = None
+) -> Description:
+    """The description of a TableGen file, of a checkout, or else the built-in one, as its files now read."""
+    main, *folders = paths = locate(td, include_dirs, llvm)
+    snapshot: Snapshot | None
+    if not os.path.isfile(main):  # A pipe can be read only once, so there is nothing to compare it with.
+        snapshot = _build(main, folders)
+        return Description(snapshot.tables, snapshot.sources, _subtarget_sources(snapshot))
+    key = (*paths, *map(os.path.abspath, paths))
+    snapshot, description = _live.pop(key, None) or (None, None)
+    if not snapshot or not snapshot.is_current():
+        snapshot, description = cached(key, lambda: _build(main, folders)), None
+    subtarget = _subtarget_sources(snapshot)
+    texts = [each.text for each in subtarget]
+    if not description or [each.text for each in description.subtarget_sources] != texts:
+        description = Description(snapshot.tables, snapshot.sources, subtarget)
+    _live[key] = snapshot, description
+    if len(_live) > _LIVE_LIMIT:
+        del _live[next(iter(_live))]
+    return description
+
+
+def load_once(main: str, folders: Sequence[str], rename: Callable[[str], str]) -> Description:
+    """For files that will not stay: nothing is cached, and messages name them as `rename` says."""
+    snapshot = _build(main, folders)
+    subtarget = _subtarget_sources(snapshot)
+    for source in (*snapshot.sources, *subtarget):
+        source.name = rename(source.name)
+    return Description(snapshot.tables, snapshot.sources, subtarget)
+
+
+def _subtarget_sources(snapshot: Snapshot) -> tuple[Source, ...]:
+    """The subtarget's C++: beside the main file, or beside an NVPTX.td that it includes, or ours."""
+    main, *included = [each.name for each in snapshot.sources]
+    targets = [name for name in included if os.path.basename(name) == "NVPTX.td"]
+    for target in (main, *targets, builtin_target()):
+        paths = [f"{os.path.splitext(target)[0]}Subtarget.{suffix}" for suffix in ("h", "cpp")]
+        if os.path.isfile(paths[0]):
+            return tuple([Source.read(path) for path in paths if os.path.isfile(path)])
+    return ()
+
+
+def _build(main: str, folders: Sequence[str]) -> Snapshot:
+    from nvisel import tablegen
+    from nvisel.target.store.freeze import freeze
+
+    # Nearly all of the millions of objects made here live to the end, so looking for garbage is wasted.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        records = tablegen.load(main, folders)
+        return Snapshot(freeze(records), records.sources, records.absent)
+    finally:
+        if was_collecting:
+            gc.enable()
