@@ -34,7 +34,7 @@ __all__ = [
 _HOMES = (
     "diagnostics",
     "options",
-    "target.loading",
+    "target.store.loading",
     "api",
     "device.job",
     "device.tensormaps",
