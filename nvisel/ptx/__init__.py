@@ -1,0 +1,1 @@
+"""PTX text: its reader, and what each instruction means."""
