@@ -6,7 +6,7 @@ A span is two offsets. It becomes a line and a column only when it is printed.
 import os
 from collections.abc import Iterable
 from itertools import accumulate
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Severity = Literal["error", "warning", "note"]
 
@@ -17,11 +17,12 @@ _LARGEST_FILE = 256 << 20
 class Source:
     """A named text."""
 
-    __slots__ = ("_line_starts", "name", "text")
+    __slots__ = ("_line_starts", "caches", "name", "text")
 
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         self.text = text
+        self.caches: dict[tuple[object, ...], Any] = {}
         self._line_starts: list[int] = []
 
     @property

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
 from typing import Any
 
+from nvisel.caching import owned_cache
 from nvisel.cpp.arithmetic import (
     Symbol,
     binary,
@@ -405,7 +405,7 @@ class Function:
             scope.depth -= 1
 
 
-@cache
+@owned_cache
 def compile_snippet(snippet: Snippet) -> Function:
     """Its arguments are `N` and `Op` for a node's predicate, `N` and `V` for a transform, or else `Imm`."""
     name, code, span, kind = snippet

@@ -5,9 +5,9 @@ the first failure when selecting, and goes on to collect them all when someone w
 """
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from typing import Any, NamedTuple
 
+from nvisel.caching import owned_cache
 from nvisel.dag.factory import DAG
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.knownbits import known_bits
@@ -177,7 +177,7 @@ def _may_hold(predicate: Snippet, scope: SelectorScope) -> bool:
         return True
 
 
-@lru_cache(maxsize=4)
+@owned_cache
 def _compiled_rules(description: Description) -> dict[int, Rule]:
     """By the identity of their patterns. Every subtarget shares them."""
     return {}
@@ -240,6 +240,6 @@ def _has_operands(pattern: Pattern, opcodes: tuple[str, ...]) -> bool:
     )
 
 
-@lru_cache(maxsize=8)
+@owned_cache
 def index_for(subtarget: Subtarget) -> Index:
     return Index(subtarget)

@@ -6,9 +6,9 @@ The answer comes from trying each processor of the description with each PTX ver
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
+from nvisel.caching import owned_cache
 from nvisel.diagnostics import Diagnostic, listed, note
 from nvisel.options import Options
 from nvisel.target.description import Description
@@ -18,7 +18,7 @@ from nvisel.target.subtarget import Subtarget, ptx_version_text
 Condition = Callable[[Subtarget], object]
 
 
-@lru_cache(maxsize=4)
+@owned_cache
 def all_subtargets(description: Description) -> dict[str, list[Subtarget]]:
     """Each processor, oldest first, with each of its PTX versions, lowest first."""
     versions = sorted(
@@ -120,7 +120,7 @@ class Targets(NamedTuple):
         return "; or ".join(parts) or "no processor"
 
 
-@lru_cache(maxsize=256)
+@owned_cache
 def targets_meeting(description: Description, alternatives: frozenset[tuple[Snippet, ...]]) -> Targets:
     return Targets.where(description, meets(*alternatives))
 

@@ -6,6 +6,7 @@ Each answer is worked out on first use and kept. A faulty record is an error onl
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from nvisel.caching import Caches
 from nvisel.diagnostics import Source, Span
 from nvisel.target.catalog import Catalog, Memo
 from nvisel.target.instructions import build_instruction
@@ -49,6 +50,7 @@ class Description:
         self.span = Span(sources[0], 0, 0)
         """The start of the main file."""
         self.instruction_names = tables.listed["Instruction"]
+        self.caches: Caches = {}
         self._tables = tables
         self._records = records = Frozen(tables, sources)
         self._catalog = catalog = Catalog(records)

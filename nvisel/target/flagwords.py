@@ -3,9 +3,9 @@
 Bits that no field covers are reserved, and must be clear.
 """
 
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from nvisel.caching import owned_cache
 from nvisel.diagnostics import Diagnostic, NviselError, Span, error, listed, note
 from nvisel.semantics.valuetypes import bits, is_integer
 from nvisel.target.intrinsics import Intrinsic
@@ -98,7 +98,7 @@ def _read(record: "KeptRecord") -> FlagWord:
     return FlagWord(intrinsic.name, argument, tuple(fields), without, record.span)
 
 
-@lru_cache(maxsize=4096)
+@owned_cache
 def flag_words(description: "Description", intrinsic: str) -> tuple[FlagWord, ...]:
     words = map(_read, description.flag_word_records(intrinsic))
     return tuple(sorted(words, key=lambda word: word.argument))

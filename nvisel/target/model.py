@@ -6,6 +6,7 @@ keep it (`Constant`, `TargetConstant`), and a target's nodes keep their namespac
 
 from typing import NamedTuple
 
+from nvisel.caching import Caches
 from nvisel.diagnostics import Diagnostic, Span
 
 Path = tuple[int, ...]
@@ -22,6 +23,10 @@ class Snippet(NamedTuple):
     span: Span
     kind: str
     """`predicate`, `node` (sees `N`), `transform`, or what `Imm` is: `int64`, `APInt` or `APFloat`."""
+
+    @property
+    def caches(self) -> Caches:
+        return self.span.source.caches
 
 
 class RegisterClass(NamedTuple):
@@ -53,6 +58,10 @@ class Instruction(NamedTuple):
     properties: frozenset[str]
     """The record's true bits (`mayLoad`, `isCall`...), with those that its pattern implies."""
     span: Span
+
+    @property
+    def caches(self) -> Caches:
+        return self.span.source.caches
 
 
 class Position(NamedTuple):

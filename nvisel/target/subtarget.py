@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from nvisel.caching import Caches, owned_cache
 from nvisel.cpp.arithmetic import Unsigned
 from nvisel.cpp.compiler import UNKNOWN, Function, compile_snippet
 from nvisel.cpp.library import Library
@@ -59,7 +60,7 @@ _BASICS = Source(
 """What every subtarget can answer, whether or not its description has a header."""
 
 
-@lru_cache(maxsize=16)
+@owned_cache
 def _without_comments(source: Source) -> str:
     return re.sub(r"//[^\n]*|/\*(?s:.*?)\*/", lambda comment: " " * len(comment[0]), source.text)
 
@@ -76,7 +77,7 @@ def _at_body(text: str, offset: int) -> tuple[Parser, list[tuple[str, str]]] | N
     return (parser, parameters) if parser.token == "{" else None
 
 
-@lru_cache(maxsize=1024)
+@owned_cache
 def _definition(source: Source, name: str) -> Function | None:
     text, at = _without_comments(source), 0
     while (at := text.find(name, at + 1)) > 0:
@@ -98,14 +99,14 @@ def _definition(source: Source, name: str) -> Function | None:
     )
 
 
-@lru_cache(maxsize=16)
+@owned_cache
 def _unset_fields(description: Description) -> dict[str, Any]:
     values = {feature.field: feature.value for feature in description.features.values()}
     flags = {field: text == "false" for field, text in values.items() if text in ("true", "false")}
     return {field: Unsigned(0) for field, text in values.items() if text.isdecimal()} | flags
 
 
-@lru_cache(maxsize=16)
+@owned_cache
 def _features_by_record(description: Description) -> dict[str, str]:
     return {feature.record: name for name, feature in description.features.items()}
 
@@ -124,6 +125,7 @@ class Subtarget(Library):
     ) -> None:
         self.description = description
         self.options = options
+        self.caches: Caches = {}
         self._members: dict[str, Any] = {"TargetName": options.mcpu, "NoF16Math": options.nvptx_no_f16_math}
         super().__init__(self._members)
         self._answers: dict[tuple[Any, ...], Any] = {}

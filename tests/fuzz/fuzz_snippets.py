@@ -13,7 +13,6 @@ import atheris
 
 with atheris.instrument_imports(include=["nvisel.cpp", "nvisel.select.vocabulary"]):
     from nvisel.cpp import compiler, library, numbers
-    from nvisel.cpp.compiler import compile_snippet
     from nvisel.dag.graph import SelectionDAG
     from nvisel.dag.node import Memory
     from nvisel.diagnostics import NotModelledError, Source, Span
@@ -127,7 +126,6 @@ def run_one(raw):
     snippet = Snippet("p", code, Span(Source("fuzz.td", code), 0, 0), kind)
     with contextlib.suppress(NotModelledError):
         (scope.transform if kind == "transform" else scope.accepts)(snippet, node)
-    compile_snippet.cache_clear()
 
 
 if __name__ == "__main__":

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from nvisel import ir
+from nvisel.caching import owned_cache
 from nvisel.dag.build.builder import Builder
 from nvisel.dag.combine import COMBINES
 from nvisel.dag.combine.table import merged
@@ -57,6 +56,6 @@ class NVPTXLowering(Lowering):
         return address_space in (spaces.CONSTANT, spaces.PARAM)
 
 
-@lru_cache(maxsize=4)
+@owned_cache
 def lowering_for(subtarget: Subtarget, options: Options) -> Lowering:
     return NVPTXLowering(subtarget, options)

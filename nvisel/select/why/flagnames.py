@@ -7,8 +7,8 @@ intrinsic; the `$name` that a pattern binds; the PTX that the flag switches on; 
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 
+from nvisel.caching import owned_cache
 from nvisel.diagnostics import NviselError
 from nvisel.semantics.valuetypes import bits, is_integer
 from nvisel.target.description import Description
@@ -27,7 +27,6 @@ def literal_of(pattern: Pattern, argument: int) -> int | None:
     return position.value if position and isinstance(position.value, int) else None
 
 
-@lru_cache(maxsize=1)
 def _built_in() -> Description | None:
     try:
         return load_description(builtin_target())  # By name, or NVISEL_LLVM would take its place.
@@ -61,7 +60,7 @@ def _inferred_name(description: Description, intrinsic: Intrinsic, argument: int
     return ".".join(sorted(switched)) or f"argument {argument}"
 
 
-@lru_cache(maxsize=4096)
+@owned_cache
 def named_flags(description: Description, name: str) -> tuple[FlagWord, ...]:
     """A word for each argument that is an immediate, or a literal in some pattern."""
     intrinsic = description.intrinsic(name)

@@ -7,13 +7,13 @@ A hole is a choice of values whose sets share no pattern. A test that cannot be 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import islice, product
 from math import prod
 from typing import ClassVar
 
 from attrs import frozen
 
+from nvisel.caching import owned_cache
 from nvisel.cpp.arithmetic import Int64, Unsigned
 from nvisel.cpp.compiler import Methods, compile_snippet
 from nvisel.cpp.library import Library
@@ -65,7 +65,7 @@ def _may_accept(predicate: Snippet, *arguments: object) -> bool:
         return True
 
 
-@cache
+@owned_cache
 def _spaces_of(predicate: Snippet) -> frozenset[int]:
     if predicate.kind != "node":
         return frozenset(NAMES)
