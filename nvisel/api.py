@@ -12,7 +12,7 @@ from nvisel import ir
 from nvisel.diagnostics import Diagnostic, Source
 from nvisel.ir.reader import read_file, read_module
 from nvisel.options import Options
-from nvisel.pipeline import Compilation
+from nvisel.pipeline import compile_module
 from nvisel.target.description import Description
 from nvisel.target.store.loading import load_description
 
@@ -36,7 +36,7 @@ def _read(text: str) -> ir.Module:
 
 def _compile(module: ir.Module, description: Description | None, options: Options | None) -> Compiled:
     warnings: list[Diagnostic] = []
-    compilation = Compilation(
+    compilation = compile_module(
         module, description or load_description(), options or Options(), warnings.append
     )
     return Compiled(compilation.ptx(), compilation.opcodes, tuple(map(str, warnings)))
@@ -67,5 +67,5 @@ def selection_dags(
     module = _read(text)
     capture = Capture()
     description, options = description or load_description(), options or Options()
-    Compilation(module, description, options, observer=capture, stop_after_selection=True)
+    compile_module(module, description, options, observer=capture, stop_after_selection=True)
     return capture.graphs()

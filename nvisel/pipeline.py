@@ -6,10 +6,10 @@ from collections.abc import Callable, Container
 from functools import partial
 
 from nvisel import ir
+from nvisel.context import Context, ModuleContext
 from nvisel.dag.build.block import build_block, record_live_outs
 from nvisel.dag.build.function import FunctionState
 from nvisel.dag.combine.combiner import combine
-from nvisel.dag.context import Context, ModuleContext
 from nvisel.dag.legalize.operations import legalize_operations, unroll_vectors
 from nvisel.dag.legalize.types import legalize_types
 from nvisel.diagnostics import Diagnostic, NviselError
@@ -17,7 +17,7 @@ from nvisel.ir.cfg import reverse_postorder
 from nvisel.machine.emit import emit_block
 from nvisel.machine.schedule import schedule
 from nvisel.nvptx.hooks import snippet_hooks
-from nvisel.nvptx.lowering import lowering_for
+from nvisel.nvptx.lowering import NVPTXConvention, lowering_for
 from nvisel.nvptx.passes import run_machine_passes
 from nvisel.nvptx.prepare import prepare_function, prepare_module, upgrade_module
 from nvisel.nvptx.printing import FunctionText, print_function, print_module
@@ -25,14 +25,14 @@ from nvisel.nvptx.stand_ins import stand_ins
 from nvisel.nvptx.triple import data_layout
 from nvisel.options import Options
 from nvisel.select.selector import select_dag
+from nvisel.select.signatures import check_calls
 from nvisel.select.trace import Observer
-from nvisel.target.calls import check_calls
 from nvisel.target.description import Description
 from nvisel.target.subtarget import Subtarget
 
 
 def _select_block(function: FunctionState, block: ir.Block, observer: Observer) -> None:
-    context, dag = function.context, build_block(function, block)
+    context, dag = function.context, build_block(function, block, NVPTXConvention())
     reached = partial(observer.stage, context.function, block, dag=dag)
     reached("built")
     combine(dag)
@@ -60,51 +60,15 @@ def _select_function(context: Context, observer: Observer) -> None:
 
 
 class Compilation:
-    """Making one compiles the module, and changes it on the way: read it anew to compile it again.
+    """What `compile_module` made, by function."""
 
-    With `keep_going`, a function's error goes to `failures` and the function is left out.
-    """
-
-    def __init__(
-        self,
-        module: ir.Module,
-        description: Description,
-        options: Options,
-        warn: Callable[[Diagnostic], None] = lambda diagnostic: None,
-        *,
-        observer: Observer | None = None,
-        only: Container[str] | None = None,
-        keep_going: bool = False,
-        stop_after_selection: bool = False,
-    ) -> None:
+    def __init__(self, context: ModuleContext) -> None:
+        self.context = context
         self.functions: dict[str, Context] = {}
         self.opcodes: dict[str, tuple[str, ...]] = {}
+        """The machine opcodes straight after selection."""
         self.failures: dict[str, NviselError] = {}
         self.texts: dict[ir.Function, FunctionText] = {}
-        subtarget, layout = Subtarget(description, options, warn), data_layout(module, options)
-        self.context = ModuleContext(module, options, description, subtarget, layout, warn, observer)
-        observer = observer or Observer()
-        for diagnostic in upgrade_module(module, description, partial(observer.step, "upgrade")):
-            warn(diagnostic)
-        emitted = {name: function for name, function in module.functions.items() if function.is_emitted}
-        prepare_module(module, layout)
-        for number, (name, function) in enumerate(emitted.items()):
-            if only is not None and name not in only:
-                continue
-            context = Context(self.context, function, number)
-            try:
-                _select_function(context, observer)
-                blocks = context.machine.blocks
-                self.opcodes[name] = tuple([each.opcode for block in blocks for each in block.instructions])
-                if not stop_after_selection:
-                    run_machine_passes(context)
-                    self.texts[function] = print_function(context)
-                    observer.finished(context)
-                self.functions[name] = context
-            except NviselError as problem:
-                if not keep_going:
-                    raise
-                self.failures[name] = problem
 
     def ptx(self) -> str:
         return print_module(self.context.module, self.texts, self.context)
@@ -113,3 +77,45 @@ class Compilation:
         from nvisel.machine.mir import print_mir
 
         return print_mir(context.machine for context in self.functions.values())
+
+
+def compile_module(
+    module: ir.Module,
+    description: Description,
+    options: Options,
+    warn: Callable[[Diagnostic], None] = lambda diagnostic: None,
+    *,
+    observer: Observer | None = None,
+    only: Container[str] | None = None,
+    keep_going: bool = False,
+    stop_after_selection: bool = False,
+) -> Compilation:
+    """The passes rewrite `module` in place, so read it anew to compile it again.
+
+    With `keep_going`, a function's error goes to `failures` and the function is left out.
+    """
+    subtarget, layout = Subtarget(description, options, warn), data_layout(module, options)
+    done = Compilation(ModuleContext(module, options, description, subtarget, layout, warn, observer))
+    observer = observer or Observer()
+    for diagnostic in upgrade_module(module, description, partial(observer.step, "upgrade")):
+        warn(diagnostic)
+    emitted = {name: function for name, function in module.functions.items() if function.is_emitted}
+    prepare_module(module, layout)
+    for number, (name, function) in enumerate(emitted.items()):
+        if only is not None and name not in only:
+            continue
+        context = Context(done.context, function, number)
+        try:
+            _select_function(context, observer)
+            blocks = context.machine.blocks
+            done.opcodes[name] = tuple([each.opcode for block in blocks for each in block.instructions])
+            if not stop_after_selection:
+                run_machine_passes(context)
+                done.texts[function] = print_function(context)
+                observer.finished(context)
+            done.functions[name] = context
+        except NviselError as problem:
+            if not keep_going:
+                raise
+            done.failures[name] = problem
+    return done

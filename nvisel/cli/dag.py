@@ -12,7 +12,7 @@ from nvisel.cli.explain import chosen_functions
 from nvisel.cli.terminal import Parser, report, write_output
 from nvisel.diagnostics import Diagnostic, Span, error, note, warning
 from nvisel.ir.reader import read_file
-from nvisel.pipeline import Compilation
+from nvisel.pipeline import compile_module
 from nvisel.tools.explain.recorder import Focus
 from nvisel.tools.views.capture import Capture
 from nvisel.tools.views.dot import dot
@@ -84,7 +84,7 @@ def main(arguments: list[str]) -> int:
     if is_page:
         _check_page_size([function for function, _ in functions.values()], blocks)
     capture = Capture(STAGES if is_page else given.stage or STAGES, blocks, with_choices=is_page)
-    compilation = Compilation(
+    compilation = compile_module(
         module,
         description,
         common.options_from(given),

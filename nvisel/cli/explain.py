@@ -11,7 +11,7 @@ from nvisel.cli import common
 from nvisel.cli.terminal import Parser, report
 from nvisel.diagnostics import Diagnostic, NviselError, error, note, warning
 from nvisel.ir.reader import read_file
-from nvisel.pipeline import Compilation
+from nvisel.pipeline import compile_module
 from nvisel.tools.explain import render
 from nvisel.tools.explain.model import Explanation
 from nvisel.tools.explain.recorder import Detail, Focus, Recorder
@@ -69,7 +69,7 @@ def _explain(given: argparse.Namespace) -> Explanation:
     focus = Focus(tuple(given.line), tuple(given.intrinsic))
     recorder = Recorder(focus, Detail.ALL if given.verbose or given.format == "json" else Detail.SCREENFUL)
     diagnostics: list[Diagnostic] = []
-    compilation = Compilation(
+    compilation = compile_module(
         module,
         description,
         common.options_from(given),

@@ -8,7 +8,7 @@ from nvisel.cli import common
 from nvisel.cli.terminal import Parser, report, write_output
 from nvisel.diagnostics import not_modelled
 from nvisel.ir.reader import read_file
-from nvisel.pipeline import Compilation
+from nvisel.pipeline import compile_module
 from nvisel.select.trace import Observer
 
 _SELECTION = ("finalize-isel", "nvptx-isel")
@@ -42,7 +42,7 @@ def main(arguments: list[str], observer: Observer | None = None) -> int:
             from nvisel.tools.explain import debug_trace
 
             observer = stack.enter_context(debug_trace())
-        compilation = Compilation(
+        compilation = compile_module(
             module,
             description,
             common.options_from(given),

@@ -21,8 +21,8 @@ from nvisel.cpp.arithmetic import (
     unary,
 )
 from nvisel.cpp.parser import Fault, Parser, Tree
+from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import NviselError, Span, not_modelled
-from nvisel.target.model import Snippet
 
 STEP_LIMIT = 20_000
 """The calls and loop iterations of one evaluation; a long one counts as several."""

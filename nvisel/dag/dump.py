@@ -9,8 +9,8 @@ from nvisel.dag.node import InlineAsm, Memory, Node, Value
 
 def _memory_text(memory: Memory) -> str:
     words = [
-        "volatile" * memory.volatile,
-        "invariant" * memory.invariant,
+        "volatile" if memory.volatile else "",
+        "invariant" if memory.invariant else "",
         memory.ordering,
         memory.extension and f"{memory.extension}-extend",
         memory.type,
@@ -31,9 +31,9 @@ def payload_text(value: Value) -> str:
     if isinstance(payload, ir.GlobalValue):
         return f"@{payload.name}"
     if value.opcode.endswith("ConstantFP") and value.type in SEMANTICS:
-        return repr(APFloat(value.type, payload).value)
+        return repr(APFloat(value.type, value.number).value)
     if value.opcode == "addrspacecast":
-        return f"{payload[0]} -> {payload[1]}"
+        return f"{value.spaces[0]} -> {value.spaces[1]}"
     return str(payload)
 
 

@@ -2,30 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
 
+from nvisel.context import Context
 from nvisel.dag import floats
-from nvisel.dag.folding import FOLDS
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import NO_FLAGS, Memory, Node, Value
 from nvisel.ir.layout import common_align
 from nvisel.semantics import valuetypes as vts
 from nvisel.semantics.valuetypes import CHAIN, bits
 
-if TYPE_CHECKING:
-    from nvisel.dag.context import Context
-    from nvisel.dag.lowering import Lowering
-
 Replacement = Value | Sequence[Value] | None
 Rule = Callable[["DAG", Node], Replacement]
 """A combine or a legalisation: what should stand for the node's results, or None to leave it alone."""
+Fold = Callable[["DAG", str, str, Sequence[Value]], Value | None]
+"""From an opcode, a type and operands to a simpler value, or None."""
 
+EVERY_TYPE = "*"
 SHIFT_AMOUNT = "i32"
 WIDEST_TOKEN_FACTOR = 64
 """Replacing one operand costs as much as the node has operands, so more chains than this join in a tree."""
 EXTENDS = {"any": "any_extend", "sign": "sign_extend", "zero": "zero_extend"}
 
+_TYPED_BY_OPERAND = frozenset({"setcc", "extract_vector_elt"})
 _CONSTANTS = ("Constant", "ConstantFP")
 _COMMUTATIVE = frozenset(
     {"add", "mul", "and", "or", "xor", "mulhs", "mulhu", "smin", "smax", "umin", "umax"}
@@ -39,11 +38,46 @@ def _is_constant(value: Value) -> bool:
     return value.opcode in _CONSTANTS
 
 
+class Lowering:
+    """What the target-independent stages ask of the target: LLVM's TargetLowering."""
+
+    legal_types: frozenset[str]
+    actions: Mapping[str, Mapping[str, Rule]]
+    """By opcode and type, the rule for an operation that the target lacks or lowers in its own way."""
+    combines: Mapping[str, Sequence[Rule]]
+    """Every combine, by opcode: the target's follow the generic ones."""
+
+    def is_legal_type(self, vt: str) -> bool:
+        return vt in self.legal_types or not vts.bits(vt)
+
+    def is_legal(self, opcode: str, vt: str) -> bool:
+        return vt in self.legal_types and vt not in self.actions.get(opcode, ())
+
+    def action(self, node: Node) -> Rule | None:
+        by_type = self.actions.get(node.opcode)
+        if by_type is None:
+            return None
+        vt = node.operands[0].type if node.opcode in _TYPED_BY_OPERAND else node.type
+        return by_type.get(vt) or by_type.get(EVERY_TYPE)
+
+    def legalize_types(self, dag: DAG, node: Node) -> Replacement:
+        """The target's own way, if it has one, with a node that has an illegal result or operand."""
+        raise NotImplementedError
+
+    def has_carry_flag(self, vt: str) -> bool:
+        """Whether addc, adde, subc and sube are legal at this type."""
+        raise NotImplementedError
+
+    def is_constant_memory(self, address_space: int) -> bool:
+        raise NotImplementedError
+
+
 class DAG(SelectionDAG):
-    def __init__(self, context: Context, lowering: Lowering) -> None:
+    def __init__(self, context: Context, lowering: Lowering, folds: Mapping[str, Fold]) -> None:
         super().__init__()
         self.context = context
         self.lowering = lowering
+        self.folds = folds
         self.has_legal_types = False
         self.has_legal_operations = False
         """Once either is set, a combine may create only what is legal in that respect."""
@@ -57,7 +91,7 @@ class DAG(SelectionDAG):
 
     def fold(self, opcode: str, vt: str, operands: Sequence[Value], flags: frozenset[str]) -> Value | None:
         """Something simpler than this operation, or the same with its constant on the right."""
-        fold = FOLDS.get(opcode)
+        fold = self.folds.get(opcode)
         if fold is None:
             return None
         if opcode in _COMMUTATIVE and _is_constant(operands[0]) and not _is_constant(operands[1]):

@@ -8,19 +8,14 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from nvisel.dag import floats
+from nvisel.dag.factory import DAG, Fold
 from nvisel.dag.node import Value
 from nvisel.ir.folding import signed_quotient
 from nvisel.semantics import conditions
 from nvisel.semantics import valuetypes as vts
 from nvisel.semantics.valuetypes import bits, unsigned
-
-if TYPE_CHECKING:
-    from nvisel.dag.factory import DAG
-
-Fold = Callable[["DAG", str, str, Sequence[Value]], Value | None]
 
 INTEGER_EXTENDS = ("any_extend", "sign_extend", "zero_extend")
 
@@ -56,11 +51,11 @@ _ON_ONE_BIT |= {"smin": "or", "umax": "or"}
 def _integer_binary(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
     left, right = operands
     if right.opcode == "Constant":
-        b = right.payload
+        b = right.number
         if b == 0 and opcode in _DIVISIONS:
             return dag.undef(vt)
         if left.opcode == "Constant":
-            a, width = left.payload, bits(vt)
+            a, width = left.number, bits(vt)
             if opcode in _SIGNED:
                 result = _SIGNED[opcode](a, b)
             else:
@@ -92,16 +87,16 @@ def _integer_binary(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -
 def _shift(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
     value, amount = operands
     if amount.opcode == "Constant":
-        count = amount.payload
+        count = amount.number
         if not 0 <= count < bits(vt):
             # IR leaves this open. PTX clamps the amount, and the expansion of wide shifts relies on that.
             return dag.shift(opcode, value, bits(vt) - 1) if opcode == "sra" else dag.constant(0, vt)
         if count == 0:
             return value
         if value.opcode == "Constant":
-            number = unsigned(value.payload, bits(vt)) if opcode == "srl" else value.payload
+            number = unsigned(value.number, bits(vt)) if opcode == "srl" else value.number
             return dag.constant(number << count if opcode == "shl" else number >> count, vt)
-    if value.opcode == "undef" or (value.opcode == "Constant" and value.payload == 0):
+    if value.opcode == "undef" or (value.opcode == "Constant" and value.number == 0):
         return dag.integer(0, vt)
     return value if vt == "i1" else None
 
@@ -120,7 +115,7 @@ def _integer_unary(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) ->
     if operands[0].opcode != "Constant":
         return None
     width = bits(operands[0].type)
-    return dag.constant(_BIT_COUNTS[opcode](unsigned(operands[0].payload, width), width), vt)
+    return dag.constant(_BIT_COUNTS[opcode](unsigned(operands[0].number, width), width), vt)
 
 
 def _extend(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
@@ -129,7 +124,7 @@ def _extend(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value 
     if value.type == vt:
         return value
     if inner == "Constant":
-        number = value.payload
+        number = value.number
         return dag.constant(number if opcode == "sign_extend" else unsigned(number, bits(value.type)), vt)
     if inner == "undef":
         return dag.undef(vt) if opcode == "any_extend" else dag.integer(0, vt)
@@ -145,7 +140,7 @@ def _truncate(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Valu
     if value.type == vt:
         return value
     if value.opcode == "Constant":
-        return dag.constant(value.payload, vt)
+        return dag.constant(value.number, vt)
     if value.opcode == "undef":
         return dag.undef(vt)
     if value.opcode == "truncate" or value.opcode in INTEGER_EXTENDS:
@@ -155,11 +150,11 @@ def _truncate(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Valu
 
 
 def _in_register(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
-    value, width = operands[0], bits(operands[1].payload)
+    value, width = operands[0], bits(operands[1].name)
     if width >= vts.scalar_bits(vt):
         return value
     if value.opcode == "Constant":
-        return dag.constant(vts.signed(value.payload, width), vt) if opcode == "sign_extend_inreg" else value
+        return dag.constant(vts.signed(value.number, width), vt) if opcode == "sign_extend_inreg" else value
     return None
 
 
@@ -172,7 +167,7 @@ def _bitcast(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value
     if value.opcode == "undef":
         return dag.undef(vt)
     if value.opcode in ("Constant", "ConstantFP") and not vts.is_vector(vt):
-        return scalar_from_bits(dag, value.payload, vt)
+        return scalar_from_bits(dag, value.number, vt)
     return None
 
 
@@ -197,7 +192,7 @@ def _float_arithmetic(dag: DAG, opcode: str, vt: str, operands: Sequence[Value])
         return dag.undef(vt)
     if any(operand.opcode != "ConstantFP" for operand in operands):
         return None
-    numbers = [floats.decode(operand.payload, operand.type) for operand in operands]
+    numbers = [floats.decode(operand.number, operand.type) for operand in operands]
     if opcode == "fdiv" and numbers[1] == 0:
         return None
     # A double holds more than twice the digits of the narrower types, so rounding again is exact.
@@ -209,7 +204,7 @@ def _fma(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | N
     """Only where a double holds the exact result, so that it is rounded once."""
     if vt == "f64" or any(operand.opcode != "ConstantFP" for operand in operands):
         return None
-    a, b, c = (floats.decode(operand.payload, vt) for operand in operands)
+    a, b, c = (floats.decode(operand.number, vt) for operand in operands)
     total = a * b + c
     return dag.real(total, vt) if math.isfinite(total) and math.fsum((a * b, c, -total)) == 0 else None
 
@@ -218,7 +213,7 @@ def _float_sign(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Va
     (value,) = operands
     if value.opcode == "ConstantFP":
         sign = 1 << bits(vt) - 1
-        return dag.float_bits(value.payload ^ sign if opcode == "fneg" else value.payload & ~sign, vt)
+        return dag.float_bits(value.number ^ sign if opcode == "fneg" else value.number & ~sign, vt)
     if value.opcode == "fneg":
         return value.operands[0] if opcode == "fneg" else dag.op("fabs", vt, value.operands[0])
     return value if value.opcode == opcode else None
@@ -228,7 +223,7 @@ def _integer_to_float(dag: DAG, opcode: str, vt: str, operands: Sequence[Value])
     (value,) = operands
     if value.opcode != "Constant":
         return None
-    number = value.payload if opcode == "sint_to_fp" else unsigned(value.payload, bits(value.type))
+    number = value.number if opcode == "sint_to_fp" else unsigned(value.number, bits(value.type))
     return dag.real(float(number), vt) if abs(number) <= 1 << 53 else None
 
 
@@ -236,13 +231,13 @@ def _float_to_integer(dag: DAG, opcode: str, vt: str, operands: Sequence[Value])
     (value,) = operands
     if value.opcode != "ConstantFP":
         return None
-    number = floats.decode(value.payload, value.type)
+    number = floats.decode(value.number, value.type)
     lowest = -(1 << bits(vt) - 1) if opcode == "fp_to_sint" else 0
     return dag.constant(int(number), vt) if lowest <= number < lowest + (1 << bits(vt)) else None
 
 
 def _setcc(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
-    left, right, code = operands[0], operands[1], operands[2].payload
+    left, right, code = operands[0], operands[1], operands[2].name
     if code.startswith(("SETFALSE", "SETTRUE")):
         return dag.integer(code.startswith("SETTRUE"), vt)
     if left is right and vts.is_integer(left.type):
@@ -251,18 +246,19 @@ def _setcc(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value |
         return None
     if right.opcode != left.opcode:
         return dag.setcc(right, left, conditions.swapped(code))
-    a, b = left.payload, right.payload
+    a: float = left.number
+    b: float = right.number
     if left.opcode == "ConstantFP":
-        a, b = floats.decode(a, left.type), floats.decode(b, left.type)
+        a, b = floats.decode(left.number, left.type), floats.decode(right.number, left.type)
     elif code in conditions.UNSIGNED:
-        a, b = unsigned(a, bits(left.type)), unsigned(b, bits(left.type))
+        a, b = unsigned(left.number, bits(left.type)), unsigned(right.number, bits(left.type))
     return dag.constant(conditions.holds(code, a, b), vt)
 
 
 def _select(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
     condition, yes, no = operands
     if condition.opcode == "Constant":
-        return yes if condition.payload else no
+        return yes if condition.number else no
     if condition.opcode == "undef" or yes.opcode == "undef":
         return no
     return yes if yes is no or no.opcode == "undef" else None
@@ -274,10 +270,10 @@ def _extract(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value
         return dag.undef(vt)
     if index.opcode != "Constant":
         return None
-    if not 0 <= index.payload < vts.lanes(vector.type):
+    if not 0 <= index.number < vts.lanes(vector.type):
         return dag.undef(vt)
     if vector.opcode == "build_vector":
-        return dag.resize(vector.operands[index.payload], vt, "any")
+        return dag.resize(vector.operands[index.number], vt, "any")
     if vector.opcode == "insert_vector_elt" and vector.operands[2] is index:
         return dag.resize(vector.operands[1], vt, "any")
     return None
@@ -285,7 +281,7 @@ def _extract(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value
 
 def _insert(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
     index = operands[2]
-    return dag.undef(vt) if index.opcode == "Constant" and not 0 <= index.payload < vts.lanes(vt) else None
+    return dag.undef(vt) if index.opcode == "Constant" and not 0 <= index.number < vts.lanes(vt) else None
 
 
 def _build_vector(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
@@ -300,7 +296,7 @@ def _build_vector(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> 
     for index, element in defined:
         if element.opcode != "extract_vector_elt" or element.operands[0] is not source:
             return None
-        if element.operands[1].opcode != "Constant" or element.operands[1].payload != index:
+        if element.operands[1].opcode != "Constant" or element.operands[1].number != index:
             return None
     return source
 

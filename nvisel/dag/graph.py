@@ -63,7 +63,7 @@ class SelectionDAG:
         opcode: str,
         types: tuple[str, ...],
         operands: Sequence[Value],
-        payload: Any = None,
+        payload: object = None,
         flags: frozenset[str] = NO_FLAGS,
     ) -> Node:
         """The node with exactly these parts. Nothing is folded."""
@@ -75,7 +75,7 @@ class SelectionDAG:
             found.flags &= flags
         return found
 
-    def leaf(self, opcode: str, vt: str, payload: Any = None) -> Node:
+    def leaf(self, opcode: str, vt: str, payload: object = None) -> Node:
         """A node with no operands. Once two instructions share it, it belongs to neither."""
         key = (opcode, (vt,), payload)
         found = self._by_key.get(key)
@@ -132,7 +132,7 @@ class SelectionDAG:
         opcode: str,
         types: tuple[str, ...],
         operands: Sequence[Value],
-        payload: Any,
+        payload: object,
         flags: frozenset[str],
     ) -> Node:
         if self._next_id > self.node_limit:

@@ -96,11 +96,11 @@ def _mul(dag: DAG, value: Value, depth: int) -> Known:
 def _shift(dag: DAG, value: Value, depth: int) -> Known:
     source, amount = value.operands
     width = bits(value.type)
-    if amount.opcode != "Constant" or not 0 <= amount.payload < width:
+    if amount.opcode != "Constant" or not 0 <= amount.number < width:
         if value.opcode == "shl":
             return ones(_trailing_zeros(dag, source, depth)), 0
         return _at_most(_largest(dag, source, depth))
-    (zero, one), count = known_bits(dag, source, depth), amount.payload
+    (zero, one), count = known_bits(dag, source, depth), amount.number
     if value.opcode == "shl":
         return zero << count | ones(count), one << count
     if value.opcode == "srl":
@@ -117,7 +117,7 @@ def _extended(known: Known, width: int, extension: str) -> Known:
 
 def _extend(dag: DAG, value: Value, depth: int) -> Known:
     source = value.operands[0]
-    width = bits(value.operands[1].payload if len(value.operands) > 1 else source.type)
+    width = bits(value.operands[1].name if len(value.operands) > 1 else source.type)
     extension = "zero" if value.opcode == "assertzext" else value.opcode.partition("_")[0]
     return _extended(known_bits(dag, source, depth), width, extension)
 
@@ -129,7 +129,7 @@ def _either(dag: DAG, value: Value, depth: int) -> Known:
 
 
 def _load(dag: DAG, value: Value, depth: int) -> Known:
-    return _extended(_NOTHING, bits(value.payload.type), value.payload.extension)
+    return _extended(_NOTHING, bits(value.memory.type), value.memory.extension)
 
 
 def _no_more_than_either(dag: DAG, value: Value, depth: int) -> Known:
@@ -141,7 +141,7 @@ def _count(dag: DAG, value: Value, depth: int) -> Known:
 
 
 def _frame_index(dag: DAG, value: Value, depth: int) -> Known:
-    return dag.context.machine.frame[value.payload].align - 1, 0
+    return dag.context.machine.frame[value.number].align - 1, 0
 
 
 ANALYSES: dict[str, Callable[[DAG, Value, int], Known]] = {
@@ -152,7 +152,7 @@ ANALYSES: dict[str, Callable[[DAG, Value, int], Known]] = {
     **dict.fromkeys(["select", "smin", "smax", "umax"], _either),
     **dict.fromkeys(["umin", "urem"], _no_more_than_either),
     **dict.fromkeys(["ctlz", "cttz", "ctpop"], _count),
-    "Constant": lambda dag, value, depth: (~value.payload, value.payload),
+    "Constant": lambda dag, value, depth: (~value.number, value.number),
     "FrameIndex": _frame_index,
     "truncate": lambda dag, value, depth: known_bits(dag, value.operands[0], depth),
     "udiv": lambda dag, value, depth: _at_most(_largest(dag, value.operands[0], depth)),
@@ -172,15 +172,15 @@ def sign_bits(dag: DAG, value: Value, depth: int = 0) -> int:
         if opcode in ("sign_extend", "truncate"):
             count = sign_bits(dag, operands[0], depth + 1) + width - bits(operands[0].type)
         elif opcode in ("sign_extend_inreg", "assertsext"):
-            count = max(width - bits(operands[1].payload) + 1, sign_bits(dag, operands[0], depth + 1))
+            count = max(width - bits(operands[1].name) + 1, sign_bits(dag, operands[0], depth + 1))
         elif opcode in ("sra", "shl") and operands[1].opcode == "Constant":
-            moved = operands[1].payload if opcode == "sra" else -operands[1].payload
+            moved = operands[1].number if opcode == "sra" else -operands[1].number
             count = min(width, sign_bits(dag, operands[0], depth + 1) + moved)
         elif opcode in ("and", "or", "xor", "select", "smin", "smax", "add", "sub"):
             count = sign_bits(dag, operands[-1], depth + 1)
             if count > 1:
                 count = min(count, sign_bits(dag, operands[-2], depth + 1)) - (opcode in ("add", "sub"))
-        elif opcode == "load" and value.payload.extension == "sign":
-            count = width - bits(value.payload.type) + 1
+        elif opcode == "load" and value.memory.extension == "sign":
+            count = width - bits(value.memory.type) + 1
     alike = max(width - (ones(width) & ~known).bit_length() for known in known_bits(dag, value))
     return max(count, alike, 1)

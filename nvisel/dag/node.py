@@ -3,25 +3,14 @@
 A node is its own first result, so the common single-result case costs one object. A chain, if there
 is one, is the first operand and follows the ordinary results; glue comes last on both sides.
 
-What `payload` holds, by opcode:
-
-    Constant, TargetConstant              the value, sign-extended (a true i1 is -1)
-    ConstantFP, TargetConstantFP          the bits
-    IntrinsicID                           the intrinsic's name, without overload suffixes
-    GlobalAddress, TargetGlobalAddress    the IR global
-    ExternalSymbol, TargetExternalSymbol  the text to print
-    FrameIndex, TargetFrameIndex          an index into the function's frame
-    BasicBlock, Register                  the machine block, the virtual register
-    CondCode, ValueType                   `SETEQ`, `i8`
-    loads, stores and atomics             a Memory; also an intrinsic with a chain and a pointer
-    addrspacecast                         the source and destination address spaces
-    inlineasm                             an InlineAsm
-    a machine node                        its Instruction; the opcode is the instruction's name
+What a node holds besides its operands is its `payload`. `Value` has a typed name for each kind of payload.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from nvisel.diagnostics import Span
+from nvisel.machinecode import Register
+from nvisel.target.model import Instruction
 
 NO_FLAGS: frozenset[str] = frozenset()
 
@@ -49,7 +38,7 @@ class InlineAsm(NamedTuple):
     """The node's results are the outputs and its operands the inputs, so `$n` counts through both."""
 
     text: str
-    registers: tuple[Any, ...]
+    registers: tuple[Register | None, ...]
     """The virtual register of each output, then of each input; None for an immediate or a symbol."""
     ties: tuple[tuple[int, int], ...] = ()
     """Pairs of an output and the input, counted from the first, whose value it holds on entry."""
@@ -65,9 +54,24 @@ class Value:
     type: str
     opcode: str
     operands: list["Value"]
-    payload: Any
+    payload: object
     users: dict["Node", int]
     """Each node that uses this value, oldest first, and how many times it does."""
+
+    # The payload under its typed names. Check the opcode before reading one.
+    number: int
+    """Constant: the value, sign-extended (a true i1 is -1). ConstantFP: the bits. FrameIndex: the slot."""
+    name: str
+    """CondCode: `SETEQ`. ValueType: `i8`. ExternalSymbol: its text. IntrinsicID: the name, unsuffixed."""
+    memory: Memory
+    """Loads, stores, atomics and fences; also an intrinsic with a chain and a pointer."""
+    spaces: tuple[int, int]
+    """addrspacecast: the source and destination address spaces."""
+    register: Register
+    """Register, as the operand of a copy."""
+    asm: InlineAsm
+    instruction: Instruction
+    """A machine node. Its opcode is the instruction's name."""
 
     @property
     def has_one_use(self) -> bool:
@@ -75,6 +79,11 @@ class Value:
 
     def __repr__(self) -> str:
         return f"t{self.node.id}:{self.index}" if self.index else f"t{self.node.id}"
+
+
+# Each typed name is the same slot, so reading it costs no more than reading `payload`.
+for _name in ("number", "name", "memory", "spaces", "register", "asm", "instruction"):
+    setattr(Value, _name, vars(Value)["payload"])
 
 
 class Node(Value):
@@ -86,7 +95,7 @@ class Node(Value):
         opcode: str,
         types: tuple[str, ...],
         operands: list[Value],
-        payload: Any,
+        payload: object,
         flags: frozenset[str],
         order: int,
         span: Span | None,

@@ -16,14 +16,24 @@ from typing import Any
 
 from cuda.bindings import driver as cuda
 
-from nvisel.device.job import TENSOR_MAP_BYTES, Address, Encoding, Fault, Geometry, Gpu, Job, Parameter, Stage
+from nvisel.device.job import (
+    TENSOR_MAP_BYTES,
+    Address,
+    DeviceFailure,
+    Encoding,
+    Geometry,
+    Gpu,
+    Job,
+    Parameter,
+    Stage,
+)
 
 _LOG_BYTES = 1 << 14
 _ORPHAN_GRACE_SECONDS = 30
 
 
 class _RefusedError(Exception):
-    """Holds a Fault."""
+    """Holds a DeviceFailure."""
 
 
 class _Driver:
@@ -36,7 +46,7 @@ class _Driver:
         if status != cuda.CUresult.CUDA_SUCCESS:
             meaning = (cuda.cuGetErrorString(status)[1] or b"").decode()
             log = self.log.partition(b"\0")[0].decode(errors="replace").strip()
-            raise _RefusedError(Fault(self.stage, status.name, meaning, log))
+            raise _RefusedError(DeviceFailure(self.stage, status.name, meaning, log))
         return results[0] if results else None
 
     def start(self) -> Gpu:

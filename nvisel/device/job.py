@@ -100,7 +100,7 @@ Stage = Literal["starting", "loading the PTX", "preparing the launch", "launchin
 
 
 @frozen
-class Fault:
+class DeviceFailure:
     stage: Stage
     name: str
     meaning: str

@@ -16,7 +16,7 @@ from nvisel.device.arguments import Binding
 from nvisel.device.buffers import Array
 from nvisel.device.geometry import geometry_of
 from nvisel.device.hazards import likely_causes, misaligned_coordinates
-from nvisel.device.job import Fault, Gpu, Job, LaunchError, no_gpu
+from nvisel.device.job import DeviceFailure, Gpu, Job, LaunchError, no_gpu
 from nvisel.device.settings import Setting
 from nvisel.device.worker import Worker
 from nvisel.diagnostics import Diagnostic, error, note, warning
@@ -24,7 +24,7 @@ from nvisel.ir.reader import read_file, read_module
 from nvisel.nvptx import abi
 from nvisel.nvptx.prepare.annotations import upgrade_annotations
 from nvisel.options import Options
-from nvisel.pipeline import Compilation
+from nvisel.pipeline import compile_module
 from nvisel.target.description import Description
 
 LAUNCH_KEYS = ("kernel", "arguments", "grid", "block", "cluster", "shared_bytes", "timeout")
@@ -78,7 +78,7 @@ def plan_launch(
     # Compiling rewrites a module, and the checks are about the kernel as it was written.
     rewritten = read_module(module.source)
     entry = rewritten.functions[kernel.name]
-    compilation = Compilation(rewritten, description, options, warn)
+    compilation = compile_module(rewritten, description, options, warn)
     context = compilation.context
     if context.layout.pointer_bits() != 64:
         raise error(
@@ -105,14 +105,14 @@ def run_plan(plan: Plan, worker: Worker) -> None:
         reason = "too old" if is_older else "of another family"
         raise no_gpu(f"the GPU, {gpu}, is {reason} for {plan.target} code")
     outcome = worker.run(plan.job)
-    if isinstance(outcome, Fault):
+    if isinstance(outcome, DeviceFailure):
         raise _launch_error(plan, outcome)
     for array, content in zip(plan.arrays, outcome, strict=True):
         if array.flags.writeable:
             array[...] = numpy.frombuffer(content, array.dtype).reshape(array.shape)
 
 
-def _launch_error(plan: Plan, fault: Fault) -> LaunchError:
+def _launch_error(plan: Plan, fault: DeviceFailure) -> LaunchError:
     notes = [*plan.causes.get(fault.name, ())]
     if fault.log:
         notes.append(note("\n  ".join(["the driver's JIT log:", *fault.log.splitlines()])))

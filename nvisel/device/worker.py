@@ -15,7 +15,7 @@ import threading
 from importlib.util import find_spec
 from typing import Any, Self
 
-from nvisel.device.job import Fault, Gpu, Job, no_gpu
+from nvisel.device.job import DeviceFailure, Gpu, Job, no_gpu
 
 _START_SECONDS = 120
 # Ctrl-C reaches the child too, and must end it without a traceback.
@@ -64,15 +64,15 @@ class Worker:
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
             )
             greeting = self._exchange(None, _START_SECONDS)
-            if isinstance(greeting, Fault):
+            if isinstance(greeting, DeviceFailure):
                 lacking = "no GPU" if greeting.name == "CUDA_ERROR_NO_DEVICE" else "the driver does not start"
                 raise no_gpu(f"{lacking}: {greeting.name} ({greeting.meaning})")
             self._gpu = greeting
         return self._gpu
 
-    def run(self, job: Job) -> list[bytes] | Fault:
+    def run(self, job: Job) -> list[bytes] | DeviceFailure:
         self.gpu()
-        outcome: list[bytes] | Fault = self._exchange(job, job.timeout)
+        outcome: list[bytes] | DeviceFailure = self._exchange(job, job.timeout)
         return outcome
 
     def _exchange(self, job: Job | None, seconds: float) -> Any:
@@ -99,8 +99,8 @@ class Worker:
         finally:
             timer.cancel()
         if late.is_set():
-            answer = Fault("running", "TIMEOUT", f"stopped after {seconds:g} s")
-        if isinstance(answer, Fault):
+            answer = DeviceFailure("running", "TIMEOUT", f"stopped after {seconds:g} s")
+        if isinstance(answer, DeviceFailure):
             self._stop()
         return answer
 

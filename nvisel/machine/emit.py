@@ -9,10 +9,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from nvisel.dag.context import Context
+from nvisel.context import Context
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import error, not_modelled, note
-from nvisel.machine.code import (
+from nvisel.machinecode import (
     FloatImmediate,
     FrameSlot,
     MachineBlock,
@@ -32,15 +32,15 @@ def _payload(leaf: Value) -> Any:
 
 
 def _float(leaf: Value) -> FloatImmediate:
-    return FloatImmediate(leaf.type, leaf.payload)
+    return FloatImmediate(leaf.type, leaf.number)
 
 
 def _frame_slot(leaf: Value) -> FrameSlot:
-    return FrameSlot(leaf.payload)
+    return FrameSlot(leaf.number)
 
 
 def _register(leaf: Value) -> Register | SpecialRegister:
-    register: Register | str = leaf.payload
+    register: Register | str = leaf.register
     return SpecialRegister(register.lower()) if isinstance(register, str) else register
 
 
@@ -102,7 +102,7 @@ class _Emitter:
         return found
 
     def machine_node(self, node: Node) -> None:
-        instruction, known = node.payload, self.operands
+        instruction, known = node.instruction, self.operands
         results = node.results
         outputs = []
         for index, out in enumerate(instruction.outs):
@@ -139,10 +139,10 @@ class _Emitter:
             self.append(MachineInstruction("COPY", None, [register], [source], node.span, node.id))
 
     def copy_to_register(self, node: Node) -> None:
-        self.copy(node.operands[1].payload, node.operands[2], node)
+        self.copy(node.operands[1].register, node.operands[2], node)
 
     def copy_from_register(self, node: Node) -> None:
-        self.operands[node] = node.operands[1].payload
+        self.operands[node] = node.operands[1].register
 
     def freeze(self, node: Node) -> None:
         """A register holds one value, however undefined, so a copy freezes it."""
@@ -153,9 +153,9 @@ class _Emitter:
         self.append(MachineInstruction("COPY", None, [register], inputs, node.span, node.id))
 
     def inline_asm(self, node: Node) -> None:
-        asm = node.payload
+        asm = node.asm
         outputs = list(asm.registers[: len(asm.registers) - len(node.operands) + 1])
-        inputs = [asm]
+        inputs: list[Any] = [asm]
         for register, value in zip(asm.registers[len(outputs) :], node.operands[1:], strict=True):
             if register:
                 self.copy(register, value, node)
@@ -177,9 +177,9 @@ def _destination(value: Value, register_class: RegisterClass) -> Register | None
     for user in reversed(value.users):
         register: Register | None = None
         if user.opcode == "CopyToReg":
-            register = user.operands[1].payload
+            register = user.operands[1].register
         elif user.opcode == "inlineasm":
-            register = user.payload.registers[-1 - user.operands[::-1].index(value)]
+            register = user.asm.registers[-1 - user.operands[::-1].index(value)]
         if register and register.register_class == register_class:
             return register
     return None

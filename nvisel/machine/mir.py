@@ -12,7 +12,7 @@ from typing import Any
 from nvisel import ir
 from nvisel.dag import floats
 from nvisel.dag.node import InlineAsm
-from nvisel.machine.code import (
+from nvisel.machinecode import (
     FloatImmediate,
     FrameSlot,
     MachineFunction,

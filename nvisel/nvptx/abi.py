@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from nvisel import ir
-from nvisel.dag.context import ModuleContext
+from nvisel.context import ModuleContext
 from nvisel.diagnostics import error
 
 RESULT = -1

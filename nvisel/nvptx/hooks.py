@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from nvisel.dag.context import Context
+from nvisel.context import Context
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import error
@@ -56,7 +56,7 @@ def _division_level(context: Context, node: Node) -> str:
 
 
 def compare_mode(dag: SelectionDAG, condition: Value) -> Value:
-    return dag.target_constant(_COMPARE_MODES[condition.payload])
+    return dag.target_constant(_COMPARE_MODES[condition.name])
 
 
 def select_address(dag: SelectionDAG, address: Value) -> tuple[Value, Value]:
@@ -64,9 +64,9 @@ def select_address(dag: SelectionDAG, address: Value) -> tuple[Value, Value]:
     offset = 0
     while address.opcode == "add" or (address.opcode == "or" and "disjoint" in address.node.flags):
         base, step = address.operands
-        if step.opcode != "Constant" or not -(1 << 31) <= offset + step.payload < 1 << 31:
+        if step.opcode != "Constant" or not -(1 << 31) <= offset + step.number < 1 << 31:
             break
-        address, offset = base, offset + step.payload
+        address, offset = base, offset + step.number
     displacement = dag.target_constant(offset)
     if address.opcode in _SYMBOLS:
         address = dag.leaf(f"Target{address.opcode}", address.type, address.payload)
@@ -74,11 +74,11 @@ def select_address(dag: SelectionDAG, address: Value) -> tuple[Value, Value]:
 
 
 def _memory_order(context: Context, node: Node) -> int:
-    return _ORDERINGS[node.payload.ordering] if context.subtarget.has("hasMemoryOrdering") else 0
+    return _ORDERINGS[node.memory.ordering] if context.subtarget.has("hasMemoryOrdering") else 0
 
 
 def _atomic_scope(context: Context, node: Node) -> int:
-    scope, subtarget = node.payload.scope, context.subtarget
+    scope, subtarget = node.memory.scope, context.subtarget
     if not subtarget.has("hasAtomScope"):
         return len(_SCOPES)  # The device's scope, left unsaid.
     if scope not in _SCOPES:
@@ -89,7 +89,7 @@ def _atomic_scope(context: Context, node: Node) -> int:
 
 
 def _address_space(dag: SelectionDAG, node: Node) -> int:
-    space: int = node.payload.address_space
+    space: int = node.memory.address_space
     return space if space in spaces.NAMES else spaces.GENERIC
 
 

@@ -10,7 +10,7 @@ from nvisel.ir.values import TERMINATORS
 from nvisel.passes.editing import Builder, Log, erase, rewrite
 
 if TYPE_CHECKING:
-    from nvisel.dag.context import Context
+    from nvisel.context import Context
 
 NONE, READS, WRITES = range(3)
 """What an instruction does beyond giving a value. WRITES stands for any side effect."""

@@ -10,8 +10,7 @@ def root_of(node: Value) -> str:
     """What a node's patterns are filed under: its opcode, or its intrinsic's name."""
     if node.opcode not in INTRINSIC_OPCODES:
         return node.opcode
-    name: str = node.operands[node.opcode != "intrinsic_wo_chain"].payload
-    return name
+    return node.operands[node.opcode != "intrinsic_wo_chain"].name
 
 
 def arguments_of(node: Value) -> list[Value]:

@@ -1,13 +1,14 @@
 """Whether a pattern fits a node, and if not, which of its checks fail.
 
-A `Rule` is a pattern compiled to a list of checks. `Rule.match` is the only code that runs them: it stops at
-the first failure when selecting, and goes on to collect them all when someone wants to know why.
+A `Matcher` is a pattern compiled to a list of checks, and only `Matcher.match` runs them. When selecting, it
+stops at the first failure. When explaining, it goes on and collects them all.
 """
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from nvisel.caching import owned_cache
+from nvisel.cpp.snippet import Snippet
 from nvisel.dag.factory import DAG
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.knownbits import known_bits
@@ -16,7 +17,7 @@ from nvisel.diagnostics import NotModelledError, not_modelled
 from nvisel.select.vocabulary import CONSTANTS, SelectorScope
 from nvisel.semantics.valuetypes import POINTER, bits, unsigned
 from nvisel.target.description import Description
-from nvisel.target.model import Path, Pattern, Position, Snippet
+from nvisel.target.model import Path, Pattern, Position
 from nvisel.target.subtarget import Subtarget
 
 Test = Callable[[Value, list[Any], SelectorScope], object]
@@ -41,9 +42,9 @@ def _has_types(value: Value, types: tuple[str, ...], pointer_type: str) -> bool:
 
 def _is_same_mask(dag: SelectionDAG, parent: Value, value: Value, literal: int) -> bool:
     """Combining clears the bits of an `and` or `or` mask that change nothing; such a mask still matches."""
-    missing = unsigned(literal & ~value.payload, bits(value.type))
+    missing = unsigned(literal & ~value.number, bits(value.type))
     zeros, ones = known_bits(dag, parent.operands[0]) if isinstance(dag, DAG) else (0, 0)
-    return not value.payload & ~literal and not missing & ~(zeros if parent.opcode == "and" else ones)
+    return not value.number & ~literal and not missing & ~(zeros if parent.opcode == "and" else ones)
 
 
 def _checks(position: Position, parent: Position, slots: dict[Path, int]) -> Iterator[tuple[str, Any, Test]]:
@@ -86,7 +87,7 @@ def _predicate_test(predicate: Snippet) -> Test:
     return lambda value, _, scope: scope.accepts(predicate, value)
 
 
-class Rule:
+class Matcher:
     __slots__ = ("build", "chained", "complex", "pattern", "steps")
 
     def __init__(self, pattern: Pattern) -> None:
@@ -178,7 +179,7 @@ def _may_hold(predicate: Snippet, scope: SelectorScope) -> bool:
 
 
 @owned_cache
-def _compiled_rules(description: Description) -> dict[int, Rule]:
+def _compiled_rules(description: Description) -> dict[int, Matcher]:
     """By the identity of their patterns. Every subtarget shares them."""
     return {}
 
@@ -194,18 +195,18 @@ class Index:
         self._subtarget = subtarget
         self._rules = _compiled_rules(subtarget.description)
         self._allowed: dict[tuple[str, str], list[Pattern]] = {}
-        self._candidates: dict[tuple[str, ...], list[Rule]] = {}
+        self._candidates: dict[tuple[str, ...], list[Matcher]] = {}
 
-    def _rule(self, pattern: Pattern) -> Rule:
+    def _rule(self, pattern: Pattern) -> Matcher:
         rule = self._rules.get(id(pattern))
         if rule is None:
-            rule = self._rules[id(pattern)] = Rule(pattern)
+            rule = self._rules[id(pattern)] = Matcher(pattern)
         return rule
 
-    def everything(self, root: str) -> list[Rule]:
+    def everything(self, root: str) -> list[Matcher]:
         return [self._rule(pattern) for pattern in self._subtarget.description.patterns(root)]
 
-    def candidates(self, root: str, node: Value) -> list[Rule]:
+    def candidates(self, root: str, node: Value) -> list[Matcher]:
         operands = node.operands
         if len(operands) > 1:
             outline: tuple[str, ...] = (root, node.type, operands[0].opcode, operands[1].opcode)

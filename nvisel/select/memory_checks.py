@@ -10,23 +10,23 @@ from nvisel.semantics.valuetypes import scalar
 
 
 def _is_truncating(node: Value) -> bool:
-    return bool(node.payload.type != node.operands[1].type)
+    return bool(node.memory.type != node.operands[1].type)
 
 
 _PROPERTIES: dict[str, Callable[[Value], bool]] = {
     "IsUnindexed": lambda n: True,
-    "IsNonExtLoad": lambda n: not n.payload.extension,
-    "IsAnyExtLoad": lambda n: n.payload.extension == "any",
-    "IsSignExtLoad": lambda n: n.payload.extension == "sign",
-    "IsZeroExtLoad": lambda n: n.payload.extension == "zero",
+    "IsNonExtLoad": lambda n: not n.memory.extension,
+    "IsAnyExtLoad": lambda n: n.memory.extension == "any",
+    "IsSignExtLoad": lambda n: n.memory.extension == "sign",
+    "IsZeroExtLoad": lambda n: n.memory.extension == "zero",
     "IsTruncStore": _is_truncating,
-    "IsAtomicOrderingMonotonic": lambda n: n.payload.ordering == "monotonic",
-    "IsAtomicOrderingAcquire": lambda n: n.payload.ordering == "acquire",
-    "IsAtomicOrderingRelease": lambda n: n.payload.ordering == "release",
-    "IsAtomicOrderingAcquireRelease": lambda n: n.payload.ordering == "acq_rel",
-    "IsAtomicOrderingSequentiallyConsistent": lambda n: n.payload.ordering == "seq_cst",
-    "IsAtomicOrderingAcquireOrStronger": lambda n: n.payload.ordering in ("acquire", "acq_rel", "seq_cst"),
-    "IsAtomicOrderingReleaseOrStronger": lambda n: n.payload.ordering in ("release", "acq_rel", "seq_cst"),
+    "IsAtomicOrderingMonotonic": lambda n: n.memory.ordering == "monotonic",
+    "IsAtomicOrderingAcquire": lambda n: n.memory.ordering == "acquire",
+    "IsAtomicOrderingRelease": lambda n: n.memory.ordering == "release",
+    "IsAtomicOrderingAcquireRelease": lambda n: n.memory.ordering == "acq_rel",
+    "IsAtomicOrderingSequentiallyConsistent": lambda n: n.memory.ordering == "seq_cst",
+    "IsAtomicOrderingAcquireOrStronger": lambda n: n.memory.ordering in ("acquire", "acq_rel", "seq_cst"),
+    "IsAtomicOrderingReleaseOrStronger": lambda n: n.memory.ordering in ("release", "acq_rel", "seq_cst"),
 }
 """Bits that ask for a property when set, and for its absence when clear."""
 _SETTINGS: dict[str, Callable[[Memory, Any], bool]] = {
@@ -48,7 +48,7 @@ def memory_test(field: str, setting: object) -> Callable[..., bool]:
         if not isinstance(value.payload, Memory):
             return False
         if field in _SETTINGS:
-            return _SETTINGS[field](value.payload, setting)
+            return _SETTINGS[field](value.memory, setting)
         return _PROPERTIES[field](value) == bool(setting)
 
     return test

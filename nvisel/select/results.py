@@ -8,12 +8,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from nvisel.cpp.snippet import Snippet
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import NviselError, error
 from nvisel.select.vocabulary import SelectorScope
 from nvisel.semantics.valuetypes import CHAIN, GLUE, POINTER
 from nvisel.target.description import Description
-from nvisel.target.model import Instruction, Pattern, Result, Snippet
+from nvisel.target.model import Instruction, Pattern, Result
 
 _AS_TARGET = {"Constant": "TargetConstant", "ConstantFP": "TargetConstantFP"}
 _ORDERED = frozenset({"mayLoad", "mayStore", "hasSideEffects"})

@@ -9,12 +9,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from nvisel.dag.context import Context
+from nvisel.context import Context
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import Diagnostic, NotModelledError, not_modelled, note
 from nvisel.select.intrinsics import arguments_of, root_of
-from nvisel.select.matcher import Miss, Rule, index_for
+from nvisel.select.matcher import Matcher, Miss, index_for
 from nvisel.select.results import ResultBuilder
 from nvisel.select.stand_in import NO_REGISTER, SILENT_OPERANDS, Operands, StandIn, StandIns
 from nvisel.select.vocabulary import CONSTANTS, SelectorScope
@@ -97,7 +97,7 @@ class Selector:
             argument = arguments_of(node)[word.argument]
             if argument.opcode not in CONSTANTS:
                 raise word.not_constant(node.span)
-            word.check(unsigned(argument.payload, bits(argument.type)), node.span)
+            word.check(unsigned(argument.number, bits(argument.type)), node.span)
 
     def _by_pattern(self, node: Node, root: str) -> Sequence[Value] | None:
         observer, scope = self.context.observer, self.scope
@@ -118,7 +118,7 @@ class Selector:
             observer.matched(original, rule.pattern, results)
         return results
 
-    def _scan(self, node: Node, root: str) -> tuple[Rule | None, list[object] | None]:
+    def _scan(self, node: Node, root: str) -> tuple[Matcher | None, list[object] | None]:
         """Try every pattern of the root, and tell the observer about all but the winner."""
         observer, winner, bound = self.context.observer, None, None
         possible = self.index.candidates(root, node)

@@ -7,7 +7,7 @@ LLVM moves into its tables is selected by those tables at once.
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from nvisel.dag.context import Context
+from nvisel.context import Context
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
 

@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from nvisel.caching import owned_cache
+from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import Diagnostic, listed, note
 from nvisel.options import Options
 from nvisel.target.description import Description
-from nvisel.target.model import Snippet
 from nvisel.target.subtarget import Subtarget, ptx_version_text
 
 Condition = Callable[[Subtarget], object]

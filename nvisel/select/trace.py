@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from nvisel import ir
-    from nvisel.dag.context import Context
+    from nvisel.context import Context
     from nvisel.dag.graph import SelectionDAG
     from nvisel.dag.node import Node, Value
     from nvisel.diagnostics import Span

@@ -11,16 +11,17 @@ from functools import cache, partial
 from typing import Any
 
 from nvisel import ir
+from nvisel.context import Context
 from nvisel.cpp.arithmetic import Int64, Symbol, Unsigned, Unsigned64, integer
 from nvisel.cpp.compiler import UNKNOWN, Methods, Scope, compile_snippet
 from nvisel.cpp.library import Library
 from nvisel.cpp.numbers import APFloat, APInt, ValueType
-from nvisel.dag.context import Context
+from nvisel.cpp.snippet import Snippet
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Memory, Node, Value
 from nvisel.diagnostics import not_modelled
 from nvisel.semantics.valuetypes import bits, is_integer, scalar_bits, unsigned
-from nvisel.target.model import INTRINSIC_OPCODES, Snippet
+from nvisel.target.model import INTRINSIC_OPCODES
 
 CONSTANTS = ("Constant", "TargetConstant")
 FP_CONSTANTS = ("ConstantFP", "TargetConstantFP")
@@ -123,7 +124,7 @@ def _is_splat(wanted: int) -> Callable[[Value], bool]:
         width = scalar_bits(node.type)
         lanes = [each for each in node.operands if each.opcode != "undef" and node.opcode == "build_vector"]
         return bool(lanes) and all(
-            each.opcode in CONSTANTS + FP_CONSTANTS and not unsigned(each.payload ^ wanted, width)
+            each.opcode in CONSTANTS + FP_CONSTANTS and not unsigned(each.number ^ wanted, width)
             for each in lanes
         )
 
@@ -354,7 +355,7 @@ class SelectorScope(Library):
         if value.opcode not in (FP_CONSTANTS if kind == "APFloat" else CONSTANTS):
             return False
         if kind == "int64":
-            return function(self, Int64(value.payload))
+            return function(self, Int64(value.number))
         return function(self, _real(value) if kind == "APFloat" else _integer(value))
 
     def transform(self, snippet: Snippet, value: Value) -> Value:

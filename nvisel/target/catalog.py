@@ -6,10 +6,11 @@ This is all of a description that patterns are built from, so nothing here needs
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
+from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import error
 from nvisel.semantics.valuetypes import POINTER, bits
 from nvisel.target.intrinsics import Intrinsic, IntrinsicType
-from nvisel.target.model import RegisterClass, Snippet
+from nvisel.target.model import RegisterClass
 from nvisel.target.store.frozen import FRAGMENT_BITS, FRAGMENT_CHOICES, Entry, Frozen, intrinsic_name
 from nvisel.target.typesets import Types, expand, only
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import NviselError
 from nvisel.target.catalog import Slot
 from nvisel.target.inference import Inference, assign_operands
-from nvisel.target.model import Path, Position, Result, Snippet
+from nvisel.target.model import Path, Position, Result
 from nvisel.target.rules import read_default
 from nvisel.target.store.frozen import node_opcode
 from nvisel.target.trees import Reader, Tree

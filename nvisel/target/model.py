@@ -7,26 +7,13 @@ keep it (`Constant`, `TargetConstant`), and a target's nodes keep their namespac
 from typing import NamedTuple
 
 from nvisel.caching import Caches
+from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import Diagnostic, Span
 
 Path = tuple[int, ...]
 """Operand numbers from a pattern's root. A chain is not counted; an intrinsic's id is operand 0."""
 
 INTRINSIC_OPCODES = frozenset({"intrinsic_void", "intrinsic_w_chain", "intrinsic_wo_chain"})
-
-
-class Snippet(NamedTuple):
-    """C++ text in a record: a Predicate's condition, a fragment's predicate or a node transform."""
-
-    name: str
-    code: str
-    span: Span
-    kind: str
-    """`predicate`, `node` (sees `N`), `transform`, or what `Imm` is: `int64`, `APInt` or `APFloat`."""
-
-    @property
-    def caches(self) -> Caches:
-        return self.span.source.caches
 
 
 class RegisterClass(NamedTuple):

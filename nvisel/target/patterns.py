@@ -12,7 +12,7 @@ from nvisel.semantics.valuetypes import CHAIN, is_float, is_vector
 from nvisel.target.catalog import Catalog
 from nvisel.target.flatten import flatten_result, flatten_source
 from nvisel.target.model import Pattern, Result
-from nvisel.target.rules import Rule, read_rule
+from nvisel.target.rules import PatternTrees, read_rule
 from nvisel.target.store.frozen import node_opcode
 from nvisel.target.trees import Reader, Tree
 from nvisel.target.typesets import only
@@ -33,7 +33,7 @@ class RootPatterns(NamedTuple):
 
 
 class _Form(NamedTuple):
-    rule: Rule
+    rule: PatternTrees
     number: int
     source: Tree
     order: int

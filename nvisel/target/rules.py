@@ -13,19 +13,19 @@ from nvisel.target.trees import Reader, Tree
 from nvisel.target.typesets import only, show
 
 
-class Rule(NamedTuple):
+class PatternTrees(NamedTuple):
     reader: Reader
     sources: list[Tree]
     """One for each way to expand the fragments."""
     result: Tree
 
 
-def read_rule(catalog: Catalog, entry: Entry) -> Rule:
+def read_rule(catalog: Catalog, entry: Entry) -> PatternTrees:
     reader = Reader(catalog, entry, infer_alone)
     sources, result = _read_pattern(reader) if entry.kind == "Pattern" else _read_instruction(reader)
     if sources:
         _infer(reader, sources, result)
-    return Rule(reader, [_drop_idle_casts(source) for source in sources], result)
+    return PatternTrees(reader, [_drop_idle_casts(source) for source in sources], result)
 
 
 def read_default(reader: Reader, slot: Slot) -> list[Tree]:

@@ -16,6 +16,7 @@ from nvisel.cpp.arithmetic import Unsigned
 from nvisel.cpp.compiler import UNKNOWN, Function, compile_snippet
 from nvisel.cpp.library import Library
 from nvisel.cpp.parser import Fault, Parser, Tree
+from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import (
     Diagnostic,
     NotModelledError,
@@ -29,7 +30,6 @@ from nvisel.diagnostics import (
 )
 from nvisel.options import Options
 from nvisel.target.architectures import first_ptx, newest_named
-from nvisel.target.model import Snippet
 
 if TYPE_CHECKING:
     from nvisel.target.description import Description

@@ -27,7 +27,7 @@ class Check:
 
 
 @frozen
-class Fault:
+class WorkerFinding:
     """A finding as a worker reports it: without spans, which would drag their whole source along."""
 
     check: str
@@ -63,7 +63,7 @@ class Finding:
         return cls(check, label(pattern), message, pattern.span, (*notes, *pattern.trail))
 
     @classmethod
-    def from_fault(cls, fault: Fault, subject: Subject, description: Description) -> Self:
+    def from_fault(cls, fault: WorkerFinding, subject: Subject, description: Description) -> Self:
         instruction = description.instruction(fault.instruction) if fault.instruction else None
         notes = (*map(note, fault.notes), *(() if instruction else subject.trail))
         name, span = (instruction.name, instruction.span) if instruction else (subject.name, subject.span)

@@ -5,9 +5,10 @@ import random
 
 import pytest
 
+from nvisel.context import Context, ModuleContext
 from nvisel.dag.combine.combiner import combine
-from nvisel.dag.context import Context, ModuleContext
 from nvisel.dag.factory import DAG
+from nvisel.dag.folding import FOLDS
 from nvisel.dag.knownbits import known_bits, sign_bits
 from nvisel.dag.legalize.operations import legalize_operations
 from nvisel.dag.legalize.types import legalize_types
@@ -27,7 +28,7 @@ def new_dag():
     description = load_description()
     subtarget = Subtarget(description, options, print)
     parent = ModuleContext(module, options, description, subtarget, data_layout(module, options), print)
-    return lambda: DAG(Context(parent, module.functions["f"], 0), lowering_for(subtarget, options))
+    return lambda: DAG(Context(parent, module.functions["f"], 0), lowering_for(subtarget, options), FOLDS)
 
 
 def quotient(a, b):

@@ -14,7 +14,7 @@ from nvisel.device.probe import gpu_features
 
 CHILD = """
 import pickle, sys, time
-from nvisel.device.job import Fault, Gpu
+from nvisel.device.job import DeviceFailure, Gpu
 def reply(answer):
     pickle.dump(answer, sys.stdout.buffer)
     sys.stdout.flush()
@@ -64,7 +64,7 @@ def test_a_kernel_that_does_not_end_is_stopped(child, tile_load):
 
 
 def test_the_cause_of_the_trap_is_named(child, tile_load):
-    child('Fault("running", "CUDA_ERROR_ILLEGAL_INSTRUCTION", "illegal")')
+    child('DeviceFailure("running", "CUDA_ERROR_ILLEGAL_INSTRUCTION", "illegal")')
     cause = "x = -3 breaks the 16-byte alignment"
     with (
         pytest.warns(UserWarning, match=cause),
@@ -89,7 +89,7 @@ def test_an_old_gpu_or_none_is_named_in_one_line(child, tile_load):
         NoGpuError, match=r"^nvisel: error: the GPU, Card \(sm_86, CUDA 12.4\), is too old for sm_90 code$"
     ):
         tile_load(options=OPTIONS._replace(mcpu="sm_90"))
-    child(greeting='Fault("starting", "CUDA_ERROR_NO_DEVICE", "none found")')
+    child(greeting='DeviceFailure("starting", "CUDA_ERROR_NO_DEVICE", "none found")')
     with pytest.raises(NoGpuError, match=r"^nvisel: error: no GPU: CUDA_ERROR_NO_DEVICE \(none found\)$"):
         tile_load()
     assert gpu_features() == set()
@@ -137,8 +137,16 @@ def test_the_command_judges_results_and_saves_them(child, root, tmp_path, capsys
 @pytest.mark.parametrize(
     ("answer", "status", "verdict"),
     [
-        ('Fault("running", "CUDA_ERROR_ILLEGAL_INSTRUCTION", "")', 0, "ILLEGAL_INSTRUCTION, as expected"),
-        ('Fault("running", "CUDA_ERROR_ILLEGAL_ADDRESS", "")', 1, "but got CUDA_ERROR_ILLEGAL_ADDRESS"),
+        (
+            'DeviceFailure("running", "CUDA_ERROR_ILLEGAL_INSTRUCTION", "")',
+            0,
+            "ILLEGAL_INSTRUCTION, as expected",
+        ),
+        (
+            'DeviceFailure("running", "CUDA_ERROR_ILLEGAL_ADDRESS", "")',
+            1,
+            "but got CUDA_ERROR_ILLEGAL_ADDRESS",
+        ),
         ("list(job.buffers)", 1, "but got no error"),
     ],
 )

@@ -5,7 +5,7 @@ import numpy
 import pytest
 
 from nvisel.device.api import launch
-from nvisel.device.job import Encoding, Fault, Geometry, Job, LaunchError
+from nvisel.device.job import DeviceFailure, Encoding, Geometry, Job, LaunchError
 from nvisel.device.probe import gpu_features
 from nvisel.device.settings import Setting
 from nvisel.device.tensormaps import TiledMap, encode
@@ -143,6 +143,6 @@ def test_our_limits_on_tensor_maps_are_the_drivers():
             except NviselError:
                 ours = False
             outcome = worker.run(Job(ptx, "k", Geometry(), (encoding,), (buffer.tobytes(),), 30))
-            if ours == isinstance(outcome, Fault):
+            if ours == isinstance(outcome, DeviceFailure):
                 disagreements.append((encoding, outcome if ours else "the driver accepts it"))
     assert disagreements == []

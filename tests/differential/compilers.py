@@ -5,11 +5,11 @@ import subprocess
 from differential import harness
 from differential.interpreter import FaultError, interpret
 
-from nvisel.device.job import Address, Fault, Geometry, Job
+from nvisel.device.job import Address, DeviceFailure, Geometry, Job
 from nvisel.diagnostics import NviselError, Source
 from nvisel.ir.reader import read_module
 from nvisel.options import Options
-from nvisel.pipeline import Compilation
+from nvisel.pipeline import compile_module
 from nvisel.target.store.loading import builtin_target, load_description
 
 # An H100 runs the PTX of all of these.
@@ -37,7 +37,7 @@ def nvisel_compiler(llvm=None):
 
     def compile(text, options):
         try:
-            return Compilation(read_module(Source("kernel.ll", text)), description, options).ptx()
+            return compile_module(read_module(Source("kernel.ll", text)), description, options).ptx()
         except NviselError as problem:
             raise RefusalError(problem.diagnostic.message) from None
 
@@ -78,7 +78,7 @@ def run_on_gpu(worker, ptx):
     scalars = [value.to_bytes(bits // 8, "little") for bits, value in harness.SCALARS.items()]
     geometry, buffers = Geometry(block=(harness.THREADS, 1, 1)), (harness.INPUT, harness.BLANK_OUTPUT)
     outcome = worker.run(Job(ptx, "kernel", geometry, (Address(0), Address(1), *scalars), buffers, 30))
-    if isinstance(outcome, Fault):
+    if isinstance(outcome, DeviceFailure):
         raise FaultError(f"{outcome.name} {outcome.log}")
     return outcome[1]
 

@@ -13,7 +13,7 @@ import pytest
 from nvisel.diagnostics import Source
 from nvisel.ir.reader import read_module
 from nvisel.options import Options
-from nvisel.pipeline import Compilation
+from nvisel.pipeline import compile_module
 from nvisel.target.store.loading import load_description
 
 VARIABLES, MASK = 4, 0xFFFFFFFF
@@ -160,7 +160,7 @@ def test_random_control_flow_computes_the_same(seed, level):
     for _ in range(150 if level else 40):
         program = random_program(rng)
         text = as_ir(program)
-        ptx = Compilation(read_module(Source("f.ll", text)), description, Options(opt_level=level)).ptx()
+        ptx = compile_module(read_module(Source("f.ll", text)), description, Options(opt_level=level)).ptx()
         for _ in range(4):
             arguments = [rng.getrandbits(32) for _ in range(VARIABLES)]
             expected = run_model(program, arguments)

@@ -8,7 +8,7 @@ import pytest
 from nvisel.diagnostics import Source
 from nvisel.ir.reader import read_module
 from nvisel.options import Options
-from nvisel.pipeline import Compilation
+from nvisel.pipeline import compile_module
 from nvisel.target.store.loading import load_description
 
 SINKING = """
@@ -101,7 +101,7 @@ declare i32 @llvm.nvvm.txq.width(i64)
 
 
 def ptx(text, llvm=None):
-    return Compilation(read_module(Source("t.ll", text)), load_description(llvm=llvm), Options()).ptx()
+    return compile_module(read_module(Source("t.ll", text)), load_description(llvm=llvm), Options()).ptx()
 
 
 def mnemonics(text):

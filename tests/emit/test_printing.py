@@ -10,14 +10,16 @@ from nvisel.ir.reader import read_module
 from nvisel.nvptx.printing import InstructionPrinter
 from nvisel.nvptx.printing.asmstring import parse_asm_string
 from nvisel.options import Options
-from nvisel.pipeline import Compilation
+from nvisel.pipeline import compile_module
 from nvisel.target.model import Instruction, Operand
 from nvisel.target.store.loading import load_description
 
 
 def compiled(text, keep_going=False, **options):
     options = Options(**{"mcpu": "sm_90", "mattr": "+ptx80", **options})
-    return Compilation(read_module(Source("t.ll", text)), load_description(), options, keep_going=keep_going)
+    return compile_module(
+        read_module(Source("t.ll", text)), load_description(), options, keep_going=keep_going
+    )
 
 
 def ptx(text, **options):
@@ -189,7 +191,7 @@ def test_each_slot_of_an_instruction_has_its_text():
 
 def test_mir_has_llcs_shape():
     module = read_module(Source("t.ll", LOOPS))
-    mir = Compilation(module, load_description(), Options(), stop_after_selection=True).mir()
+    mir = compile_module(module, load_description(), Options(), stop_after_selection=True).mir()
     assert mir.startswith("---\nname:            f\n")
     assert re.search(
         r"\n  bb.1.outer:\n    successors: %bb.2\n  \n    %0:b32 = PHI %\d+, %bb.0, %1, %bb.3\n", mir

@@ -13,12 +13,12 @@ import atheris
 
 with atheris.instrument_imports(include=["nvisel.cpp", "nvisel.select.vocabulary"]):
     from nvisel.cpp import compiler, library, numbers
+    from nvisel.cpp.snippet import Snippet
     from nvisel.dag.graph import SelectionDAG
     from nvisel.dag.node import Memory
     from nvisel.diagnostics import NotModelledError, Source, Span
     from nvisel.options import Options
     from nvisel.select import vocabulary
-    from nvisel.target.model import Snippet
 
 compiler.STEP_LIMIT = 200  # Endless loops are easy to find, and each would take a second.
 

@@ -4,14 +4,14 @@ from functools import cache
 from typing import NamedTuple
 
 from nvisel import ir
-from nvisel.dag.context import Context, ModuleContext
+from nvisel.context import Context, ModuleContext
 from nvisel.diagnostics import Source
 from nvisel.ir.reader import read_module
 from nvisel.ir.verifier import verify_function
 from nvisel.nvptx.prepare import prepare_function, prepare_module, upgrade_module
 from nvisel.nvptx.triple import data_layout
 from nvisel.options import Options
-from nvisel.target.calls import check_calls
+from nvisel.select.signatures import check_calls
 from nvisel.target.store.loading import load_description
 from nvisel.target.subtarget import Subtarget
 

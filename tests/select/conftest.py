@@ -6,7 +6,7 @@ import pytest
 from nvisel.diagnostics import Source
 from nvisel.ir.reader import read_module
 from nvisel.options import Options
-from nvisel.pipeline import Compilation
+from nvisel.pipeline import compile_module
 from nvisel.target.store.loading import load_description
 
 NEW_METHODS = """
@@ -48,7 +48,7 @@ def compile_body(extra):
             f"define i32 @f(i32 %a, i32 %b, ptr %p, float %x) {attributes} {{\n{body}\nret i32 {result}\n}}"
         )
         module = read_module(Source("t.ll", text))
-        ptx = Compilation(module, description, Options(**options), observer=observer).ptx()
+        ptx = compile_module(module, description, Options(**options), observer=observer).ptx()
         return [" ".join(line.split()) for line in re.findall(r"^\t(?!ret|\w+\.param)[a-z].*", ptx, re.M)]
 
     return run

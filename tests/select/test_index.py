@@ -12,7 +12,7 @@ from nvisel.dag.node import Memory
 from nvisel.diagnostics import Source
 from nvisel.ir.reader import read_module
 from nvisel.options import Options
-from nvisel.pipeline import Compilation
+from nvisel.pipeline import compile_module
 from nvisel.select.intrinsics import root_of
 from nvisel.select.matcher import Index
 from nvisel.select.memory_checks import memory_test
@@ -99,7 +99,7 @@ def test_the_index_chooses_what_a_plain_scan_does(request, source):
     outcomes = {"itself": 0, "another": 0, "none": 0}
     for mcpu, mattr in TARGETS:
         module = read_module(Source("t.ll", "define void @f() { ret void }"))
-        context = Compilation(module, description, Options(mcpu=mcpu, mattr=mattr)).functions["f"]
+        context = compile_module(module, description, Options(mcpu=mcpu, mattr=mattr)).functions["f"]
         index = Index(context.subtarget)
         for root in rng.choices(roots, k=700):
             dag, patterns = SelectionDAG(), description.patterns(root)

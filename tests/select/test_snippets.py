@@ -6,8 +6,8 @@ from nvisel.cpp.arithmetic import Int64
 from nvisel.cpp.compiler import compile_snippet
 from nvisel.cpp.library import Library
 from nvisel.cpp.numbers import APFloat, APInt
+from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import NotModelledError, Source, Span
-from nvisel.target.model import Snippet
 
 
 def run(code, kind="predicate", *arguments, **names):

@@ -14,7 +14,7 @@ import pytest
 import nvisel
 from nvisel.diagnostics import Source
 from nvisel.ir.reader import read_module
-from nvisel.pipeline import Compilation
+from nvisel.pipeline import compile_module
 from nvisel.tools.views.capture import Capture
 
 HOPPER = nvisel.Options(mcpu="sm_90", mattr="+ptx80")
@@ -154,7 +154,7 @@ def test_compiling_does_not_import_networkx():
 @pytest.mark.parametrize("name", ["copy", "loop"])
 def test_watching_changes_nothing(sources, name):
     module = read_module(Source.read(sources[name]))
-    watched = Compilation(module, nvisel.load_description(), HOPPER, observer=Capture(with_choices=True))
+    watched = compile_module(module, nvisel.load_description(), HOPPER, observer=Capture(with_choices=True))
     assert watched.ptx() == nvisel.compile_file(sources[name], options=HOPPER).ptx
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from nvisel import ir
-from nvisel.dag.build.builder import Builder
+from nvisel.dag.build.builder import Builder, CallingConvention
 from nvisel.dag.build.control import CONTROL
 from nvisel.dag.build.function import FunctionState
 from nvisel.dag.build.instructions import OPERATIONS, build_expression
@@ -13,14 +13,14 @@ from nvisel.dag.factory import DAG
 from nvisel.dag.graph import NODES_AN_INSTRUCTION
 from nvisel.dag.knownbits import leading_zeros
 from nvisel.diagnostics import not_modelled
-from nvisel.machine.code import Register
+from nvisel.machinecode import Register
 from nvisel.semantics.valuetypes import is_integer, is_vector
 
 _BUILDERS = {**OPERATIONS, **MEMORY, **CONTROL, "call": build_call}
 
 
-def build_block(function: FunctionState, block: ir.Block) -> DAG:
-    builder = Builder(function, block, build_expression)
+def build_block(function: FunctionState, block: ir.Block, convention: CallingConvention) -> DAG:
+    builder = Builder(function, block, convention, build_expression)
     dag, values, registers = builder.dag, builder.values, function.registers
     dag.node_limit += NODES_AN_INSTRUCTION * len(block.instructions)
     dag.order = 1
@@ -51,7 +51,7 @@ def build_block(function: FunctionState, block: ir.Block) -> DAG:
 
 def _define_arguments(builder: Builder) -> None:
     function = builder.function
-    function.lowering.lower_arguments(builder, function.used)
+    builder.convention.lower_arguments(builder, function.used)
     for argument in function.context.function.arguments:
         # At -O0, LLVM gives every argument a register, which shows in the order and numbering of its loads.
         if argument in (function.exported if builder.context.options.opt_level else function.used):
@@ -86,4 +86,4 @@ def record_live_outs(function: FunctionState, dag: DAG) -> None:
             if node.opcode == "CopyToReg":
                 _, register, value = node.operands
                 if is_integer(value.type) and not is_vector(value.type) and value.type != "i1":
-                    function.leading_zeros[register.payload] = leading_zeros(dag, value)
+                    function.leading_zeros[register.register] = leading_zeros(dag, value)

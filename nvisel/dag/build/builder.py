@@ -7,19 +7,34 @@ chains wait in lists, and join the root when something must follow them.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 from nvisel import ir
 from nvisel.dag.build.function import FunctionState
 from nvisel.dag.build.types import member_count, members, value_type
 from nvisel.dag.factory import DAG
+from nvisel.dag.folding import FOLDS
 from nvisel.dag.legalize.shapes import from_registers, register_types, to_registers
 from nvisel.dag.node import Value
 from nvisel.diagnostics import not_modelled
-from nvisel.machine.code import Register
+from nvisel.machinecode import Register
 from nvisel.semantics.valuetypes import CHAIN, bits, is_integer
 
 Built = Value | list[Value]
 """An IR value in the DAG: an aggregate is the list of its members."""
+
+
+class CallingConvention(Protocol):
+    """How the target passes arguments and results."""
+
+    def lower_arguments(self, builder: Builder, used: set[ir.Value]) -> None:
+        """Define each argument that is used."""
+
+    def lower_return(self, builder: Builder, instruction: ir.Instruction) -> None:
+        """End the block with a `ret`."""
+
+    def lower_call(self, builder: Builder, call: ir.Instruction) -> list[Value]:
+        """A call of a function or of inline assembly."""
 
 
 class Builder:
@@ -27,13 +42,15 @@ class Builder:
         self,
         function: FunctionState,
         block: ir.Block,
+        convention: CallingConvention,
         build_expression: Callable[[Builder, ir.ConstantExpression], Built | None],
     ) -> None:
         self.function = function
         self.context = function.context
         self.layout = self.context.layout
         self.block = block
-        self.dag = DAG(self.context, function.lowering)
+        self.convention = convention
+        self.dag = DAG(self.context, function.lowering, FOLDS)
         self.values: dict[ir.Value, Built] = {}
         self.pending_loads: list[Value] = []
         self.pending_exports: list[Value] = []

@@ -34,7 +34,7 @@ def build_class_test(builder: Builder, call: ir.Instruction) -> Value:
     dag, (value, mask) = builder.dag, map(builder.value, call.operands)
     width = vts.scalar_bits(value.type)
     pattern, sign = dag.bitcast(value, vts.with_scalar(value.type, vts.integer(width))), 1 << width - 1
-    ranges = _ranges(vts.scalar(value.type), mask.payload)
+    ranges = _ranges(vts.scalar(value.type), mask.number)
     positive = [each for each in ranges if each.stop <= sign]
     if ranges == positive + [range(sign + each.start, sign + each.stop) for each in positive]:
         pattern, ranges = dag.binary("and", pattern, ~sign), positive

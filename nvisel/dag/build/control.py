@@ -39,7 +39,7 @@ def _jump_table(builder: Builder, instruction: ir.Instruction) -> None:
 
 
 def _ret(builder: Builder, instruction: ir.Instruction) -> None:
-    builder.dag.lowering.lower_return(builder, instruction)
+    builder.convention.lower_return(builder, instruction)
 
 
 def _unreachable(builder: Builder, instruction: ir.Instruction) -> None:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from nvisel import ir
+from nvisel.context import Context
 from nvisel.dag.build.types import members
-from nvisel.dag.context import Context
+from nvisel.dag.factory import Lowering
 from nvisel.dag.legalize.shapes import register_types
-from nvisel.dag.lowering import Lowering
 from nvisel.diagnostics import Span, error
-from nvisel.machine.code import FrameObject, MachineBlock, MachineInstruction, Register
+from nvisel.machinecode import FrameObject, MachineBlock, MachineInstruction, Register
 
 
 class FunctionState:

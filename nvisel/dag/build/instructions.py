@@ -97,9 +97,9 @@ def _select_idiom(builder: Builder, condition: ir.Value, yes: Value, no: Value) 
         return dag.binary(opcode if left is yes else _OPPOSITE[opcode], yes, no)
     at_zero = {"sgt": (-1, 0), "sge": (0, 1), "slt": (0, 1), "sle": (-1, 0)}.get(condition.predicate, ())
     kept, negated = (yes, no) if opcode == "smax" else (no, yes)
-    if right.opcode == "Constant" and right.payload in at_zero and kept is left and negated.opcode == "sub":
+    if right.opcode == "Constant" and right.number in at_zero and kept is left and negated.opcode == "sub":
         zero, source = negated.operands
-        if source is left and zero.opcode == "Constant" and zero.payload == 0:
+        if source is left and zero.opcode == "Constant" and zero.number == 0:
             return dag.op("abs", left.type, left)
     return None
 
@@ -125,13 +125,13 @@ def _getelementptr(builder: Builder, instruction: ir.Instruction) -> Value:
     for operand in instruction.operands[1:]:
         index = builder.value(operand)
         if type.kind == "struct":
-            field = dag.lanes(index)[0].payload
+            field = dag.lanes(index)[0].number
             address, type = dag.offset(address, layout.offsets(type)[field]), type.fields[field]
             continue
         type = type.element
         stride = layout.size(type)
         if index.opcode == "Constant":
-            address = dag.offset(address, index.payload * stride)
+            address = dag.offset(address, index.number * stride)
         elif stride:
             index = dag.resize(spread(index), vt, "sign")
             if stride.bit_count() == 1:
@@ -159,7 +159,7 @@ def _insertelement(builder: Builder, instruction: ir.Instruction) -> Value:
     is_short = vts.lanes(vector.type) <= _MOST_LANES_COPIED
     if is_short and index.opcode == "Constant" and vector.opcode in ("undef", "build_vector"):
         lanes = dag.lanes(vector)
-        return dag.vector([element if at == index.payload else lane for at, lane in enumerate(lanes)])
+        return dag.vector([element if at == index.number else lane for at, lane in enumerate(lanes)])
     return dag.op("insert_vector_elt", vector.type, vector, element, index)
 
 

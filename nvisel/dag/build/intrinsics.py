@@ -59,7 +59,7 @@ def _overflowing(builder: Builder, call: ir.Instruction) -> Built:
 def _first_operand_only(builder: Builder, call: ir.Instruction) -> Value:
     """abs, ctlz and cttz. Their flag makes one input poison, for which the defined answer serves too."""
     value, is_poison = map(builder.value, call.operands)
-    flags = frozenset({"zero_undef"} if is_poison.payload else ())
+    flags = frozenset({"zero_undef"} if is_poison.number else ())
     return builder.dag.op(call.callee_name.split(".")[1], value.type, value, flags=flags)
 
 
@@ -152,7 +152,7 @@ def _result_range(call: ir.Instruction, intrinsic: Intrinsic | None) -> tuple[in
 def build_call(builder: Builder, call: ir.Instruction) -> Built | None:
     name, description, intrinsic = call.callee_name, builder.context.description, None
     if not name.startswith("llvm."):
-        results = builder.dag.lowering.lower_call(builder, call)
+        results = builder.convention.lower_call(builder, call)
     else:
         intrinsic = description.intrinsic(name)
         if intrinsic is None:  # The input's calls were checked, so a pass made this one.

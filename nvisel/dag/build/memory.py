@@ -111,12 +111,12 @@ def _chunks(builder: Builder, call: ir.Instruction) -> Iterator[tuple[str, int]]
 
 def _argument_access(builder: Builder, call: ir.Instruction, index: int) -> Memory:
     align = call.argument_attributes[index].get("align", 1) if call.argument_attributes else 1
-    address, is_volatile = builder.value(call.operands[index]), bool(builder.value(call.operands[3]).payload)
+    address, is_volatile = builder.value(call.operands[index]), bool(builder.value(call.operands[3]).number)
     offset = 0
     if address.opcode == "add" and address.operands[1].opcode == "Constant":
-        address, offset = address.operands[0], address.operands[1].payload
+        address, offset = address.operands[0], address.operands[1].number
     if address.opcode == "FrameIndex":
-        align = max(align, ir.common_align(builder.context.machine.frame[address.payload].align, offset))
+        align = max(align, ir.common_align(builder.context.machine.frame[address.number].align, offset))
     return Memory("", call.operands[index].type.address_space, align, volatile=is_volatile)
 
 

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from nvisel import ir
-from nvisel.dag.context import Context
+from nvisel.context import Context
 from nvisel.diagnostics import error
 
 _SHORTEST_TABLE = 4

@@ -86,7 +86,7 @@ def simplify_subtraction(dag: DAG, node: Node) -> Replacement:
     """Cancel what stands on both sides, prefer an addition, and move constants outward."""
     left, right = node.operands
     if right.opcode == "Constant":
-        return dag.binary("add", left, -right.payload)
+        return dag.binary("add", left, -right.number)
     if constant(left) == -1:
         return dag.invert(right)
     if right.opcode == "sub":
@@ -122,11 +122,11 @@ def multiply_by_constant(dag: DAG, node: Node) -> Replacement:
             if constant_operand(shifted, "shl") is not None and shifted.has_one_use:
                 return dag.shift("shl", dag.binary("mul", shifted.operands[0], other), shifted.operands[1])
         return None
-    factor = unsigned(right.payload, bits(node.type))
+    factor = unsigned(right.number, bits(node.type))
     if factor.bit_count() == 1:
         return dag.shift("shl", left, factor.bit_length() - 1)
-    if right.payload < 0 and right.payload.bit_count() == 1:
-        return dag.negate(dag.shift("shl", left, right.payload.bit_length() - 1))
+    if right.number < 0 and right.number.bit_count() == 1:
+        return dag.negate(dag.shift("shl", left, right.number.bit_length() - 1))
     if (amount := constant_operand(left, "shl")) is not None and 0 <= amount < bits(node.type):
         return dag.binary("mul", left.operands[0], factor << amount)
     if (offset := constant_operand(left, "add")) is not None and left.has_one_use:

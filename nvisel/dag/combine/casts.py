@@ -67,7 +67,7 @@ def extend_non_negative(dag: DAG, node: Node) -> Replacement:
 @RULES.on("sign_extend_inreg")
 def simplify_sign_extension(dag: DAG, node: Node) -> Replacement:
     """Drop it if the bits are extended already, or else merge it with an extension or a shift below."""
-    value, width, full = node.operands[0], bits(node.operands[1].payload), bits(node.type)
+    value, width, full = node.operands[0], bits(node.operands[1].name), bits(node.type)
     if sign_bits(dag, value) > full - width:
         return value
     if value.opcode in INTEGER_EXTENDS:
@@ -90,7 +90,7 @@ def narrow_operation(dag: DAG, node: Node) -> Replacement:
     if len(wide.operands) != 2 or wide.operands[1].opcode != "Constant" or not wide.has_one_use:
         return None
     value, other = wide.operands
-    if wide.opcode == "shl" and other.payload < bits(vt) and dag.lowering.is_legal_type(vt):
+    if wide.opcode == "shl" and other.number < bits(vt) and dag.lowering.is_legal_type(vt):
         return dag.shift("shl", dag.resize(value, vt), other)
     if wide.opcode in ("add", "mul", "and", "or", "xor") and not dag.has_legal_operations:
         return dag.binary(wide.opcode, dag.resize(value, vt), dag.resize(other, vt))
@@ -103,7 +103,7 @@ def truncate_of_sign_extension(dag: DAG, node: Node) -> Replacement:
     (wide,) = node.operands
     if wide.opcode != "sign_extend_inreg" or not wide.has_one_use:
         return None
-    width = bits(wide.operands[1].payload)
+    width = bits(wide.operands[1].name)
     return dag.extend_in_register(dag.resize(wide.operands[0], node.type), width, "sign")
 
 

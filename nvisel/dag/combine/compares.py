@@ -27,35 +27,35 @@ def compare_predicates(dag: DAG, node: Node) -> Replacement:
 def compare_before_extension(dag: DAG, node: Node) -> Replacement:
     """ext(x) < C compares x itself, or is settled if C is outside the range of x."""
     left, right, condition = node.operands
-    code, width = condition.payload, bits(left.type)
+    code, width = condition.name, bits(left.type)
     if right.opcode != "Constant":
         return None
     if left.opcode == "zero_extend":
         narrow = left.operands[0]
-        number = right.payload if code in conditions.SIGNED else right.payload & ones(width)
+        number = right.number if code in conditions.SIGNED else right.number & ones(width)
         if not 0 <= number <= ones(bits(narrow.type)):
             return dag.constant(conditions.holds(code, 0, number), "i1")
         return None if code in conditions.SIGNED else dag.setcc(narrow, number, code)
     if code not in conditions.EQUALITY or left.opcode not in ("sign_extend", "sign_extend_inreg"):
         return None
     narrow = left.operands[0]
-    inner = bits(left.operands[1].payload if left.operands[1:] else narrow.type)
-    if signed(right.payload, inner) != right.payload:
+    inner = bits(left.operands[1].name if left.operands[1:] else narrow.type)
+    if signed(right.number, inner) != right.number:
         return dag.constant(code == "SETNE", "i1")
     if left.opcode == "sign_extend":
-        return dag.setcc(narrow, right.payload, code) if inner == 1 else None
-    return dag.setcc(dag.extend_in_register(narrow, inner, "zero"), right.payload & ones(inner), code)
+        return dag.setcc(narrow, right.number, code) if inner == 1 else None
+    return dag.setcc(dag.extend_in_register(narrow, inner, "zero"), right.number & ones(inner), code)
 
 
 @RULES.on("setcc")
 def make_bound_strict(dag: DAG, node: Node) -> Replacement:
     """x >= C is x > C - 1, and a bound at the edge of the range is an equality."""
     left, right, condition = node.operands
-    code, width = condition.payload, bits(left.type)
+    code, width = condition.name, bits(left.type)
     if right.opcode != "Constant" or code in conditions.EQUALITY:
         return None
     lowest = -1 << width - 1 if code in conditions.SIGNED else 0
-    bound, highest = right.payload if lowest else right.payload & ones(width), lowest + ones(width)
+    bound, highest = right.number if lowest else right.number & ones(width), lowest + ones(width)
     near, far, step = (lowest, highest, 1) if code[-2] == "L" else (highest, lowest, -1)
     if code.endswith("E"):
         return dag.constant(1, "i1") if bound == far else dag.setcc(left, bound + step, code[:-1] + "T")
@@ -74,7 +74,7 @@ def make_bound_strict(dag: DAG, node: Node) -> Replacement:
 def solve_equality(dag: DAG, node: Node) -> Replacement:
     """x + A == B is x == B - A, x ^ y == 0 is x == y, and x & BIT == BIT is x & BIT != 0."""
     left, right, condition = node.operands
-    code = condition.payload
+    code = condition.name
     if code not in conditions.EQUALITY or left.opcode not in ("add", "sub", "xor", "and"):
         return None
     x, y = left.operands
@@ -96,7 +96,7 @@ def solve_equality(dag: DAG, node: Node) -> Replacement:
 def compare_with_itself(dag: DAG, node: Node) -> Replacement:
     """Only a NaN can make a difference, and an ordered constant is none."""
     left, right, condition = node.operands
-    code = condition.payload
+    code = condition.name
     if right.opcode == "ConstantFP" and code in ("SETO", "SETUO"):
         is_number = dag.setcc(right, right, "SETO")
         return dag.setcc(left, left, code) if constant(is_number) else None
@@ -126,7 +126,7 @@ def select_as_logic(dag: DAG, node: Node) -> Replacement:
         return None
     for taken_if, arm, other in ((True, yes, no), (False, no, yes)):
         if arm.opcode == "Constant" or arm is condition:
-            is_true = bool(arm.payload) if arm.opcode == "Constant" else taken_if
+            is_true = bool(arm.number) if arm.opcode == "Constant" else taken_if
             chooses = condition if is_true == taken_if else dag.invert(condition)
             return dag.binary("or" if is_true else "and", chooses, other)
     return None
@@ -139,9 +139,9 @@ def select_as_extension(dag: DAG, node: Node) -> Replacement:
     if dag.has_legal_operations:
         return None
     if constant(no) == 0 and constant(yes) in (1, -1):
-        return dag.resize(condition, node.type, "zero" if yes.payload == 1 else "sign")
+        return dag.resize(condition, node.type, "zero" if yes.number == 1 else "sign")
     if constant(yes) == 0 and constant(no) in (1, -1):
-        return dag.resize(dag.invert(condition), node.type, "zero" if no.payload == 1 else "sign")
+        return dag.resize(dag.invert(condition), node.type, "zero" if no.number == 1 else "sign")
     return None
 
 
@@ -153,9 +153,9 @@ def select_by_one_bit(dag: DAG, node: Node) -> Replacement:
         return None
     (x, _, code), width = condition.operands, bits(node.type)
     bit = (constant_operand(x, "and") or 0) & ones(width)
-    if code.payload == "SETEQ" and constant(yes) == 0 and x.type == node.type and bit.bit_count() == 1:
+    if code.name == "SETEQ" and constant(yes) == 0 and x.type == node.type and bit.bit_count() == 1:
         x, yes = dag.shift("shl", x.operands[0], width - bit.bit_length()), no
-    elif code.payload != "SETLT" or constant(no) != 0 or bits(x.type) < width:
+    elif code.name != "SETLT" or constant(no) != 0 or bits(x.type) < width:
         return None
     return dag.binary("and", dag.resize(dag.shift("sra", x, bits(x.type) - 1), node.type), yes)
 

@@ -23,7 +23,7 @@ def _bypass(dag: DAG, value: Value, mask: int) -> Value | None:
     """An operand that already has the demanded bits."""
     opcode = value.opcode
     if opcode == "sign_extend_inreg":
-        return None if mask >> bits(value.operands[1].payload) else value.operands[0]
+        return None if mask >> bits(value.operands[1].name) else value.operands[0]
     if opcode not in ("and", "or", "xor"):
         return None
     for kept, other in (value.operands, value.operands[::-1]):
@@ -67,9 +67,9 @@ def _arithmetic(dag: DAG, value: Value, mask: int, depth: int) -> Value:
 def _shift(dag: DAG, value: Value, mask: int, depth: int) -> Value:
     """Opposite shifts merge, and an sra is an srl, where the bits that they fill in are not demanded."""
     (source, amount), opcode, width = value.operands, value.opcode, bits(value.type)
-    if amount.opcode != "Constant" or not 0 < amount.payload < width:
+    if amount.opcode != "Constant" or not 0 < amount.number < width:
         return value
-    count = amount.payload
+    count = amount.number
     dag.locate(value.node)
     if opcode == "shl":
         if not mask & ones(count) and (before := constant_operand(source, "srl")) is not None:
@@ -90,7 +90,7 @@ def _shift(dag: DAG, value: Value, mask: int, depth: int) -> Value:
 
 def _extend(dag: DAG, value: Value, mask: int, depth: int) -> Value:
     source = value.operands[0]
-    width = bits(value.operands[1].payload if value.operands[1:] else source.type)
+    width = bits(value.operands[1].name if value.operands[1:] else source.type)
     if not mask >> width and value.opcode != "any_extend":
         dag.locate(value.node)
         return dag.resize(source, value.type, "any")

@@ -78,11 +78,11 @@ def divide_by_constant(dag: DAG, node: Node) -> Replacement:
         if is_remainder:
             return dag.binary("and", x, dag.binary("add", right, -1))
         return dag.shift("srl", x, right.operands[1])
-    if right.opcode != "Constant" or not right.payload or is_vector(node.type):
+    if right.opcode != "Constant" or not right.number or is_vector(node.type):
         return None
     if node.type == "i1":
         return dag.constant(0, "i1") if is_remainder else x
-    divisor = right.payload if is_signed else unsigned(right.payload, bits(node.type))
+    divisor = right.number if is_signed else unsigned(right.number, bits(node.type))
     if node.opcode == "urem" and divisor.bit_count() == 1:
         return dag.binary("and", x, divisor - 1)
     if "exact" in node.flags:

@@ -19,7 +19,7 @@ def number(value: Value) -> float | None:
     """A constant, or what every lane of a constant vector holds."""
     if value.opcode == "build_vector" and len(set(value.operands)) == 1:
         value = value.operands[0]
-    return floats.decode(value.payload, value.type) if value.opcode == "ConstantFP" else None
+    return floats.decode(value.number, value.type) if value.opcode == "ConstantFP" else None
 
 
 def _is_zero(dag: DAG, node: Node, value: Value, sign: float) -> bool:
@@ -95,8 +95,8 @@ def multiply_by_reciprocal(dag: DAG, node: Node) -> Replacement:
     if not divisor or not math.isfinite(divisor):
         return None
     reciprocal = dag.real(1 / divisor, node.type)
-    exponent_bits = dag.lanes(dag.real(math.inf, node.type))[0].payload
-    if (dag.lanes(reciprocal)[0].payload & exponent_bits) in (0, exponent_bits):
+    exponent_bits = dag.lanes(dag.real(math.inf, node.type))[0].number
+    if (dag.lanes(reciprocal)[0].number & exponent_bits) in (0, exponent_bits):
         return None
     if abs(math.frexp(divisor)[0]) == 0.5 or "arcp" in node.flags:
         return dag.binary("fmul", left, reciprocal, node.flags)
@@ -174,9 +174,7 @@ def select_as_min_max(dag: DAG, node: Node) -> Replacement:
         return None
     (x, bound, code), flags = condition.operands, node.flags | condition.node.flags
     # The outcomes of the comparison for which x is selected.
-    keeps_x = conditions.OUTCOMES[code.payload] ^ (
-        0 if yes is x else conditions.ORDERED | conditions.UNORDERED
-    )
+    keeps_x = conditions.OUTCOMES[code.name] ^ (0 if yes is x else conditions.ORDERED | conditions.UNORDERED)
     direction = keeps_x & (conditions.GREATER | conditions.LESS)
     opcode = {conditions.GREATER: "fmaxnum", conditions.LESS: "fminnum"}.get(direction)
     limit = number(bound)

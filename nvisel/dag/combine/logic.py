@@ -16,7 +16,7 @@ RULES = Rules()
 
 def _inverted_compare(dag: DAG, compare: Value) -> Value:
     left, right, condition = compare.operands
-    code = conditions.inverse(condition.payload, is_integer(left.type))
+    code = conditions.inverse(condition.name, is_integer(left.type))
     dag.locate(compare.node)
     return dag.setcc(left, right, code, compare.node.flags)
 
@@ -36,7 +36,7 @@ def push_not_inward(dag: DAG, node: Node) -> Replacement:
     if constant_operand(value, "add") == -1:
         return dag.negate(value.operands[0])
     if value.opcode == "sub" and value.operands[0].opcode == "Constant":
-        return dag.binary("add", value.operands[1], ~value.operands[0].payload)
+        return dag.binary("add", value.operands[1], ~value.operands[0].number)
     if value.opcode not in ("and", "or") or not value.has_one_use:
         return None
     if any(map(_is_free_to_invert, value.operands)):
@@ -54,8 +54,8 @@ def merge_compares(dag: DAG, node: Node) -> Replacement:
     joins = {("SETEQ", 0): "or", ("SETGT", -1): "or", ("SETEQ", -1): "and", ("SETLT", 0): "and"}
     if node.opcode == "or":
         joins = {("SETNE", 0): "or", ("SETLT", 0): "or", ("SETNE", -1): "and", ("SETGT", -1): "and"}
-    join = joins.get((condition.payload, bound.payload)) if bound.opcode == "Constant" else None
-    return dag.setcc(dag.binary(join, a, b), bound, condition.payload) if join else None
+    join = joins.get((condition.name, bound.number)) if bound.opcode == "Constant" else None
+    return dag.setcc(dag.binary(join, a, b), bound, condition.name) if join else None
 
 
 @RULES.on("and", "or")
@@ -63,7 +63,7 @@ def merge_nan_tests(dag: DAG, node: Node) -> Replacement:
     """isnan(a) | isnan(b) is one unordered comparison of a with b."""
     code = "SETO" if node.opcode == "and" else "SETUO"
     tests = [each.operands for each in node.operands if each.opcode == "setcc" and each.has_one_use]
-    values = [a for a, b, condition in tests if a is b and condition.payload == code]
+    values = [a for a, b, condition in tests if a is b and condition.name == code]
     return dag.setcc(values[0], values[1], code) if values[1:] and values[0].type == values[1].type else None
 
 
@@ -92,7 +92,7 @@ def mask_of_extension(dag: DAG, node: Node) -> Replacement:
     if mask.opcode != "Constant" or value.opcode != "any_extend":
         return None
     narrow = value.operands[0]
-    return dag.resize(narrow, node.type) if are_zero(dag, narrow, ~mask.payload) else None
+    return dag.resize(narrow, node.type) if are_zero(dag, narrow, ~mask.number) else None
 
 
 @RULES.on("or")

@@ -32,11 +32,11 @@ def flatten_token_factor(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("load")
 def drop_unused_load(dag: DAG, node: Node) -> Replacement:
-    return (dag.undef(node.type), node.operands[0]) if node.payload.is_simple and not node.users else None
+    return (dag.undef(node.type), node.operands[0]) if node.memory.is_simple and not node.users else None
 
 
 def _same_place(first: Value, second: Value) -> bool:
-    a, b = first.payload, second.payload
+    a, b = first.memory, second.memory
     alike = a.address_space == b.address_space and bits(a.type) == bits(b.type)
     return alike and first.operands[-1] is second.operands[-1] and a.is_simple and b.is_simple
 
@@ -51,11 +51,11 @@ def _base_and_offset(access: Value) -> tuple[Value, int]:
 def _are_apart(first: Value, second: Value) -> bool:
     """Whether two accesses surely share no byte."""
     (base, start), (other_base, other_start) = _base_and_offset(first), _base_and_offset(second)
-    if not first.payload.is_simple or first.payload.address_space != second.payload.address_space:
+    if not first.memory.is_simple or first.memory.address_space != second.memory.address_space:
         return False
     if base is not other_base:
         return base.opcode == other_base.opcode == "FrameIndex"
-    return not -store_bytes(second.payload.type) < other_start - start < store_bytes(first.payload.type)
+    return not -store_bytes(second.memory.type) < other_start - start < store_bytes(first.memory.type)
 
 
 @RULES.on("load")
@@ -68,7 +68,7 @@ def forward_stored_value(dag: DAG, node: Node) -> Replacement:
         store = store.operands[0]
     if store.opcode != "store" or not _same_place(store, node) or not dag.context.options.opt_level:
         return None
-    value, memory = store.operands[1], node.payload
+    value, memory = store.operands[1], node.memory
     if value.type == node.type:
         return dag.extend_in_register(value, bits(memory.type), memory.extension), chain
     if bits(value.type) == bits(node.type) == bits(memory.type):
@@ -91,7 +91,7 @@ def extend_in_load(dag: DAG, node: Node) -> Replacement:
     (load,), wanted = node.operands, node.opcode.partition("_")[0]
     if load.opcode != "load" or not load.has_one_use or is_vector(node.type) or bits(node.type) > 64:
         return None
-    memory = load.payload
+    memory = load.memory
     if memory.ordering or (dag.has_legal_operations and not is_plain(memory)):
         return None
     if wanted != "any" and memory.extension not in ("", "any", wanted):
@@ -107,15 +107,15 @@ def extend_in_load(dag: DAG, node: Node) -> Replacement:
 def choose_load_extension(dag: DAG, node: Node) -> Replacement:
     """A load that leaves its upper bits undefined may as well define them, for all its users."""
     load, other = node.operands
-    if load.opcode != "load" or load.payload.extension != "any" or load.payload.ordering:
+    if load.opcode != "load" or load.memory.extension != "any" or load.memory.ordering:
         return None
-    width = bits(load.payload.type)
+    width = bits(load.memory.type)
     if node.opcode == "and":
-        if other.opcode != "Constant" or other.payload & ~ones(width) or not is_plain(load.payload):
+        if other.opcode != "Constant" or other.number & ~ones(width) or not is_plain(load.memory):
             return None
-    elif bits(other.payload) != width or not is_plain(load.payload):
+    elif bits(other.name) != width or not is_plain(load.memory):
         return None
-    new = reload(dag, load, load.type, load.payload.type, 0, "zero" if node.opcode == "and" else "sign")
+    new = reload(dag, load, load.type, load.memory.type, 0, "zero" if node.opcode == "and" else "sign")
     dag.replace(load, new)
     return None
 
@@ -125,7 +125,7 @@ def _field_of_load(node: Node, memory: Memory) -> tuple[int, int, str]:
     if node.opcode == "truncate":
         return 0, bits(node.type), ""
     if node.opcode == "sign_extend_inreg":
-        return 0, bits(node.operands[1].payload), "sign"
+        return 0, bits(node.operands[1].name), "sign"
     number = (constant_operand(node, node.opcode) or 0) & ones(bits(node.type))
     if node.opcode == "and":
         start = (number & -number).bit_length() - 1
@@ -141,9 +141,9 @@ def load_only_what_is_used(dag: DAG, node: Node) -> Replacement:
     load, skipped = node.operands[0], 0
     if node.opcode not in ("srl", "sra") and load.has_one_use and (amount := constant_operand(load, "srl")):
         load, skipped = load.operands[0], amount
-    if load.opcode != "load" or not load.has_one_use or not load.payload.is_simple or is_vector(node.type):
+    if load.opcode != "load" or not load.has_one_use or not load.memory.is_simple or is_vector(node.type):
         return None
-    memory = load.payload
+    memory = load.memory
     start, width, extension = _field_of_load(node, memory)
     if node.opcode == "truncate" and not skipped and bits(memory.type) < width:
         return reload(dag, load, node.type, memory.type, 0, memory.extension)
@@ -160,9 +160,9 @@ def load_only_what_is_used(dag: DAG, node: Node) -> Replacement:
 def bitcast_in_load(dag: DAG, node: Node) -> Replacement:
     """bitcast(load) loads the new type."""
     (load,), vt = node.operands, node.type
-    if load.opcode != "load" or not load.has_one_use or load.payload.extension or not load.payload.is_simple:
+    if load.opcode != "load" or not load.has_one_use or load.memory.extension or not load.memory.is_simple:
         return None
-    if 8 * load.payload.align < bits(vt) or vts.scalar_bits(vt) < 8 or bits(vt).bit_count() > 1:
+    if 8 * load.memory.align < bits(vt) or vts.scalar_bits(vt) < 8 or bits(vt).bit_count() > 1:
         return None
     order = dag.order
     new = reload(dag, load, vt, vt, 0, "")
@@ -174,20 +174,20 @@ def bitcast_in_load(dag: DAG, node: Node) -> Replacement:
 def drop_needless_store(dag: DAG, node: Node) -> Replacement:
     """A store of undef, of what was just loaded from there, or of what the next store overwrites."""
     chain, value, _ = node.operands
-    if value.opcode == "undef" and node.payload.is_simple:
+    if value.opcode == "undef" and node.memory.is_simple:
         return chain
     if value.opcode == "load" and _same_place(value, node) and chain is value.node.results[1]:
         return chain
     overwrites = chain.opcode == "store" and _same_place(chain, node) and chain.has_one_use
     if overwrites and dag.context.options.opt_level:
-        return dag.store(chain.operands[0], value, node.operands[2], node.payload)
+        return dag.store(chain.operands[0], value, node.operands[2], node.memory)
     return None
 
 
 @RULES.on("store")
 def store_without_bitcast(dag: DAG, node: Node) -> Replacement:
     """Store the source of a bitcast, and a float constant as its bits."""
-    (chain, value, pointer), memory = node.operands, node.payload
+    (chain, value, pointer), memory = node.operands, node.memory
     if value.type != memory.type or memory.ordering or not 8 <= bits(value.type) <= 8 * memory.align:
         return None
     if value.opcode == "ConstantFP" and bits(value.type) > 16:
@@ -201,7 +201,7 @@ def store_without_bitcast(dag: DAG, node: Node) -> Replacement:
 @RULES.on("store")
 def truncate_in_store(dag: DAG, node: Node) -> Replacement:
     """A store cares for nothing but the bits that it writes."""
-    (chain, value, pointer), memory = node.operands, node.payload
+    (chain, value, pointer), memory = node.operands, node.memory
     if is_vector(value.type) or not is_integer(value.type) or (memory.ordering and value.type == memory.type):
         return None
     source, width = value.operands[0] if value.operands else value, bits(memory.type)

@@ -24,7 +24,7 @@ def shift_of_shift(dag: DAG, node: Node) -> Replacement:
         return None
     if not amount.opcode == inner.operands[1].opcode == "Constant":
         return None
-    x, first, second = inner.operands[0], inner.operands[1].payload, amount.payload
+    x, first, second = inner.operands[0], inner.operands[1].number, amount.number
     if not 0 <= first < width:
         return None
     if inner.opcode == opcode:
@@ -60,7 +60,7 @@ def shift_constant_operand(dag: DAG, node: Node) -> Replacement:
         if offset is None or "nsw" not in narrow.node.flags or not narrow.has_one_use:
             return None
         extended = dag.resize(narrow.operands[0], node.type, "sign")
-        return dag.binary("add", dag.shift("shl", extended, amount), offset << amount.payload)
+        return dag.binary("add", dag.shift("shl", extended, amount), offset << amount.number)
     if inner.opcode not in ("add", "or", "mul") or inner.operands[1].opcode != "Constant":
         return None
     x, shifted = inner.operands[0], dag.shift("shl", inner.operands[1], amount)
@@ -79,10 +79,10 @@ def shift_through_logic(dag: DAG, node: Node) -> Replacement:
         if shifted.opcode in ("shl", node.opcode) and shifted.has_one_use:
             x, first = shifted.operands
             is_undone = (shifted.opcode, node.opcode) == ("shl", "srl") and first is amount
-            if is_undone and x.opcode == "zero_extend" and leading_zeros(dag, x) >= amount.payload:
+            if is_undone and x.opcode == "zero_extend" and leading_zeros(dag, x) >= amount.number:
                 return dag.binary(logic.opcode, dag.shift("srl", other, amount), x)
             if shifted.opcode == node.opcode and first.opcode == "Constant":
-                twice = dag.shift(node.opcode, x, first.payload + amount.payload)
+                twice = dag.shift(node.opcode, x, first.number + amount.number)
                 once = dag.shift(node.opcode, other, amount)
                 return dag.binary(logic.opcode, twice, once, logic.node.flags)
     return None
@@ -105,8 +105,8 @@ def shift_of_truncated_shift(dag: DAG, node: Node) -> Replacement:
     first, width = constant_operand(wide, "srl"), bits(node.type)
     if first is None or not (first + width == bits(wide.type) or (value.has_one_use and wide.has_one_use)):
         return None
-    shifted = dag.shift("srl", wide.operands[0], first + amount.payload)
-    return dag.resize(dag.binary("and", shifted, ones(width - amount.payload)), node.type)
+    shifted = dag.shift("srl", wide.operands[0], first + amount.number)
+    return dag.resize(dag.binary("and", shifted, ones(width - amount.number)), node.type)
 
 
 @RULES.on("or")
@@ -118,7 +118,7 @@ def funnel_shift_from_shifts(dag: DAG, node: Node) -> Replacement:
     for left, right in both_ways(node):
         if left.opcode == "shl" and right.opcode == "srl":
             (high, up), (low, down) = left.operands, right.operands
-            if up.opcode == down.opcode == "Constant" and up.payload + down.payload == bits(node.type):
+            if up.opcode == down.opcode == "Constant" and up.number + down.number == bits(node.type):
                 return dag.op("fshl", node.type, high, low, dag.resize(up, node.type))
             for opcode, amount, rest in (("fshl", up, down), ("fshr", down, up)):
                 if high is low and _complements(amount, rest, bits(node.type)):
@@ -145,7 +145,7 @@ def reduce_funnel_amount(dag: DAG, node: Node) -> Replacement:
         return dag.op(node.opcode, node.type, high, low, amount.operands[0])
     if amount.opcode != "Constant":
         return None
-    count = (amount.payload & ones(width)) % width
+    count = (amount.number & ones(width)) % width
     if count == 0:
         return high if node.opcode == "fshl" else low
     left = count if node.opcode == "fshl" else width - count

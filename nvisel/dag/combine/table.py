@@ -29,13 +29,13 @@ def merged(*tables: Rules) -> Rules:
 
 
 def constant(value: Value) -> int | None:
-    return value.payload if value.opcode == "Constant" else None
+    return value.number if value.opcode == "Constant" else None
 
 
 def constant_operand(value: Value, opcode: str) -> int | None:
     """C, if the value is `opcode x, C`."""
     if value.opcode == opcode and value.operands[1].opcode == "Constant":
-        number: int = value.operands[1].payload
+        number: int = value.operands[1].number
         return number
     return None
 

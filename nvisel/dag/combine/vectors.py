@@ -20,18 +20,18 @@ def extract_from_source(dag: DAG, node: Node) -> Replacement:
     if index.opcode != "Constant":
         return None
     if vector.opcode == "insert_vector_elt" and vector.operands[2].opcode == "Constant":
-        return dag.lane(vector.operands[0], index.payload, node.type)
+        return dag.lane(vector.operands[0], index.number, node.type)
     if vector.opcode == "bitcast":
         (source,) = vector.operands
         if source.opcode == "Constant":
-            lane = scalar_from_bits(dag, source.payload >> index.payload * bits(element), element)
+            lane = scalar_from_bits(dag, source.number >> index.number * bits(element), element)
             return dag.resize(lane, node.type, "any") if dag.can_create_type(element) else None
-        is_low_part = index.payload == 0 and is_integer(element) and vector.has_one_use
+        is_low_part = index.number == 0 and is_integer(element) and vector.has_one_use
         if is_low_part and is_integer(source.type) and not is_vector(source.type):
             return dag.resize(source, node.type, "any")
-    is_only_use = vector.opcode == "load" and vector.has_one_use and vector.payload.is_simple
-    if is_only_use and dag.has_legal_operations and vector.payload.align * 8 >= bits(element):
-        return reload(dag, vector, node.type, element, index.payload * bits(element) // 8, "zero")
+    is_only_use = vector.opcode == "load" and vector.has_one_use and vector.memory.is_simple
+    if is_only_use and dag.has_legal_operations and vector.memory.align * 8 >= bits(element):
+        return reload(dag, vector, node.type, element, index.number * bits(element) // 8, "zero")
     return None
 
 
@@ -43,7 +43,7 @@ def inserts_to_build_vector(dag: DAG, node: Node) -> Replacement:
     lanes: dict[int, Value] = {}
     vector: Value = node
     while vector.opcode == "insert_vector_elt" and vector.operands[2].opcode == "Constant":
-        lanes.setdefault(vector.operands[2].payload, vector.operands[1])
+        lanes.setdefault(vector.operands[2].number, vector.operands[1])
         vector = vector.operands[0]
     count = vts.lanes(node.type)
     knows_every_lane = vector.opcode in ("undef", "build_vector") or lanes.keys() >= set(range(count))
@@ -62,7 +62,7 @@ def bitcast_of_constants(dag: DAG, node: Node) -> Replacement:
     if any(lane.opcode not in ("Constant", "ConstantFP") for lane in source.operands):
         return None
     have, want = scalar_bits(source.type), scalar_bits(vt)
-    whole = sum(unsigned(lane.payload, have) << at * have for at, lane in enumerate(source.operands))
+    whole = sum(unsigned(lane.number, have) << at * have for at, lane in enumerate(source.operands))
     lanes = [scalar_from_bits(dag, whole >> at * want, vts.scalar(vt)) for at in range(vts.lanes(vt))]
     return dag.vector(lanes) if is_vector(vt) else lanes[0]
 

@@ -20,7 +20,7 @@ def expand_abs(dag: DAG, node: Node) -> Replacement:
 
 
 def expand_sign_extend_inreg(dag: DAG, node: Node) -> Replacement:
-    value, width = node.operands[0], bits(node.operands[1].payload)
+    value, width = node.operands[0], bits(node.operands[1].name)
     if width in (8, 16, 32):
         return None
     if width == 1:
@@ -122,7 +122,7 @@ def expand_one_bit_unary(dag: DAG, node: Node) -> Replacement:
 
 def expand_one_bit_setcc(dag: DAG, node: Node) -> Replacement:
     left, right, condition = node.operands
-    code = condition.payload
+    code = condition.name
     if code in ("SETEQ", "SETNE"):
         differ = dag.binary("xor", left, right)
         return differ if code == "SETNE" else dag.invert(differ)

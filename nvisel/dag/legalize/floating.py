@@ -54,7 +54,7 @@ def expand_minimum(dag: DAG, node: Node) -> Replacement:
     if "nnan" not in node.flags:
         result = dag.select(dag.setcc(left, right, "SETUO"), dag.real(math.nan, vt), result)
     sign = 1 << bits(vt) - 1
-    if "nsz" in node.flags or (right.opcode == "ConstantFP" and right.payload & ~sign):
+    if "nsz" in node.flags or (right.opcode == "ConstantFP" and right.number & ~sign):
         return result
     is_zero, zero = dag.setcc(result, dag.real(0, vt), "SETOEQ"), result
     for operand in (left, right):

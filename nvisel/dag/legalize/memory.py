@@ -9,7 +9,7 @@ from nvisel.semantics.valuetypes import bits, integer, is_integer, is_vector, st
 
 
 def _check_divisible(node: Node, stored: str) -> None:
-    memory = node.payload
+    memory = node.memory
     if memory.ordering and store_bytes(stored) < store_bytes(memory.type):
         raise error(
             f"no one instruction is an atomic {node.opcode} of {memory.type}, align {memory.align}", node.span
@@ -20,13 +20,13 @@ def load_part(dag: DAG, load: Node, vt: str, stored: str, offset: int, extension
     """Load the `stored` that lies `offset` bytes into what `load` reads, as a `vt`."""
     _check_divisible(load, stored)
     chain, pointer = load.operands[0], dag.offset(load.operands[-1], offset)
-    return dag.load(vt, chain, pointer, part_of(load.payload, stored, offset)._replace(extension=extension))
+    return dag.load(vt, chain, pointer, part_of(load.memory, stored, offset)._replace(extension=extension))
 
 
 def store_part(dag: DAG, store: Node, value: Value, stored: str, offset: int) -> Node:
     _check_divisible(store, stored)
     chain, _, pointer = store.operands
-    return dag.store(chain, value, dag.offset(pointer, offset), part_of(store.payload, stored, offset))
+    return dag.store(chain, value, dag.offset(pointer, offset), part_of(store.memory, stored, offset))
 
 
 def is_plain(memory: Memory) -> bool:
@@ -41,7 +41,7 @@ def _low_part(width: int) -> int:
 
 
 def split_load(dag: DAG, node: Node) -> Replacement:
-    memory, vt = node.payload, node.type
+    memory, vt = node.memory, node.type
     if is_plain(memory):
         return None
     width = bits(memory.type)
@@ -69,7 +69,7 @@ def split_load(dag: DAG, node: Node) -> Replacement:
 
 
 def split_store(dag: DAG, node: Node) -> Replacement:
-    memory, value = node.payload, node.operands[1]
+    memory, value = node.memory, node.operands[1]
     if is_plain(memory):
         return None
     width = bits(memory.type)

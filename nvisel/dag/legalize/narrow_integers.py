@@ -46,7 +46,7 @@ def promote(dag: DAG, node: Node) -> Replacement:
 
 
 def promote_constant(dag: DAG, node: Node) -> Replacement:
-    value = node.payload if bits(node.type) % 8 == 0 else node.payload & (1 << bits(node.type)) - 1
+    value = node.number if bits(node.type) % 8 == 0 else node.number & (1 << bits(node.type)) - 1
     return _marked(dag, node, dag.leaf(node.opcode, promoted_type(node.type), value))
 
 
@@ -62,9 +62,9 @@ def promote_setcc(dag: DAG, node: Node) -> Replacement:
     left, right, code = node.operands
     spare = bits(left.operands[0].type) - bits(left.type)
     if all(sign_bits(dag, each.operands[0]) > spare for each in (left, right)):
-        return dag.setcc(left.operands[0], right.operands[0], code.payload)
-    extension = "sign" if code.payload in conditions.SIGNED else "zero"
-    return dag.setcc(_wide(dag, left, extension), _wide(dag, right, extension), code.payload)
+        return dag.setcc(left.operands[0], right.operands[0], code.name)
+    extension = "sign" if code.name in conditions.SIGNED else "zero"
+    return dag.setcc(_wide(dag, left, extension), _wide(dag, right, extension), code.name)
 
 
 def promote_fp_to_uint(dag: DAG, node: Node) -> Replacement:
@@ -98,13 +98,13 @@ def promote_reversal(dag: DAG, node: Node) -> Replacement:
 
 def promote_load(dag: DAG, node: Node) -> Replacement:
     chain, pointer = node.operands
-    load = dag.load(promoted_type(node.type), chain, pointer, node.payload)
+    load = dag.load(promoted_type(node.type), chain, pointer, node.memory)
     return _marked(dag, node, load), load.results[1]
 
 
 def promote_store(dag: DAG, node: Node) -> Replacement:
     chain, value, pointer = node.operands
-    return dag.store(chain, _wide(dag, value), pointer, node.payload)
+    return dag.store(chain, _wide(dag, value), pointer, node.memory)
 
 
 PROMOTIONS: dict[str, Rule] = {

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from nvisel.dag.factory import DAG
-from nvisel.dag.lowering import Lowering
+from nvisel.dag.factory import DAG, Lowering
 from nvisel.dag.node import Value
 from nvisel.semantics import valuetypes as vts
 from nvisel.semantics.valuetypes import bits

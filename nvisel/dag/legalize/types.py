@@ -44,7 +44,7 @@ def _rule(node: Node, illegal: list[str]) -> Rule:
         elif is_integer(vt):
             rule = _integer_rules(vt).get(opcode) or EXPANSIONS.get(opcode)
     if rule is None:
-        name = next((each.payload for each in node.operands if each.opcode == "IntrinsicID"), node.opcode)
+        name = next((each.name for each in node.operands if each.opcode == "IntrinsicID"), node.opcode)
         raise not_modelled(f"{name} on {vt}, which no register holds", node.span)
     return rule
 

@@ -62,10 +62,10 @@ def extract_by_selects(dag: DAG, node: Node) -> Replacement:
     if index.opcode == "Constant":
         if vector.opcode != "pieces":
             return None
-        piece, lane = divmod(index.payload, vts.lanes(vector.operands[0].type))
+        piece, at = divmod(index.number, vts.lanes(vector.operands[0].type))
         if not 0 <= piece < len(vector.operands):
             return dag.undef(node.type)
-        return dag.resize(dag.lanes(vector.operands[piece])[lane], node.type, "any")
+        return dag.resize(dag.lanes(vector.operands[piece])[at], node.type, "any")
     *others, picked = elements(dag, vector)
     for at, lane in reversed(list(enumerate(others))):
         picked = dag.select(dag.setcc(index, at, "SETEQ"), lane, picked)

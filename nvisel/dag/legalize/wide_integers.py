@@ -26,7 +26,7 @@ def _extended(dag: DAG, low: Value, extension: str) -> Value:
 
 def halve_constant(dag: DAG, node: Node) -> Replacement:
     width = _half_width(node)
-    return _pair(dag, *(dag.constant(node.payload >> at, integer(width)) for at in (0, width)))
+    return _pair(dag, *(dag.constant(node.number >> at, integer(width)) for at in (0, width)))
 
 
 def halve_bitwise(dag: DAG, node: Node) -> Replacement:
@@ -99,7 +99,7 @@ def halve_truncate(dag: DAG, node: Node) -> Replacement:
 
 
 def halve_sign_extend_inreg(dag: DAG, node: Node) -> Replacement:
-    (low, high), width = node.operands[0].operands, bits(node.operands[1].payload)
+    (low, high), width = node.operands[0].operands, bits(node.operands[1].name)
     if width <= bits(low.type):
         return _extended(dag, dag.extend_in_register(low, width, "sign"), "sign")
     return _pair(dag, low, dag.extend_in_register(high, width - bits(low.type), "sign"))
@@ -108,11 +108,11 @@ def halve_sign_extend_inreg(dag: DAG, node: Node) -> Replacement:
 def halve_setcc(dag: DAG, node: Node) -> Replacement:
     """The high halves decide, unless they are equal. A test of the sign needs only them."""
     left, right, condition = node.operands
-    (a_low, a_high), (b_low, b_high), code = left.operands, right.operands, condition.payload
+    (a_low, a_high), (b_low, b_high), code = left.operands, right.operands, condition.name
     if code in conditions.EQUALITY:
         difference = dag.binary("or", dag.binary("xor", a_low, b_low), dag.binary("xor", a_high, b_high))
         return dag.setcc(difference, 0, code)
-    bound = b_low.payload if b_low is b_high and b_low.opcode == "Constant" else None
+    bound = b_low.number if b_low is b_high and b_low.opcode == "Constant" else None
     if (code, bound) in (("SETLT", 0), ("SETGT", -1)):
         return dag.setcc(a_high, b_high, code)
     by_low, by_high = dag.setcc(a_low, b_low, conditions.as_unsigned(code)), dag.setcc(a_high, b_high, code)
@@ -134,7 +134,7 @@ def halve_reversal(dag: DAG, node: Node) -> Replacement:
 
 
 def halve_load(dag: DAG, node: Node) -> Replacement:
-    width, stored, extension = _half_width(node), bits(node.payload.type), node.payload.extension
+    width, stored, extension = _half_width(node), bits(node.memory.type), node.memory.extension
     if stored <= width:
         low = load_part(dag, node, integer(width), integer(stored), 0, extension)
         return _extended(dag, low, extension), low.results[1]
@@ -144,7 +144,7 @@ def halve_load(dag: DAG, node: Node) -> Replacement:
 
 
 def halve_store(dag: DAG, node: Node) -> Replacement:
-    (low, high), stored = node.operands[1].operands, bits(node.payload.type)
+    (low, high), stored = node.operands[1].operands, bits(node.memory.type)
     width = bits(low.type)
     stores = [store_part(dag, node, low, integer(min(stored, width)), 0)]
     if stored > width:

@@ -10,9 +10,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import pairwise
 
-from nvisel.machine.code import MachineBlock, MachineFunction, MachineInstruction
 from nvisel.machine.passes.flow import Flow
 from nvisel.machine.passes.uses import first_terminator, phi_count, phi_edges
+from nvisel.machinecode import MachineBlock, MachineFunction, MachineInstruction
 from nvisel.target.model import Instruction
 
 _ROUNDS = 16

@@ -9,10 +9,10 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from operator import itemgetter
 
-from nvisel.machine.code import MachineBlock, MachineFunction, MachineInstruction, Register
 from nvisel.machine.passes.flow import Flow
 from nvisel.machine.passes.liveness import LiveValue, Segment, live_ranges
 from nvisel.machine.passes.uses import rename
+from nvisel.machinecode import MachineBlock, MachineFunction, MachineInstruction, Register
 
 _ROUNDS = 4
 _start, _end = itemgetter(0), itemgetter(1)

@@ -6,9 +6,9 @@ not worth it. Copies are looked through on the way.
 
 from __future__ import annotations
 
-from nvisel.machine.code import MachineBlock, MachineFunction, MachineInstruction, Register
 from nvisel.machine.passes.flow import Flow
 from nvisel.machine.passes.uses import Uses, first_terminator, registers_read, rename
+from nvisel.machinecode import MachineBlock, MachineFunction, MachineInstruction, Register
 
 _SEARCH_LIMIT = 32
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from nvisel.machine.code import MachineFunction, MachineInstruction, Register
 from nvisel.machine.passes.uses import Uses, phi_count, registers_read
+from nvisel.machinecode import MachineFunction, MachineInstruction, Register
 
 _LARGEST_PHI_WEB = 15
 

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from nvisel.diagnostics import error
 from nvisel.ir.cfg import DominatorTree, postorder
-from nvisel.machine.code import MachineBlock
+from nvisel.machinecode import MachineBlock
 
 _DEEPEST_NEST = 256
 """Each loop lists the blocks of those inside it, so the work grows with the square of this."""

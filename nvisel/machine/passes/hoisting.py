@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections import Counter
 
-from nvisel.machine.code import MachineBlock, MachineFunction, MachineInstruction
 from nvisel.machine.passes.cse import expression
 from nvisel.machine.passes.flow import Flow, Loop
 from nvisel.machine.passes.uses import Uses, first_terminator, registers_read
+from nvisel.machinecode import MachineBlock, MachineFunction, MachineInstruction
 
 _LIMITS = {"i32": 7, "i64": 7}
 _OTHER_LIMIT = 5

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from nvisel.machine.code import MachineBlock, MachineInstruction, Register
 from nvisel.machine.passes.flow import Flow
+from nvisel.machinecode import MachineBlock, MachineInstruction, Register
 
 
 class LiveValue:

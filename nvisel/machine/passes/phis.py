@@ -7,9 +7,9 @@ edges and for phis that swap values, and no edge needs splitting. Equal phis may
 
 from __future__ import annotations
 
-from nvisel.machine.code import MachineBlock, MachineFunction, MachineInstruction, Register
 from nvisel.machine.passes.flow import Flow
 from nvisel.machine.passes.uses import first_terminator, phi_count, phi_edges, registers_read
+from nvisel.machinecode import MachineBlock, MachineFunction, MachineInstruction, Register
 
 
 def eliminate_phis(machine: MachineFunction) -> None:

@@ -9,9 +9,9 @@ from __future__ import annotations
 from heapq import heappop, heappush
 from itertools import count
 
-from nvisel.machine.code import MachineBlock, MachineFunction
 from nvisel.machine.passes.flow import Flow, Loop
 from nvisel.machine.passes.probability import block_frequencies, rounded
+from nvisel.machinecode import MachineBlock, MachineFunction
 
 _HOT = 4
 """An edge may fall into a block ahead of its other predecessors if it is this many times hotter."""

@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from nvisel import ir
-from nvisel.machine.code import MachineBlock, MachineFunction
 from nvisel.machine.passes.flow import Flow
+from nvisel.machinecode import MachineBlock, MachineFunction
 
 _ORDINARY, _COLD, _NO_RETURN, _UNREACHABLE = 0xFFFFF, 0xFFFF, 1, 0
 _TRIPS = 31

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections import Counter
 
-from nvisel.machine.code import MachineBlock, MachineFunction, MachineInstruction, Register
 from nvisel.machine.passes.flow import Flow
 from nvisel.machine.passes.probability import block_frequencies
 from nvisel.machine.passes.uses import Uses, phi_count, phi_edges
+from nvisel.machinecode import MachineBlock, MachineFunction, MachineInstruction, Register
 
 _MOST_STEPS = 64
 """An instruction sinks a branch at a time. LLVM sets no limit; this one keeps the pass linear."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from nvisel.machine.code import MachineBlock, MachineFunction, MachineInstruction, Register
+from nvisel.machinecode import MachineBlock, MachineFunction, MachineInstruction, Register
 
 
 def registers_read(instruction: MachineInstruction) -> list[Register]:

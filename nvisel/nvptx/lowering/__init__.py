@@ -7,8 +7,7 @@ from nvisel.caching import owned_cache
 from nvisel.dag.build.builder import Builder
 from nvisel.dag.combine import COMBINES
 from nvisel.dag.combine.table import merged
-from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.lowering import Lowering
+from nvisel.dag.factory import DAG, Lowering, Replacement
 from nvisel.dag.node import Node, Value
 from nvisel.nvptx.forms import packs_floats
 from nvisel.nvptx.lowering import parameters
@@ -34,6 +33,21 @@ class NVPTXLowering(Lowering):
         rule = OWN_TYPE_RULES.get(node.opcode)
         return rule(dag, node) if rule else None
 
+    def has_carry_flag(self, vt: str) -> bool:
+        return vt in self._carries
+
+    def is_constant_memory(self, address_space: int) -> bool:
+        return address_space in (spaces.CONSTANT, spaces.PARAM)
+
+
+@owned_cache
+def lowering_for(subtarget: Subtarget, options: Options) -> Lowering:
+    return NVPTXLowering(subtarget, options)
+
+
+class NVPTXConvention:
+    """Arguments and results go through `.param` space. Calls are imported only where there are some."""
+
     def lower_arguments(self, builder: Builder, used: set[ir.Value]) -> None:
         parameters.lower_arguments(builder, used)
 
@@ -48,14 +62,3 @@ class NVPTXLowering(Lowering):
         from nvisel.nvptx.lowering.calls import lower_call
 
         return lower_call(builder, call)
-
-    def has_carry_flag(self, vt: str) -> bool:
-        return vt in self._carries
-
-    def is_constant_memory(self, address_space: int) -> bool:
-        return address_space in (spaces.CONSTANT, spaces.PARAM)
-
-
-@owned_cache
-def lowering_for(subtarget: Subtarget, options: Options) -> Lowering:
-    return NVPTXLowering(subtarget, options)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from nvisel.dag.factory import Rule
+from nvisel.dag.factory import EVERY_TYPE, Rule
 from nvisel.dag.legalize import expansions, floating, memory, vectors
-from nvisel.dag.lowering import EVERY_TYPE
 from nvisel.nvptx.lowering import operations, packed
 from nvisel.options import Options
 from nvisel.target.subtarget import Subtarget

@@ -62,8 +62,8 @@ class _CallSequence:
         dag, address, space = self.dag, self.builder.value(pointer), pointer.type.address_space
         if address.opcode == "FrameIndex":
             address, space = dag.address_space_cast(address, spaces.GENERIC, spaces.LOCAL), spaces.LOCAL
-        elif address.opcode == "addrspacecast" and address.payload[1] == spaces.GENERIC:
-            address, space = address.operands[0], address.payload[0]
+        elif address.opcode == "addrspacecast" and address.spaces[1] == spaces.GENERIC:
+            address, space = address.operands[0], address.spaces[0]
         return self._read(address, space, layout, align, stated)
 
     def _read(self, address: Value, space: int, layout: list[Slot], align: int, stated: int) -> list[Value]:

@@ -40,7 +40,7 @@ def widening_multiply(dag: DAG, node: Node) -> Replacement:
     if extension is None or node.type not in ("i32", "i64") or not dag.context.options.opt_level:
         return None
     if right.opcode == "Constant":
-        factor = right.payload if node.opcode == "mul" else 1 << right.payload
+        factor = right.number if node.opcode == "mul" else 1 << right.number
         if factor != (vts.signed if extension == "sign_extend" else vts.unsigned)(factor, half):
             return None
         right = dag.constant(factor, node.type)
@@ -136,7 +136,7 @@ def bytes_load_as_unsigned(dag: DAG, node: Node) -> Replacement:
     """A vector load clears the top of each byte's register, so a mask of 0xFF does nothing."""
     value = node.operands[0]
     byte = value.operands[0] if value.opcode == "any_extend" else value
-    is_byte = byte.opcode.startswith("NVPTXISD::LoadV") and byte.payload.type == "v2i8"
+    is_byte = byte.opcode.startswith("NVPTXISD::LoadV") and byte.memory.type == "v2i8"
     return dag.resize(byte, node.type) if is_byte and constant(node.operands[1]) == 0xFF else None
 
 
@@ -164,7 +164,7 @@ def compare_pairs(dag: DAG, node: Node) -> Replacement:
 def cast_back(dag: DAG, node: Node) -> Replacement:
     """A cast to another address space and back is no cast."""
     (inner,) = node.operands
-    returns = inner.opcode == "addrspacecast" and inner.payload[0] == node.payload[1]
+    returns = inner.opcode == "addrspacecast" and inner.spaces[0] == node.spaces[1]
     return inner.operands[0] if returns else None
 
 
@@ -213,14 +213,14 @@ def _can_double(dag: DAG, pair: str, count: int) -> bool:
 
 
 def _lane_memory(node: Node, pair: str) -> object:
-    return node.payload._replace(type=vts.scalar(pair)) if "Param" in node.opcode else node.payload
+    return node.memory._replace(type=vts.scalar(pair)) if "Param" in node.opcode else node.memory
 
 
 @RULES.on(*(opcode for opcode in _DOUBLED if "load" in opcode.lower()))
 def unpack_in_load(dag: DAG, node: Node) -> Replacement:
     """Pairs that are only taken apart are loaded as separate lanes."""
     pairs = [result for result in node.results if result.type == node.type]
-    if not _can_double(dag, node.type, len(pairs)) or node.payload.ordering:
+    if not _can_double(dag, node.type, len(pairs)) or node.memory.ordering:
         return None
     if any(user.opcode != "extract_vector_elt" for pair in pairs for user in pair.users):
         return None
@@ -235,7 +235,7 @@ def pack_in_store(dag: DAG, node: Node) -> Replacement:
     """Pairs that are built only to be stored are stored as lanes, unless a prmt or a cvt builds them."""
     first = 3 if "Param" in node.opcode else 1
     pairs = node.operands[first:-1]
-    if not _can_double(dag, pairs[0].type, len(pairs)) or node.payload.ordering:
+    if not _can_double(dag, pairs[0].type, len(pairs)) or node.memory.ordering:
         return None
     if any(pair.opcode != "build_vector" or not pair.has_one_use for pair in pairs):
         return None

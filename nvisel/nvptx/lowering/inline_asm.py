@@ -8,7 +8,7 @@ from nvisel.dag.factory import DAG
 from nvisel.dag.legalize.shapes import cut_integer, join_integers
 from nvisel.dag.node import InlineAsm, Value
 from nvisel.diagnostics import error, not_modelled
-from nvisel.machine.code import Register
+from nvisel.machinecode import Register
 from nvisel.nvptx.refusal import require
 from nvisel.semantics.valuetypes import CHAIN, bits, integer, is_integer, is_vector
 
@@ -48,7 +48,7 @@ def _out_of_register(dag: DAG, value: Value, vt: str) -> Value:
 
 def _immediate(dag: DAG, value: Value, constraint: str) -> Value:
     if value.opcode == "Constant":
-        return dag.target_constant(value.payload, "i64")
+        return dag.target_constant(value.number, "i64")
     if value.opcode == "GlobalAddress" and constraint != "n":
         return dag.leaf("TargetGlobalAddress", value.type, value.payload)
     raise error(f"the operand for the constraint '{constraint}' is not an integer constant", dag.span)

@@ -47,7 +47,7 @@ def _assembled(dag: DAG, node: Node, types: list[str], vt: str) -> Replacement:
 
 
 def vector_load(dag: DAG, node: Node) -> Replacement:
-    types = _registers(dag, node.type, node.payload)
+    types = _registers(dag, node.type, node.memory)
     if types is None:
         return None
     results = (*map(in_register, types), CHAIN)
@@ -57,7 +57,7 @@ def vector_load(dag: DAG, node: Node) -> Replacement:
 
 def vector_store(dag: DAG, node: Node) -> Replacement:
     chain, value, pointer = node.operands
-    types = _registers(dag, value.type, node.payload)
+    types = _registers(dag, value.type, node.memory)
     if types is None:
         return None
     if vts.is_vector(value.type):
@@ -85,7 +85,7 @@ def _spread_vectors(dag: DAG, node: Node) -> Replacement:
 
 
 def _query_cancel(dag: DAG, node: Node) -> Value:
-    query = node.operands[0].payload.removeprefix(_QUERY_CANCEL).replace(".", "_").upper()
+    query = node.operands[0].name.removeprefix(_QUERY_CANCEL).replace(".", "_").upper()
     halves = cut_integer(dag, node.operands[1], 64, 2)
     return dag.op(f"NVPTXISD::CLUSTERLAUNCHCONTROL_QUERY_CANCEL_{query}", node.type, *halves)
 

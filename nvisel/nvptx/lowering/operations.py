@@ -42,8 +42,8 @@ def funnel_shift_by_words(dag: DAG, node: Node) -> Replacement:
         return expand_funnel_shift(dag, node)
     upper, lower = (dag.node("NVPTXISD::UNPACK_VECTOR", ("i32", "i32"), (each,)) for each in (high, low))
     words = [*lower.results, *upper.results]
-    first, middle, last = words[1:] if (node.opcode == "fshl") == (amount.payload & 63 < 32) else words[:3]
-    count = dag.constant(amount.payload & 31, "i32")
+    first, middle, last = words[1:] if (node.opcode == "fshl") == (amount.number & 63 < 32) else words[:3]
+    count = dag.constant(amount.number & 31, "i32")
     top = dag.op(node.opcode, "i32", last, middle, count)
     bottom = dag.op(node.opcode, "i32", middle, first, count)
     return dag.op("NVPTXISD::BUILD_VECTOR", "i64", bottom, top)
@@ -71,7 +71,7 @@ def round_half_away(dag: DAG, node: Node) -> Replacement:
     magnitude, half = dag.op("fabs", vt, value), dag.real(0.5, vt)
     if vt == "f32":
         sign = dag.binary("and", dag.as_integer(value), 1 << 31)
-        signed_half = dag.bitcast(dag.binary("or", sign, half.payload), vt)
+        signed_half = dag.bitcast(dag.binary("or", sign, half.number), vt)
         rounded = dag.op("ftrunc", vt, dag.binary("fadd", value, signed_half))
         rounded = dag.select(dag.setcc(magnitude, dag.real(2.0**23, vt), "SETOGT"), value, rounded)
         return dag.select(dag.setcc(magnitude, half, "SETOLT"), dag.op("ftrunc", vt, value), rounded)
@@ -129,7 +129,7 @@ def atomic_subtract(dag: DAG, node: Node) -> Replacement:
 
 
 def _warn_if_disjoint(dag: DAG, node: Node, source: int, consequence: str) -> bool:
-    pair = source, node.payload[1]
+    pair = source, node.spaces[1]
     if spaces.GENERIC in pair or len({*pair}) == 1 or {*pair} == {spaces.SHARED, spaces.SHARED_CLUSTER}:
         return False
     names = [spaces.NAMES.get(space, f"addrspace({space})") for space in pair]
@@ -140,10 +140,10 @@ def _warn_if_disjoint(dag: DAG, node: Node, source: int, consequence: str) -> bo
 
 def cast_between_spaces(dag: DAG, node: Node) -> Replacement:
     """cvta converts only to and from generic addresses, so any other cast takes two."""
-    (pointer,), (source, destination) = node.operands, node.payload
-    if spaces.GENERIC in node.payload:
-        if pointer.opcode == "addrspacecast" and pointer.payload[0] != spaces.PARAM:
-            _warn_if_disjoint(dag, node, pointer.payload[0], "even by way of a generic pointer")
+    (pointer,), (source, destination) = node.operands, node.spaces
+    if spaces.GENERIC in node.spaces:
+        if pointer.opcode == "addrspacecast" and pointer.spaces[0] != spaces.PARAM:
+            _warn_if_disjoint(dag, node, pointer.spaces[0], "even by way of a generic pointer")
         return None
     if _warn_if_disjoint(dag, node, source, "so llc silently uses an undefined register too"):
         return dag.undef(node.type)
@@ -168,7 +168,7 @@ def local_stack(dag: DAG, node: Node) -> Replacement:
 
 def branch_table(dag: DAG, node: Node) -> Replacement:
     """The list of targets and the brx.idx that uses it, glued so that nothing comes between."""
-    (chain, index, *labels), number = node.operands, dag.constant(node.payload, "i32")
+    (chain, index, *labels), number = node.operands, dag.constant(node.number, "i32")
     chain, glue = dag.node("NVPTXISD::BrxStart", (CHAIN, GLUE), (chain, number)).results
     for label in labels[:-1]:
         chain, glue = dag.node("NVPTXISD::BrxItem", (CHAIN, GLUE), (chain, label, glue)).results
@@ -184,7 +184,7 @@ def absolute_value(dag: DAG, node: Node) -> Replacement:
 
 
 def plain_intrinsic(dag: DAG, node: Node) -> Replacement:
-    name = node.operands[0].payload
+    name = node.operands[0].name
     if name in _PERMUTATIONS and not dag.context.description.patterns(name):
         _, *words, selector = node.operands
         low, high, *_ = *words, dag.constant(0, "i32")

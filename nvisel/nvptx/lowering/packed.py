@@ -27,9 +27,9 @@ def swap_bytes(dag: DAG, node: Node) -> Replacement:
 
 def _permuted_bits(dag: DAG, value: Value, depth: int) -> Known:
     low, high, selector, mode = value.operands
-    if selector.opcode != "Constant" or mode.payload or selector.payload & 0x8888:
+    if selector.opcode != "Constant" or mode.number or selector.number & 0x8888:
         return 0, 0
-    picks = [8 * (selector.payload >> 4 * at & 7) for at in range(4)]
+    picks = [8 * (selector.number >> 4 * at & 7) for at in range(4)]
     zero, one = (
         sum(((upper << 32 | lower) >> pick & 0xFF) << 8 * at for at, pick in enumerate(picks))
         for lower, upper in zip(known_bits(dag, low, depth), known_bits(dag, high, depth), strict=True)
@@ -53,7 +53,7 @@ def _shuffle_bytes(dag: DAG, lanes: list[Value]) -> Value | None:
         sources += [source] * (source not in sources)
         if index.opcode != "Constant" or len(sources) > 2:
             return None
-        selector |= 4 * sources.index(source) + index.payload << 4 * at
+        selector |= 4 * sources.index(source) + index.number << 4 * at
     return permute(dag, sources[0], sources[1] if sources[1:] else dag.undef("i32"), selector)
 
 
@@ -61,7 +61,7 @@ def build_word(dag: DAG, node: Node) -> Replacement:
     """Constant lanes make one constant, and four bytes are gathered by prmt."""
     lanes, width = node.operands, scalar_bits(node.type)
     if all(lane.opcode in ("Constant", "ConstantFP", "undef") for lane in lanes):
-        word = sum(unsigned(lane.payload or 0, width) << at * width for at, lane in enumerate(lanes))
+        word = sum(unsigned(lane.number or 0, width) << at * width for at, lane in enumerate(lanes))
         return dag.bitcast(dag.constant(word, "i32"), node.type)
     if width == 16:
         return None

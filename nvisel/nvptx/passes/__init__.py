@@ -8,10 +8,10 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
 
-from nvisel.dag.context import Context
-from nvisel.machine.code import MachineFunction
+from nvisel.context import Context
 from nvisel.machine.passes import cse, deadcode, phis
 from nvisel.machine.passes.coalescing import coalesce_registers
+from nvisel.machinecode import MachineFunction
 from nvisel.nvptx.passes import frame, rewrites
 from nvisel.nvptx.passes.handles import replace_image_handles
 

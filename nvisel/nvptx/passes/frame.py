@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from collections import Counter
 
-from nvisel.dag.context import Context
+from nvisel.context import Context
 from nvisel.diagnostics import not_modelled
 from nvisel.ir import align_to
-from nvisel.machine.code import FrameObject, FrameSlot, MachineInstruction, Register, SpecialRegister
+from nvisel.machinecode import FrameObject, FrameSlot, MachineInstruction, Register, SpecialRegister
 from nvisel.nvptx.passes.rewrites import required
 
 _STACK_ALIGN = 8

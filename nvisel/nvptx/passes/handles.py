@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from nvisel.dag.context import Context
-from nvisel.machine.code import MachineInstruction, Register
+from nvisel.context import Context
 from nvisel.machine.passes.uses import Uses
+from nvisel.machinecode import MachineInstruction, Register
 from nvisel.nvptx import abi
 from nvisel.nvptx.passes.rewrites import find, load_operands, required
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Container
 
-from nvisel.dag.context import Context
+from nvisel.context import Context
 from nvisel.diagnostics import not_modelled
-from nvisel.machine.code import MachineInstruction, Register
 from nvisel.machine.passes.uses import Uses, rename
+from nvisel.machinecode import MachineInstruction, Register
 from nvisel.nvptx import abi
 from nvisel.nvptx.forms import current_name
 from nvisel.semantics import spaces

@@ -13,7 +13,7 @@ from nvisel.passes.editing import Log
 from nvisel.passes.work import Work
 
 if TYPE_CHECKING:
-    from nvisel.dag.context import Context
+    from nvisel.context import Context
 
 __all__ = ["prepare_function", "prepare_module", "upgrade_module"]
 

@@ -8,8 +8,8 @@ from nvisel import ir
 from nvisel.diagnostics import Diagnostic
 from nvisel.nvptx.abi import assign_valid_names
 from nvisel.passes.editing import Log, rewrite
+from nvisel.select.signatures import signature_mismatch
 from nvisel.semantics.spaces import GENERIC, GLOBAL
-from nvisel.target.calls import signature_mismatch
 
 if TYPE_CHECKING:
     from nvisel.target.description import Description

@@ -23,7 +23,7 @@ _BFLOAT_PAIR = ir.vector_type(ir.BFLOAT, 2)
 _AS_BFLOAT = {ir.I16: ir.BFLOAT, ir.I32: _BFLOAT_PAIR}
 
 
-class Rule(NamedTuple):
+class Upgrade(NamedTuple):
     name: str
     """A pattern for the old name, less its `llvm.`"""
     signature: str
@@ -137,68 +137,74 @@ def _reduction(builder: Builder, call: ir.Instruction) -> ir.Value:
 _UNARY, _BINARY = r"(i\d+) \(\1\)", r"(i\d+) \(\1, \1\)"
 _SPACE = "(local|shared|global|constant|param)"
 _RULES = (
-    Rule(r"nvvm\.brev(32|64)", _UNARY, "llvm.bitreverse", _to_generic("llvm.bitreverse")),
-    Rule(r"nvvm\.clz\.(i|ll)", r"i32 \(i(32|64)\)", "llvm.ctlz", _to_generic("llvm.ctlz", _FALSE)),
-    Rule(r"nvvm\.popc\.(i|ll)", r"i32 \(i(32|64)\)", "llvm.ctpop", _to_generic("llvm.ctpop")),
-    Rule(r"nvvm\.abs\.(i|ll)", _UNARY, "a compare and a select", _absolute),
-    Rule(r"nvvm\.abs\.bf16(x2)?", r"(i16|i32|bfloat|<2 x bfloat>) \(\1\)", "llvm.nvvm.fabs", _absolute_float),
-    Rule(r"nvvm\.fabs\.(f|ftz\.f|d)", r"(float|double) \(\1\)", "llvm.nvvm.fabs", _absolute_float),
-    Rule(r"nvvm\.(max|min)\.u?(s|i|ll)", _BINARY, "a compare and a select", _extreme),
-    Rule(r"nvvm\.atomic\.load\.add\.f(32|64)\.p.*", r"(float|double) \(ptr, \1\)", "atomicrmw", _atomic),
-    Rule(r"nvvm\.atomic\.load\.(inc|dec)\.32\.p.*", r"i32 \(ptr, i32\)", "atomicrmw", _atomic),
-    Rule(
+    Upgrade(r"nvvm\.brev(32|64)", _UNARY, "llvm.bitreverse", _to_generic("llvm.bitreverse")),
+    Upgrade(r"nvvm\.clz\.(i|ll)", r"i32 \(i(32|64)\)", "llvm.ctlz", _to_generic("llvm.ctlz", _FALSE)),
+    Upgrade(r"nvvm\.popc\.(i|ll)", r"i32 \(i(32|64)\)", "llvm.ctpop", _to_generic("llvm.ctpop")),
+    Upgrade(r"nvvm\.abs\.(i|ll)", _UNARY, "a compare and a select", _absolute),
+    Upgrade(
+        r"nvvm\.abs\.bf16(x2)?", r"(i16|i32|bfloat|<2 x bfloat>) \(\1\)", "llvm.nvvm.fabs", _absolute_float
+    ),
+    Upgrade(r"nvvm\.fabs\.(f|ftz\.f|d)", r"(float|double) \(\1\)", "llvm.nvvm.fabs", _absolute_float),
+    Upgrade(r"nvvm\.(max|min)\.u?(s|i|ll)", _BINARY, "a compare and a select", _extreme),
+    Upgrade(r"nvvm\.atomic\.load\.add\.f(32|64)\.p.*", r"(float|double) \(ptr, \1\)", "atomicrmw", _atomic),
+    Upgrade(r"nvvm\.atomic\.load\.(inc|dec)\.32\.p.*", r"i32 \(ptr, i32\)", "atomicrmw", _atomic),
+    Upgrade(
         r"nvvm\.bitcast\.(f2i|i2f|ll2d|d2ll)",
         r"i32 \(float\)|float \(i32\)|i64 \(double\)|double \(i64\)",
         "a bitcast",
         lambda builder, call: builder.cast("bitcast", call.operands[0], call.type),
     ),
-    Rule(r"nvvm\.rotate\.(b32|b64|right\.b64)", r"(i32|i64) \(\1, i32\)", "a funnel shift", _rotate),
-    Rule(r"nvvm\.swap\.lo\.hi\.b64", r"i64 \(i64\)", "a funnel shift", _rotate),
-    Rule(
+    Upgrade(r"nvvm\.rotate\.(b32|b64|right\.b64)", r"(i32|i64) \(\1, i32\)", "a funnel shift", _rotate),
+    Upgrade(r"nvvm\.swap\.lo\.hi\.b64", r"i64 \(i64\)", "a funnel shift", _rotate),
+    Upgrade(
         rf"nvvm\.ptr\.(gen\.to\.{_SPACE}|{_SPACE}\.to\.gen).*",
         r"ptr \(ptr\)",
         "an addrspacecast",
         lambda builder, call: builder.cast("addrspacecast", call.operands[0], call.type),
     ),
-    Rule(r"nvvm\.ldg\.global\.[ifp]\..*", r"(?!void).* \(ptr, i32\)", "an invariant load", _invariant_load),
-    Rule(r"nvvm\.barrier0\.(popc|and|or)", r"i32 \(i32\)", "barrier.cta.red", _barrier_reduction),
-    Rule(r"nvvm\.barrier0", r"void \(\)", "barrier.cta.sync.aligned.all", _barrier("aligned.all")),
-    Rule(
+    Upgrade(
+        r"nvvm\.ldg\.global\.[ifp]\..*", r"(?!void).* \(ptr, i32\)", "an invariant load", _invariant_load
+    ),
+    Upgrade(r"nvvm\.barrier0\.(popc|and|or)", r"i32 \(i32\)", "barrier.cta.red", _barrier_reduction),
+    Upgrade(r"nvvm\.barrier0", r"void \(\)", "barrier.cta.sync.aligned.all", _barrier("aligned.all")),
+    Upgrade(
         r"nvvm\.(barrier\.n|bar\.sync)",
         r"void \(i32\)",
         "barrier.cta.sync.aligned.all",
         _barrier("aligned.all"),
     ),
-    Rule(r"nvvm\.barrier", r"void \(i32, i32\)", "barrier.cta.sync.aligned.count", _barrier("aligned.count")),
-    Rule(r"nvvm\.barrier\.sync", r"void \(i32\)", "barrier.cta.sync.all", _barrier("all")),
-    Rule(r"nvvm\.barrier\.sync\.cnt", r"void \(i32, i32\)", "barrier.cta.sync.count", _barrier("count")),
-    Rule(
+    Upgrade(
+        r"nvvm\.barrier", r"void \(i32, i32\)", "barrier.cta.sync.aligned.count", _barrier("aligned.count")
+    ),
+    Upgrade(r"nvvm\.barrier\.sync", r"void \(i32\)", "barrier.cta.sync.all", _barrier("all")),
+    Upgrade(r"nvvm\.barrier\.sync\.cnt", r"void \(i32, i32\)", "barrier.cta.sync.count", _barrier("count")),
+    Upgrade(
         r"nvvm\.h2f",
         r"float \(i16\)",
         "llvm.convert.from.fp16",
         lambda builder, call: builder.call("llvm.convert.from.fp16.f32", call.type, *call.operands),
     ),
-    Rule(
+    Upgrade(
         r"nvvm\.(fma\.rn|fmax|fmin|neg)\.(.*\.)?bf16(x2)?",
         r"(i16|i32) \(\1(, \1)*\)",
         "a call on bfloat, between bitcasts",
         _bfloat_signature,
     ),
-    Rule(r"ctlz\..*", _UNARY, "a call that defines zero's count", _to_generic("llvm.ctlz", _FALSE)),
-    Rule(r"cttz\..*", _UNARY, "a call that defines zero's count", _to_generic("llvm.cttz", _FALSE)),
-    Rule(
+    Upgrade(r"ctlz\..*", _UNARY, "a call that defines zero's count", _to_generic("llvm.ctlz", _FALSE)),
+    Upgrade(r"cttz\..*", _UNARY, "a call that defines zero's count", _to_generic("llvm.cttz", _FALSE)),
+    Upgrade(
         r"mem(cpy|move|set)\..*",
         r"void \(ptr, (ptr|i8), i\d+, i32, i1\)",
         "a call with its alignment as attributes",
         _aligned_memory,
     ),
-    Rule(r"objectsize\..*", r"i\d+ \(ptr, i1(, i1)?\)", "a call with all three flags", _object_size),
-    Rule(r"experimental\.vector\.reduce\.(v2\.)?\w+\.\w.*", r".*>\)", "llvm.vector.reduce", _reduction),
+    Upgrade(r"objectsize\..*", r"i\d+ \(ptr, i1(, i1)?\)", "a call with all three flags", _object_size),
+    Upgrade(r"experimental\.vector\.reduce\.(v2\.)?\w+\.\w.*", r".*>\)", "llvm.vector.reduce", _reduction),
     # The other way: what LLVM 22 writes, for a description that has only the earlier intrinsic.
-    Rule(r"nvvm\.barrier\.cta\.red\.\w+\.aligned\.all", r"i(1|32) \(i32, i1\)", "barrier0", _barrier_zero),
-    Rule(r"nvvm\.ex2\.approx(\.ftz)?\.(f32|v2f16)", r"(.*) \(\1\)", "the call for its type", _exponential),
+    Upgrade(r"nvvm\.barrier\.cta\.red\.\w+\.aligned\.all", r"i(1|32) \(i32, i1\)", "barrier0", _barrier_zero),
+    Upgrade(r"nvvm\.ex2\.approx(\.ftz)?\.(f32|v2f16)", r"(.*) \(\1\)", "the call for its type", _exponential),
     # Markers have no effect on meaning, so any version's form may go.
-    Rule(r"(lifetime|dbg)\..*", r"void .*", "nothing", lambda builder, call: REMOVED),
+    Upgrade(r"(lifetime|dbg)\..*", r"void .*", "nothing", lambda builder, call: REMOVED),
 )
 
 

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from nvisel import ir
-from nvisel.dag.context import Context
-from nvisel.machine.code import MachineBlock
+from nvisel.context import Context
 from nvisel.machine.mir import quoted
 from nvisel.machine.passes.flow import Flow, Loop
+from nvisel.machinecode import MachineBlock
 from nvisel.nvptx.printing.comments import COLUMN, commented
 from nvisel.nvptx.printing.instruction import InstructionPrinter
 from nvisel.nvptx.printing.signature import definition_heading

@@ -8,7 +8,7 @@ from typing import Any
 
 from nvisel import ir
 from nvisel.diagnostics import NviselError, error
-from nvisel.machine.code import MachineInstruction
+from nvisel.machinecode import MachineInstruction
 
 _ESCAPE = re.compile(r"(\$(?:[$(|)]|\d{1,9}|\{\d{1,9}(?::.)?\}|\{:\w*\})?)", re.ASCII)
 

@@ -5,9 +5,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from nvisel import ir
-from nvisel.dag.context import Context
+from nvisel.context import Context
 from nvisel.diagnostics import error, not_modelled, note
-from nvisel.machine.code import (
+from nvisel.machine.mir import instruction_text
+from nvisel.machinecode import (
     FloatImmediate,
     FrameSlot,
     MachineBlock,
@@ -15,7 +16,6 @@ from nvisel.machine.code import (
     Register,
     SpecialRegister,
 )
-from nvisel.machine.mir import instruction_text
 from nvisel.nvptx import abi
 from nvisel.nvptx.forms import numbers_only_named_registers
 from nvisel.nvptx.printing.asmstring import Slot, parse_asm_string

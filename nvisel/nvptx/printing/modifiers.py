@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from nvisel.machine.code import SpecialRegister
+from nvisel.machinecode import SpecialRegister
 from nvisel.select.stand_in import SILENT_OPERANDS
 
 Printer = Callable[[int], str]

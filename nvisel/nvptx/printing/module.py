@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from nvisel import ir
-from nvisel.dag.context import ModuleContext
+from nvisel.context import ModuleContext
 from nvisel.diagnostics import error, not_modelled
 from nvisel.machine.mir import quoted
 from nvisel.nvptx import abi

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from nvisel import ir
-from nvisel.dag.context import ModuleContext
+from nvisel.context import ModuleContext
 from nvisel.diagnostics import Span, error, not_modelled
 from nvisel.nvptx import abi
 from nvisel.semantics.spaces import CONSTANT, GLOBAL, LOCAL, NAMES, SHARED

@@ -6,9 +6,9 @@ PTX has no generic variables, so one in address space 0 lives in global memory.
 from __future__ import annotations
 
 from nvisel import ir
-from nvisel.dag.context import ModuleContext
+from nvisel.context import ModuleContext
 from nvisel.diagnostics import error, not_modelled
-from nvisel.machine.code import FloatImmediate
+from nvisel.machinecode import FloatImmediate
 from nvisel.nvptx import abi
 from nvisel.nvptx.printing.instruction import float_text
 from nvisel.nvptx.printing.signature import STATE_SPACES, scalar_type

@@ -12,14 +12,14 @@ from nvisel.semantics.valuetypes import CHAIN, GLUE, bits
 
 def load_parameter(selection: Selection, node: Node) -> Sequence[Value]:
     chain, _, offset, glue = node.operands
-    name = f"LoadParamMem{node.opcode.removeprefix('NVPTXISD::LoadParam')}I{bits(node.payload.type)}"
-    operands = [selection.dag.target_constant(offset.payload)]
+    name = f"LoadParamMem{node.opcode.removeprefix('NVPTXISD::LoadParam')}I{bits(node.memory.type)}"
+    operands = [selection.dag.target_constant(offset.number)]
     return selection.emit(name, node.types, operands, chain, glue).results
 
 
 def store_parameter(selection: Selection, node: Node) -> Sequence[Value]:
     """The name ends in an `r` for each value in a register, and an `i` for each immediate."""
-    dag, stored = selection.dag, node.payload.type
+    dag, stored = selection.dag, node.memory.type
     chain, index, offset, *values, glue = node.operands
     takes_immediates = stored[0] == "i" or stored in ("f32", "f64")
     kinds = "".join(
@@ -32,7 +32,7 @@ def store_parameter(selection: Selection, node: Node) -> Sequence[Value]:
     type_name = stored.upper() if values[1:] and stored in ("f32", "f64") else f"I{bits(stored)}"
     if kinds == "r" and stored == "i8" and values[0].type != "i16":
         type_name += f"Trunc{values[0].type.upper()}"
-    operands = [*values, dag.target_constant(index.payload), dag.target_constant(offset.payload)]
+    operands = [*values, dag.target_constant(index.number), dag.target_constant(offset.number)]
     name = f"{node.opcode.removeprefix('NVPTXISD::')}{type_name}_{kinds}"
     return selection.emit(name, node.types, operands, chain, glue).results
 
@@ -43,5 +43,5 @@ def branch_table(selection: Selection, node: Node) -> Sequence[Value]:
     operands = [each for each in node.operands if each.type not in (CHAIN, GLUE)]
     trailing = [each for each in node.operands if each not in operands]
     if piece != "ITEM":
-        operands[-1] = selection.dag.target_constant(operands[-1].payload)
+        operands[-1] = selection.dag.target_constant(operands[-1].number)
     return selection.emit(f"BRX_{piece}", node.types, operands, *trailing).results

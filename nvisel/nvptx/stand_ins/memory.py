@@ -29,7 +29,7 @@ def _scope(selection: Selection, node: Node, name: str) -> tuple[int, str]:
 
 
 def _fence(selection: Selection, node: Node, scope: str) -> Node:
-    subtarget, ordering = selection.context.subtarget, node.payload.ordering
+    subtarget, ordering = selection.context.subtarget, node.memory.ordering
     _, reach = _scope(selection, node, scope)
     if ordering != "seq_cst" and not subtarget.has("hasSplitAcquireAndReleaseFences"):
         ordering = "acq_rel"
@@ -40,12 +40,12 @@ def _fence(selection: Selection, node: Node, scope: str) -> Node:
 
 
 def fence(selection: Selection, node: Node) -> Sequence[Value]:
-    return _fence(selection, node, node.payload.scope).results
+    return _fence(selection, node, node.memory.scope).results
 
 
 def _ordering(selection: Selection, node: Node, strong: int) -> tuple[int, int, Value]:
     """The access's semantics and scope, and its chain, which has a fence on it for seq_cst."""
-    memory, chain, has = node.payload, node.operands[0], selection.context.subtarget.has
+    memory, chain, has = node.memory, node.operands[0], selection.context.subtarget.has
     if memory.is_simple or memory.address_space in _PRIVATE_SPACES:
         return _WEAK, 0, chain
     if not memory.ordering:
@@ -65,7 +65,7 @@ def _ordering(selection: Selection, node: Node, strong: int) -> tuple[int, int, 
 
 
 def _space(selection: Selection, node: Node) -> int:
-    space: int = node.payload.address_space
+    space: int = node.memory.address_space
     if space == spaces.SHARED_CLUSTER:
         message = "this target has no shared::cluster memory"
         require(selection.context.subtarget, "hasClusters", message, node.span)
@@ -82,7 +82,7 @@ def possibly_immediate(dag: SelectionDAG, value: Value) -> Value:
 
 def load(selection: Selection, node: Node) -> Sequence[Value]:
     """`ld.global.nc` for global memory that cannot change, and else `ld`."""
-    dag, memory, count, size = selection.dag, node.payload, len(node.results) - 1, bits(node.type)
+    dag, memory, count, size = selection.dag, node.memory, len(node.results) - 1, bits(node.type)
     number, space = dag.target_constant, _space(selection, node)
     sign = number(_SIGNED if memory.extension == "sign" else _UNTYPED)
     width, address = number(bits(memory.type) // count), select_address(dag, node.operands[1])
@@ -106,7 +106,7 @@ def store(selection: Selection, node: Node) -> Sequence[Value]:
         f"src{at if count > 1 else ''}": possibly_immediate(dag, value) for at, value in enumerate(values, 1)
     }
     operands.update(sem=number(semantics), scope=number(scope), addsp=number(space))
-    operands["fromWidth" if count > 1 else "toWidth"] = number(bits(node.payload.type) // count)
+    operands["fromWidth" if count > 1 else "toWidth"] = number(bits(node.memory.type) // count)
     operands["addr"] = select_address(dag, node.operands[-1])
     name = f"STV_i{size}_v{count}" if count > 1 else f"ST_i{size}"
     return selection.emit(name, (CHAIN,), operands, chain).results
@@ -115,8 +115,8 @@ def store(selection: Selection, node: Node) -> Sequence[Value]:
 def uniform_load(selection: Selection, node: Node) -> Sequence[Value]:
     count, context = len(node.results) - 1, selection.context
     is_intrinsic = node.opcode == "intrinsic_w_chain"
-    width = bits(node.type if is_intrinsic else node.payload.type) // count
-    if is_intrinsic and node.operands[1].payload.endswith(".p") and node.type != context.pointer_type:
+    width = bits(node.type if is_intrinsic else node.memory.type) // count
+    if is_intrinsic and node.operands[1].name.endswith(".p") and node.type != context.pointer_type:
         context.warn(warning("like llc, this reads a whole generic pointer for a short one", node.span))
         width = bits(context.pointer_type)
     address = select_address(selection.dag, node.operands[1 + is_intrinsic])
@@ -131,7 +131,7 @@ def uniform_load(selection: Selection, node: Node) -> Sequence[Value]:
 
 def address_space_cast(selection: Selection, node: Node) -> Sequence[Value]:
     """cvta works at the width of a generic pointer, so a short pointer is resized beside it."""
-    (value,), (source, destination) = node.operands, node.payload
+    (value,), (source, destination) = node.operands, node.spaces
     space, generic = source or destination, selection.context.pointer_type
     if space not in spaces.NAMES:
         raise error(f"addrspace({space}) cannot be cast to or from a generic pointer", node.span)

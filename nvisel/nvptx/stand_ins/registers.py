@@ -40,7 +40,7 @@ def _field(node: Node) -> _Field | None:
         return None
     if inner.operands[1].opcode != "Constant":
         return None
-    first, second = unsigned(inner.operands[1].payload, width), unsigned(outer_constant.payload, width)
+    first, second = unsigned(inner.operands[1].number, width), unsigned(outer_constant.number, width)
     if node.opcode == "and":
         return _shifted_then_masked(first, second) if inner.opcode in ("srl", "sra") else None
     if inner.opcode == "and":
@@ -63,7 +63,7 @@ def both_lanes(selection: Selection, node: Node) -> Sequence[Value] | None:
     """If both lanes of a pair are read, one mov serves for the two."""
     vector, index = node.operands
     readers = {
-        user.operands[1].payload: user
+        user.operands[1].number: user
         for user in vector.users
         if user.opcode == "extract_vector_elt" and user.operands[1].opcode == "Constant"
     }
@@ -71,9 +71,9 @@ def both_lanes(selection: Selection, node: Node) -> Sequence[Value] | None:
         return None
     width = bits(node.type)
     unpacked = selection.emit(f"I{2 * width}toV2I{width}", (node.type, node.type), [vector])
-    other = 1 - index.payload
+    other = 1 - index.number
     selection.dag.replace_node(readers[other], [unpacked.results[other]])
-    return [unpacked.results[index.payload]]
+    return [unpacked.results[index.number]]
 
 
 def move(name: str) -> Callable[[Selection, Node], Sequence[Value]]:

@@ -25,12 +25,12 @@ def copy_in(selection: Selection, node: Node) -> Sequence[Value] | None:
         return None
     *operands, mask, hint, has_mask, has_hint, group = operands
     subtarget = selection.context.subtarget
-    if group.payload:
-        message = f"cta_group::{group.payload} is not supported on {subtarget.name}"
+    if group.number:
+        message = f"cta_group::{group.number} is not supported on {subtarget.name}"
         require(subtarget, "hasCpAsyncBulkTensorCTAGroupSupport", message, node.span)
-    name = f"CP_ASYNC_BULK_TENSOR_G2S_{_shape(selection, intrinsic.payload)}"
+    name = f"CP_ASYNC_BULK_TENSOR_G2S_{_shape(selection, intrinsic.name)}"
     for flag, operand, suffix in ((has_mask, mask, "_MC"), (has_hint, hint, "_CH")):
-        if flag.payload:
+        if flag.number:
             operands.append(operand)
             name += suffix
     return selection.emit(name, node.types, [*operands, group], chain).results
@@ -38,18 +38,18 @@ def copy_in(selection: Selection, node: Node) -> Sequence[Value] | None:
 
 def reduce(selection: Selection, node: Node) -> Sequence[Value] | None:
     chain, intrinsic, *operands, hint, has_hint = node.operands
-    reduction = intrinsic.payload.split(".")[-3]
+    reduction = intrinsic.name.split(".")[-3]
     if reduction not in _REDUCTIONS:
         return None
-    operands += [hint] * bool(has_hint.payload)
+    operands += [hint] * bool(has_hint.number)
     operands.append(selection.dag.target_constant(_REDUCTIONS.index(reduction)))
-    name = f"CP_ASYNC_BULK_TENSOR_RED_{_shape(selection, intrinsic.payload)}{'_CH' * bool(has_hint.payload)}"
+    name = f"CP_ASYNC_BULK_TENSOR_RED_{_shape(selection, intrinsic.name)}{'_CH' * bool(has_hint.number)}"
     return selection.emit(name, node.types, operands, chain).results
 
 
 def move_tensor_memory(selection: Selection, node: Node) -> Sequence[Value]:
     chain, intrinsic, *operands, packs = node.operands
-    direction, shape, count = intrinsic.payload.split(".")[-3:]
-    suffix = ("_PACK" if direction == "ld" else "_UNPACK") * bool(packs.payload)
+    direction, shape, count = intrinsic.name.split(".")[-3:]
+    suffix = ("_PACK" if direction == "ld" else "_UNPACK") * bool(packs.number)
     name = f"TCGEN05_{direction.upper()}_{shape}_{count}{suffix}"
     return selection.emit(name, node.types, operands, chain).results

@@ -11,12 +11,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from nvisel.dag.context import Context
+from nvisel.context import Context
+from nvisel.cpp.snippet import Snippet
 from nvisel.dag.dump import node_text, payload_text
 from nvisel.dag.node import Node
 from nvisel.diagnostics import Diagnostic, NotModelledError, NviselError, error, listed, note
 from nvisel.select.intrinsics import root_of
-from nvisel.select.matcher import Miss, Rule
+from nvisel.select.matcher import Matcher, Miss
 from nvisel.select.stand_in import StandIn
 from nvisel.select.targets import flags_for, meets, target_text, targets_meeting
 from nvisel.select.vocabulary import CONSTANTS, IR_FLAGS, SelectorScope
@@ -35,7 +36,7 @@ from nvisel.select.why.wording import (
     value_text,
 )
 from nvisel.semantics.valuetypes import CHAIN
-from nvisel.target.model import Instruction, Pattern, Snippet
+from nvisel.target.model import Instruction, Pattern
 
 _SHOWN = 3
 
@@ -96,19 +97,19 @@ def _untaken_value(nearest: _Loser, losers: list[_Loser], context: Context) -> s
             continue
         literals = [literal_of(each.pattern, position.path[0] - 1) for each in losers]
         taken = sorted({each for each in literals if each is not None})
-        if None in literals or found.payload in taken:
+        if None in literals or found.number in taken:
             continue
         if word := flag_word_at(nearest.pattern, position, context):
             for field in word.fields:
-                if field.of(found.payload) not in map(field.of, taken):
+                if field.of(found.number) not in map(field.of, taken):
                     legal = listed(
                         dict.fromkeys(field.text(each) for each in sorted(taken, key=field.of)), "or"
                     )
                     return (
-                        f"{field.name} is {field.text(found.payload)}, but this intrinsic takes only {legal}"
+                        f"{field.name} is {field.text(found.number)}, but this intrinsic takes only {legal}"
                     )
             if found.type != "i1":
-                together = listed(f"{name} {text}" for name, text in word.decode(found.payload).items())
+                together = listed(f"{name} {text}" for name, text in word.decode(found.number).items())
                 return f"no pattern takes {together} together"
         elif found.type != "i1":
             legal = listed([literal_text(each, found) for each in taken], "or")
@@ -185,7 +186,7 @@ def _no_patterns(node: Node, root: str, context: Context, stand_in: StandIn | No
 
 
 def cannot_select(
-    node: Node, root: str, rules: list[Rule], scope: SelectorScope, stand_in: StandIn | None
+    node: Node, root: str, rules: list[Matcher], scope: SelectorScope, stand_in: StandIn | None
 ) -> NviselError:
     context, subject = scope.context, _subject(node, root)
     losers = []

@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from nvisel.dag.context import Context
+from nvisel.context import Context
+from nvisel.cpp.snippet import Snippet
 from nvisel.dag.dump import payload_text
 from nvisel.dag.node import Memory, Value
 from nvisel.diagnostics import Diagnostic, listed, note
@@ -17,7 +18,7 @@ from nvisel.select.why.flagnames import named_flags
 from nvisel.semantics.valuetypes import POINTER, bits, unsigned
 from nvisel.target.description import Description
 from nvisel.target.flagwords import FlagWord
-from nvisel.target.model import INTRINSIC_OPCODES, Pattern, Position, Result, Snippet
+from nvisel.target.model import INTRINSIC_OPCODES, Pattern, Position, Result
 from nvisel.target.subtarget import ptx_version_text
 
 _SPACES = {
@@ -114,7 +115,7 @@ def flag_word_at(pattern: Pattern, position: Position, context: Context) -> Flag
 
 def value_text(value: Value) -> str:
     if value.opcode in CONSTANTS and value.type == "i1":
-        return "true" if value.payload else "false"
+        return "true" if value.number else "false"
     if not value.operands and value.payload is not None:
         return payload_text(value)
     return _NOUNS.get(value.opcode, f"the result of '{value.opcode}'")
@@ -130,12 +131,12 @@ def _value(miss: Miss, pattern: Pattern, context: Context) -> str:
         return f"{place} is {value_text(found)}, not {wanted}"
     if found.opcode not in CONSTANTS:
         return f"{place} is not the constant {literal_text(wanted, found)}"
-    if unsigned(wanted, bits(found.type)) == unsigned(found.payload, bits(found.type)):
-        return f"{place} is written {wanted}, but constants are compared sign-extended: write {found.payload}"
+    if unsigned(wanted, bits(found.type)) == unsigned(found.number, bits(found.type)):
+        return f"{place} is written {wanted}, but constants are compared sign-extended: write {found.number}"
     if word := flag_word_at(pattern, miss.position, context):
-        differing = [field for field in word.fields if field.of(wanted) != field.of(found.payload)]
+        differing = [field for field in word.fields if field.of(wanted) != field.of(found.number)]
         if differing:
-            return "; ".join(f"{f.name} is {f.text(found.payload)}, not {f.text(wanted)}" for f in differing)
+            return "; ".join(f"{f.name} is {f.text(found.number)}, not {f.text(wanted)}" for f in differing)
     return f"{place} is {value_text(found)}, not {literal_text(wanted, found)}"
 
 
@@ -167,7 +168,7 @@ def _space_text(number: int) -> str:
 
 
 def _memory(miss: Miss, pattern: Pattern, context: Context) -> str:
-    (field, setting), memory, place = miss.wanted, miss.found.payload, place_text(pattern, miss.position)
+    (field, setting), memory, place = miss.wanted, miss.found.memory, place_text(pattern, miss.position)
     if field in ("HasOneUse", "HasNoUse") or not isinstance(memory, Memory):
         return f"{place} fails {field}: it has {_uses_text(miss.found)}"
     if field == "AddressSpaces":
@@ -195,7 +196,7 @@ def _predicate(miss: Miss, pattern: Pattern, context: Context) -> str:
     space = re.fullmatch(r"ChkMemSDNodeAddressSpace\(N, [\w:]*ADDRESS_SPACE_(\w+)\)", code_text(predicate))
     if space and isinstance(found.payload, Memory):
         wanted = space[1].lower().replace("_", "::")
-        return f"the address space is {_space_text(found.payload.address_space)}, not {wanted}"
+        return f"the address space is {_space_text(found.memory.address_space)}, not {wanted}"
     facts = []
     if not found.operands:
         facts.append(f"it is {value_text(found)}")
@@ -254,5 +255,5 @@ def remoteness(misses: Sequence[Miss]) -> float:
     structural += 4 * any(miss.kind == "type" and not miss.position.path for miss in misses)
     for miss in misses:
         if miss.kind == "value" and isinstance(miss.wanted, int) and miss.found.opcode in CONSTANTS:
-            structural += 0.01 * min((miss.wanted ^ miss.found.payload).bit_count(), 4)  # Fewer flags differ.
+            structural += 0.01 * min((miss.wanted ^ miss.found.number).bit_count(), 4)  # Fewer flags differ.
     return structural + any(miss.kind == "requires" for miss in misses)

@@ -8,15 +8,16 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
+from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import note
 from nvisel.select.targets import Targets
 from nvisel.target.description import Description
-from nvisel.target.model import Instruction, Pattern, Snippet
+from nvisel.target.model import Instruction, Pattern
 from nvisel.target.subtarget import Subtarget, ptx_version_text
 from nvisel.tools import findings
 from nvisel.tools.diff.changes import Changes, Pair
 from nvisel.tools.diff.outcomes import Contrast, Differences, View
-from nvisel.tools.findings import Check, Fault, listing
+from nvisel.tools.findings import Check, WorkerFinding, listing
 from nvisel.tools.witness.comparing import only_in
 from nvisel.tools.witness.model import Witness
 from nvisel.tools.witness.running import Compiler
@@ -73,7 +74,7 @@ class _Job:
             self._classes[key] = partition(pairs, answers)
         return self._classes[key]
 
-    def __call__(self, indices: Sequence[int]) -> tuple[list[Fault], int]:
+    def __call__(self, indices: Sequence[int]) -> tuple[list[WorkerFinding], int]:
         compilers, faults = [*map(Compiler, self.descriptions)], []
         index_of = {self.subjects[index][1]: index for index in indices}
         finds: dict[Witness, Found] = {}
@@ -84,7 +85,7 @@ class _Job:
             for found in search.find(own, kept.__contains__):
                 finds.setdefault(found.witness.with_options(mcpu="", mattr=""), found)
             faults += [
-                Fault("unwitnessed", index_of[subject], f"no witness for {subject.name}: {reason}")
+                WorkerFinding("unwitnessed", index_of[subject], f"no witness for {subject.name}: {reason}")
                 for subject, reason in search.reasons.items()
                 if subject not in kept
             ]
@@ -94,7 +95,7 @@ class _Job:
             faults += self._faults(index_of[found.subject], found, differences)
         return faults, len(finds)
 
-    def _faults(self, index: int, found: Found, differences: Differences) -> Iterator[Fault]:
+    def _faults(self, index: int, found: Found, differences: Differences) -> Iterator[WorkerFinding]:
         """One for each kind of difference, with the newest target as its example."""
         kinds: dict[tuple[str, str], dict[Subtarget, tuple[View, View]]] = {}
         for views, pairs in differences.items():
@@ -111,7 +112,7 @@ class _Job:
                 if new.is_refused
                 else matching_test(message, witness, new.lines)
             )
-            yield Fault(check, index, message, shown, test, found.culprit, str(where))
+            yield WorkerFinding(check, index, message, shown, test, found.culprit, str(where))
 
 
 def _describe(old: View, new: View) -> tuple[str, str]:

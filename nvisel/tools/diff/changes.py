@@ -12,11 +12,12 @@ from functools import cache, reduce
 from operator import or_
 from typing import NamedTuple
 
+from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import NviselError
 from nvisel.select.targets import all_subtargets
 from nvisel.target.description import Description
 from nvisel.target.flagwords import flag_words
-from nvisel.target.model import Pattern, Result, Snippet
+from nvisel.target.model import Pattern, Result
 from nvisel.target.subtarget import Subtarget
 from nvisel.tools.witness.comparing import plain_opcode
 from nvisel.tools.witness.subjects import Subject, stand_in_roots

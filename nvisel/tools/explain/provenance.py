@@ -57,9 +57,9 @@ def dropped_arguments(intrinsic: Node, made: list[Node]) -> list[int]:
     """The arguments that appear in none of the instructions made for an intrinsic, whole or as an address."""
     printed: set[object] = set()
     for node in made:
-        for slot in parse_asm_string(node.payload):
-            if isinstance(slot, Slot) and slot.position >= len(node.payload.outs):
-                printed.add(identity(node.operands[slot.position - len(node.payload.outs)]))
+        for slot in parse_asm_string(node.instruction):
+            if isinstance(slot, Slot) and slot.position >= len(node.instruction.outs):
+                printed.add(identity(node.operands[slot.position - len(node.instruction.outs)]))
 
     def is_printed(value: Value) -> bool:
         """An addressing mode or a larger pattern may have taken it apart."""

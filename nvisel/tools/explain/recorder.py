@@ -9,7 +9,7 @@ from enum import Enum, auto
 import attrs
 
 from nvisel import ir
-from nvisel.dag.context import Context
+from nvisel.context import Context
 from nvisel.dag.dump import node_text
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
@@ -164,7 +164,7 @@ class Recorder(Observer):
             provenance.replace(old, new)
         made = machine_nodes(results)
         for each in made:
-            outputs = each.results[: len(each.payload.outs)]
+            outputs = each.results[: len(each.instruction.outs)]
             values = [provenance.name(value, node.span) for value in (*outputs, *each.operands)]
             decision.emitted.append(Emitted(each.opcode))
             self._made.setdefault(each, []).append(_Made(decision.emitted[-1], each, values))
@@ -221,5 +221,5 @@ def _flags(node: Node, root: str, context: Context) -> dict[str, str]:
     flags: dict[str, str] = {}
     for word in named_flags(context.description, root) if root != node.opcode else ():
         if (argument := arguments_of(node)[word.argument]).opcode in CONSTANTS:
-            flags |= word.decode(unsigned(argument.payload, bits(argument.type)))
+            flags |= word.decode(unsigned(argument.number, bits(argument.type)))
     return flags

@@ -17,6 +17,7 @@ from nvisel.caching import owned_cache
 from nvisel.cpp.arithmetic import Int64, Unsigned
 from nvisel.cpp.compiler import Methods, compile_snippet
 from nvisel.cpp.library import Library
+from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import NviselError
 from nvisel.semantics.spaces import (
     GENERIC,
@@ -29,7 +30,7 @@ from nvisel.semantics.spaces import (
 from nvisel.semantics.valuetypes import POINTER, bits, signed
 from nvisel.target.flagwords import FlagWord
 from nvisel.target.intrinsics import Intrinsic
-from nvisel.target.model import Pattern, Position, Snippet
+from nvisel.target.model import Pattern, Position
 from nvisel.tools.findings import listing
 from nvisel.tools.lint.findings import Finding
 

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 
 from attrs import frozen
 
+from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import Diagnostic, note
 from nvisel.target.description import Description
-from nvisel.target.model import Pattern, Snippet
+from nvisel.target.model import Pattern
 from nvisel.tools.findings import label, listing
 from nvisel.tools.lint.findings import Finding
 from nvisel.tools.lint.sources import Source, covers, meet, source_of

@@ -13,10 +13,10 @@ from itertools import product
 
 from attrs import frozen
 
+from nvisel.cpp.snippet import Snippet
 from nvisel.options import Options
 from nvisel.select.targets import target_text
 from nvisel.target.description import Description, Feature, Processor
-from nvisel.target.model import Snippet
 from nvisel.target.subtarget import Subtarget, TooOldError
 
 _FREE_LIMIT = 8

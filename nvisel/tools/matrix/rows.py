@@ -16,7 +16,7 @@ from nvisel.nvptx.printing.asmstring import parse_asm_string
 from nvisel.nvptx.stand_ins import stand_ins
 from nvisel.nvptx.triple import data_layout
 from nvisel.options import Options
-from nvisel.pipeline import Compilation
+from nvisel.pipeline import compile_module
 from nvisel.select.targets import Targets, all_subtargets
 from nvisel.select.why.nearest import unknown_intrinsic
 from nvisel.target.description import Description
@@ -92,7 +92,7 @@ def _compile(call: Call, description: Description, options: Options) -> tuple[Su
     """The subtarget that was asked, and what the call became."""
     recorder = Recorder(Focus((range(_CALL_LINE, _CALL_LINE + 1),)), detail=Detail.NONE)
     module = read_module(Source("<matrix>", call.text))
-    compilation = Compilation(module, description, options, observer=recorder, keep_going=True)
+    compilation = compile_module(module, description, options, observer=recorder, keep_going=True)
     subtarget = compilation.context.subtarget
     for failure in compilation.failures.values():
         return subtarget, Outcome(refusal=failure.diagnostic.message)

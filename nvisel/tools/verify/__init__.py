@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import attrs
 
+from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import error
 from nvisel.target.description import Description
-from nvisel.target.model import Snippet
-from nvisel.tools.findings import Fault
+from nvisel.tools.findings import WorkerFinding
 from nvisel.tools.verify.assembly import Assembly
 from nvisel.tools.verify.edges import Edges, find_edges
 from nvisel.tools.verify.findings import Finding
@@ -32,7 +32,7 @@ class _Share:
     """What a worker sends back."""
 
     witnesses: dict[int, Witness] = attrs.Factory(dict)
-    faults: list[Fault] = attrs.Factory(list)
+    faults: list[WorkerFinding] = attrs.Factory(list)
     assembled: int = 0
     unchecked: Counter[str] = attrs.Factory(Counter)
     compared: int = 0
@@ -79,7 +79,7 @@ class _Job:
         finds = {index_of[each.subject]: each for each in search.find(index_of)}
         for subject, reason in search.reasons.items():
             share.faults.append(
-                Fault("unwitnessed", index_of[subject], f"no witness for {subject.name}: {reason}")
+                WorkerFinding("unwitnessed", index_of[subject], f"no witness for {subject.name}: {reason}")
             )
         if self.ptxas:
             assembly = Assembly(self.ptxas, compiler, self._edges_of)

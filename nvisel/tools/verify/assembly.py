@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from nvisel.semantics import spaces
 from nvisel.target.subtarget import Subtarget
-from nvisel.tools.findings import Fault, listing
+from nvisel.tools.findings import WorkerFinding, listing
 from nvisel.tools.verify.edges import Edges
 from nvisel.tools.verify.ptxas import Complaint, Piece, Ptxas
 from nvisel.tools.witness.model import Output, Refusal, Witness
@@ -98,7 +98,7 @@ class Assembly:
         is_sound = self._is_accepted(_piece_of(found.output))
         return [each for each in self._edges_of(found).outside if is_sound and self._ptxas.knows(each.name)]
 
-    def faults(self, finds: dict[int, Found]) -> Iterator[Fault]:
+    def faults(self, finds: dict[int, Found]) -> Iterator[WorkerFinding]:
         compiled: dict[int, list[Witness]] = {}
         for index, pieces in self._screen(finds, lambda found: self._edges_of(found).inside).items():
             found = finds[index]
@@ -127,7 +127,7 @@ class Assembly:
                     piece.header.processor if piece.header.pointer_bits == 64 else "32-bit nvptx"
                 ] += 1
 
-    def _rejections(self, index: int, found: Found, witnesses: Sequence[Witness]) -> Iterator[Fault]:
+    def _rejections(self, index: int, found: Found, witnesses: Sequence[Witness]) -> Iterator[WorkerFinding]:
         """One for each instruction that is rejected somewhere. It need not be the subject's own."""
         places: dict[str, list[tuple[Witness, Output, list[Complaint]]]] = {}
         for witness, output in self._outputs(witnesses):
@@ -144,9 +144,11 @@ class Assembly:
                 notes.append(f"it is also rejected on {listing([*others])}")
             is_own = found.subject.pattern and opcode in ("", *(found.subject.opcodes_in(output) or ()))
             test = assembling_test(message, witness, self._ptxas.architecture(output.header))
-            yield Fault("rejected", index, message, tuple(notes), test, "" if is_own else opcode, cause)
+            yield WorkerFinding(
+                "rejected", index, message, tuple(notes), test, "" if is_own else opcode, cause
+            )
 
-    def _refusals(self, finds: dict[int, Found]) -> Iterator[Fault]:
+    def _refusals(self, finds: dict[int, Found]) -> Iterator[WorkerFinding]:
         """Where another pattern or an expansion takes over, nothing is refused."""
         hopeful = [
             (index, finds[index].witness.on(target), piece._replace(ptx=finds[index].output.ptx))
@@ -170,7 +172,7 @@ class Assembly:
             message = f"ptxas accepts {_name(found)} on {where}, where the description refuses it"
             notes = (f"the description allows {self._edges_of(found).summary}",)
             test = assembling_test(message, witness, witness.options.mcpu)
-            yield Fault("refused", index, message, notes, test, found.culprit, where)
+            yield WorkerFinding("refused", index, message, notes, test, found.culprit, where)
 
 
 def compiled_edges(found: Found, edges: Edges) -> list[Witness]:

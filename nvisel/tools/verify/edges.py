@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 import attrs
 
+from nvisel.cpp.snippet import Snippet
 from nvisel.select.targets import Targets, meets
 from nvisel.target.description import Description
-from nvisel.target.model import Snippet
 from nvisel.target.subtarget import Subtarget
 
 

@@ -10,7 +10,7 @@ from nvisel.diagnostics import error, note
 from nvisel.select.targets import all_subtargets, target_text
 from nvisel.target.description import Description
 from nvisel.target.subtarget import Subtarget
-from nvisel.tools.findings import Fault, listing
+from nvisel.tools.findings import WorkerFinding, listing
 from nvisel.tools.verify.assembly import compiled_edges
 from nvisel.tools.verify.edges import Edges
 from nvisel.tools.verify.programs import run
@@ -82,7 +82,7 @@ class Comparison:
         }
         self.compared = 0
 
-    def faults(self, finds: dict[int, Found]) -> Iterator[Fault]:
+    def faults(self, finds: dict[int, Found]) -> Iterator[WorkerFinding]:
         inside = {index: compiled_edges(each, self._edges_of(each)) for index, each in finds.items()}
         self._compiler.compile(each for group in inside.values() for each in group)
         inside = {
@@ -114,14 +114,16 @@ class Comparison:
 
     def _difference(
         self, index: int, found: Found, witness: Witness, ptx: str | Failure, mir: str | Failure
-    ) -> Fault | None:
+    ) -> WorkerFinding | None:
         output = self._compiler[witness]
         assert isinstance(output, Output)
         start, ours = f"on {output.header}, llc", instruction_lines(output.ptx)
         if isinstance(ptx, Failure) or isinstance(mir, Failure):
             why = ptx.message if isinstance(ptx, Failure) else mir[0]
             message = f"{start} cannot compile {found.subject.name}: {why}"
-            return Fault("differs", index, message, (), matching_test(message, witness, ours), found.culprit)
+            return WorkerFinding(
+                "differs", index, message, (), matching_test(message, witness, ours), found.culprit
+            )
         theirs, opcodes = instruction_lines(ptx), _MIR_OPCODE.findall(mir.partition("\nbody:")[2])
         made = [each for each in found.subject.opcodes_in(output) or () if each in dict(output.code)]
         missing = set(map(plain_opcode, made)).difference(map(plain_opcode, opcodes))
@@ -139,9 +141,11 @@ class Comparison:
         notes = (
             (f"llc:    {only_in(theirs, ours)}", f"nvisel: {only_in(ours, theirs)}") if ours != theirs else ()
         )
-        return Fault("differs", index, message, notes, matching_test(message, witness, theirs), found.culprit)
+        return WorkerFinding(
+            "differs", index, message, notes, matching_test(message, witness, theirs), found.culprit
+        )
 
-    def _unguarded(self, index: int, functions: dict[Witness, str | Failure]) -> Iterator[Fault]:
+    def _unguarded(self, index: int, functions: dict[Witness, str | Failure]) -> Iterator[WorkerFinding]:
         places: dict[str, dict[Subtarget, Witness]] = {}
         for witness, mir in functions.items():
             target = self._targets[witness.options.mcpu, witness.options.mattr]
@@ -154,6 +158,6 @@ class Comparison:
                     places.setdefault(opcode, {}).setdefault(target, witness)
         for opcode, cases in places.items():
             message = f"llc emits {opcode} on {listing([*map(target_text, cases)])}, against its Requires"
-            yield Fault(
+            yield WorkerFinding(
                 "unguarded", index, message, (), refusing_test(message, [*cases.values()][-1]), opcode
             )

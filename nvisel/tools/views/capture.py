@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping, Sequence
 import attrs
 
 from nvisel import ir
-from nvisel.dag.context import Context
+from nvisel.context import Context
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import Span
@@ -158,7 +158,7 @@ class Capture(Recorder):
         assert self._current
         choice, made = self._current.choices[-1], machine_nodes(results)
         choice.made = [each.id for each in made]
-        choice.instructions = [each.payload for each in made]
+        choice.instructions = [each.instruction for each in made]
         return choice, {identity(value) for each in made for value in each.operands}
 
 

@@ -51,7 +51,7 @@ def copy_of(dag: SelectionDAG, name_of: Callable[[Value, Span | None], str]) -> 
             text=operand_text(node) if is_leaf else node_text(node),
         )
     for node in dag.nodes:
-        ins = node.payload.ins if node.is_machine else ()
+        ins = node.instruction.ins if node.is_machine else ()
         names = [operand.name for operand in ins for _ in range(operand.width)]
         for index, value in enumerate(node.operands):
             name = names[index] if index < len(names) else ""

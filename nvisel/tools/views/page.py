@@ -16,9 +16,9 @@ from string import Template
 from typing import Any
 
 from nvisel import ir
-from nvisel.dag.context import Context
+from nvisel.context import Context
 from nvisel.diagnostics import Diagnostic, NviselError, Span
-from nvisel.machine.code import MachineInstruction
+from nvisel.machinecode import MachineInstruction
 from nvisel.nvptx.printing.instruction import InstructionPrinter
 from nvisel.pipeline import Compilation
 from nvisel.select.targets import target_text

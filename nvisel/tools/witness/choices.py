@@ -13,8 +13,9 @@ from functools import cache, cached_property
 
 import attrs
 
+from nvisel.context import Context, ModuleContext
+from nvisel.cpp.snippet import Snippet
 from nvisel.dag import floats
-from nvisel.dag.context import Context, ModuleContext
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import NO_FLAGS, Memory, Node
 from nvisel.diagnostics import NviselError, Source
@@ -26,7 +27,7 @@ from nvisel.select.memory_checks import memory_test
 from nvisel.select.vocabulary import SelectorScope
 from nvisel.semantics import conditions, spaces
 from nvisel.semantics.valuetypes import bits, is_float, signed
-from nvisel.target.model import Position, Snippet
+from nvisel.target.model import Position
 from nvisel.target.subtarget import Subtarget
 
 _FLUSHING = ' "denormal-fp-math-f32"="preserve-sign"'

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from nvisel.dag.context import Context
+from nvisel.context import Context
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import NotModelledError, NviselError, Source
 from nvisel.ir.reader import read_module
 from nvisel.nvptx.printing.instruction import InstructionPrinter
 from nvisel.options import Options
-from nvisel.pipeline import Compilation
+from nvisel.pipeline import Compilation, compile_module
 from nvisel.select.intrinsics import root_of
 from nvisel.select.stand_in import StandIn
 from nvisel.select.trace import Observer, machine_nodes
@@ -128,7 +128,7 @@ class Compiler:
 
     def _compile(self, batch: Sequence[Witness]) -> None:
         module, watcher = read_module(Source(f"<{NAME}>", module_text(batch))), _Watcher()
-        compilation = Compilation(
+        compilation = compile_module(
             module, self.description, batch[0].options, observer=watcher, keep_going=True
         )
         for number, witness in enumerate(batch):

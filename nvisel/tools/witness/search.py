@@ -12,9 +12,10 @@ from typing import TypeVar
 
 import attrs
 
+from nvisel.cpp.snippet import Snippet
 from nvisel.options import Options
 from nvisel.select.targets import all_subtargets, meets
-from nvisel.target.model import Pattern, Snippet
+from nvisel.target.model import Pattern
 from nvisel.target.subtarget import Subtarget
 from nvisel.tools.witness.choices import SETTINGS, Oracle
 from nvisel.tools.witness.model import Output, Refusal, Witness

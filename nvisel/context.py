@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from nvisel import ir
 from nvisel.diagnostics import Diagnostic
-from nvisel.machine.code import MachineFunction
+from nvisel.machinecode import MachineFunction
 from nvisel.options import Options
 from nvisel.semantics.valuetypes import integer
 
