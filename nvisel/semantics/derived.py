@@ -21,6 +21,10 @@ def differs(v: Values[V], a: V, b: V) -> V:
     return v.not_(v.eq(a, b), 1)
 
 
+def any_of(v: Values[V], tests: Sequence[V]) -> V:
+    return reduce(v.or_, tests) if tests else v.constant(0, 1)
+
+
 def sign_bit(v: Values[V], a: V, width: int) -> V:
     return v.extract(a, width - 1, 1)
 
@@ -81,6 +85,15 @@ def saturate(v: Values[V], a: V, width: int, to: int, signed: bool) -> V:
     return v.extract(minimum(v, maximum(v, a, lowest, width, True), highest, width, True), 0, to)
 
 
+def add_with_carry(v: Values[V], a: V, b: V, carry: V | None, width: int, subtracts: bool) -> tuple[V, V]:
+    """The sum and its carry, or the difference and its borrow."""
+    combine, wide = v.sub if subtracts else v.add, width + 1
+    total = combine(v.zext(a, width, wide), v.zext(b, width, wide), wide)
+    if carry is not None:
+        total = combine(total, v.zext(carry, 1, wide), wide)
+    return v.extract(total, 0, width), v.extract(total, width, 1)
+
+
 def full_product(v: Values[V], a: V, b: V, width: int, signed: bool) -> V:
     extend = v.sext if signed else v.zext
     return v.mul(extend(a, width, 2 * width), extend(b, width, 2 * width), 2 * width)
@@ -130,8 +143,7 @@ def compare_floats(v: Values[V], outcomes: int, a: V, b: V, format: FloatFormat)
     if outcomes & UNORDERED:
         return v.not_(compare_floats(v, ~outcomes & ORDERED, a, b, format), 1)
     tests = ((EQUAL, v.feq, a, b), (LESS, v.flt, a, b), (GREATER, v.flt, b, a))
-    answers = [test(x, y, format) for outcome, test, x, y in tests if outcomes & outcome]
-    return reduce(v.or_, answers) if answers else v.constant(0, 1)
+    return any_of(v, [test(x, y, format) for outcome, test, x, y in tests if outcomes & outcome])
 
 
 def fabs(v: Values[V], a: V, format: FloatFormat) -> V:
@@ -140,6 +152,10 @@ def fabs(v: Values[V], a: V, format: FloatFormat) -> V:
 
 def fneg(v: Values[V], a: V, format: FloatFormat) -> V:
     return v.xor(a, v.constant(format.sign, format.width))
+
+
+def fsub(v: Values[V], a: V, b: V, format: FloatFormat, rounding: Rounding) -> V:
+    return v.fadd(a, fneg(v, b, format), format, rounding)
 
 
 def signed_zero(v: Values[V], a: V, format: FloatFormat) -> V:
