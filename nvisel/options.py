@@ -18,6 +18,7 @@ class Options(NamedTuple):
     enable_no_nans_fp_math: bool = False
     enable_no_infs_fp_math: bool = False
     enable_no_signed_zeros_fp_math: bool = False
+    denormal_fp_math: str = ""
     denormal_fp_math_f32: str = ""
     nvptx_fma_level: int | None = None
     nvptx_prec_divf32: int | None = None

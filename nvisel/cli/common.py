@@ -22,7 +22,12 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
     "fp-contract": ("fast", "on", "off"),
     "nvptx-fma-level": (0, 1, 2),
     "nvptx-prec-divf32": (0, 1, 2, 3),
-    "denormal-fp-math-f32": ("ieee", "preserve-sign", "positive-zero", "dynamic"),
+    **dict.fromkeys(
+        ("denormal-fp-math", "denormal-fp-math-f32"), ("ieee", "preserve-sign", "positive-zero", "dynamic")
+    ),
+    "frame-pointer": ("all", "non-leaf", "reserved", "none"),
+    "relocation-model": ("static", "pic", "dynamic-no-pic", "ropi", "rwpi", "ropi-rwpi"),
+    "code-model": ("small", "medium", "large"),  # llc refuses tiny and kernel for this target.
     "filetype": ("asm", "null"),
 }
 _COMMON_FLAGS = {
@@ -90,6 +95,8 @@ def parse_llc_arguments(parser: argparse.ArgumentParser, arguments: list[str]) -
         return f"--{argument.lstrip('-')}{'=true' * (not equals and types.get(name) is _boolean)}"
 
     parsed, unknown = parser.parse_known_args([respelt(argument) for argument in arguments])
+    if parsed.enable_misched:
+        raise not_modelled("the machine scheduler, which -enable-misched turns on")
     for argument in unknown:
         if argument.startswith("-"):
             raise not_modelled(

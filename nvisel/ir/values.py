@@ -349,8 +349,6 @@ class Function(GlobalValue):
 class Module:
     """Functions, variables and aliases are each held by name, in the order of the file."""
 
-    __slots__ = ("aliases", "asm", "data_layout", "functions", "metadata", "source", "triple", "variables")
-
     def __init__(self, source: Source) -> None:
         self.source = source
         self.triple = ""
@@ -361,6 +359,8 @@ class Module:
         self.aliases: dict[str, Alias] = {}
         self.metadata: dict[str, list[MetadataNode]] = {}
         """Named metadata, such as `nvvm.annotations`."""
+        self.recent_spellings: dict[str, tuple[str, Span]] = {}
+        """The words used that LLVM 21 cannot read, each with the release that brought it and its place."""
 
     def declare(self, name: str, signature: Type) -> Function:
         """The function of that name, declared first if there is none of that type."""

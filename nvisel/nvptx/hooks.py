@@ -29,7 +29,8 @@ def flushes_denormals(context: Context) -> bool:
     if modes := attributes.get("denormal_fpenv"):  # `ieee, float: preservesign`: the last covers float.
         return str(modes).rpartition(":")[2].lstrip().startswith("preservesign")
     mode = attributes.get("denormal-fp-math-f32") or context.options.denormal_fp_math_f32
-    return bool((mode or attributes.get("denormal-fp-math", "")).startswith("preserve-sign"))
+    mode = mode or attributes.get("denormal-fp-math", context.options.denormal_fp_math)
+    return bool(mode.startswith("preserve-sign"))
 
 
 def allows_fma(context: Context) -> bool:

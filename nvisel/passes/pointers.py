@@ -59,6 +59,18 @@ def split_offset(pointer: ir.Value, layout: ir.DataLayout) -> tuple[ir.Value, in
     return pointer, total
 
 
+def known_alignment(pointer: ir.Value, layout: ir.DataLayout) -> int:
+    base, offset = split_offset(pointer, layout)
+    align = 1
+    if isinstance(base, ir.Instruction) and base.opcode == "alloca":
+        align = base.align
+    elif isinstance(base, ir.Argument):
+        align = base.attributes.get("align", 1)
+    elif isinstance(base, ir.GlobalVariable):
+        align = base.align or (1 if base.value_type.opaque else layout.alignment(base.value_type))
+    return ir.common_align(align, offset)
+
+
 def underlying_object(pointer: ir.Value) -> ir.Value:
     for _ in range(_LOOK_THROUGH):
         if not isinstance(pointer, Operation) or pointer.opcode not in _SAME_OBJECT:

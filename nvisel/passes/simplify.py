@@ -66,13 +66,19 @@ def _integer(instruction: ir.Instruction, layout: ir.DataLayout) -> ir.Value | N
     opcode, (left, right) = instruction.opcode, instruction.operands
     if left is right:
         return left if opcode in ("and", "or") else ir.zero(left.type) if opcode in ("sub", "xor") else None
-    if isinstance(left, ir.Constant) and opcode in COMMUTATIVE:
+    if not isinstance(right, ir.Constant) and opcode in COMMUTATIVE:
         left, right = right, left
     if not isinstance(right, ir.Constant):
         return None
     constant = uniform_integer(right)
     if constant is None:
         return None
+    if opcode == "and" and isinstance(left, ir.ConstantExpression) and left.opcode == "ptrtoint":
+        return (
+            ir.zero(left.type)
+            if constant.value < pointers.known_alignment(left.operands[0], layout)
+            else None
+        )
     readings = constant.value, constant.signed
     if _IDENTITIES.get(opcode) in readings:
         return left

@@ -13,7 +13,7 @@ from nvisel.context import Context
 from nvisel.diagnostics import error
 
 _SHORTEST_TABLE = 4
-_LEAST_DENSITY = 0.1
+_LEAST_DENSITY, _LEAST_DENSITY_FOR_SIZE = 0.1, 0.4
 _LONGEST_CHAIN = 3
 _MOST_CLUSTERS = 16_384
 
@@ -45,14 +45,14 @@ def _ranges(switch: ir.Instruction) -> list[_Cluster]:
     return ranges
 
 
-def _with_tables(ranges: list[_Cluster], default: ir.Block) -> list[_Cluster]:
+def _with_tables(ranges: list[_Cluster], default: ir.Block, density: float) -> list[_Cluster]:
     """Turn each longest run of ranges that is dense enough into a table."""
     clusters, start = [], 0
     while start < len(ranges):
         low, end, covered = ranges[start].low, start, 0
         while end < len(ranges):
             covered += ranges[end].high - ranges[end].low + 1
-            if covered < _LEAST_DENSITY * (ranges[end].high - low + 1):
+            if covered < density * (ranges[end].high - low + 1):
                 break
             end += 1
         if end - start < _SHORTEST_TABLE:
@@ -74,8 +74,11 @@ class _Tree:
         self.blocks = [block]
         self._span, self._value, self._default = switch.span, switch.operands[0], switch.blocks[0]
         clusters = _ranges(switch)
-        if context.subtarget.ptx >= 60:  # brx.idx
-            clusters = _with_tables(clusters, self._default)
+        attributes = context.function.attributes
+        if context.subtarget.ptx >= 60 and attributes.get("no-jump-tables") != "true":  # brx.idx
+            is_small = "optsize" in attributes or "minsize" in attributes
+            density = _LEAST_DENSITY_FOR_SIZE if is_small else _LEAST_DENSITY
+            clusters = _with_tables(clusters, self._default, density)
         if len(clusters) > _MOST_CLUSTERS:
             raise error(f"this switch needs more than the limit of {_MOST_CLUSTERS:,} compares", switch.span)
         self._search(clusters, balanced=context.options.opt_level > 0)

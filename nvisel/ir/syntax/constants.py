@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from nvisel.diagnostics import NviselError, Source, error, not_modelled, note
+from nvisel.diagnostics import NviselError, Source, Span, error, not_modelled, note
 from nvisel.ir import types
 from nvisel.ir.floats import FRACTION_BITS, float_to_bits, narrow_double
 from nvisel.ir.syntax.attributes import AttributeParser
@@ -72,6 +72,7 @@ class ConstantParser(AttributeParser):
         self.forwards: list[Forward] = []
         self.globals: dict[str, GlobalValue] = {}
         self.undefined_globals: dict[str, int] = {}
+        self.recent_spellings: dict[str, tuple[str, Span]] = {}
         self._literals: dict[tuple[Type, str], Constant] = {}
         self._flag_sets: dict[tuple[str, ...], frozenset[str]] = {}
 
@@ -189,8 +190,10 @@ class ConstantParser(AttributeParser):
             value = ConstantFloat(type, self._float_bits(type, match))
         elif type.kind == "float" and re.fullmatch(rf"f0x[0-9A-Fa-f]{{1,{type.bits // 4}}}", token):
             value = ConstantFloat(type, int(token[3:], 16))
+            self.recent_spellings[token] = "after 22", self.span(self.at)
         elif type in FRACTION_BITS and token in ("+inf", "-inf", "+qnan", "-qnan"):
             value = ConstantFloat(type, float_to_bits(type, float(token.replace("q", ""))))
+            self.recent_spellings[token] = "after 22", self.span(self.at)
         elif token[:1] == "%":
             raise self.fail(f"expected a constant, but '{token}' is a local value")
         else:

@@ -365,7 +365,9 @@ def _variadic_argument(parser: LocalParser, opcode: str) -> Instruction:
 
 def _call(parser: LocalParser, word: str) -> Instruction:
     """Call ::= Tail? 'call' Flags Convention Attributes Type Callee '(' Argument,* ')' Attributes Bundles?"""
-    if word != "call":  # PTX has no tail calls, so the marker is dropped.
+    if word == "musttail":
+        raise TypeRuleError("PTX has no tail calls, so llc fails on 'musttail'")
+    if word != "call":  # The other markers are only hints.
         parser.expect("call")
     call = Instruction("call", VOID, [], None, parser.flags(FAST_MATH_FLAGS))
     call.convention = parser.convention()

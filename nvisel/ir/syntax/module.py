@@ -48,6 +48,9 @@ class ModuleParser(LocalParser):
         for name, at in (self.undefined_globals | self.undefined_nodes).items():
             raise self.fail(f"use of undefined {'metadata' if name[0] == '!' else 'value'} '{name}'", at)
         self._check_aliases()
+        for at in self.positions("ptrtoaddr"):
+            self.recent_spellings["ptrtoaddr"] = "22", self.span(at)
+        self.module.recent_spellings = self.recent_spellings
         return self.module
 
     def _declare_intrinsics(self) -> None:

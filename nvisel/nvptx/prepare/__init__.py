@@ -8,6 +8,7 @@ After them every block is reachable, every access states its alignment, and ever
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
+from nvisel.nvptx.prepare.marks import check_function
 from nvisel.nvptx.prepare.module import prepare_module, upgrade_module
 from nvisel.passes.editing import Log
 from nvisel.passes.work import Work
@@ -53,7 +54,7 @@ PASSES = (
     Pass("passes.bypass_division", _DIVISIONS, True),
     Pass("passes.empty_blocks", "blocks", True),
     Pass("passes.count_zeros", "llvm.cttz", True),
-    Pass("passes.memory_alignment", _MEMORY_INTRINSICS, True),
+    Pass("passes.memory_alignment", f"variables {_MEMORY_INTRINSICS}", True),
     Pass("passes.sink", "blocks", True),
     Pass("passes.fold_branches", "blocks", True),
     Pass("passes.aggregate_copies", "store"),
@@ -62,6 +63,7 @@ PASSES = (
 
 
 def prepare_function(context: "Context", log: Log) -> None:
+    check_function(context.function, context.description, context.warn)
     work = Work(context, log)
     present, counted_at = _census(work), 0
     for name, triggers, only_when_optimising in PASSES:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from nvisel import ir
 from nvisel.diagnostics import Diagnostic
 from nvisel.nvptx.abi import assign_valid_names
+from nvisel.nvptx.prepare.marks import check_globals
 from nvisel.passes.editing import Log, rewrite
 from nvisel.select.signatures import signature_mismatch
 from nvisel.semantics.spaces import GENERIC, GLOBAL
@@ -20,6 +21,7 @@ _HANDLES = ("texture", "surface", "sampler")
 
 def upgrade_module(module: ir.Module, description: Description, log: Log) -> list[Diagnostic]:
     """Bring old annotations and intrinsics up to date. Gives warnings of the upgrades worth knowing about."""
+    check_globals(module, description)
     if "nvvm.annotations" in module.metadata:
         from nvisel.nvptx.prepare.annotations import upgrade_annotations
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from nvisel import ir
 from nvisel.diagnostics import Diagnostic, warning
+from nvisel.nvptx.prepare.marks import reads_release
 from nvisel.passes.editing import REMOVED, Builder, Log
 from nvisel.semantics.spaces import GLOBAL, SHARED, SHARED_CLUSTER
 from nvisel.target.description import Description
@@ -30,6 +31,8 @@ class Upgrade(NamedTuple):
     """A pattern for the old function type. In it, `ptr` is a pointer into any space."""
     becomes: str
     expand: _Expand
+    is_from_22: bool = False
+    """It goes the other way, from LLVM 22's form. The llc of an earlier checkout would not take that."""
 
 
 def _overloaded(builder: Builder, name: str, *arguments: ir.Value) -> ir.Instruction:
@@ -200,11 +203,14 @@ _RULES = (
     ),
     Upgrade(r"objectsize\..*", r"i\d+ \(ptr, i1(, i1)?\)", "a call with all three flags", _object_size),
     Upgrade(r"experimental\.vector\.reduce\.(v2\.)?\w+\.\w.*", r".*>\)", "llvm.vector.reduce", _reduction),
-    # The other way: what LLVM 22 writes, for a description that has only the earlier intrinsic.
-    Upgrade(r"nvvm\.barrier\.cta\.red\.\w+\.aligned\.all", r"i(1|32) \(i32, i1\)", "barrier0", _barrier_zero),
-    Upgrade(r"nvvm\.ex2\.approx(\.ftz)?\.(f32|v2f16)", r"(.*) \(\1\)", "the call for its type", _exponential),
-    # Markers have no effect on meaning, so any version's form may go.
-    Upgrade(r"(lifetime|dbg)\..*", r"void .*", "nothing", lambda builder, call: REMOVED),
+    Upgrade(
+        r"nvvm\.barrier\.cta\.red\.\w+\.aligned\.all", r"i(1|32) \(i32, i1\)", "barrier0", _barrier_zero, True
+    ),
+    Upgrade(
+        r"nvvm\.ex2\.approx(\.ftz)?\.(f32|v2f16)", r"(.*) \(\1\)", "the call for its type", _exponential, True
+    ),
+    Upgrade(r"lifetime\..*", r"void \(ptr\)", "nothing", lambda builder, call: REMOVED, True),
+    Upgrade(r"(lifetime|dbg)\..*", r"void \((i64|metadata).*", "nothing", lambda builder, call: REMOVED),
 )
 
 
@@ -224,6 +230,8 @@ class Upgrader:
         for rule in _RULES:
             is_named = re.fullmatch(rule.name, name.removeprefix("llvm."))
             fits = is_named and re.fullmatch(rule.signature, signature)
+            if fits and rule.is_from_22 and not reads_release(self._description, "22"):
+                return None
             if fits and (value := rule.expand(builder, call)):
                 self._log("upgrade-intrinsic", f"this form of '{name}' became {rule.becomes}", call.span)
                 return value

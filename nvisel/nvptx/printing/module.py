@@ -97,9 +97,12 @@ def _declarations(
     module: ir.Module, defined: list[ir.Function], users: _Users, context: ModuleContext
 ) -> list[str]:
     """PTX wants each function declared before its first mention."""
-    position: dict[ir.GlobalValue, int] = {function: at for at, function in enumerate(defined)}
+    bodies = {*defined, *(each for each in module.functions.values() if each.blocks and not each.is_emitted)}
+    position: dict[ir.GlobalValue, int] = {each: at for at, each in enumerate(module.functions.values())}
 
     def is_mentioned_early(function: ir.Function) -> bool:
+        if function not in bodies:
+            return True
         mentions = list(users[function])
         mentions += [
             user for alias in mentions if isinstance(alias, ir.Alias) for user in users.get(alias, ())
@@ -111,10 +114,10 @@ def _declarations(
         )
 
     lines = [
-        declaration(function, abi.symbol(function), function in position, context)
+        declaration(function, abi.symbol(function), function in bodies, context)
         for function in module.functions.values()
-        if function in users and not function.is_intrinsic
-        if function not in position or is_mentioned_early(function)
+        if "nvptx-libcall-callee" in function.attributes
+        or (function in users and not function.is_intrinsic and is_mentioned_early(function))
     ]
     for alias in module.aliases.values():
         if context.subtarget.ptx < 63 or context.subtarget.sm < 30:
