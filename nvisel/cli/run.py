@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from nvisel.cli import common
 from nvisel.cli.terminal import Parser, report
+from nvisel.device.gpu.worker import Worker, require_package
 from nvisel.device.job import LaunchError
-from nvisel.device.worker import Worker, require_package
 from nvisel.diagnostics import error
 from nvisel.files import replace_file
 
@@ -35,18 +35,15 @@ def _parser() -> Parser:
 def _buffer_checks(file: LaunchFile) -> list[dict[str, Any]]:
     from nvisel.device.buffers import mismatches
 
-    def plain(number: float) -> float | str:  # JSON has no NaN and no infinity.
-        return number if math.isfinite(number) else str(number)
+    def plain(element: Any) -> Any:  # JSON has no NaN and no infinity.
+        return element.item() if math.isfinite(element) else str(element)
 
     checks = []
     for name, expectation in file.expectations.items():
-        wrong, first = mismatches(file.buffers[name], expectation)
-        shown = [
-            {"index": list(m.index), "found": plain(m.found), "expected": plain(m.expected)} for m in first
-        ]
-        checks.append(
-            {"buffer": name, "elements": file.buffers[name].size, "wrong": wrong, "first_wrong": shown}
-        )
+        found, wanted = file.buffers[name], expectation.array
+        wrong, first = mismatches(found, expectation)
+        shown = [{"index": [*at], "found": plain(found[at]), "expected": plain(wanted[at])} for at in first]
+        checks.append({"buffer": name, "elements": found.size, "wrong": wrong, "first_wrong": shown})
     return checks
 
 
@@ -78,8 +75,9 @@ def _print_text(result: dict[str, Any]) -> None:
         return
     console.print(Text(f"{result['kernel']}, compiled for {result['target']}, on {result['gpu']}"))
     for check in result["checks"]:
-        count = f"{check['wrong']} of {check['elements']} elements are wrong"
-        verdict(not check["wrong"], f"{check['buffer']}: {count if check['wrong'] else _all_right(check)}")
+        wrong, count = check["wrong"], f"{check['elements']} elements"
+        summary = f"{wrong} of {count} are wrong" if wrong else f"all {count} as expected"
+        verdict(not wrong, f"{check['buffer']}: {summary}")
         for each in check["first_wrong"]:
             console.print(Text(f"  {each['index']} is {each['found']}, expected {each['expected']}"))
     if expected := result["expected_error"]:
@@ -87,10 +85,6 @@ def _print_text(result: dict[str, Any]) -> None:
         verdict(result["passed"], f"failed with {expected}, as expected" if result["passed"] else instead)
     elif not result["checks"]:
         verdict(result["passed"], result["error"] or "the kernel finished; the file expects nothing more")
-
-
-def _all_right(check: dict[str, Any]) -> str:
-    return f"all {check['elements']} elements as expected"
 
 
 def _launch(given: argparse.Namespace) -> dict[str, Any]:

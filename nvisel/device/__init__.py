@@ -1,1 +1,1 @@
-"""Launching a compiled kernel on a GPU: launch files, the checks beforehand, and the child that runs it."""
+"""Launching a kernel: launch files and the checks beforehand. `gpu` and `cpu` run the job that results."""

@@ -9,8 +9,8 @@ import os
 import warnings
 from collections.abc import Sequence
 
+from nvisel.device.gpu.worker import Worker, require_package
 from nvisel.device.settings import Setting
-from nvisel.device.worker import Worker, require_package
 from nvisel.diagnostics import Diagnostic
 from nvisel.options import Options
 from nvisel.target.description import Description

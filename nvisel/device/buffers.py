@@ -29,7 +29,7 @@ _TYPES = [
     "float32",
     "float64",
 ]
-_MISMATCHES_SHOWN = 5
+_FIRST_FEW = 5
 
 
 def _element(given: Setting, type: numpy.dtype[Any]) -> float:
@@ -120,13 +120,6 @@ class Expectation:
     atol: float
 
 
-@frozen
-class Mismatch:
-    index: Shape
-    found: float
-    expected: float
-
-
 class ArrayReader:
     """Makes the arrays of one launch file. `folder` is where its .npy files are looked for."""
 
@@ -147,7 +140,7 @@ class ArrayReader:
         elif key == "values":
             shape_given = shape_given.otherwise(_nested(given["values"])[1])
         type = numpy.dtype(type_given.name_among(_TYPES, "element type"))
-        shape = shape_given.integers(1, MOST_BYTES, range(1, 9))
+        shape = shape_given.integers(1, MOST_BYTES, 1, 8)
         if stored is not None and stored.dtype.name != type.name:
             raise type_given.error(f"is {type.name}, but the file holds {stored.dtype.name}")
         self._count(shape_given, math.prod(shape) * type.itemsize)
@@ -207,13 +200,12 @@ def _shaped(given: Setting, array: Array, shape: Shape) -> Array:
     return array
 
 
-def mismatches(found: Array, expected: Expectation) -> tuple[int, list[Mismatch]]:
-    """How many elements are wrong, and the first few. NaN equals NaN; with no tolerance, equal is exact."""
+def mismatches(found: Array, expected: Expectation) -> tuple[int, list[Shape]]:
+    """How many elements are wrong, and where the first few are. NaN equals NaN."""
     wanted = expected.array
     right = (found == wanted) | ((found != found) & (wanted != wanted))
     if expected.rtol or expected.atol:
         with numpy.errstate(all="ignore"):
             right |= numpy.isclose(found.astype(float), wanted.astype(float), expected.rtol, expected.atol)
     wrong = numpy.flatnonzero(~right)
-    first = [tuple(map(int, numpy.unravel_index(at, found.shape))) for at in wrong[:_MISMATCHES_SHOWN]]
-    return len(wrong), [Mismatch(index, found[index].item(), wanted[index].item()) for index in first]
+    return len(wrong), [tuple(map(int, numpy.unravel_index(at, found.shape))) for at in wrong[:_FIRST_FEW]]

@@ -19,7 +19,7 @@ _MOST_BLOCKS_IN_CLUSTER = 16
 
 
 def _sizes(given: Setting, limits: tuple[int, ...]) -> tuple[int, ...]:
-    sizes = given.integers(1, max(limits), range(1, 4))
+    sizes = given.integers(1, max(limits), 1, 3)
     for each, limit in zip(given.one_or_more(), limits, strict=False):
         each.integer(1, limit)
     return (*sizes, 1, 1)[:3]

@@ -1,15 +1,14 @@
-"""What passes between nvisel and the child process that talks to the driver, and the errors of a launch.
-
-Everything here is plain data that has been checked already, so the child needs no numpy and decides nothing.
-"""
+"""What a device is given to run, and the errors of a launch. A job is plain data, and is checked already."""
 
 from __future__ import annotations
 
-from typing import Literal
+from collections.abc import Iterable
 
 from attrs import frozen
 
-from nvisel.diagnostics import Diagnostic, NviselError
+from nvisel.diagnostics import Diagnostic, NviselError, Span
+
+TENSOR_MAP_BYTES = 128
 
 
 class NoGpuError(NviselError):
@@ -25,27 +24,12 @@ class LaunchError(NviselError):
     name = ""
 
 
-def no_gpu(reason: str) -> NoGpuError:
-    return NoGpuError(Diagnostic("error", reason))
-
-
-@frozen
-class Gpu:
-    name: str
-    sm: int
-    """The compute capability, as in `sm_90`."""
-    cuda: str
-    """The newest CUDA that the driver supports."""
-
-    def __str__(self) -> str:
-        return f"{self.name} (sm_{self.sm}, CUDA {self.cuda})"
-
-    def runs(self, target: str) -> bool:
-        """`sm_90` runs on all later GPUs, `sm_100f` on later ones of its family, `sm_90a` on no other."""
-        needed = int(target.removeprefix("sm_").rstrip("af"))
-        if target.endswith("a"):
-            return self.sm == needed
-        return self.sm >= needed and (not target.endswith("f") or self.sm // 10 == needed // 10)
+def launch_error(
+    name: str, message: str, span: Span | None = None, notes: Iterable[Diagnostic] = ()
+) -> LaunchError:
+    problem = LaunchError(Diagnostic("error", message, span, tuple(notes)))
+    problem.name = name
+    return problem
 
 
 @frozen
@@ -93,16 +77,5 @@ class Job:
     buffers: tuple[bytes, ...]
     timeout: float
 
-
-TENSOR_MAP_BYTES = 128
-
-Stage = Literal["starting", "loading the PTX", "preparing the launch", "launching", "running"]
-
-
-@frozen
-class DeviceFailure:
-    stage: Stage
-    name: str
-    meaning: str
-    log: str = ""
-    """What the driver's compiler had to say."""
+    def failure(self, stage: str, name: str, meaning: str, notes: Iterable[Diagnostic] = ()) -> LaunchError:
+        return launch_error(name, f"'{self.kernel}' failed while {stage}: {name} ({meaning})", None, notes)

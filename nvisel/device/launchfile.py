@@ -13,7 +13,7 @@ from nvisel.device.arguments import PlacedMap
 from nvisel.device.buffers import Array, ArrayReader, Expectation
 from nvisel.device.launching import LAUNCH_KEYS
 from nvisel.device.places import read_toml
-from nvisel.device.settings import Setting, suggestion
+from nvisel.device.settings import Setting
 from nvisel.device.tensormaps import Im2colMap, TiledMap, encode
 from nvisel.diagnostics import Source, error, note
 
@@ -58,8 +58,7 @@ def read_launch_file(path: str) -> LaunchFile:
     used = {id(each.buffer if isinstance(each, PlacedMap) else each) for each in arguments}
     expectations = {}
     for name, given in file["expect"].table().items():
-        if name not in buffers:
-            raise error(f"no buffer '{name}'", given.key_span, suggestion(name, buffers, "buffers"))
+        evolve(given, value=name).name_among(buffers, "buffer")
         if id(buffers[name]) not in used:
             raise error(
                 f"the buffer '{name}' is checked, but no argument gives it to the kernel", given.key_span

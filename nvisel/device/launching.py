@@ -15,10 +15,10 @@ from nvisel import ir
 from nvisel.device.arguments import Binding
 from nvisel.device.buffers import Array
 from nvisel.device.geometry import geometry_of
-from nvisel.device.hazards import likely_causes, misaligned_coordinates
-from nvisel.device.job import DeviceFailure, Gpu, Job, LaunchError, no_gpu
+from nvisel.device.gpu.hazards import likely_causes, misaligned_coordinates
+from nvisel.device.gpu.worker import Gpu, Worker, no_gpu
+from nvisel.device.job import Job, LaunchError
 from nvisel.device.settings import Setting
-from nvisel.device.worker import Worker
 from nvisel.diagnostics import Diagnostic, error, note, warning
 from nvisel.ir.reader import read_file, read_module
 from nvisel.nvptx import abi
@@ -104,19 +104,12 @@ def run_plan(plan: Plan, worker: Worker) -> None:
         is_older = gpu.sm < int(plan.target[3:].rstrip("af"))
         reason = "too old" if is_older else "of another family"
         raise no_gpu(f"the GPU, {gpu}, is {reason} for {plan.target} code")
-    outcome = worker.run(plan.job)
-    if isinstance(outcome, DeviceFailure):
-        raise _launch_error(plan, outcome)
-    for array, content in zip(plan.arrays, outcome, strict=True):
+    try:
+        results = worker.run(plan.job)
+    except LaunchError as problem:
+        notes = (*problem.diagnostic.notes, *plan.causes.get(problem.name, ()))
+        problem.diagnostic = problem.diagnostic._replace(notes=notes)
+        raise
+    for array, content in zip(plan.arrays, results, strict=True):
         if array.flags.writeable:
             array[...] = numpy.frombuffer(content, array.dtype).reshape(array.shape)
-
-
-def _launch_error(plan: Plan, fault: DeviceFailure) -> LaunchError:
-    notes = [*plan.causes.get(fault.name, ())]
-    if fault.log:
-        notes.append(note("\n  ".join(["the driver's JIT log:", *fault.log.splitlines()])))
-    message = f"'{plan.job.kernel}' failed while {fault.stage}: {fault.name} ({fault.meaning})"
-    problem = LaunchError(Diagnostic("error", message, None, tuple(notes)))
-    problem.name = fault.name
-    return problem

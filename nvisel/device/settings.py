@@ -17,7 +17,7 @@ from nvisel.device.places import Path, Places
 from nvisel.diagnostics import Diagnostic, NviselError, Span, error, listed, note
 
 
-def suggestion(given: str, names: Collection[str], plural: str) -> list[Diagnostic]:
+def _suggestion(given: str, names: Collection[str], plural: str) -> list[Diagnostic]:
     if near := get_close_matches(given[:80].lower(), {name.lower() for name in names}, 1):
         return [note(f"did you mean '{next(name for name in names if name.lower() == near[0])}'?")]
     return [note(f"the {plural} are: {', '.join(names)}")] if names else []
@@ -70,7 +70,9 @@ class Setting:
         entries = {key: self[key] for key in self.value or ()}
         for key, entry in entries.items():
             if keys is not None and key not in keys:
-                raise error(f"unknown key '{entry.name}'", entry.key_span, suggestion(key, keys, "keys here"))
+                raise error(
+                    f"unknown key '{entry.name}'", entry.key_span, _suggestion(key, keys, "keys here")
+                )
         return entries
 
     def elements(self) -> list[Setting]:
@@ -88,11 +90,11 @@ class Setting:
     def one_or_more(self) -> list[Setting]:
         return self.elements() if isinstance(self.value, list | tuple) else [self]
 
-    def integers(self, least: int, most: int, counts: range) -> tuple[int, ...]:
-        """A list of integers. One alone needs no brackets."""
+    def integers(self, least: int, most: int, count: int, up_to: int = 0) -> tuple[int, ...]:
+        """A list of `count` integers, or of more with `up_to`. One alone needs no brackets."""
         numbers = tuple(each.integer(least, most) for each in self.one_or_more())
-        if len(numbers) not in counts:
-            wanted = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else str(counts[0])
+        if not count <= len(numbers) <= max(count, up_to):
+            wanted = f"{count} to {up_to}" if up_to else str(count)
             raise self.error(f"needs {wanted} number{'s' * (wanted != '1')}, not {len(numbers)}")
         return numbers
 
@@ -119,7 +121,7 @@ class Setting:
 
     def name_among(self, names: Collection[str], singular: str) -> str:
         if self.text() not in names:
-            raise error(f"no {singular} '{self.value}'", self.span, suggestion(self.value, names, "choices"))
+            raise error(f"no {singular} '{self.value}'", self.span, _suggestion(self.value, names, "choices"))
         return self.text()
 
     def size_among(self, *sizes: int) -> int:

@@ -70,10 +70,6 @@ class Im2colMap(_TensorMap):
 TensorMap = TiledMap | Im2colMap
 
 
-def _exactly(count: int) -> range:
-    return range(count, count + 1)
-
-
 def encode(given: Setting, buffer: NDArray[Any], number: int) -> Encoding:
     """`given` is a table of a tensor map's fields, and `number` that of its buffer in the job."""
     is_im2col = "box" not in given.value
@@ -82,7 +78,7 @@ def encode(given: Setting, buffer: NDArray[Any], number: int) -> Encoding:
     swizzle = given["swizzle"].otherwise(0).size_among(0, 32, 64, 128)
     if interleave == 32 and swizzle != 32:
         raise given["swizzle"].must_be("32 when 'interleave' is 32")
-    dims = given["dims"].otherwise(buffer.shape[::-1]).integers(1, 2**32, range(1, 6))
+    dims = given["dims"].otherwise(buffer.shape[::-1]).integers(1, 2**32, 1, 5)
     if len(dims) < 3 and (is_im2col or interleave):
         kind = "im2col" if is_im2col else "interleaved"
         raise given.error(f"has rank {len(dims)}, but an {kind} tensor needs 3 to 5 dimensions")
@@ -92,13 +88,13 @@ def encode(given: Setting, buffer: NDArray[Any], number: int) -> Encoding:
         box: tuple[int, ...] = inner.integer(1, 256), given["pixels"].integer(1, 1024)
     else:
         inner, corners = given["box"], ()
-        box = inner.integers(1, 256, _exactly(len(dims)))
+        box = inner.integers(1, 256, len(dims))
     if not interleave:
         _check_row(inner, box[0], ELEMENT_BYTES[type], swizzle)
     nan_fill = given["nan_fill"].otherwise(False).boolean()
     if nan_fill and "float" not in type:
         raise given["nan_fill"].error(f"needs floating-point elements, not {type}")
-    steps = given["element_strides"].otherwise([1] * len(dims)).integers(1, 8, _exactly(len(dims)))
+    steps = given["element_strides"].otherwise([1] * len(dims)).integers(1, 8, len(dims))
     promotion = given["l2_promotion"].otherwise(0).size_among(0, 64, 128, 256)
     return Encoding(
         number, type, dims, strides, box, corners, steps, interleave, swizzle, promotion, nan_fill
@@ -119,7 +115,7 @@ def _element_type(given: Setting, buffer: NDArray[Any]) -> str:
 def _strides(given: Setting, dims: tuple[int, ...], size: int, unit: int, available: int) -> tuple[int, ...]:
     stated = given["strides"]
     packed = [*accumulate(dims[:-1], mul, initial=size)][1:]
-    strides = stated.otherwise(packed).integers(0, 2**40 - 1, _exactly(len(packed)))
+    strides = stated.otherwise(packed).integers(0, 2**40 - 1, len(packed))
     for index, stride in enumerate(strides):
         if stride % unit:
             culprit = stated.one_or_more()[index] if stated.given else given
@@ -134,7 +130,7 @@ def _strides(given: Setting, dims: tuple[int, ...], size: int, unit: int, availa
 def _corners(given: Setting, dims: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
     spatial, bound = dims[1:-1], 1 << _CORNER_BITS[len(dims)] - 1
     lower, upper = (
-        given[key].otherwise([0] * len(spatial)).integers(-bound, bound - 1, _exactly(len(spatial)))
+        given[key].otherwise([0] * len(spatial)).integers(-bound, bound - 1, len(spatial))
         for key in ("lower_corner", "upper_corner")
     )
     for index, (size, low, high) in enumerate(zip(spatial, lower, upper, strict=True), 1):

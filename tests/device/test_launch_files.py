@@ -170,10 +170,7 @@ def test_places_survive_quotes_comments_and_nesting():
 
 def test_comparison_is_exact_unless_a_tolerance_is_given():
     def wrong(found, expected, rtol=0, atol=0):
-        return [
-            each.index
-            for each in mismatches(numpy.array(found), Expectation(numpy.array(expected), rtol, atol))[1]
-        ]
+        return mismatches(numpy.array(found), Expectation(numpy.array(expected), rtol, atol))[1]
 
     assert wrong([2**62, 1], [2**62 + 1, 1]) == [(0,)]
     assert wrong([numpy.nan, numpy.nan, numpy.inf], [numpy.nan, 1, numpy.inf], atol=9) == [(1,)]

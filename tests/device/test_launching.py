@@ -8,13 +8,13 @@ import pytest
 
 from nvisel import LaunchError, NoGpuError, NviselError, Options, TiledMap, launch
 from nvisel.cli import main
-from nvisel.device import worker
-from nvisel.device.job import Gpu
-from nvisel.device.probe import gpu_features
+from nvisel.device.gpu import worker
+from nvisel.device.gpu.worker import Gpu, gpu_features
 
 CHILD = """
 import pickle, sys, time
-from nvisel.device.job import DeviceFailure, Gpu
+from nvisel.device.gpu.worker import Gpu
+from nvisel.device.job import launch_error
 def reply(answer):
     pickle.dump(answer, sys.stdout.buffer)
     sys.stdout.flush()
@@ -29,7 +29,7 @@ OPTIONS = Options(mattr="+ptx80")
 def child(monkeypatch):
     def install(answer="list(job.buffers)", greeting='Gpu("Card", 90, "13.0")'):
         monkeypatch.setattr(worker, "_CHILD", CHILD.format(answer=answer, greeting=greeting))
-        monkeypatch.setattr(worker, "_require_driver", lambda: None)
+        monkeypatch.setattr(worker, "DRIVER_LIBRARY", None)
         monkeypatch.setattr(worker, "find_spec", lambda name: True)
 
     return install
@@ -64,7 +64,7 @@ def test_a_kernel_that_does_not_end_is_stopped(child, tile_load):
 
 
 def test_the_cause_of_the_trap_is_named(child, tile_load):
-    child('DeviceFailure("running", "CUDA_ERROR_ILLEGAL_INSTRUCTION", "illegal")')
+    child('launch_error("CUDA_ERROR_ILLEGAL_INSTRUCTION", "illegal")')
     cause = "x = -3 breaks the 16-byte alignment"
     with (
         pytest.warns(UserWarning, match=cause),
@@ -89,7 +89,7 @@ def test_an_old_gpu_or_none_is_named_in_one_line(child, tile_load):
         NoGpuError, match=r"^nvisel: error: the GPU, Card \(sm_86, CUDA 12.4\), is too old for sm_90 code$"
     ):
         tile_load(options=OPTIONS._replace(mcpu="sm_90"))
-    child(greeting='DeviceFailure("starting", "CUDA_ERROR_NO_DEVICE", "none found")')
+    child(greeting='launch_error("CUDA_ERROR_NO_DEVICE", "none found")')
     with pytest.raises(NoGpuError, match=r"^nvisel: error: no GPU: CUDA_ERROR_NO_DEVICE \(none found\)$"):
         tile_load()
     assert gpu_features() == set()
@@ -138,12 +138,12 @@ def test_the_command_judges_results_and_saves_them(child, root, tmp_path, capsys
     ("answer", "status", "verdict"),
     [
         (
-            'DeviceFailure("running", "CUDA_ERROR_ILLEGAL_INSTRUCTION", "")',
+            'launch_error("CUDA_ERROR_ILLEGAL_INSTRUCTION", "")',
             0,
             "ILLEGAL_INSTRUCTION, as expected",
         ),
         (
-            'DeviceFailure("running", "CUDA_ERROR_ILLEGAL_ADDRESS", "")',
+            'launch_error("CUDA_ERROR_ILLEGAL_ADDRESS", "")',
             1,
             "but got CUDA_ERROR_ILLEGAL_ADDRESS",
         ),

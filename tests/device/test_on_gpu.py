@@ -5,11 +5,10 @@ import numpy
 import pytest
 
 from nvisel.device.api import launch
-from nvisel.device.job import DeviceFailure, Encoding, Geometry, Job, LaunchError
-from nvisel.device.probe import gpu_features
+from nvisel.device.gpu.worker import Worker, gpu_features
+from nvisel.device.job import Encoding, Geometry, Job, LaunchError
 from nvisel.device.settings import Setting
 from nvisel.device.tensormaps import TiledMap, encode
-from nvisel.device.worker import Worker
 from nvisel.diagnostics import NviselError
 from nvisel.options import Options
 
@@ -142,7 +141,10 @@ def test_our_limits_on_tensor_maps_are_the_drivers():
                 ours = encode(Setting(fields), buffer, 0) == encoding
             except NviselError:
                 ours = False
-            outcome = worker.run(Job(ptx, "k", Geometry(), (encoding,), (buffer.tobytes(),), 30))
-            if ours == isinstance(outcome, DeviceFailure):
-                disagreements.append((encoding, outcome if ours else "the driver accepts it"))
+            try:
+                theirs = bool(worker.run(Job(ptx, "k", Geometry(), (encoding,), (buffer.tobytes(),), 30)))
+            except LaunchError:
+                theirs = False
+            if ours != theirs:
+                disagreements.append((encoding, theirs))
     assert disagreements == []

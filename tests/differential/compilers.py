@@ -5,7 +5,7 @@ import subprocess
 from differential import harness
 from differential.interpreter import FaultError, interpret
 
-from nvisel.device.job import Address, DeviceFailure, Geometry, Job
+from nvisel.device.job import Address, Geometry, Job, LaunchError
 from nvisel.diagnostics import NviselError, Source
 from nvisel.ir.reader import read_module
 from nvisel.options import Options
@@ -77,10 +77,10 @@ def difference(found, expected):
 def run_on_gpu(worker, ptx):
     scalars = [value.to_bytes(bits // 8, "little") for bits, value in harness.SCALARS.items()]
     geometry, buffers = Geometry(block=(harness.THREADS, 1, 1)), (harness.INPUT, harness.BLANK_OUTPUT)
-    outcome = worker.run(Job(ptx, "kernel", geometry, (Address(0), Address(1), *scalars), buffers, 30))
-    if isinstance(outcome, DeviceFailure):
-        raise FaultError(f"{outcome.name} {outcome.log}")
-    return outcome[1]
+    try:
+        return worker.run(Job(ptx, "kernel", geometry, (Address(0), Address(1), *scalars), buffers, 30))[1]
+    except LaunchError as problem:
+        raise FaultError(str(problem)) from None
 
 
 def verdict(compile, text, options, expected, run=interpret):

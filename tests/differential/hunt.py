@@ -23,7 +23,7 @@ from differential.generator import generate
 from differential.interpreter import FaultError, interpret
 from differential.reducer import reduce
 
-from nvisel.device.worker import Worker
+from nvisel.device.gpu.worker import Worker
 from nvisel.diagnostics import NviselError
 
 _LIKE_LLC = "wrong on the GPU alone and just as llc's"
