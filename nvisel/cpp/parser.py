@@ -11,7 +11,7 @@ from typing import Any
 from nvisel.cpp.arithmetic import ARITHMETIC_TYPES, parse_number
 
 _TOKEN = re.compile(
-    r"""(?:\s+|//[^\n]*|/\*.*?\*/)*+
+    r"""(?:\s+|//[^\n]*|/\*.*?\*/)*
     ( [A-Za-z_]\w*(?:::[A-Za-z_]\w*)* | \.?\d(?:[eEpP][-+]|[\w.'])* | "[^"\\\n]*"
     | -> | \+\+ | -- | && | \|\| | (?:<<|>>|[-+*/%&|^<>=!])=? | . | \Z )""",
     re.VERBOSE | re.DOTALL | re.ASCII,

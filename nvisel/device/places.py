@@ -16,7 +16,7 @@ Places = dict[Path, tuple[Span, Span]]
 """For each entry, the span of its key and that of its value."""
 
 _STRING = "|".join([r'"{3}(?:\\.|[^\\])*?"{3,5}', r"'{3}.*?'{3,5}", r'"(?:\\.|[^"\\])*"', r"'[^']*'"])
-_WORD = rf"""(?:{_STRING}|[^][{{}}=,\s#"'])++"""
+_WORD = rf"""(?:{_STRING}|[^][{{}}=,\s#"'])+"""
 # A comment, a bracket, or a whole dotted key or plain value. Commas and equals signs are passed over.
 _TOKEN = re.compile(rf"#[^\n]*|[][{{}}]|{_WORD}(?:[ \t]+{_WORD})*", re.S)
 _POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")

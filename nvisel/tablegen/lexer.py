@@ -20,9 +20,10 @@ from nvisel.tablegen import limits
 
 END = "\0end"
 
-_PLAIN_COMMENT = r"/\*(?:[^*/]++|\*(?!/)|/(?!\*))*+\*/"
-_SPACE = rf"\s*+(?:(?://[^\n]*+|{_PLAIN_COMMENT})\s*+)*+"
-_STRING = r'"[^"\\\n]*+(?:\\[^\n][^"\\\n]*+)*+"'
+# No group here is possessive or atomic: Python before 3.11.5 matches those wrongly.
+_PLAIN_COMMENT = r"/\*(?:[^*/]++|\*(?!/)|/(?!\*))*\*/"
+_SPACE = rf"\s*+(?:(?://[^\n]*+|{_PLAIN_COMMENT})\s*+)*"
+_STRING = r'"[^"\\\n]*+(?:\\[^\n][^"\\\n]*+)*"'
 _DIRECTIVE = r"\#(ifdef|ifndef|else|endif|define)(?=\s|/[/*]|\Z)"
 # What the one regex cannot do takes the rest of the file as its token, which ends the scan there.
 _STOP = r"(?:include\b|\#(?:ifdef|ifndef|else|endif|define)(?=\s|/[/*]|\Z)|/\*|\[\{).*"
@@ -36,11 +37,11 @@ def _arguments(depth: int) -> str:
     """A regex for `<...>` with no brace, comment or directive in it, nested at most `depth` deep."""
     plain = r'[^<>"{};#/]*+'
     inner = f"|{_arguments(depth - 1)}" if depth > 1 else ""
-    return rf"<{plain}(?:(?:{_STRING}{inner}){plain})*+>"
+    return rf"<{plain}(?:(?:{_STRING}{inner}){plain})*>"
 
 
-_PARENT = rf"\s*+(?:{_arguments(4)}\s*+)?+"
-_WHOLE_DEF = rf"def[ ]\s*+[A-Za-z_]\w*+\s*+:(?:\s*+\w++{_PARENT},)*+\s*+\w++{_PARENT};"
+_PARENT = rf"\s*+(?:{_arguments(4)}\s*+)?"
+_WHOLE_DEF = rf"def[ ]\s*+[A-Za-z_]\w*+\s*+:(?:\s*+\w++{_PARENT},)*\s*+\w++{_PARENT};"
 _FLAGS = re.ASCII | re.DOTALL
 _TOKENS = re.compile(f"{_SPACE}({_TOKEN})", _FLAGS)
 _HEADER_TOKENS = re.compile(f"{_SPACE}({_WHOLE_DEF}|{_TOKEN})", _FLAGS)

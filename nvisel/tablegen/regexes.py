@@ -48,7 +48,7 @@ def _translate_piece(found: re.Match[str]) -> str:
 @lru_cache(maxsize=64)
 def _compile(regex: str) -> re.Pattern[bytes]:
     try:
-        translated = re.sub(r"\\.|\$|\(\?|\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]", _translate_piece, regex)
+        translated = re.sub(r"\\.|\$|\(\?|\[\^?\]?(?:\[:\w+:\]|[^\]])*\]", _translate_piece, regex)
         with warnings.catch_warnings(action="ignore"):
             pattern = re.compile(translated.encode(errors="surrogateescape"), re.DOTALL)
     except (re.error, KeyError, OverflowError):
