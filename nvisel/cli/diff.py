@@ -67,8 +67,8 @@ def main(arguments: list[str]) -> int:
             sum(len(each.findings) for each in groups if each.diagnostic.severity == kind)
             for kind in ("error", "warning")
         ]
-        unseen = f"; {counted(counts[1], 'pattern')} without a witness could not be compared" * bool(
-            counts[1]
+        unseen = (
+            f"; {counted(counts[1], 'pattern')} without a witness could not be compared" if counts[1] else ""
         )
         print(f"{counted(counts[0], 'difference')} (witnesses compiled: {report.compared}){unseen}")
     if given.save:

@@ -56,7 +56,7 @@ def progress(items: Iterable[_Item], title: str, total: int) -> Iterable[_Item]:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count or 'no'} {noun}{'s' * (count != 1)}"
+    return f"{count or 'no'} {noun}{'' if count == 1 else 's'}"
 
 
 def tally(groups: Sequence[Group]) -> str:

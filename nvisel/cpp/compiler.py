@@ -152,7 +152,7 @@ class _Compiler:
         self, tree: Tree, owner: Tree, arrow: bool, name: str, arguments: list[Tree] | None
     ) -> Closure:
         receiver, values = self.compile(owner), [self.compile(argument) for argument in arguments or ()]
-        spelling, what = "->" * arrow + name, f"this call of '{name}'"
+        spelling, what = ("->" if arrow else "") + name, f"this call of '{name}'"
 
         def run(frame: Frame) -> Any:
             found = receiver(frame)

@@ -119,7 +119,7 @@ class SelectionDAG:
         old = node.operands[:]
         self._set_operands(node, operands)
         for result in node.results:
-            result.opcode, result.payload = instruction.name, instruction
+            result.opcode, result.payload = instruction.name, instruction  # type: ignore[assignment]
         node.is_machine, node.flags = True, NO_FLAGS
         for operand in old:
             if not operand.users:

@@ -8,6 +8,7 @@ What a node holds besides its operands is its `payload`. `Value` has a typed nam
 
 from typing import NamedTuple
 
+from nvisel.dag.opcodes import Opcode
 from nvisel.diagnostics import Span
 from nvisel.machinecode import Register
 from nvisel.target.model import Instruction
@@ -52,7 +53,7 @@ class Value:
     node: "Node"
     index: int
     type: str
-    opcode: str
+    opcode: Opcode
     operands: list["Value"]
     payload: object
     users: dict["Node", int]
@@ -104,7 +105,7 @@ class Node(Value):
         self.node = self
         self.index = 0
         self.type = types[0]
-        self.opcode = opcode
+        self.opcode = opcode  # type: ignore[assignment]
         self.operands = operands
         self.payload = payload
         self.users = {}
@@ -122,7 +123,7 @@ class Node(Value):
         for index in range(1, len(types)):
             value = Value()
             value.node, value.index, value.type, value.users = self, index, types[index], {}
-            value.opcode, value.operands, value.payload = opcode, operands, payload
+            value.opcode, value.operands, value.payload = self.opcode, operands, payload
             self.results.append(value)
 
     @property

@@ -36,7 +36,7 @@ def _function(function: MachineFunction) -> str:
     lines.append("body:             |")
     for block in function.blocks:
         label = block.source.name
-        suffix = f" (%ir-block.{label})" if label.isdigit() else f".{quoted(label)}" * bool(label)
+        suffix = f" (%ir-block.{label})" if label.isdigit() else (f".{quoted(label)}" if label else "")
         lines.append(f"  bb.{block.number}{suffix}:")
         if block.successors:
             lines += [f"    successors: {', '.join(map(repr, block.successors))}", "  "]

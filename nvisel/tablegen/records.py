@@ -317,4 +317,4 @@ def _natural_order(record: Def) -> list[str | tuple[int, str]]:
     """LLVM sorts names with each run of digits as a number."""
     parts = re.split(r"(\d+)", record.name)
     # A digit after the text keeps the order between a name that goes on with digits and one that does not.
-    return [(len(p), p) if i % 2 else p + "0" * (i < len(parts) - 1) for i, p in enumerate(parts)]
+    return [(len(p), p) if i % 2 else p + ("0" if i < len(parts) - 1 else "") for i, p in enumerate(parts)]

@@ -101,7 +101,7 @@ class Group:
             notes += (note(f"{len(others)} more from this line{which}"),)
         if first.test:
             lines = [line for line in first.test.splitlines()[1:] if line and not line.startswith(_UNSHOWN)]
-            shown = [line[:_LINE_SHOWN] + " ..." * (len(line) > _LINE_SHOWN) for line in lines]
+            shown = [line[:_LINE_SHOWN] + (" ..." if len(line) > _LINE_SHOWN else "") for line in lines]
             notes += (note("\n    ".join(["its witness:", *shown])),)
         return first.diagnostic._replace(message=f"{first.message} [{first.check}]", notes=notes)
 

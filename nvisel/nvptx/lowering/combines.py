@@ -99,8 +99,8 @@ def _root_estimate(dag: DAG, value: Value, reciprocal: bool) -> Value | None:
     if value.type not in ("f32", "f64") or needs_exact_root(dag.context) or dag.has_legal_operations:
         return None
     if value.type == "f32":
-        name = f"llvm.nvvm.{'r' * reciprocal}sqrt.approx{'.ftz' * flushes_denormals(dag.context)}.f"
-        return dag.intrinsic(name, "f32", value)
+        root, flush = "rsqrt" if reciprocal else "sqrt", ".ftz" if flushes_denormals(dag.context) else ""
+        return dag.intrinsic(f"llvm.nvvm.{root}.approx{flush}.f", "f32", value)
     estimate = dag.intrinsic("llvm.nvvm.rsqrt.approx.d", "f64", value)
     return estimate if reciprocal else dag.intrinsic("llvm.nvvm.rcp.approx.ftz.d", "f64", estimate)
 

@@ -50,7 +50,8 @@ def _shuffle_bytes(dag: DAG, lanes: list[Value]) -> Value | None:
         if lane.opcode != "extract_vector_elt" or lane.operands[0].type != "v4i8":
             return None
         source, index = lane.operands
-        sources += [source] * (source not in sources)
+        if source not in sources:
+            sources.append(source)
         if index.opcode != "Constant" or len(sources) > 2:
             return None
         selector |= 4 * sources.index(source) + index.number << 4 * at

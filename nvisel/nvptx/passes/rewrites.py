@@ -105,9 +105,3 @@ def lower_copies(context: Context) -> None:
             raise not_modelled(f"a copy between registers of the class {register_class.name}", copy.span)
         name = current_name(context.description, name)
         copy.opcode, copy.instruction = name, required(name, "a register copy", context)
-
-
-def insert_jumps(context: Context) -> None:
-    from nvisel.machine.passes import branches
-
-    branches.insert_jumps(context.machine, required("GOTO", "a jump", context))

@@ -85,7 +85,11 @@ def _census(work: Work) -> set[str]:
                 present.add("atomic")
             elif instruction.callee is not None:
                 name = instruction.callee_name
-                present |= {name, ".".join(name.split(".")[:2]), "variadic" * instruction.signature.variadic}
+                present |= {
+                    name,
+                    ".".join(name.split(".")[:2]),
+                    "variadic" if instruction.signature.variadic else "",
+                }
     facts = {
         "blocks": len(function.blocks) > 1,
         "variables": bool(work.module.variables),

@@ -15,7 +15,8 @@ _REDUCTIONS = ("add", "min", "max", "inc", "dec", "and", "or", "xor")
 def _shape(selection: Selection, name: str) -> str:
     """`3D_SHARED32_IM2COL`, from a name that ends in `.im2col.3d`."""
     mode, dimensions = name.upper().split(".")[-2:]
-    return f"{dimensions}{'_SHARED32' * (selection.context.pointer_in(spaces.SHARED) == 'i32')}_{mode}"
+    is_short = selection.context.pointer_in(spaces.SHARED) == "i32"
+    return f"{dimensions}_SHARED32_{mode}" if is_short else f"{dimensions}_{mode}"
 
 
 def copy_in(selection: Selection, node: Node) -> Sequence[Value] | None:
@@ -41,15 +42,17 @@ def reduce(selection: Selection, node: Node) -> Sequence[Value] | None:
     reduction = intrinsic.name.split(".")[-3]
     if reduction not in _REDUCTIONS:
         return None
-    operands += [hint] * bool(has_hint.number)
+    name = f"CP_ASYNC_BULK_TENSOR_RED_{_shape(selection, intrinsic.name)}"
+    if has_hint.number:
+        operands.append(hint)
+        name += "_CH"
     operands.append(selection.dag.target_constant(_REDUCTIONS.index(reduction)))
-    name = f"CP_ASYNC_BULK_TENSOR_RED_{_shape(selection, intrinsic.name)}{'_CH' * bool(has_hint.number)}"
     return selection.emit(name, node.types, operands, chain).results
 
 
 def move_tensor_memory(selection: Selection, node: Node) -> Sequence[Value]:
     chain, intrinsic, *operands, packs = node.operands
     direction, shape, count = intrinsic.name.split(".")[-3:]
-    suffix = ("_PACK" if direction == "ld" else "_UNPACK") * bool(packs.number)
+    suffix = ("_PACK" if direction == "ld" else "_UNPACK") if packs.number else ""
     name = f"TCGEN05_{direction.upper()}_{shape}_{count}{suffix}"
     return selection.emit(name, node.types, operands, chain).results

@@ -131,7 +131,8 @@ def _own_targets(description: Description, common: set[Subtarget], which: str) -
     names = {
         each.name
         if each.name not in shared_names
-        else f"{each.name} with " * (each.ptx in shared_versions) + f"PTX {ptx_version_text(each.ptx)}": None
+        else (f"{each.name} with " if each.ptx in shared_versions else "")
+        + f"PTX {ptx_version_text(each.ptx)}": None
         for each in lone
     }
     if names:

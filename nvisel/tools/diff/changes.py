@@ -110,7 +110,7 @@ def _methods(old: Description, new: Description) -> list[Question]:
     """Those of the subtarget, if its text has changed. One that takes an address space is given global."""
     texts = ["\n".join(each.text for each in side.subtarget_sources) for side in (old, new)]
     heads = re.findall(r"(\w+)\((unsigned \w+)?\) const", "\n".join(texts)) if texts[0] != texts[1] else []
-    return [_question(name, *[1] * bool(parameter)) for name, parameter in dict.fromkeys(heads)]
+    return [_question(name, *([1] if parameter else [])) for name, parameter in dict.fromkeys(heads)]
 
 
 class Changes:
@@ -129,7 +129,7 @@ class Changes:
         self._of_stand_ins = self._of_lowering | self._of_instructions(old, new)
         self._of_root = cache(self._find_root)
         with_stand_ins = dict.fromkeys(
-            [*stand_in_roots(new), *stand_in_roots(old)] * bool(self._of_stand_ins)
+            [*stand_in_roots(new), *stand_in_roots(old)] if self._of_stand_ins else []
         )
         everything = dict.fromkeys([*new.roots, *old.roots, *stand_in_roots(new), *stand_in_roots(old)])
         self.roots = [each for each in everything if self._of_root(each) or each in with_stand_ins]

@@ -201,7 +201,8 @@ def _title(trace: FunctionTrace, target: str) -> Text:
 
 def everything(explanation: Explanation) -> Iterator[RenderableType]:
     for index, trace in enumerate(explanation.functions):
-        yield from [Text()] * bool(index)
+        if index:
+            yield Text()
         yield _title(trace, explanation.target)
         yield from _cards(trace, trace.decisions, verbose=True)
 
@@ -254,7 +255,9 @@ def screenful(explanation: Explanation, screen: Screen) -> Iterator[RenderableTy
         rows[index] = shown
     visible = [each for each in zip(explanation.functions, cards, rows, strict=True) if each[1] or each[2]]
     for index, (trace, own_cards, own_rows) in enumerate(visible):
-        yield from [*[Text()] * bool(index), _title(trace, explanation.target), *own_cards]
+        if index:
+            yield Text()
+        yield from [_title(trace, explanation.target), *own_cards]
         if own_rows:
             yield from (
                 Text(),

@@ -173,7 +173,7 @@ def _pointer_axis(intrinsic: Intrinsic, patterns: Sequence[Pattern], is_32_bit: 
         has_short = any(each in SHORTENED for each in (*fixed, space))
         if is_short and (is_32_bit or not has_short):
             continue
-        words = [f"a pointer to the {NAMES[space]} address space"] * bool(spaces)
+        words = [f"a pointer to the {NAMES[space]} address space"] if spaces else []
         if is_32_bit:
             words.append("32-bit pointers (nvptx)")
         elif is_short:

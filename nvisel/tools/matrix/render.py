@@ -57,7 +57,7 @@ def table(name: str, rows: Sequence[Row], width: int) -> Iterator[RenderableType
         cells = [plain(".".join(row.call.types))] * has_types
         cells += [Text(f"{row.pointer_bits}-bit" if row.pointer_bits else "-")] * has_pointers
         cells += [plain(value, "dim" if value == "off" else "") for value in row.call.flags.values()]
-        opcodes, ptx = row.outcome.opcodes, "~" * bool(shared) + row.outcome.ptx.removeprefix(shared)
+        opcodes, ptx = row.outcome.opcodes, ("~" if shared else "") + row.outcome.ptx.removeprefix(shared)
         if len(opcodes) > _LONGEST_SEQUENCE:
             opcodes, ptx = (f"{len(opcodes)} instructions",), re.sub(r" [^;]*; *", "; ", ptx).rstrip()
         cells.append(plain(" + ".join(opcodes) or "-", "bold"))

@@ -30,7 +30,7 @@ def _lines(graph: Graph) -> list[str]:
     lines = []
     for node in in_order(graph):
         facts = graph.nodes[node]
-        notes = [*filter(None, facts["values"]), *[f"line {facts['line']}"] * bool(facts["line"])]
+        notes = [*filter(None, facts["values"]), *([f"line {facts['line']}"] if facts["line"] else [])]
         text = f"  {facts['text']}"
         lines.append(printable(f"{text:<{_COMMENT_COLUMN}} ; {', '.join(notes)}" if notes else text))
     return lines

@@ -46,7 +46,7 @@ def _measured(graph: Graph, card: Card) -> dict[str, Any]:
         sum(_widths(labels)),
         sum(_widths(card.results)),
     ]
-    width, top = round(max(needs)), _OPERANDS * bool(labels)
+    width, top = round(max(needs)), _OPERANDS if labels else 0
     operands = []
     for port, cell in zip(card.operands, _cells(labels, width), strict=True):
         name = graph.edges[port.node, card.node, port.index]["name"]
@@ -66,8 +66,8 @@ def _measured(graph: Graph, card: Card) -> dict[str, Any]:
         "machine": facts["machine"],
         "width": width,
         "top": top,
-        "bottom": top + _TITLE + _SUBTITLE * bool(card.subtitle),
-        "height": top + _TITLE + _SUBTITLE * bool(card.subtitle) + _RESULTS,
+        "bottom": top + _TITLE + (_SUBTITLE if card.subtitle else 0),
+        "height": top + _TITLE + (_SUBTITLE if card.subtitle else 0) + _RESULTS,
         "operands": operands,
         "results": [cell | {"kind": kind_of(vt)} for cell, vt in results],
     }

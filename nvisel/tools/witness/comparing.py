@@ -47,4 +47,4 @@ def only_in(lines: Sequence[str], others: Sequence[str]) -> str:
     shown = [each for each in lines if shape(each) in extra]
     if not shown and len(lines) == len(others):
         shown = [each for each in lines if each not in others]
-    return " ".join(shown[:4]) + " ..." * (len(shown) > 4) or "nothing more"
+    return " ".join(shown[:4]) + (" ..." if len(shown) > 4 else "") or "nothing more"

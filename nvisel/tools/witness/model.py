@@ -33,7 +33,9 @@ class Witness:
             if field == "opt_level" and value != default:
                 flags.append(f"-O{value}")
             elif field != "mtriple" and value != default:
-                flags.append(f"-{field.replace('_', '-')}" + f"={str(value).lower()}" * (value is not True))
+                flags.append(
+                    f"-{field.replace('_', '-')}" + (f"={str(value).lower()}" if value is not True else "")
+                )
         return flags
 
     @property
@@ -51,7 +53,7 @@ class Header(NamedTuple):
     has_samplers: bool = False
 
     def __str__(self) -> str:
-        width = "32-bit " * (self.pointer_bits == 32)
+        width = "32-bit " if self.pointer_bits == 32 else ""
         return f"{width}{self.processor} with PTX {ptx_version_text(self.version)}"
 
     @property

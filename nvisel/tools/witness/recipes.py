@@ -113,7 +113,7 @@ def _with_carry(operation: str, is_high: bool) -> tuple[str, ...]:
 
 def _count(name: str) -> tuple[str, ...]:
     """The count of a 64-bit operand has 32 bits in the DAG."""
-    call = f"call $t0 @llvm.{name}.$t0($a0{', i1 false' * (name == 'ctlz')})"
+    call = f"call $t0 @llvm.{name}.$t0($a0{', i1 false' if name == 'ctlz' else ''})"
     return f"$r = {call}", f"$r.wide = {call}; $r = trunc $t0 $r.wide to $t"
 
 

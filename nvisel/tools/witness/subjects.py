@@ -97,7 +97,7 @@ def _stand_in_subjects(description: Description, root: str) -> Iterator[Subject]
     for variant, program in programs.items():
         if not all(map(description.intrinsic, re.findall(r"@(llvm\.[\w.]+)", program))):
             continue  # The description does not offer what this case would call.
-        name = f"{stand_in.label} for {root}" + f" ({variant})" * bool(variant)
+        name = f"{stand_in.label} for {root}" + (f" ({variant})" if variant else "")
         yield Subject(root, name, ((stand_in.label, root),), intrinsic and intrinsic.span, program=program)
 
 

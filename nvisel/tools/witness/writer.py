@@ -71,7 +71,7 @@ def _real_text(value: float, vt: str) -> str:
 def _comparison(code: str, vt: str) -> str:
     relation = code.removeprefix("SET").lower()
     if not is_float(vt):
-        return f"icmp {'s' * (relation in ('lt', 'le', 'gt', 'ge'))}{relation}"
+        return f"icmp s{relation}" if relation in ("lt", "le", "gt", "ge") else f"icmp {relation}"
     if relation in ("o", "uo"):
         return "fcmp ord" if relation == "o" else "fcmp uno"
     return f"fcmp {relation}" if len(relation) == 3 else f"fcmp nnan o{relation}"
