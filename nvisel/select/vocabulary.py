@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from nvisel import ir
+from nvisel.caching import owned_cache
 from nvisel.context import Context
 from nvisel.cpp.arithmetic import Int64, Symbol, Unsigned, Unsigned64, integer
 from nvisel.cpp.compiler import UNKNOWN, Methods, Scope, compile_snippet
@@ -290,9 +291,9 @@ _OF_SELECTOR: dict[str, Callable[[SelectorScope], object]] = {
 }
 
 
-@cache
-def _sees_only_flags_and_use(code: str) -> bool:
-    return not re.search(r"\b(N|Op)\b(?!->(getFlags|hasOneUse)\b)", code)
+@owned_cache
+def _sees_only_flags_and_use(predicate: Snippet) -> bool:
+    return not re.search(r"\b(N|Op)\b(?!->(getFlags|hasOneUse)\b)", predicate.code)
 
 
 class SelectorScope(Library):
@@ -339,7 +340,7 @@ class SelectorScope(Library):
     def accepts(self, predicate: Snippet, value: Value) -> Any:
         """The value of a fragment's predicate on a node."""
         if predicate.kind == "node":
-            if not _sees_only_flags_and_use(predicate.code):
+            if not _sees_only_flags_and_use(predicate):
                 return compile_snippet(predicate)(self, value.node, value)
             seen = (predicate.code, value.node.flags, _has_one_use(value))
             if seen not in self._remembered:

@@ -1,10 +1,10 @@
 """Machine instructions in, their PTX out: register names, operands and each AsmString filled in."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from nvisel import ir
+from nvisel.caching import owned_cache
 from nvisel.context import Context
 from nvisel.diagnostics import error, not_modelled, note
 from nvisel.machine.mir import instruction_text
@@ -96,7 +96,7 @@ class _Template(NamedTuple):
     operand_count: int
 
 
-@lru_cache(maxsize=4096)
+@owned_cache
 def _template(instruction: Instruction) -> _Template:
     parts = parse_asm_string(instruction)
     slots = tuple(part for part in parts if isinstance(part, Slot))
