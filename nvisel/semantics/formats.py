@@ -91,3 +91,12 @@ TF32 = FloatFormat("tf32", 8, 10)
 
 FORMATS = {each.name: each for each in (F16, BF16, F32, F64)}
 """The formats that have arithmetic, by the name that both the DAG and PTX give them."""
+
+SMALL_FORMATS = {
+    "e5m2": (FloatFormat("e5m2", 5, 2), 0x7B),
+    "e4m3": (FloatFormat("e4m3", 4, 3), 0x7E),
+    "e3m2": (FloatFormat("e3m2", 3, 2), 0x1F),
+    "e2m3": (FloatFormat("e2m3", 2, 3), 0x1F),
+    "e2m1": (FloatFormat("e2m1", 2, 1), 0x07),
+}
+"""Formats that only store numbers, each with the bits of its largest. Only e5m2 has an infinity."""
