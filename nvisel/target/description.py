@@ -15,6 +15,8 @@ from nvisel.target.model import Instruction, Pattern, RegisterClass
 from nvisel.target.patterns import RootPatterns, build_patterns
 from nvisel.target.store.frozen import KINDS, Entry, Frozen, Tables
 
+_SUBTARGET = ("Subtarget.h", "Subtarget.cpp")
+
 
 class Feature(NamedTuple):
     """A SubtargetFeature: `ptx80` sets the subtarget's `PTXVersion` to `80`."""
@@ -42,10 +44,12 @@ class KeptRecord(NamedTuple):
 
 
 class Description:
-    def __init__(self, tables: Tables, sources: tuple[Source, ...], subtarget: tuple[Source, ...]) -> None:
-        self.subtarget_sources = subtarget
+    def __init__(self, tables: Tables, sources: tuple[Source, ...], cpp: tuple[Source, ...]) -> None:
+        self.cpp_sources = cpp
+        """The target's C++ files that nvisel reads, of those that are there."""
+        self.subtarget_sources = tuple([each for each in cpp if each.name.endswith(_SUBTARGET)])
         """NVPTXSubtarget.h and NVPTXSubtarget.cpp, if they are there."""
-        self.inputs = tuple(dict.fromkeys(each.name for each in (*sources, *subtarget)))
+        self.inputs = tuple(dict.fromkeys(each.name for each in (*sources, *cpp)))
         """The path of every file that it was made from, the main one first."""
         self.span = Span(sources[0], 0, 0)
         """The start of the main file."""

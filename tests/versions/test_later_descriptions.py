@@ -64,6 +64,7 @@ LATER_FORMS = [
     ("Operands.td", r"def B1 ", "def v2i32 : VectorOf<2, i32>;\n\\g<0>"),
     ("Integer.td", r"\(abs type", "(abs_min_poison type"),
     ("Nodes.td", r'\["abs", ', '["abs", "abs_min_poison", '),
+    ("NVPTXAsmPrinter.cpp", r"\Z", "bool isUnused() { return MRI->use_empty(VR) && MRI->def_empty(VR); }"),
     ("NVPTX.td", r"\Z", lambda _: ATOMICS),
 ]  # fmt: skip
 
@@ -83,6 +84,7 @@ class hasSM"""
 
 def edited(root, folder, edits):
     shutil.copytree(root / "td", folder / "td")
+    (folder / "td" / "NVPTXAsmPrinter.cpp").touch()
     for name, pattern, replacement in edits:
         path = folder / "td" / name
         text, count = re.subn(pattern, replacement, path.read_text())
@@ -112,6 +114,16 @@ def code(text, description=None, options=SM_90):
     ptx = compile_ir(text, description, options).ptx
     lines = [" ".join(line.partition("//")[0].split()) for line in ptx[ptx.rindex("\n{") :].splitlines()]
     return [line for line in lines[2:-1] if line and not line.startswith(".reg")]
+
+
+def test_a_side_clue_does_not_change_the_release(root, tmp_path):
+    clues = [
+        ("Move.td", r"\Z", 'def MOV_B32_r : Move<"u32", B32, B32>;'),
+        ("NVPTXAsmPrinter.cpp", r"\Z", "// MRI->def_empty(VR)\n/*\n def_empty */"),
+    ]
+    kernels = LOWERING / "kernels.ll"
+    changed = compile_file(kernels, edited(root, tmp_path, clues), SM_90)
+    assert changed.ptx == compile_file(kernels, options=SM_90).ptx
 
 
 def test_hint_operands_print_as_nothing(later):

@@ -9,7 +9,6 @@ from nvisel.dag.combine import COMBINES
 from nvisel.dag.combine.table import merged
 from nvisel.dag.factory import DAG, Lowering, Replacement
 from nvisel.dag.node import Node, Value
-from nvisel.nvptx.forms import packs_floats
 from nvisel.nvptx.lowering import parameters
 from nvisel.nvptx.lowering.actions import PACKED_TYPES, action_table
 from nvisel.nvptx.lowering.combines import RULES
@@ -25,7 +24,8 @@ class NVPTXLowering(Lowering):
 
     def __init__(self, subtarget: Subtarget, options: Options) -> None:
         self._carries = ("i32", "i64") if subtarget.ptx >= 43 else ("i32",)
-        if not packs_floats(subtarget):
+        holds = subtarget.description.register_class
+        if not (subtarget.has("hasF32x2Instructions") if holds("v2i32") else holds("v2f32")):
             self.legal_types -= {"v2f32"}
         self.actions = action_table(subtarget, options)
 

@@ -14,7 +14,6 @@ from nvisel.dag.legalize.shapes import join_integers, pack
 from nvisel.dag.node import Memory, Node, Value
 from nvisel.diagnostics import not_modelled
 from nvisel.nvptx import abi
-from nvisel.nvptx.forms import has_parameter_instructions
 from nvisel.nvptx.lowering.memory import in_register
 from nvisel.nvptx.lowering.parameters import (
     Slot,
@@ -26,6 +25,7 @@ from nvisel.nvptx.lowering.parameters import (
     stored_type,
     to_slots,
 )
+from nvisel.nvptx.release import release_of
 from nvisel.semantics import spaces
 from nvisel.semantics.valuetypes import CHAIN, GLUE, bits, integer, lanes, scalar, store_bytes, vector
 
@@ -225,9 +225,9 @@ def lower_call(builder: Builder, call: ir.Instruction) -> list[Value]:
     callee, is_indirect = builder.value(call.callee), _is_indirect(call)
     for argument in call.operands:
         builder.parts(argument)  # What comes from other blocks is read before the sequence starts.
-    sequence = (_CallSequence if has_parameter_instructions(context.description) else _ChainedSequence)(
-        builder, call
-    )
+    sequence = (
+        _CallSequence if release_of(context.description).has_parameter_instructions else _ChainedSequence
+    )(builder, call)
     for index, argument in enumerate(call.operands):
         sequence.pass_argument(index, argument)
     layout, align = slots(builder, call.type), 1

@@ -9,7 +9,7 @@ from nvisel.diagnostics import not_modelled
 from nvisel.machine.passes.uses import Uses, rename
 from nvisel.machinecode import MachineInstruction, Register
 from nvisel.nvptx import abi
-from nvisel.nvptx.forms import current_name
+from nvisel.nvptx.release import release_of
 from nvisel.semantics import spaces
 from nvisel.target.model import Instruction
 
@@ -103,5 +103,5 @@ def lower_copies(context: Context) -> None:
         name = _MOVES.get(register_class.types[0])
         if name is None:
             raise not_modelled(f"a copy between registers of the class {register_class.name}", copy.span)
-        name = current_name(context.description, name)
+        name = release_of(context.description).move(name)
         copy.opcode, copy.instruction = name, required(name, "a register copy", context)

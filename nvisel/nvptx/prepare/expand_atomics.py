@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from nvisel import ir
 from nvisel.diagnostics import error, not_modelled, note
-from nvisel.nvptx.forms import states_ordering
+from nvisel.nvptx.accesses import PRIVATE_SPACES
+from nvisel.nvptx.release import release_of
 from nvisel.passes.atomic_operations import updated_value
 from nvisel.passes.editing import REMOVED, Builder, add_incoming, clone
 from nvisel.passes.pointers import ADDRESS_OPERAND
@@ -49,20 +50,25 @@ def run(work: Work) -> None:
         "this became a compare-and-swap of a whole word, with fences for its ordering",
     )
     work.rewrite(
-        lambda update: (
-            (update.opcode, update.ordering) == ("atomicrmw", "seq_cst")
-            and states_ordering(work.context.description, "atomic_load_add")
-        ),
-        _fence_update,
-        "an atom cannot be sequentially consistent, so a fence comes before it",
+        lambda access: access.ordering == "seq_cst" and _has_leading_fence(access, work),
+        _fence_first,
+        "no access is sequentially consistent by itself, so a fence comes before it",
     )
 
 
-def _fence_update(builder: Builder, update: ir.Instruction) -> ir.Value:
-    builder.make("fence", ir.VOID, ordering="seq_cst", scope=update.scope)
-    weakened = clone(update)
-    weakened.ordering = "acquire"
-    return builder.add(weakened)
+def _has_leading_fence(access: ir.Instruction, work: Work) -> bool:
+    if access.opcode == "atomicrmw":
+        return release_of(work.context.description).selects_with("atomic_load_add", "sem")
+    return access.opcode in ("load", "store") and access.operands[-1].type.address_space not in PRIVATE_SPACES
+
+
+def _fence_first(builder: Builder, access: ir.Instruction) -> ir.Value:
+    is_system = "volatile" in access.flags and access.opcode != "atomicrmw"
+    builder.make("fence", ir.VOID, ordering="seq_cst", scope="" if is_system else access.scope)
+    weakened = builder.add(clone(access))
+    if access.opcode == "atomicrmw":
+        weakened.ordering = "acquire"
+    return weakened
 
 
 def _value_type(access: ir.Instruction) -> ir.Type:
@@ -229,7 +235,9 @@ def _is_narrow(swap: ir.Instruction) -> bool:
 
 def _expand_swap(builder: Builder, swap: ir.Instruction, work: Work) -> ir.Value:
     ordering, weakened = swap.merged_ordering, clone(swap)
-    scope = swap.scope if states_ordering(work.context.description, "atomic_cmp_swap") else ""
+    scope = (
+        swap.scope if release_of(work.context.description).selects_with("atomic_cmp_swap", "scope") else ""
+    )
     if ordering in ("release", "acq_rel", "seq_cst"):
         builder.make(
             "fence", ir.VOID, ordering="seq_cst" if ordering == "seq_cst" else "release", scope=scope

@@ -17,9 +17,9 @@ from nvisel.machinecode import (
     SpecialRegister,
 )
 from nvisel.nvptx import abi
-from nvisel.nvptx.forms import numbers_only_named_registers
 from nvisel.nvptx.printing.asmstring import Slot, parse_asm_string
 from nvisel.nvptx.printing.modifiers import MODIFIER_PRINTERS, silence
+from nvisel.nvptx.release import release_of
 from nvisel.target.model import Instruction
 
 _REGISTER_KINDS = {
@@ -127,7 +127,7 @@ class InstructionPrinter:
         self._inline_asm_numbers: dict[MachineInstruction, int] = {}
         self._counts = dict.fromkeys(_REGISTER_KINDS, 0)
         self._names: list[str] = []
-        named = _named_registers(context) if numbers_only_named_registers(context.description) else None
+        named = _named_registers(context) if release_of(context.description).skips_unused_registers else None
         for register in context.machine.registers:
             if named is not None and register not in named:
                 self._names.append(f"%{register.number}")

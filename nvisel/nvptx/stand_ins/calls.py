@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from nvisel.dag.node import Node, Value
-from nvisel.nvptx.stand_ins.memory import possibly_immediate
+from nvisel.nvptx.accesses import possibly_immediate
 from nvisel.select.stand_in import Selection
 from nvisel.semantics.valuetypes import CHAIN, GLUE, bits
 

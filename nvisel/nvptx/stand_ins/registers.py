@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 from nvisel.dag import floats
 from nvisel.dag.node import Node, Value
-from nvisel.nvptx.forms import current_name, takes
 from nvisel.nvptx.hooks import compare_mode, flushes_denormals
+from nvisel.nvptx.release import release_of
 from nvisel.select.stand_in import Selection
 from nvisel.semantics.valuetypes import bits, lanes, scalar, unsigned
 
@@ -84,7 +84,7 @@ def move(name: str) -> Callable[[Selection, Node], Sequence[Value]]:
 def compare_pair(selection: Selection, node: Node) -> Sequence[Value]:
     dag, (left, right, condition) = selection.dag, node.operands
     name, operands = f"SETP_{scalar(left.type)}x2rr", [left, right, compare_mode(dag, condition)]
-    if takes(selection.context.description, name, "ftz"):
+    if release_of(selection.context.description).takes(name, "ftz"):
         operands.append(dag.target_constant(flushes_denormals(selection.context), "i1"))
     return selection.emit(name, node.types, operands).results
 
@@ -99,7 +99,7 @@ def bfloat_as_fma(selection: Selection, node: Node) -> Sequence[Value] | None:
         name, immediate = "BFMOV16i", dag.leaf("TargetConstantFP", vt, pattern)
     else:
         name, immediate = "IMOV32i", dag.target_constant(pattern << 16 | pattern)
-    constant = selection.emit(current_name(subtarget.description, name), (vt,), [immediate])
+    constant = selection.emit(release_of(subtarget.description).move(name), (vt,), [immediate])
     a, b = node.operands
     operands = {"fadd": [a, constant, b], "fsub": [b, constant, a], "fmul": [a, b, constant]}[node.opcode]
     return selection.emit("FMA_BF16rrr" if vt == "bf16" else "FMA_BF16x2rrr", (vt,), operands).results

@@ -15,6 +15,8 @@ from nvisel.target.description import Description
 from nvisel.target.store.cache import Snapshot, cached
 
 _CHECKOUT_MAIN = os.path.join("lib", "Target", "NVPTX", "NVPTX.td")
+CPP_FILES = ("Subtarget.h", "Subtarget.cpp", "ISelLowering.cpp", "AsmPrinter.cpp")
+"""Their names start as the main file's does."""
 _LIVE_LIMIT = 4
 _live: dict[tuple[str, ...], tuple[Snapshot, Description]] = {}
 
@@ -57,15 +59,15 @@ def load_description(
     snapshot: Snapshot | None
     if not os.path.isfile(main):  # A pipe can be read only once, so there is nothing to compare it with.
         snapshot = _build(main, folders)
-        return Description(snapshot.tables, snapshot.sources, _subtarget_sources(snapshot))
+        return Description(snapshot.tables, snapshot.sources, _cpp_sources(snapshot))
     key = (*paths, *map(os.path.abspath, paths))
     snapshot, description = _live.pop(key, None) or (None, None)
     if not snapshot or not snapshot.is_current():
         snapshot, description = cached(key, lambda: _build(main, folders)), None
-    subtarget = _subtarget_sources(snapshot)
-    texts = [each.text for each in subtarget]
-    if not description or [each.text for each in description.subtarget_sources] != texts:
-        description = Description(snapshot.tables, snapshot.sources, subtarget)
+    cpp = _cpp_sources(snapshot)
+    texts = [each.text for each in cpp]
+    if not description or [each.text for each in description.cpp_sources] != texts:
+        description = Description(snapshot.tables, snapshot.sources, cpp)
     _live[key] = snapshot, description
     if len(_live) > _LIVE_LIMIT:
         del _live[next(iter(_live))]
@@ -75,18 +77,18 @@ def load_description(
 def load_once(main: str, folders: Sequence[str], rename: Callable[[str], str]) -> Description:
     """For files that will not stay: nothing is cached, and messages name them as `rename` says."""
     snapshot = _build(main, folders)
-    subtarget = _subtarget_sources(snapshot)
-    for source in (*snapshot.sources, *subtarget):
+    cpp = _cpp_sources(snapshot)
+    for source in (*snapshot.sources, *cpp):
         source.name = rename(source.name)
-    return Description(snapshot.tables, snapshot.sources, subtarget)
+    return Description(snapshot.tables, snapshot.sources, cpp)
 
 
-def _subtarget_sources(snapshot: Snapshot) -> tuple[Source, ...]:
-    """The subtarget's C++: beside the main file, or beside an NVPTX.td that it includes, or ours."""
+def _cpp_sources(snapshot: Snapshot) -> tuple[Source, ...]:
+    """The target's C++: beside the main file, or beside an NVPTX.td that it includes, or ours."""
     main, *included = [each.name for each in snapshot.sources]
     targets = [name for name in included if os.path.basename(name) == "NVPTX.td"]
     for target in (main, *targets, builtin_target()):
-        paths = [f"{os.path.splitext(target)[0]}Subtarget.{suffix}" for suffix in ("h", "cpp")]
+        paths = [f"{os.path.splitext(target)[0]}{ending}" for ending in CPP_FILES]
         if os.path.isfile(paths[0]):
             return tuple([Source.read(path) for path in paths if os.path.isfile(path)])
     return ()

@@ -9,7 +9,7 @@ from copy import copy
 import attrs
 
 from nvisel.diagnostics import Diagnostic, NviselError, Span
-from nvisel.nvptx.forms import has_parameter_instructions
+from nvisel.nvptx.release import release_of
 from nvisel.nvptx.stand_ins import BY_OPCODE, stand_ins
 from nvisel.target.description import Description
 from nvisel.target.model import Pattern
@@ -78,7 +78,7 @@ def stand_in_roots(description: Description) -> list[str]:
     if RETURN not in description.roots:
         return []
     with_patterns = set(description.roots)
-    is_glued = has_parameter_instructions(description)
+    is_glued = release_of(description).has_parameter_instructions
     return [
         *(root for root in BY_OPCODE if is_glued or "Param" not in root),
         *(name for name in description.intrinsic_names if name not in with_patterns and stand_ins(name)),
