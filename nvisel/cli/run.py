@@ -113,7 +113,7 @@ def _launch(given: argparse.Namespace) -> dict[str, Any]:
     as_expected = (fault or "") == file.expected_error and not any(check["wrong"] for check in checks)
     return {
         "kernel": plan.job.kernel,
-        "target": plan.target,
+        "target": plan.kernel.target,
         "gpu": gpu,
         "error": fault,
         "expected_error": file.expected_error or None,

@@ -8,20 +8,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from numbers import Integral
 
 import numpy
 from attrs import asdict, evolve, frozen
 
-from nvisel import ir
 from nvisel.device.buffers import Array
-from nvisel.device.job import TENSOR_MAP_BYTES, Address, Parameter
+from nvisel.device.job import TENSOR_MAP_ALIGNMENT, TENSOR_MAP_BYTES, Address, Parameter
+from nvisel.device.kernels import Formal, Kernel
 from nvisel.device.settings import Setting
 from nvisel.device.tensormaps import TensorMap, encode
-from nvisel.diagnostics import Diagnostic, NviselError, not_modelled, note, warning
-from nvisel.ir.floats import FRACTION_BITS, float_from_bits, float_to_bits
+from nvisel.diagnostics import Diagnostic, NviselError, note, warning
 from nvisel.semantics import spaces
-
-_TENSOR_MAP_ALIGN = 64
 
 
 @frozen(eq=False)
@@ -33,47 +31,44 @@ class PlacedMap:
 
 
 class Binding:
-    def __init__(
-        self, kernel: ir.Function, given: Setting, layout: ir.DataLayout, warn: Callable[[Diagnostic], None]
-    ) -> None:
+    def __init__(self, kernel: Kernel, given: Setting, warn: Callable[[Diagnostic], None]) -> None:
         self.arrays: list[Array] = []
-        self._layout, self._warn = layout, warn
-        values, wanted = given.otherwise([]).elements(), kernel.arguments
+        self._warn = warn
+        values, wanted = given.otherwise([]).elements(), kernel.formals
         if len(values) != len(wanted):
-            declared = ", ".join(f"{each.type} %{each.name}" for each in wanted)
-            signature = note(f"its parameters are ({declared})", kernel.span)
+            signature = note(
+                f"its parameters are ({', '.join(each.declared for each in wanted)})", kernel.span
+            )
             raise given.error(f"has {len(values)}, but '{kernel.name}' takes {len(wanted)}", [signature])
-        self.parameters = tuple(self._bind(*pair) for pair in zip(wanted, values, strict=True))
+        self.parameters = tuple(map(self._bind, wanted, values))
 
-    def _bind(self, parameter: ir.Argument, given: Setting) -> Parameter:
+    def _bind(self, formal: Formal, given: Setting) -> Parameter:
         if isinstance(given.value, TensorMap):
             table = evolve(given, value=asdict(given.value, recurse=False))
             given = evolve(given, value=PlacedMap(given.value.buffer, table))
         try:
-            return self._convert(parameter, given)
+            return self._convert(formal, given)
         except NviselError as problem:
-            declared = note(f"for the parameter '{parameter.type} %{parameter.name}'", parameter.span)
+            declared = note(f"for the parameter '{formal.declared}'", formal.span)
             problem.diagnostic = problem.diagnostic._replace(notes=(*problem.diagnostic.notes, declared))
             raise
 
-    def _convert(self, parameter: ir.Argument, given: Setting) -> Parameter:
-        type = parameter.attributes.get("byval", parameter.type)
-        size = self._layout.size(type)
+    def _convert(self, formal: Formal, given: Setting) -> Parameter:
         if isinstance(given.value, PlacedMap):
-            self._check_map_parameter(parameter, given, size)
+            self._check_map_parameter(formal, given)
             fields = given.value.fields
             number = self._number(evolve(fields["buffer"], value=given.value.buffer))
             return encode(fields, self.arrays[number], number)
-        if "byval" in parameter.attributes or type.kind not in ("integer", "float", "pointer"):
-            content = _array(given, f"a buffer of {size} bytes, which are passed by value")
-            if content.nbytes != size:
-                raise given.error(f"has {content.nbytes} bytes, but {type} has {size}")
-            return content.tobytes()
-        if type.kind != "pointer":
-            return _scalar(type, given).ljust(size, b"\0")
-        if type.address_space not in (spaces.GENERIC, spaces.GLOBAL):
-            raise given.error(f"cannot be passed: no buffer is in address space {type.address_space}")
-        return Address(self._number(given))
+        if formal.space is not None and (isinstance(given.value, numpy.ndarray) or not formal.integer_bits):
+            if formal.space not in (spaces.GENERIC, spaces.GLOBAL):
+                raise given.error(f"cannot be passed: no buffer is in address space {formal.space}")
+            return Address(self._number(given))
+        if formal.integer_bits or formal.format:
+            return _scalar(formal, given).to_bytes(formal.size, "little")
+        content = _array(given, f"a buffer of {formal.size} bytes, which are passed by value")
+        if content.nbytes != formal.size:
+            raise given.error(f"has {content.nbytes} bytes, but its parameter has {formal.size}")
+        return content.tobytes()
 
     def _number(self, given: Setting) -> int:
         array = _array(given, "a buffer")
@@ -85,18 +80,17 @@ class Binding:
         self.arrays.append(array)
         return len(self.arrays) - 1
 
-    def _check_map_parameter(self, parameter: ir.Argument, given: Setting, size: int) -> None:
-        if "byval" not in parameter.attributes or size != TENSOR_MAP_BYTES:
-            raise given.error("is a tensor map, which needs a parameter 'ptr byval([128 x i8]) align 64'")
-        subject = f"the tensor map '%{parameter.name}'"
-        if "nvvm.grid_constant" not in parameter.attributes:
-            how = f'mark it in !nvvm.annotations: !"grid_constant", !{{i32 {parameter.index + 1}}}'
+    def _check_map_parameter(self, formal: Formal, given: Setting) -> None:
+        if formal.block_alignment < TENSOR_MAP_ALIGNMENT or formal.size != TENSOR_MAP_BYTES:
+            wanted = "'ptr byval([128 x i8]) align 64', or in PTX '.align 64 .b8 name[128]'"
+            raise given.error(f"is a tensor map, which needs a parameter {wanted}")
+        if formal.is_copied:
+            how = f'mark it in !nvvm.annotations: !"grid_constant", !{{i32 {int(given.path[-1]) + 1}}}'
             effect = "it is copied to local memory, where the copy engine cannot read it"
-            message = f"{subject} is not marked grid_constant, so {effect}"
-            self._warn(warning(message, parameter.span, [note(how)]))
-        natural = self._layout.alignment(parameter.attributes["byval"])
-        if max(parameter.attributes.get("align", 1), natural) < _TENSOR_MAP_ALIGN:
-            self._warn(warning(f"{subject} needs 'align {_TENSOR_MAP_ALIGN}'", parameter.span))
+            message = (
+                f"the tensor map '{formal.declared.split()[-1]}' is not marked grid_constant, so {effect}"
+            )
+            self._warn(warning(message, formal.span, [note(how)]))
 
 
 def _array(given: Setting, wanted: str) -> Array:
@@ -110,18 +104,14 @@ def _array(given: Setting, wanted: str) -> Array:
     return array
 
 
-def _scalar(type: ir.Type, given: Setting) -> bytes:
-    if isinstance(given.value, numpy.bool_):
-        given = evolve(given, value=bool(given.value))
-    if type is ir.I1 and isinstance(given.value, bool):
-        return bytes([given.value])
-    if type.kind == "integer":  # IR integers have no sign, so either reading will do.
-        number = given.integer(-(1 << type.bits - 1), (1 << type.bits) - 1)
-        return (number % (1 << type.bits)).to_bytes((type.bits + 7) // 8, "little")
-    if type not in FRACTION_BITS:
-        raise not_modelled(f"an argument of type {type}", given.span)
-    real = given.number()
-    bits = float_to_bits(type, real)
-    if math.isfinite(real) and math.isinf(float_from_bits(type, bits)):
-        raise given.error(f"does not fit in {type}")
-    return bits.to_bytes(type.bits // 8, "little")
+def _scalar(formal: Formal, given: Setting) -> int:
+    bits, format = formal.integer_bits, formal.format
+    if bits == 1 and isinstance(given.value, bool | numpy.bool_):
+        return int(given.value)
+    if not format or (bits and isinstance(given.value, Integral)):
+        # Integers have no sign in IR, so either reading will do.
+        return given.integer(-(1 << bits - 1), (1 << bits) - 1) % (1 << bits)
+    encoded = format.encode(real := given.number())
+    if math.isfinite(real) and math.isinf(format.decode(encoded)):
+        raise given.error(f"does not fit in {formal.declared.split()[0]}")
+    return encoded

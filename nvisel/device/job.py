@@ -9,6 +9,7 @@ from attrs import frozen
 from nvisel.diagnostics import Diagnostic, NviselError, Span
 
 TENSOR_MAP_BYTES = 128
+TENSOR_MAP_ALIGNMENT = 64
 
 
 class NoGpuError(NviselError):

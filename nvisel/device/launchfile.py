@@ -79,7 +79,9 @@ def read_launch_file(path: str) -> LaunchFile:
 
 def _ir_path(given: Setting, source: Source, folder: str) -> str:
     if not given.given:
-        raise error(f"'{source.name}' names no IR file: it needs a line such as ir = \"kernel.ll\"")
+        raise error(
+            f"'{source.name}' names no IR file or PTX file: it needs a line such as ir = \"kernel.ll\""
+        )
     path = os.path.join(folder, given.text())
     if not os.path.isfile(path):
         raise error(f"no file '{path}'", given.span)

@@ -49,15 +49,19 @@ class _PtxReader(PtxCursor):
     def module(self) -> Module:
         """module: `.version` number `.target` name, ... (variable | function | directive)*"""
         self.expect(".version")
-        self.take()
+        if not re.fullmatch(r"\d\d?\.\d\d?", self.word):
+            raise self.expected("a version such as 8.0")
+        version = tuple(map(int, self.take().split(".")))
         self.expect(".target")
+        if not re.fullmatch(r"sm_\d{2,3}[af]?", self.word):
+            raise self.expected("a processor such as sm_90")
         target = self.name()
         while self.accept(","):
             self.name()
         address_size = self.term() if self.accept(".address_size") else 32
         if address_size not in (32, 64):
             raise error("the address size must be 32 or 64", self.since(self.start - 1))
-        module = Module(self.source, target, address_size, {}, {})
+        module = Module(self.source, version, target, address_size, {}, {})
         aliases: dict[str, Name] = {}
         while self.word:
             if self.accept(".section"):

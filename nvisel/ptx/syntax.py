@@ -141,6 +141,7 @@ class Function(NamedTuple):
 
 class Module(NamedTuple):
     source: Source
+    version: tuple[int, ...]
     target: str
     address_size: int
     variables: dict[str, Variable]
@@ -155,3 +156,35 @@ def flattened(statements: Iterable[Statement]) -> Iterator[Statement]:
             yield from flattened(statement.statements)
         else:
             yield statement
+
+
+def names_in(operands: Iterable[Operand | None]) -> Iterator[Name]:
+    for operand in operands:
+        match operand:
+            case Name():
+                yield operand
+            case Address():
+                yield from names_in((operand.base, *operand.others))
+            case Vector():
+                yield from names_in(operand.elements)
+            case Pair():
+                yield from names_in((operand.first, operand.second))
+
+
+def variables_used_by(module: Module, function: Function) -> list[Variable]:
+    """Those that the function, or one that it may call, declares or mentions."""
+    used, seen, pending = [], set(), [function.name]
+    while pending:
+        if (name := pending.pop()) in seen:
+            continue
+        seen.add(name)
+        if variable := module.variables.get(name):
+            used.append(variable)
+            pending += [each.name for each in names_in(variable.initial)]
+        elif name in module.functions and (body := module.functions[name].body):
+            for statement in flattened(body.statements):
+                if isinstance(statement, Variable):
+                    used.append(statement)
+                elif isinstance(statement, Instruction):
+                    pending += [each.name for each in names_in(statement.operands)]
+    return used

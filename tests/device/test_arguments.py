@@ -6,6 +6,7 @@ import pytest
 
 from nvisel import ir
 from nvisel.device.arguments import Binding
+from nvisel.device.kernels import Kernel, ir_formal
 from nvisel.device.settings import Setting
 from nvisel.diagnostics import NviselError, Source
 from nvisel.ir.reader import read_module
@@ -13,7 +14,9 @@ from nvisel.ir.reader import read_module
 
 def bits(type, value):
     module = read_module(Source("k.ll", f"define ptx_kernel void @k({type} %x) {{ ret void }}"))
-    binding = Binding(module.functions["k"], Setting([value], ("arguments",)), ir.DataLayout(""), print)
+    formal = ir_formal(module.functions["k"].arguments[0], ir.DataLayout(""))
+    kernel = Kernel("k", "k", None, (formal,), {}, module.source, "sm_90", 64)
+    binding = Binding(kernel, Setting([value], ("arguments",)), print)
     return int.from_bytes(binding.parameters[0], "little")
 
 

@@ -203,3 +203,40 @@ def test_the_examples_select_all_twelve_bulk_copies(root):
         for width in ("", "_SHARED32")
         for hint in ("", "_CH")
     }
+
+
+SHARED = "@s = addrspace(3) global [{} x i8] undef\n"
+SHARED += "define ptx_kernel void @k() {{ store i8 1, ptr addrspace(3) @s ret void }}"
+BY_VALUE = "define ptx_kernel void @k(i8 %a, ptr byval([{} x i64]) %b) {{ ret void }}"
+WORDS = 'arguments = [0, "b"]\nbuffers.b = {{ type = "int64", shape = {} }}'
+BOUNDED = "define ptx_kernel void @k() {} {{ ret void }}"
+
+
+@pytest.mark.parametrize(
+    ("module", "keys", "message"),
+    [
+        (BY_VALUE.format(543), WORDS.format(543), None),
+        (BY_VALUE.format(544), WORDS.format(544), "needs 4360 bytes, but the limit is 4352"),
+        (BY_VALUE.format(544), 'mattr = "+ptx81"\n' + WORDS.format(544), None),
+        (BY_VALUE.format(4095), 'mattr = "+ptx81"\n' + WORDS.format(4095), "the limit is 32764"),
+        (BOUNDED.format('"nvvm.reqntid"="1,1,128"'), "", 'no launch can meet "nvvm.reqntid"'),
+        (BOUNDED.format('"nvvm.reqntid"="64,32"'), "", 'no launch can meet "nvvm.reqntid"'),
+        (BOUNDED.format('"nvvm.cluster_dim"="64"'), "", 'no launch can meet "nvvm.cluster_dim"'),
+        (BOUNDED.format('"nvvm.cluster_dim"="0"'), "", "'cluster' is missing"),
+        (BOUNDED.format('"nvvm.maxclusterrank"="64"'), "cluster = [8, 8]", "64 blocks, but CUDA allows 16"),
+        (SHARED.format(49153), "", "the limit is 49152 for static shared memory"),
+        (SHARED.format(49152), "shared_bytes = 200000", "needs 249152 bytes, but the limit is 232448"),
+        (
+            "define ptx_kernel void @k(ptr byval([128 x i8]) align 16 %map) { ret void }",
+            'arguments = ["m"]\nbuffers.b = { type = "int32", shape = 4 }\n'
+            'tensor_maps.m = { buffer = "b", box = 4 }',
+            "error: 'arguments[0]' is a tensor map, which needs a parameter 'ptr byval([128 x i8]) align 64'",
+        ),
+    ],
+    ids=range(12),
+)
+def test_a_dry_run_refuses_what_no_gpu_can_launch(tmp_path, capsys, module, keys, message):
+    (tmp_path / "kernels.ll").write_text(module)
+    (tmp_path / "k.toml").write_text(HEAD + keys)
+    assert main(["run", "--dry-run", str(tmp_path / "k.toml")]) == (1 if message else 0)
+    assert (message or "") in capsys.readouterr().err

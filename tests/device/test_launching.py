@@ -20,6 +20,7 @@ def reply(answer):
     sys.stdout.flush()
 reply({greeting})
 job = pickle.load(sys.stdin.buffer)
+reply({loaded})
 reply({answer})
 """
 OPTIONS = Options(mattr="+ptx80")
@@ -27,8 +28,8 @@ OPTIONS = Options(mattr="+ptx80")
 
 @pytest.fixture
 def child(monkeypatch):
-    def install(answer="list(job.buffers)", greeting='Gpu("Card", 90, "13.0")'):
-        monkeypatch.setattr(worker, "_CHILD", CHILD.format(answer=answer, greeting=greeting))
+    def install(answer="list(job.buffers)", greeting='Gpu("Card", 90, "13.0")', loaded="None"):
+        monkeypatch.setattr(worker, "_CHILD", CHILD.format(answer=answer, greeting=greeting, loaded=loaded))
         monkeypatch.setattr(worker, "DRIVER_LIBRARY", None)
         monkeypatch.setattr(worker, "find_spec", lambda name: True)
 
@@ -154,3 +155,16 @@ def test_only_the_expected_error_passes(child, root, capsys, answer, status, ver
     child(answer)
     assert main(["run", str(root / "examples/gpu/misaligned_tile.toml")]) == status
     assert verdict in capsys.readouterr().out
+
+
+def test_a_family_is_not_told_by_its_first_digits():
+    assert [Gpu("", sm, "").runs("sm_100f") for sm in (100, 101, 103, 110)] == [True, False, True, False]
+    assert [Gpu("", sm, "").runs("sm_101f") for sm in (101, 103)] == [True, False]
+
+
+def test_slow_loading_is_not_the_kernels_timeout(child, tile_load, monkeypatch):
+    child(loaded="time.sleep(60)")
+    monkeypatch.setattr(worker, "_LOAD_SECONDS", 0.05)
+    with pytest.raises(LaunchError, match="while loading the PTX") as caught:
+        tile_load(timeout=0.05)
+    assert caught.value.name == "LOAD_TIMEOUT"

@@ -1,7 +1,7 @@
 """The child process: pickled jobs in on standard input; the buffers after each, or its LaunchError, out.
 
 Only this module touches CUDA. A fault leaves CUDA unusable for the rest of the process, so the first one
-ends it. The first reply, before any job, describes the GPU.
+ends it. The first reply, before any job, describes the GPU. A job has one more once its kernel is running.
 """
 
 from __future__ import annotations
@@ -16,8 +16,9 @@ from typing import Any
 
 from cuda.bindings import driver as cuda
 
-from nvisel.device.gpu.worker import Gpu
+from nvisel.device.gpu.worker import DRIVER_LIBRARY, Gpu
 from nvisel.device.job import (
+    TENSOR_MAP_ALIGNMENT,
     TENSOR_MAP_BYTES,
     Address,
     Encoding,
@@ -52,7 +53,7 @@ def _start() -> Gpu:
     return Gpu(name, major * 10 + minor, f"{version // 1000}.{version % 1000 // 10}")
 
 
-def _run(job: Job) -> list[bytes]:
+def _run(job: Job, reply: Callable[[object], None]) -> list[bytes]:
     stage, log = "loading the PTX", bytearray(_LOG_BYTES)
     try:
         option = cuda.CUjit_option
@@ -63,14 +64,18 @@ def _run(job: Job) -> list[bytes]:
 
         stage = "preparing the launch"
         addresses = [*map(_upload, job.buffers)]
-        values = [ctypes.create_string_buffer(_value(each, addresses)) for each in job.parameters]
+        values = [_aligned(_value(each, addresses)) for each in job.parameters]
         pointers = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
 
         stage = "launching"
         _launch(function, job.geometry, ctypes.addressof(pointers) if values else 0)
 
         stage = "running"
+        # The parent keeps the time limit. This is for a kernel that outlives its parent.
+        faulthandler.dump_traceback_later(job.timeout + _ORPHAN_GRACE_SECONDS, exit=True)
+        reply(stage)
         _call(cuda.cuCtxSynchronize)
+        faulthandler.cancel_dump_traceback_later()
         _call(cuda.cuModuleUnload, module)
         return [*map(_take_back, addresses, map(len, job.buffers))]
     except LaunchError as problem:
@@ -100,30 +105,38 @@ def _value(parameter: Parameter, addresses: list[int]) -> bytes:
     return parameter
 
 
-def _tensor_map(given: Encoding, address: int) -> bytes:
-    def member(enumeration: Any, prefix: str, size: int) -> Any:
-        return getattr(enumeration, f"CU_TENSOR_MAP_{prefix}_{size}B") if size else enumeration(0)
+def _aligned(content: bytes) -> ctypes.Array[ctypes.c_char]:
+    room = ctypes.create_string_buffer(len(content) + TENSOR_MAP_ALIGNMENT)
+    aligned = (ctypes.c_char * len(content)).from_buffer(room, -ctypes.addressof(room) % TENSOR_MAP_ALIGNMENT)
+    aligned.raw = content
+    return aligned
 
+
+def _tensor_map(given: Encoding, address: int) -> bytes:
+    """By ctypes, since the bindings leave the map wherever Python puts it and cuda.h wants it aligned."""
+
+    def array(type: Any, numbers: tuple[int, ...]) -> object:
+        return (type * 5)(*numbers)
+
+    library, made = ctypes.CDLL(DRIVER_LIBRARY), _aligned(bytes(TENSOR_MAP_BYTES))
+    type = int(getattr(cuda.CUtensorMapDataType, f"CU_TENSOR_MAP_DATA_TYPE_{given.type.upper()}"))
     tensor = (
-        getattr(cuda.CUtensorMapDataType, f"CU_TENSOR_MAP_DATA_TYPE_{given.type.upper()}"),
-        len(given.dims),
-        address,
-        [*map(cuda.cuuint64_t, given.dims)],
-        # The driver wants an array even where a single dimension leaves no stride to put in it.
-        [*map(cuda.cuuint64_t, given.strides or (0,))],
-    )
-    layout = (
-        [*map(cuda.cuuint32_t, given.element_strides)],
-        member(cuda.CUtensorMapInterleave, "INTERLEAVE", given.interleave),
-        member(cuda.CUtensorMapSwizzle, "SWIZZLE", given.swizzle),
-        member(cuda.CUtensorMapL2promotion, "L2_PROMOTION_L2", given.l2_promotion),
-        cuda.CUtensorMapFloatOOBfill(int(given.nan_fill)),
+        ctypes.c_void_p(address),
+        array(ctypes.c_uint64, given.dims),
+        array(ctypes.c_uint64, given.strides),
     )
     if given.corners:
-        made = _call(cuda.cuTensorMapEncodeIm2col, *tensor, *given.corners, *given.box, *layout)
+        encode, box = (
+            library.cuTensorMapEncodeIm2col,
+            [*(array(ctypes.c_int, each) for each in given.corners), *given.box],
+        )
     else:
-        made = _call(cuda.cuTensorMapEncodeTiled, *tensor, [*map(cuda.cuuint32_t, given.box)], *layout)
-    return ctypes.string_at(made.getPtr(), TENSOR_MAP_BYTES)
+        encode, box = library.cuTensorMapEncodeTiled, [array(ctypes.c_uint32, given.box)]
+    # Each of these enumerations counts the doublings of its least size.
+    sizes = given.interleave // 16, given.swizzle // 32, given.l2_promotion // 64
+    layout = array(ctypes.c_uint32, given.element_strides), *map(int.bit_length, sizes), int(given.nan_fill)
+    _call(lambda: [cuda.CUresult(encode(made, type, len(given.dims), *tensor, *box, *layout))])
+    return made.raw
 
 
 def _launch(function: Any, geometry: Geometry, parameters: int) -> None:
@@ -157,11 +170,7 @@ def serve() -> None:
     try:
         reply(_start())
         while True:
-            job = pickle.load(sys.stdin.buffer)
-            # The parent keeps the time limit. This is for a kernel that outlives its parent.
-            faulthandler.dump_traceback_later(job.timeout + _ORPHAN_GRACE_SECONDS, exit=True)
-            reply(_run(job))
-            faulthandler.cancel_dump_traceback_later()
+            reply(_run(pickle.load(sys.stdin.buffer), reply))
     except LaunchError as problem:
         reply(problem)
     except EOFError:

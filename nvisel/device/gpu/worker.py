@@ -23,6 +23,7 @@ from nvisel.diagnostics import Diagnostic
 DRIVER_LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
 
 _START_SECONDS = 120
+_LOAD_SECONDS = 30
 _GENERATIONS = (70, 75, 80, 86, 89, 90, 100, 120)
 # Ctrl-C reaches the child too, and must end it without a traceback.
 _CHILD = (
@@ -47,7 +48,12 @@ class Gpu:
         needed = int(target.removeprefix("sm_").rstrip("af"))
         if target.endswith("a"):
             return self.sm == needed
-        return self.sm >= needed and (not target.endswith("f") or self.sm // 10 == needed // 10)
+        return self.sm >= needed and (not target.endswith("f") or _family(self.sm) == _family(needed))
+
+
+def _family(sm: int) -> int:
+    """sm_101, which CUDA 13 renamed sm_110, is no relative of sm_100."""
+    return 11 if sm == 101 else sm // 10
 
 
 def no_gpu(reason: str) -> NoGpuError:
@@ -109,8 +115,13 @@ class Worker:
 
     def run(self, job: Job) -> list[bytes]:
         self.gpu()
+        # Loading has a limit and an error of its own, so that only a kernel that runs can be a TIMEOUT.
+        patience = max(job.timeout, _LOAD_SECONDS)
+        self._exchange(
+            job, patience, job.failure("loading the PTX", "LOAD_TIMEOUT", f"stopped after {patience:g} s")
+        )
         overdue = job.failure("running", "TIMEOUT", f"stopped after {job.timeout:g} s")
-        return [*self._exchange(job, job.timeout, overdue)]
+        return [*self._exchange(None, job.timeout, overdue)]
 
     def _exchange(self, job: Job | None, seconds: float, overdue: LaunchError) -> Any:
         child = self._child
