@@ -68,7 +68,15 @@ def _system_failure(problem: OSError) -> int:
     return 1
 
 
+def _fill_closed_streams() -> None:
+    """Reading or writing a closed one is then the system's error. Messages to a closed one are dropped."""
+    for name, access in (("stdin", os.O_WRONLY), ("stdout", os.O_RDONLY), ("stderr", os.O_WRONLY)):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), "r" if name == "stdin" else "w"))
+
+
 def main(arguments: list[str] | None = None) -> int:
+    _fill_closed_streams()
     # A compilation allocates much and frees little, so frequent collections only cost time.
     gc.set_threshold(3_000_000, 50, 100)
     # Reports quote the input, which the locale may be unable to spell.

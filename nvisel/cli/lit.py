@@ -10,31 +10,31 @@ import json
 import os
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 
+import lit.cl_arguments
+
 from nvisel import cli
-from nvisel.cli import common, llc
+from nvisel.cli import common
+from nvisel.cli.programs import act_as, description_options, is_for_llvm
 from nvisel.cli.terminal import Parser, report, write_output
-from nvisel.diagnostics import NotModelledError, error, not_modelled
+from nvisel.diagnostics import error
 from nvisel.target.description import Description
 from nvisel.target.store.loading import locate
-from nvisel.testing import filecheck, journal
-from nvisel.testing.descriptions import description_options, names_description
 from nvisel.testing.features import find_ptxas
-from nvisel.testing.runner import Runner, common_root, named_paths
-from nvisel.testing.suite import Settings
+from nvisel.testing.runner import Runner
 from nvisel.testing.watch import Watch
 
 _ACT_AS = "--act-as"
-_TAKE_THE_DESCRIPTION = ("llc", "explain", "dag", "matrix", "lint", "verify", "run", "update-checks")
+_NAMES_SHOWN = 3
 
 
 def _parser() -> Parser:
     parser = Parser("lit", "Run regression tests under LLVM's lit, with nvisel as llc.")
+    parser.fromfile_prefix_chars = "@"
     parser.usage = "%(prog)s [OPTIONS] PATH..."
     parser.epilog = "Any other option is lit's, such as -j, -v, --filter, --xunit-xml-output or --num-shards."
     parser.add_argument("--watch", action="store_true", help="run again when a .td file or a test is saved")
@@ -57,35 +57,52 @@ def _parser() -> Parser:
     return parser
 
 
+def _paths_and_options(lit_arguments: list[str]) -> tuple[list[Path], list[str]]:
+    """Only lit's own parser can tell a test's name from an option's value."""
+    sys.argv = ["nvisel lit", *lit_arguments]
+    try:
+        names = lit.cl_arguments.parse_args().test_paths
+    except SystemExit as request:
+        raise SystemExit(int(bool(request.code))) from None
+    for name in names:
+        if not os.path.exists(name):
+            raise error(f"no test or folder '{name}'")
+    at = max(at for at in range(len(lit_arguments)) if lit_arguments[at : at + len(names)] == names)
+    paths = dict.fromkeys(Path(os.path.abspath(name)) for name in names)
+    outermost = [path for path in paths if paths.keys().isdisjoint(path.parents)]
+    return outermost, lit_arguments[:at] + lit_arguments[at + len(names) :]
+
+
+def runner_for(paths: Sequence[Path], scratch: Path, description: Sequence[str]) -> Runner:
+    """`description` is as `description_options` gives it."""
+    root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
+    tool_command = ("lit", _ACT_AS, *description, "--")
+    return Runner(root, scratch, cli.main, tool_command, is_for_llvm=is_for_llvm(description))
+
+
 def main(arguments: list[str]) -> int:
     if arguments[:1] == [_ACT_AS]:
         split = arguments.index("--")
-        return _act_as(arguments[split + 1], arguments[split + 2 :], arguments[1:split])
+        return act_as(arguments[split + 1], arguments[split + 2 :], arguments[1:split])
     parser = _parser()
     given, lit_arguments = parser.parse_known_args(arguments)
     if not lit_arguments:
         parser.error("name a test or a folder of tests")
     if given.watch and given.format == "json":
         parser.error("--watch has no JSON form")
-    paths = named_paths(lit_arguments)
+    paths, lit_options = _paths_and_options(lit_arguments)
     locate(given.td, given.include, given.llvm)  # Its complaints should quote what the user typed.
     checkout = os.environ.pop("NVISEL_LLVM", None)
     description = description_options(given.td, given.include, given.llvm or (None if given.td else checkout))
     # What is loaded here serves the tests only if they ask for it by the same names.
     given.include = []
     parser.parse_args(description, given)
-    ptxas = find_ptxas() if given.ptxas or os.environ.get("LLVM_PTXAS_EXECUTABLE") else None
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
-        scratch = Path(os.path.abspath(given.scratch or temporary), "nvisel-lit")
-        try:
-            scratch.mkdir(parents=True, exist_ok=True)
-        except OSError as problem:
-            raise error(f"cannot make '{scratch}': {problem.strerror}") from None
-        tool_command = ("lit", _ACT_AS, *description, "--")
-        settings = Settings(
-            common_root(paths), scratch, cli.main, tool_command, ptxas, given.allow_not_modelled
+        runner = runner_for(
+            paths, Path(os.path.abspath(given.scratch or temporary), "nvisel-lit"), description
         )
-        runner = Runner(settings, lit_arguments)
+        runner.lit_options, runner.allow_not_modelled = lit_options, given.allow_not_modelled
+        runner.ptxas = find_ptxas() if given.ptxas or os.environ.get("LLVM_PTXAS_EXECUTABLE") else None
         load, run = partial(common.description_from, given), partial(_run, given, runner)
         if given.watch:
             main_file = Path(locate(given.td, given.include, given.llvm)[0])
@@ -93,32 +110,35 @@ def main(arguments: list[str]) -> int:
         return int(not run(load(), paths))
 
 
-@contextmanager
-def _output_to_standard_error() -> Iterator[None]:
-    """By descriptor, as a fork that acts as llc still needs `sys.stdout` to be descriptor 1."""
-    saved = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(saved, 1)
-        os.close(saved)
+def _refusals(runner: Runner) -> str:
+    by_reason = defaultdict(list)
+    for _, result in sorted(runner.results.items()):
+        if result.not_modelled:
+            by_reason[result.not_modelled].append(result.name)
+    text = "\nNot modelled:\n" * bool(by_reason)
+    for reason, names in sorted(by_reason.items(), key=lambda item: (-len(item[1]), item[0])):
+        more = f" and {len(names) - _NAMES_SHOWN} more" * (len(names) > _NAMES_SHOWN)
+        text += f"  {reason}\n    in {', '.join(names[:_NAMES_SHOWN])}{more}\n"
+    return text
 
 
 def _run(given: argparse.Namespace, runner: Runner, description: Description, paths: Sequence[Path]) -> bool:
     is_json = given.format == "json"
-    with _output_to_standard_error() if is_json else nullcontext():
-        passed = runner.run(paths, description)
+    passed = runner.run(paths, description, report_to=2 if is_json else 1)
+    (sys.stderr if is_json else sys.stdout).write(_refusals(runner))
+    tests = [
+        {"file": str(path), "result": result.code, "not_modelled": result.not_modelled or None}
+        for path, result in sorted(runner.results.items())
+    ]
     if not (given.coverage or given.lcov or given.fail_under):
         if is_json:
-            print(json.dumps({"tests": runner.results(), "coverage": None}, indent=2))
+            print(json.dumps({"tests": tests, "coverage": None}, indent=2))
         return passed
     from nvisel.testing import coverage
 
     measured = coverage.measure(description, runner.selected())
     if is_json:
-        print(json.dumps({"tests": runner.results(), "coverage": coverage.as_json(measured)}, indent=2))
+        print(json.dumps({"tests": tests, "coverage": coverage.as_json(measured)}, indent=2))
     elif given.coverage or given.fail_under:
         coverage.print_report(measured)
     if given.lcov:
@@ -129,37 +149,3 @@ def _run(given: argparse.Namespace, runner: Runner, description: Description, pa
             f"which is under {given.fail_under:g}%"
         )
     return passed
-
-
-def _act_as(program: str, arguments: list[str], description: list[str]) -> int:
-    if program == "FileCheck":
-        return _filecheck(arguments)
-    with journal.recording() as entry:
-        if program == "nvisel":
-            command, arguments = "".join(arguments[:1]), arguments[1:]
-        elif program in ("llc", "nvisel-llc"):
-            command = "llc"
-        else:
-            raise not_modelled(f"the program '{program}'; give lit `--path DIR` to use LLVM's")
-        if command not in _TAKE_THE_DESCRIPTION:
-            return cli.main([command, *arguments])
-        if names_description(arguments):
-            return _command(command, arguments, None)  # Its patterns are not those being counted.
-        return _command(command, [*description, *arguments], entry)
-
-
-def _filecheck(arguments: list[str]) -> int:
-    try:
-        failures = filecheck.check(arguments)
-    except NotModelledError:
-        with journal.recording():  # Any other entry would hide the refusal of the llc that it checks.
-            raise
-    for failure in failures:
-        report(failure.diagnostic)
-    return int(bool(failures))
-
-
-def _command(name: str, arguments: list[str], entry: journal.Entry | None) -> int:
-    if name == "llc":
-        return llc.main(arguments, entry)
-    return int(import_module(f"nvisel.cli.{name.replace('-', '_')}").main(arguments))

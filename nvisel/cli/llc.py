@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import argparse
 import contextlib
+from collections.abc import Callable
 
 from nvisel.cli import common
 from nvisel.cli.terminal import Parser, report, write_output
-from nvisel.diagnostics import not_modelled
+from nvisel.diagnostics import Diagnostic, not_modelled
 from nvisel.ir.reader import read_file
+from nvisel.ir.values import Module
 from nvisel.pipeline import compile_module
 from nvisel.select.trace import Observer
 
@@ -30,13 +33,20 @@ def _parser() -> Parser:
     return parser
 
 
-def main(arguments: list[str], observer: Observer | None = None) -> int:
+def parse(arguments: list[str]) -> argparse.Namespace:
     given = common.parse_llc_arguments(_parser(), arguments)
     if given.stop_after not in (None, *_SELECTION):
         raise not_modelled(f"-stop-after={given.stop_after}; only finalize-isel is")
     if given.debug_only not in (None, "isel"):
         raise not_modelled(f"-debug-only={given.debug_only}; only isel is")
-    module, description = read_file(given.file), common.description_from(given)
+    return given
+
+
+def compile_text(
+    module: Module, given: argparse.Namespace, observer: Observer | None, warn: Callable[[Diagnostic], None]
+) -> tuple[str, bool]:
+    """The PTX or MIR, and whether --keep-going left a function out."""
+    description = common.description_from(given)
     with contextlib.ExitStack() as stack:
         if given.debug_only:
             from nvisel.tools.explain import debug_trace
@@ -46,17 +56,24 @@ def main(arguments: list[str], observer: Observer | None = None) -> int:
             module,
             description,
             common.options_from(given),
-            report,
+            warn,
             observer=observer,
             keep_going=given.keep_going,
             stop_after_selection=bool(given.stop_after),
         )
     for failure in compilation.failures.values():
-        report(failure.diagnostic)
-    text = compilation.mir() if given.stop_after else compilation.ptx()
+        warn(failure.diagnostic)
+    return compilation.mir() if given.stop_after else compilation.ptx(), bool(compilation.failures)
+
+
+def write_result(given: argparse.Namespace, text: str) -> None:
+    beside_input = "-" if given.file == "-" else given.file.removesuffix(".ll").removesuffix(".mlir") + ".s"
     if given.filetype != "null":
-        beside_input = (
-            "-" if given.file == "-" else given.file.removesuffix(".ll").removesuffix(".mlir") + ".s"
-        )
         write_output(given.output or beside_input, text)
-    return int(bool(compilation.failures))
+
+
+def main(arguments: list[str], observer: Observer | None = None) -> int:
+    given = parse(arguments)
+    text, has_failures = compile_text(read_file(given.file), given, observer, report)
+    write_result(given, text)
+    return int(has_failures)

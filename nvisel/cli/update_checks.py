@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 
 from nvisel.cli import common, llc
+from nvisel.cli.programs import description_options, names_description
 from nvisel.cli.terminal import Parser, report
 from nvisel.diagnostics import NviselError, Source, error
 from nvisel.files import replace_file
 from nvisel.testing.checks.update import updated
-from nvisel.testing.descriptions import description_options, names_description
 
 
 def _parser() -> Parser:

@@ -9,8 +9,7 @@ import shlex
 import shutil
 import subprocess
 import sysconfig
-from collections.abc import Iterable
-from pathlib import Path
+from functools import cache
 
 from nvisel.diagnostics import error, listed
 
@@ -25,10 +24,13 @@ def host_features(search_path: str) -> set[str]:
     return features
 
 
-def gpu_features(tests: Iterable[str]) -> set[str]:
+def gpu_features(test: bytes) -> set[str]:
     """Starting the driver takes a while, so it is asked only if a test wants to know."""
-    if not any(_ASKS_FOR_GPU.search(Path(test).read_bytes()) for test in tests):
-        return set()
+    return _probe() if _ASKS_FOR_GPU.search(test) else set()
+
+
+@cache
+def _probe() -> set[str]:
     from nvisel.device import probe
 
     return probe.gpu_features()

@@ -1,70 +1,54 @@
-"""Commands that start as a fork of this process, with its imports and its description already loaded.
-
-`subprocess` still makes the process and connects its streams, so lit's shell sees an ordinary child. Only the
-last step differs: where the child would execute a new Python, it calls a function and exits.
-"""
+"""A function in; a child process that runs it out, with this one's imports and description already loaded."""
 
 from __future__ import annotations
 
 import gc
 import os
 import signal
-import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import partial
-from typing import Any, NoReturn
-
-Main = Callable[[list[str]], int]
+import traceback
+from collections.abc import Callable, Mapping, Sequence
 
 
-@contextmanager
-def replaced(owner: object, name: str, value: object) -> Iterator[None]:
-    """Give an attribute another value for a while."""
-    original = getattr(owner, name)
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        setattr(owner, name, original)
+class Fork:
+    """`main` starts as a new program would: with its own streams, folder and environment."""
 
-
-@contextmanager
-def forking(main: Main, programs: Mapping[str, Sequence[str]]) -> Iterator[None]:
-    """Meanwhile, starting the program at one of these paths calls `main` with its arguments and the rest."""
-    start = subprocess.Popen
-
-    def fork_or_start(arguments: Sequence[str], **options: Any) -> subprocess.Popen[Any]:
-        first = programs.get(options.get("executable", ""))
-        if first is not None:
-            options["preexec_fn"] = partial(_become, main, [*first, *arguments[1:]], options["env"])
-        return start(arguments, **options)
-
-    with replaced(subprocess, "Popen", fork_or_start):
-        yield
-
-
-def _become(main: Main, arguments: list[str], environment: Mapping[str, str]) -> NoReturn:
-    """Leave behind what executing a program would, call `main`, and never return to the parent's code."""
-    status = 1
-    try:
-        # Collecting the parent's garbage would close descriptors whose numbers have been used again.
-        gc.freeze()
-        gc.enable()
-        sys.stdin = open(0, closefd=False)  # noqa: SIM115
-        sys.stdout = open(1, "w", closefd=False)  # noqa: SIM115
-        sys.stderr = open(2, "w", buffering=1, errors="backslashreplace", closefd=False)  # noqa: SIM115
-        # One of these is the pipe on which the parent waits to hear that the program has started.
-        os.closerange(3, os.sysconf("SC_OPEN_MAX"))
-        signal.signal(signal.SIGPIPE, signal.SIG_IGN)
-        os.environ.clear()
-        os.environ.update(environment)
-        try:
-            status = main(arguments)
-        except SystemExit as request:
-            status = int(request.code or 0)
+    def __init__(
+        self, main: Callable[[], int], streams: Sequence[int], folder: str, environment: Mapping[str, str]
+    ) -> None:
         sys.stdout.flush()
-        sys.stderr.flush()
-    finally:
-        os._exit(status)
+        self._process = os.fork()
+        if self._process:
+            return
+        status = 1
+        try:
+            _start_afresh(streams, folder, environment)
+            try:
+                status = main()
+            except SystemExit as request:
+                status = int(request.code or 0)
+            sys.stdout.flush()
+            sys.stderr.flush()
+        except Exception:
+            traceback.print_exc()
+        finally:
+            os._exit(status)
+
+    def wait(self) -> int:
+        """The exit status, or the negated number of the signal that ended it."""
+        return os.waitstatus_to_exitcode(os.waitpid(self._process, 0)[1])
+
+
+def _start_afresh(streams: Sequence[int], folder: str, environment: Mapping[str, str]) -> None:
+    gc.freeze()  # A collection would copy every page, and close descriptors whose numbers are used again.
+    for number, descriptor in enumerate([*map(os.dup, streams)]):
+        os.dup2(descriptor, number)
+    os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+    sys.stdin = open(0, closefd=False)  # noqa: SIM115
+    sys.stdout = open(1, "w", errors="replace", closefd=False)  # noqa: SIM115
+    sys.stderr = open(2, "w", buffering=1, errors="backslashreplace", closefd=False)  # noqa: SIM115
+    signal.signal(signal.SIGPIPE, signal.SIG_IGN)
+    os.chdir(folder)
+    for name in os.environ.keys() - environment.keys():
+        del os.environ[name]
+    os.environ.update(environment.items() - os.environ.items())

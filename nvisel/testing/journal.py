@@ -25,18 +25,25 @@ VARIABLE = "NVISEL_LIT_JOURNAL"
 
 @attrs.define
 class Entry(Observer):
+    program: str
     selected: Counter[str] = attrs.field(factory=Counter, converter=Counter)
     """How often each pattern won, by the name of its record."""
     not_modelled: str = ""
     crashed: bool = False
+    doubt: str = ""
+    """An error at which LLVM's program might exit, abort or go on. No test passes by expecting it."""
+    inexact: str = ""
+    """`errors` or `output`, if LLVM's program would print more there, or in other words."""
+    messages: str = ""
+    """What was kept from the test because LLVM's program would not say it."""
 
     def matched(self, node: Node, pattern: Pattern, results: Sequence[Value]) -> None:
         self.selected[pattern.name] += 1
 
 
 @contextmanager
-def recording() -> Iterator[Entry]:
-    entry = Entry()
+def recording(program: str) -> Iterator[Entry]:
+    entry = Entry(program)
     try:
         yield entry
     except NotModelledError as refusal:
@@ -51,6 +58,8 @@ def recording() -> Iterator[Entry]:
                 stream.write(json.dumps(attrs.asdict(entry, recurse=False)).encode() + b"\n")
 
 
-def read(path: Path) -> list[Entry]:
-    """The entries, in the order in which their programs ended."""
-    return [Entry(**json.loads(line)) for line in path.read_bytes().splitlines()] if path.exists() else []
+def take(path: Path) -> list[Entry]:
+    """The entries, in the order in which their programs ended. The file is removed."""
+    lines = path.read_bytes().splitlines() if path.exists() else []
+    path.unlink(missing_ok=True)
+    return [Entry(**json.loads(line)) for line in lines]

@@ -1,146 +1,147 @@
-"""One run of the real lit over our suite: its options in, its status and what the tests selected out.
+"""Paths and lit's options in; the real lit's report, and each test's result, out.
 
-lit parses its own options, schedules the tests, and writes every report. Its workers are forks of this
-process, so whatever has been loaded here is loaded for all of them.
+lit runs in a fork of this process, and its workers are forks of that, so all have the description loaded. Its
+suite is a scratch folder whose site configuration points to the tests, as in a build of LLVM. A lit.cfg among
+the tests is ignored, since it describes such a build; a lit.local.cfg applies as usual.
 """
 
 from __future__ import annotations
 
-import gc
+import json
 import multiprocessing
 import os
-import signal
+import shlex
+import shutil
 import sys
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from pkgutil import walk_packages
 from typing import Any
 
 import attrs
-import lit.cl_arguments
-import lit.discovery
 import lit.main
 
-from nvisel import dag, nvptx, select
-from nvisel.diagnostics import error
+from nvisel import dag, machine, nvptx, passes, select
 from nvisel.target.description import Description
-from nvisel.testing import journal
-from nvisel.testing.forking import replaced
-from nvisel.testing.suite import Settings, discover
+from nvisel.testing import features
+from nvisel.testing.forking import Fork
+from nvisel.testing.format import TESTS_IF_RUN, Format, TestResult, literally
 
-_NAMES_SHOWN = 3
+SUFFIXES = (".ll", ".mir", ".mlir", ".test", *TESTS_IF_RUN)
+_OTHER_LLVM_TOOLS = ("opt", "llvm-as", "llvm-dis", "llvm-link", "llvm-mc")
+"""As in LLVM, these are not looked for on the PATH, where they are often of another version."""
+_NOT = """#!/bin/sh
+if [ "$1" = --crash ]; then shift; "$@"; [ $? -gt 128 ]; else "$@"; [ $? -gt 0 -a $? -le 128 ]; fi
+"""
 _WORTH_PREPARING = 8
 """With fewer tests than this, it is quicker for each llc to work out just what it needs."""
 
-
-def named_paths(lit_arguments: Sequence[str]) -> list[Path]:
-    """The tests and folders among lit's arguments."""
-    with replaced(sys, "argv", ["nvisel lit", *lit_arguments]):
-        try:
-            names = lit.cl_arguments.parse_args().test_paths
-        except SystemExit as request:
-            raise SystemExit(int(bool(request.code))) from None
-    for name in names:
-        if not os.path.exists(name):
-            raise error(f"no test or folder '{name}'")
-    return [Path(os.path.abspath(name)) for name in names]
-
-
-def common_root(paths: Sequence[Path]) -> Path:
-    return Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
+Main = Callable[[list[str]], int]
 
 
 @attrs.define
 class Runner:
-    settings: Settings
-    lit_arguments: Sequence[str]
-    tests: dict[Path, Any] = attrs.field(factory=dict)
-    """Every test that has run, as it ran last."""
+    root: Path
+    """The folder that holds all the tests."""
+    scratch: Path
+    main: Main
+    """Runs a command line of nvisel."""
+    tool_command: Sequence[str]
+    """The command line that, given a program's name and arguments, acts as that program."""
+    lit_options: Sequence[str] = ()
+    ptxas: str | None = None
+    allow_not_modelled: bool = False
+    is_for_llvm: bool = False
+    """Whether `llc` ends as LLVM's does. If not, it never aborts, and `not --crash llc` expects an error."""
+    results: dict[Path, TestResult] = attrs.Factory(dict)
+    """Of every test that has run, the last time that it ran."""
 
-    def run(self, paths: Sequence[Path], description: Description) -> bool:
-        """Run the tests at these paths, print lit's report, and say whether all is well."""
-        tests: list[Any] = []
-
-        def find_tests(lit_config: Any, _names: object) -> list[Any]:
-            tests.extend(discover(self.settings, lit_config, paths))
-            if len(tests) >= _WORTH_PREPARING:
-                _prepare(description)
-            gc.freeze()  # A collection in a fork would touch, and so copy, every page of the description.
-            return tests
-
-        with replaced(lit.discovery, "find_tests_for_inputs", find_tests):
-            passed = _run_lit(self.lit_arguments)
-        finished = [test for test in tests if test.result and test.result.elapsed is not None]
-        self.tests |= {Path(test.getSourcePath()): test for test in finished}
-        _print_refusals(finished)
-        return passed
-
-    def results(self) -> list[dict[str, str | None]]:
-        return [
-            {
-                "file": str(path),
-                "result": test.result.code.name,
-                "not_modelled": getattr(test.result, "not_modelled", "") or None,
-            }
-            for path, test in sorted(self.tests.items())
-        ]
+    def run(self, paths: Sequence[Path], description: Description, report_to: int = 1) -> bool:
+        """Run the tests at these paths, write lit's report to a descriptor, and say whether all is well."""
+        if len(paths) >= _WORTH_PREPARING or any(path.is_dir() for path in paths):
+            _prepare(description)
+        suite, results = self.scratch / "tests", self.scratch / "results"
+        suite.mkdir(parents=True, exist_ok=True)
+        (suite / "lit.site.cfg").write_text('lit_config.params["configure"](config, lit_config)\n')
+        results.write_bytes(b"")
+        start = partial(self._lit, [str(suite / path.relative_to(self.root)) for path in paths])
+        # A dumb terminal is all that lit's progress bar heeds.
+        environment = {**os.environ, **({"TERM": "dumb"} if os.environ.get("NO_COLOR") else {})}
+        process = Fork(start, (0, report_to, 2), os.curdir, environment)
+        try:
+            status = process.wait()
+        except KeyboardInterrupt:
+            process.wait()
+            raise
+        for line in results.read_bytes().splitlines():
+            result = TestResult(*json.loads(line))
+            self.results[self.root / result.name] = result
+        return not status
 
     def selected(self) -> Counter[str]:
         """How often the tests selected each pattern."""
-        counts: Counter[str] = Counter()
-        for test in self.tests.values():
-            for entry in journal.read(self.settings.journal_of(test)):
-                counts.update(entry.selected)
-        return counts
+        return sum((Counter(each.selected) for each in self.results.values()), Counter())
+
+    def _lit(self, tests: Sequence[str]) -> int:
+        multiprocessing.set_start_method("fork", force=True)
+        sys.argv = ["nvisel lit", *tests, *self.lit_options]
+        lit.main.main({"configure": self._configure})
+        return 0
+
+    def _configure(self, config: Any, lit_config: Any) -> None:
+        lit_config.config_names = []
+        search_path, given_path = config.environment["PATH"], os.pathsep.join(lit_config.path)
+        names = [
+            "llc",
+            "nvisel",
+            "nvisel-llc",
+            *["FileCheck"] * (not shutil.which("FileCheck", path=search_path)),
+        ]
+        names += [name for name in _OTHER_LLVM_TOOLS if not shutil.which(name, path=given_path)]
+        config.name = "nvisel"
+        config.test_format = Format(self.scratch / "results", self._programs(names), self.allow_not_modelled)
+        config.test_source_root, config.test_exec_root = str(self.root), str(self.scratch / "tests")
+        config.suffixes, config.excludes = set(SUFFIXES), {"Inputs"}
+        config.targets, config.target_triple = frozenset({"NVPTX"}), "nvptx64-nvidia-cuda"
+        config.environment = {
+            **os.environ,
+            "PATH": os.pathsep.join([str(self.scratch / "bin"), search_path]),
+            "PYTHONDONTWRITEBYTECODE": "1",
+        }
+        config.available_features |= features.host_features(search_path)
+        commands = {"%python": shlex.quote(sys.executable)}
+        if self.ptxas:
+            config.available_features |= features.ptxas_features(self.ptxas)
+            commands |= features.ptxas_commands(self.ptxas)
+        if not self.is_for_llvm:
+            commands[r"\bnot\s+--crash(?=\s+llc\b)"] = "not"
+        config.substitutions = [(name, literally(command)) for name, command in commands.items()]
+
+    def _programs(self, names: Sequence[str]) -> dict[str, Main]:
+        """Write a script for each, which runs only when lit's own shell or another program starts it."""
+        folder = self.scratch / "bin"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        command = shlex.join([sys.executable, "-P", "-m", "nvisel", *self.tool_command])
+        scripts = {name: f'#!/bin/sh\nexec {command} {name} "$@"\n' for name in names}
+        for name, script in (scripts | {"not": _NOT}).items():
+            (folder / name).write_bytes(os.fsencode(script))
+            (folder / name).chmod(0o755)
+        return {str(folder / name): partial(_call, self.main, [*self.tool_command, name]) for name in names}
 
 
-def _run_lit(arguments: Sequence[str]) -> bool:
-    """lit's `main` expects to be a whole process. This one may go on to another run."""
-    environment, interrupts = os.environ.copy(), []
-
-    def interrupt(number: int, _frame: object) -> None:
-        interrupts.append(number)
-        raise KeyboardInterrupt
-
-    if os.environ.get("NO_COLOR"):
-        os.environ["TERM"] = "dumb"  # That is all that lit's progress bar heeds.
-    multiprocessing.set_start_method("fork", force=True)
-    handler = signal.signal(signal.SIGINT, interrupt)
-    try:
-        with replaced(sys, "argv", ["nvisel lit", *arguments]):
-            lit.main.main()
-        status = None
-    except SystemExit as request:
-        status = request.code
-    finally:
-        signal.signal(signal.SIGINT, handler)
-        gc.unfreeze()
-        os.environ.clear()  # lit leaves TMPDIR naming a folder that it has removed.
-        os.environ.update(environment)
-    if interrupts:  # lit skips the remaining tests, and would call that a success.
-        raise KeyboardInterrupt
-    return not status
+def _call(main: Main, first: Sequence[str], rest: list[str]) -> int:
+    return main([*first, *rest])
 
 
 def _prepare(description: Description) -> None:
     """Do once, before the forks, the work that nearly every llc would otherwise do on first use."""
-    for package in (dag, select, nvptx):
+    for package in (passes, dag, select, machine, nvptx):
         for module in walk_packages(package.__path__, f"{package.__name__}."):
             import_module(module.name)
     for root in description.roots:
         if not root.startswith("llvm."):
             description.examine(root)
-
-
-def _print_refusals(tests: Sequence[Any]) -> None:
-    by_reason = defaultdict(list)
-    for test in tests:
-        if reason := getattr(test.result, "not_modelled", ""):
-            by_reason[reason].append("/".join(test.path_in_suite))
-    if by_reason:
-        print("\nNot modelled:")
-    for reason, names in sorted(by_reason.items(), key=lambda item: (-len(item[1]), item[0])):
-        more = f" and {len(names) - _NAMES_SHOWN} more" * (len(names) > _NAMES_SHOWN)
-        print(f"  {reason}\n    in {', '.join(sorted(names)[:_NAMES_SHOWN])}{more}")

@@ -17,8 +17,7 @@ import attrs
 
 from nvisel.diagnostics import Diagnostic, NviselError
 from nvisel.target.description import Description
-from nvisel.testing.runner import Runner
-from nvisel.testing.suite import SUFFIXES
+from nvisel.testing.runner import SUFFIXES, Runner
 
 _POLL_SECONDS = 0.05
 _WATCHED = (*SUFFIXES, ".cfg", ".h", ".npy")
@@ -49,7 +48,7 @@ class Watch:
                 self.run(description, self._affected(changed))
             except NviselError as problem:
                 self.report(problem.diagnostic)
-                self.runner.tests.clear()
+                self.runner.results.clear()
                 if span := problem.diagnostic.span:
                     self.inputs.add(span.source.name)
                     stamps = self._stamps() | stamps
@@ -63,12 +62,12 @@ class Watch:
         tests = [Path(file) for file in changed]
         if tests and self.inputs.isdisjoint(changed) and all(map(self._is_only_a_test, tests)):
             return tests
-        self.runner.tests.clear()
+        self.runner.results.clear()
         return self.paths
 
     def _is_only_a_test(self, file: Path) -> bool:
         """One generated test may import another."""
-        return file in self.runner.tests and file.suffix != ".py" and file.exists()
+        return file in self.runner.results and file.suffix != ".py" and file.exists()
 
     def _wait_for_save(self, before: Stamps) -> Stamps:
         """An editor may empty or move a file before writing it, so a change must last one more look."""
@@ -95,6 +94,6 @@ class Watch:
         yield from map(str, [self.main_file, *(path for path in self.paths if not path.is_dir())])
         for path in self.paths:
             for folder, folders, names in os.walk(path):
-                scratch = self.runner.settings.scratch
+                scratch = self.runner.scratch
                 folders[:] = [name for name in folders if name[0] != "." and Path(folder, name) != scratch]
                 yield from (os.path.join(folder, n) for n in names if n[0] != "." and n.endswith(_WATCHED))

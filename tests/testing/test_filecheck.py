@@ -1,5 +1,6 @@
 """The FileCheck that stands in for LLVM's. Each verdict is also put to LLVM's, where that is installed."""
 
+import random
 import re
 import subprocess
 from pathlib import Path
@@ -65,6 +66,30 @@ CASES = [
     ("CHECK-NEXT: a", "\na\n", "", "CHECK-NEXT: no directive comes before it"),
     ("CHECK-NOT: a", "", "", "'<stdin>' is empty"),
     ("CHECK-NOT: a", "", "--allow-empty", None),
+    ("CHECK: A{{b}}", "aB\n", "--ignore-case", None),
+    (r"CHECK: r{{\d+}}", "r1\n", "", f"CHECK: {NOT_FOUND}"),
+    ("CHECK: {{[(]?}}a [[R:b+]]\nCHECK-SAME: [[R]]", "a bb bb\n", "", None),
+    ("CHECK: {{((a)|(b))}}[[R:c]]\nCHECK-NOT: [[R]]", "ac c\n", "", f"CHECK-NOT: {EXCLUDED}"),
+    ("CHECK: {{a|ab}}\nCHECK: b", "ab\n", "", f"CHECK: {NOT_FOUND}"),
+    ("CHECK: [[R:a|ab]]{{b?}}\nCHECK: [[R]]", "ab a\n", "", f"CHECK: {NOT_FOUND}"),
+    ("CHECK: a{{[^x]}}b", "a\nb\n", "", f"CHECK: {NOT_FOUND}"),
+    ("CHECK: a{{[[:space:]]}}b", "a\nb\n", "", None),
+    ("CHECK: <{{.}}>", "<\u00e9>\n", "", f"CHECK: {NOT_FOUND}"),
+    ("CHECK: {{a+?}}", "a\n", "", "invalid regular expression"),
+    ("CHECK: {{a|}}", "a\n", "", "invalid regular expression"),
+    ("CHECK: [[#N:17]];", "16;\n", "", f"CHECK: {NOT_FOUND}"),
+    ("CHECK: r[[#N:]]\nCHECK: r[[#N+1]]", "r7 r8\n", "", None),
+    ("CHECK-NOT: [[V]]", "a\n", "", "'V' is not defined"),
+    ("CHECK-LABEL: [[V:a]]", "a\n", "", "cannot define or use a variable"),
+    ("CHECK-LABEL: a\nCHECK: [[V]]", "a b\n", "-DV=b --enable-var-scope", "'V' is not defined"),
+    ("CHECK: a\nCHECK_NEXT: b", "a\n", "", "'CHECK_NEXT:' is not a directive"),
+    ("CHECK: a\nCHECK-DAG-NOT: b", "a\n", "", "'CHECK-DAG-NOT:' is not a directive"),
+    ("CHECK: a\nCHECK-COUNT-0: b", "a\n", "", "is not a directive"),
+    ("CHECK: a\nCHECK:", "a\n", "", "has no pattern"),
+    ("A.B: a", "a\n", "--check-prefix=A.B", "is not a word"),
+    ("A: a\nB: a", "a a\n", "--check-prefix=A,B", "is not a word"),
+    ("A: a", "a\n", "--check-prefixes=A,A", "is twice among"),
+    ("RUN: a", "a\n", "--check-prefix=RUN", "is twice among"),
 ]
 
 
@@ -86,15 +111,53 @@ def test_verdict(checks, text, options, message):
     assert all(message in each for each in found)
 
 
-def test_llvm_gives_the_same_verdicts(llvm_tool, tmp_path):
+@pytest.fixture
+def llvms(llvm_tool, tmp_path):
     program = Path(llvm_tool("llc")).parent.parent / "libexec" / "llvm" / "FileCheck"
     program = program if program.exists() else llvm_tool("FileCheck")
-    for checks, text, options, message in CASES:
+
+    def run(checks, text, options):
         (tmp_path / "checks").write_bytes(checks.encode() + b"\n")
         command = [program, tmp_path / "checks", *options.split()]
-        result = subprocess.run(command, input=text.encode(), capture_output=True, check=False)
+        return subprocess.run(command, input=text.encode(), capture_output=True, check=False)
+
+    return run
+
+
+def random_case(choose):
+    def regex():
+        atoms = ["a", "b", "ab", ".", "[ab]", "[^a]", "(a|ab)", "(ab)", "(b|ba)", "^", "$", "|", "()", " "]
+        return "".join(
+            choose(atoms) + choose(["", "", "", "*", "+", "?", "{1,2}b"]) for _ in range(choose([1, 2]))
+        )
+
+    def piece():
+        return choose(
+            ["a", "b", " ", f"{{{{{regex()}}}}}", f"[[{choose('XY')}:{regex()}]]", f"[[{choose('XY')}]]"]
+        )
+
+    kinds = ["", "", "", "-NEXT", "-SAME", "-NOT", "-DAG", "-DAG", "-COUNT-2"]
+    lines = [f"CHECK{choose(kinds) if at else ''}: {piece()}{piece()}" for at in range(choose([1, 2, 3]))]
+    text = "".join(choose("aaabbb \n") for _ in range(24))
+    options = choose(["", "", "--match-full-lines", "--implicit-check-not=bbb", "--strict-whitespace"])
+    return "\n".join(lines), text, f"-DX=a -DY=b {options}"
+
+
+def test_random_checks_get_llvms_verdict(llvms, count=150):
+    choose, verdicts = random.Random(1).choice, set()
+    for case in (random_case(choose) for _ in range(count)):
+        found = failures(*case)
+        if not any(isinstance(each, NotModelledError) for each in found):
+            assert bool(found) == bool(llvms(*case).returncode), case
+            verdicts.add(bool(found))
+    assert verdicts == {False, True}
+
+
+def test_llvm_gives_the_same_verdicts(llvms):
+    for checks, text, options, message in CASES:
+        result = llvms(checks, text, options)
         assert bool(result.returncode) == bool(message), checks
-        for directive in re.findall(r"^CHECK[-A-Z]*(?=:)", message or ""):
+        for directive in re.findall(r"^CHECK[-A-Z]*(?=: (?:it|ex|no))", message or ""):
             assert directive in result.stderr.decode()
 
 
@@ -115,8 +178,8 @@ def test_each_label_starts_afresh():
 @pytest.mark.parametrize(
     ("checks", "options", "message"),
     [
-        ("CHECK: [[#NUMBER:]] [[#NUMBER+1]]", "", "this numeric substitution"),
-        ("CHECK: 1", "--ignore-case", "FileCheck's option '--ignore-case'"),
+        ("CHECK: [[#%x,NUMBER:]]", "", "this numeric substitution"),
+        ("CHECK: 1", "-D#N=1", "FileCheck's option '-D#N=1'"),
     ],
 )
 def test_what_only_llvms_can_do_is_refused(checks, options, message):

@@ -29,9 +29,12 @@ SUITE = {
     "crash.ll": ("PASS", "; RUN: not --crash llc < %s 2>&1 | FileCheck %s\n; CHECK: error:\nnonsense\n"),
     "no-crash.ll": ("FAIL", f"; RUN: not --crash llc < %s\n{ADD}"),
     "refused.ll": ("NOT MODELLED", REFUSED),
-    "refused-then-wrong.ll": ("FAIL", "; RUN: not llc -novel < %s\n" + WRONG),
+    "refused-then-wrong.ll": ("NOT MODELLED", "; RUN: not llc -novel < %s\n" + WRONG),
+    "expects-a-refusal.ll": ("NOT MODELLED", f"; RUN: not llc -novel < %s\n{ADD}"),
+    "lits-shell.ll": ("PASS", PASSING.replace("llc", "cd %S && llc")),
     "needs-opt.ll": ("NOT MODELLED", f"; RUN: opt -S %s\n{ADD}"),
-    "known-gap.ll": ("XFAIL", "; XFAIL: *\n" + REFUSED),
+    "known-gap.ll": ("NOT MODELLED", "; XFAIL: *\n" + REFUSED),
+    "known-fault.ll": ("XFAIL", "; XFAIL: *\n" + WRONG),
     "mended.ll": ("XPASS", "; XFAIL: *\n" + PASSING),
     "asserts.ll": ("UNSUPPORTED", "; REQUIRES: asserts\n" + PASSING),
     "ptxas-is-off.ll": ("PASS", "; RUN: %if ptxas %{ false %}\n"),
@@ -114,7 +117,8 @@ def test_a_wrong_check_fails_with_filechecks_message(run):
 
 def test_refusals_are_listed_by_reason(run):
     assert re.search(
-        r"Not modelled:\n  the flag '-novel'.*\n    in refused.ll\n  the program 'opt'", run[2].stdout
+        r"Not modelled:\n  the flag '-novel'.*\n    in expects-.* and 1 more\n  the program 'opt'",
+        run[2].stdout,
     )
 
 
@@ -122,6 +126,35 @@ def test_nothing_is_written_beside_the_tests(run):
     top, tests, _ = run
     assert {str(path.relative_to(tests)) for path in tests.rglob("*") if path.is_file()} == set(SUITE)
     assert list((top / "my scratch").rglob("files.ll.tmp.ptx"))
+
+
+def test_for_a_checkout_llc_does_only_what_llvms_would(nvisel, root, tmp_path):
+    """The checkout is the built-in target, in LLVM's folders."""
+    shutil.copytree(root / "td", tmp_path / "llvm/lib/Target/NVPTX")
+    llc = "llc -mtriple=nvptx64 < %s"
+    commit = "define void @f() {\n  call void @llvm.nvvm.cp.async.bulk.commit.group()\n  ret void\n}\n"
+    abort = f"; CHECK: LLVM ERROR: Cannot select: intrinsic %llvm.nvvm.cp.async.bulk.commit.group\n{commit}"
+    mir = f"; RUN: {llc} -stop-after=finalize-isel | FileCheck %s\n{ADD}"
+    suite = {
+        "no-triple.ll": ("NOT MODELLED", PASSING),
+        "own-triple.ll": ("PASS", f'target triple = "nvptx64"\n{PASSING}'),
+        "as-nvisel.ll": ("PASS", PASSING.replace("llc", "nvisel llc")),
+        "aborts.ll": ("PASS", f"; RUN: not --crash {llc} 2>&1 | FileCheck %s\n{abort}"),
+        "aborts-in-lits-shell.ll": ("PASS", f"; RUN: true && not --crash {llc} 2>&1 | FileCheck %s\n{abort}"),
+        "abort-is-no-error.ll": ("NOT MODELLED", f"; RUN: not {llc}\n{commit}"),
+        "unexpected-abort.ll": ("FAIL", f"; RUN: {llc}\n{commit}"),
+        "our-words.ll": (
+            "NOT MODELLED",
+            f"; RUN: not --crash {llc} 2>&1 | FileCheck %s\n; CHECK: sm_90\n{commit}",
+        ),
+        "our-error.ll": ("NOT MODELLED", f"; RUN: not {llc} -mcpu=sm_1\n{ADD}"),
+        "opcodes.ll": ("PASS", f"; CHECK: ADDi32rr\n{mir}"),
+        "operands.ll": ("NOT MODELLED", f"; CHECK: ADDi32rr %\n{mir}"),
+    }
+    tests = write(tmp_path / "tests", {name: text for name, (_, text) in suite.items()})
+    report = json.loads(nvisel("lit", "--llvm", tmp_path, tests, "--format", "json").stdout)
+    found = {os.path.basename(each["file"]): each["result"] for each in report["tests"]}
+    assert found == {name: code for name, (code, _) in suite.items()}
 
 
 def test_filters_and_allowed_refusals(nvisel, tmp_path):
@@ -231,3 +264,10 @@ def test_watch_runs_what_a_save_affects(root, tmp_path):
             assert watcher.wait() == 130
         finally:
             watcher.kill()
+
+
+@pytest.mark.parametrize(("closed", "arguments"), [(1, ["--help"]), (0, ["llc"]), (2, ["llc", "absent.ll"])])
+def test_a_closed_stream_is_an_ordinary_error(nvisel, closed, arguments):
+    result = nvisel(*arguments, preexec_fn=lambda: os.close(closed))
+    assert result.returncode == 1
+    assert closed == 2 or "Bad file descriptor" in result.stderr

@@ -6,7 +6,6 @@ No command is executed. Checks can be written only for `llc ... %s | FileCheck %
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,7 +14,8 @@ import lit.TestRunner
 from lit.ShUtil import Seq, ShParser
 
 from nvisel.diagnostics import Source, Span, error
-from nvisel.testing import filecheck
+from nvisel.testing.filecheck.options import parse_options
+from nvisel.testing.shell import split_line
 
 
 @attrs.frozen
@@ -31,17 +31,20 @@ def read_runs(source: Source) -> list[Run]:
     try:
         script = lit.TestRunner._parseKeywords(source.name, require_script=False)["RUN:"] or []
         commands = lit.TestRunner.applySubstitutions(script, [], {})
-        lines = [re.split(r"(?<=\d)\)", command, maxsplit=1) for command in commands]
-        parsed = [(place, ShParser(text).parse()) for place, text in lines if text.strip()]
+        parsed = [(place, ShParser(text).parse()) for place, text in map(split_line, commands) if text]
     except ValueError as problem:
         raise error(f"cannot read the RUN lines of '{source.name}': {problem}") from None
     return [
-        _run(filecheck.line_start(source, int(place.split()[-1])), commands[:index], _words(command))
+        _run(_line_start(source, int(place.split()[-1])), commands[:index], _words(command))
         for place, shell in parsed
         for commands in _pipelines(shell)
         for index, command in enumerate(commands)
         if "FileCheck" in command.args[:2] and "%s" in command.args
     ]
+
+
+def _line_start(source: Source, number: int) -> Span:
+    return Span(source, source.line_starts[number - 1], source.line_starts[number - 1])
 
 
 def _pipelines(shell: Any) -> Iterator[list[Any]]:
@@ -58,7 +61,7 @@ def _words(command: Any) -> list[str]:
 
 def _run(span: Span, before: list[Any], check: list[str]) -> Run:
     arguments = check[check.index("FileCheck") + 1 :]
-    given, _ = filecheck.parse_arguments(arguments)
+    given = parse_options(arguments)
     is_plain = len(before) == 1 and check[0] == "FileCheck" and given.input_file == "-"
     llc_arguments = _llc_arguments(before[0], os.path.dirname(span.source.name) or ".") if is_plain else None
     return Run(span, tuple(given.prefixes), tuple(arguments), llc_arguments)

@@ -8,12 +8,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from nvisel import ir
-from nvisel.diagnostics import Diagnostic, NotModelledError, Source, Span, error, not_modelled, note, warning
+from nvisel.diagnostics import (
+    Diagnostic,
+    NotModelledError,
+    NviselError,
+    Source,
+    Span,
+    error,
+    not_modelled,
+    note,
+    warning,
+)
 from nvisel.ir.reader import read_module
 from nvisel.testing import filecheck
 from nvisel.testing.checks.bodies import Checks, function_checks, plain_name
@@ -97,7 +106,11 @@ def _failures(path: str, text: str, outputs: Mapping[Run, str]) -> Iterator[Diag
     test = Source(path, re.sub(r"\r\n?", "\n", text))
     for run, output in outputs.items():
         files = {"%s": test, "-": Source("<stdin>", output)}
-        with suppress(NotModelledError):
-            for failure in filecheck.check(run.filecheck_arguments, files.__getitem__)[:1]:
-                cause = failure.diagnostic._replace(severity="note")
-                yield warning("this RUN line still fails", run.span, [cause])
+        try:
+            failures = filecheck.check(run.filecheck_arguments, files.__getitem__)
+        except NviselError as problem:
+            failures = [] if isinstance(problem, NotModelledError) else [problem]
+        for failure in failures[:1]:
+            yield warning(
+                "this RUN line still fails", run.span, [failure.diagnostic._replace(severity="note")]
+            )
