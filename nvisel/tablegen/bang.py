@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nvisel.tablegen import operators
 from nvisel.tablegen.call import Call
-from nvisel.tablegen.environment import Environment, Moment
-from nvisel.tablegen.expressions import Expression, ListLiteral, Run, concatenate, fold, gather, variable
-from nvisel.tablegen.extensions import RECENT_RULES
+from nvisel.tablegen.cursor import Cursor
+from nvisel.tablegen.environment import Environment, Expression, Moment, Run
+from nvisel.tablegen.expressions import ListLiteral, concatenate, fold, gather, placed, variable
+from nvisel.tablegen.extensions import LATER_OPERATORS
 from nvisel.tablegen.faults import Fault, Unresolved
 from nvisel.tablegen.operators import to_int
 from nvisel.tablegen.types import (
@@ -32,24 +33,21 @@ from nvisel.tablegen.types import (
 )
 from nvisel.tablegen.values import Dag
 
-if TYPE_CHECKING:
-    from nvisel.tablegen.value_parser import ValueParser
-
 _ASSOCIATIVE = ("!add", "!mul", "!and", "!or", "!xor")
 
 
-Rule = Callable[[Call], Expression]
+Syntax = Callable[[Call], Expression]
 
 
-def parse_operator(parser: ValueParser, name: str, expected: Type | None) -> Expression:
-    rule = _RULES.get(name) or RECENT_RULES.get(name)
+def parse_operator(parser: Cursor, name: str, expected: Type | None) -> Expression:
+    rule = _RULES.get(name) or LATER_OPERATORS.get(name)
     if rule is None:
         raise Fault(f"there is no operator '{name}'", parser.position - 1)
     call = Call(parser, name, expected)
     return call.finish(rule(call))
 
 
-def _plain(function: Callable[..., Any], result: Type, *kinds: Sequence[str]) -> Rule:
+def _plain(function: Callable[..., Any], result: Type, *kinds: Sequence[str]) -> Syntax:
     """The rule of an operator with a fixed list of operands and a fixed type."""
     return lambda call: call.apply(function, [call.operand(each) for each in kinds], result)
 
@@ -132,26 +130,17 @@ def _if(call: Call) -> Expression:
     result = call.common_type([then, otherwise])
     if (known := _known(condition)) is not None:
         return then if known else otherwise
-    test, run_then, run_otherwise, place = condition.runner(), then.run, otherwise.run, call.place
+    test, run_then, run_otherwise = condition.runner(), then.run, otherwise.run
+    as_number = placed(lambda environment: to_int(test(environment)), call.place)
     then_value, otherwise_value = then.value, otherwise.value
 
     def run(environment: Environment) -> Any:
         value = test(environment)
-        if type(value) is not int:
-            value = _condition(value, place)
-        if value:
+        if value if type(value) is int else as_number(environment):
             return run_then(environment) if run_then else then_value
         return run_otherwise(environment) if run_otherwise else otherwise_value
 
     return Expression(result, None, run)
-
-
-def _condition(value: Any, place: int) -> int:
-    try:
-        return to_int(value)
-    except Fault as fault:
-        fault.locate(place)
-        raise
 
 
 def _cond(call: Call) -> Expression:
@@ -219,7 +208,7 @@ def _exists(call: Call) -> Expression:
     name = call.operand(["string"])
     keeper, run_name = call.parser.keeper, name.runner()
     if not name.run and (record := keeper.find(name.value, call.parser.no_variables())):
-        return Expression(INT, int(record.shape.type.is_a(wanted)))
+        return Expression(INT, int(record.type.is_a(wanted)))
     keeper.asking.add(call.parser.layout)
     return call.compiled(lambda scope: keeper.exists(wanted, run_name(scope), scope), INT, False)
 
@@ -246,18 +235,16 @@ def _strconcat(call: Call) -> Expression:
     return concatenate(call.operands(["string"], STRING), call.parser.keeper.budget, call.place)
 
 
-def _substr(call: Call) -> Expression:
-    operands = [call.operand(["string", "?"]), call.operand(["int", "?"])]
-    if call.has_more():
-        operands.append(call.operand(["int", "?"]))
-    return call.apply_growing(operators.substring, operands, STRING)
+def _with_optional_number(function: Callable[..., Any], second: str, result: Type) -> Syntax:
+    """The rule of `!substr` and `!find`."""
 
+    def rule(call: Call) -> Expression:
+        operands = [call.operand(["string", "?"]), call.operand([second, "?"])]
+        if call.has_more():
+            operands.append(call.operand(["int", "?"]))
+        return (call.apply_growing if result is STRING else call.apply)(function, operands, result)
 
-def _find(call: Call) -> Expression:
-    operands = [call.operand(["string", "?"]), call.operand(["string", "?"])]
-    if call.has_more():
-        operands.append(call.operand(["int", "?"]))
-    return call.apply(operators.find, operands, INT)
+    return rule
 
 
 def _subst(call: Call) -> Expression:
@@ -273,7 +260,7 @@ def _interleave(call: Call) -> Expression:
     return call.apply_growing(operators.interleave, [elements, call.operand(["string"])], STRING)
 
 
-def _string_function(function: Callable[[Any], str]) -> Rule:
+def _string_function(function: Callable[[Any], str]) -> Syntax:
     return lambda call: call.apply_growing(function, [call.operand()], STRING)
 
 
@@ -444,10 +431,10 @@ def _getdagarg(call: Call) -> Expression:
     return call.apply(partial(operators.get_dag_argument, wanted), operands, wanted)
 
 
-_RULES: dict[str, Rule] = {
+_RULES: dict[str, Syntax] = {
     **dict.fromkeys(operators.ARITHMETIC, _arithmetic),
     **dict.fromkeys(operators.COMPARISONS, _comparison),
-    "!not": _plain(operators.logical_not, INT, ()),
+    "!not": _plain(lambda value: int(not to_int(value)), INT, ()),
     "!logtwo": _plain(operators.log_two, INT, ()),
     "!if": _if,
     "!cond": _cond,
@@ -455,10 +442,10 @@ _RULES: dict[str, Rule] = {
     "!isa": _isa,
     "!exists": _exists,
     "!instances": _instances,
-    "!initialized": _plain(operators.initialized, INT, ()),
+    "!initialized": _plain(lambda value: int(value is not None), INT, ()),
     "!strconcat": _strconcat,
-    "!substr": _substr,
-    "!find": _find,
+    "!substr": _with_optional_number(operators.substring, "int", STRING),
+    "!find": _with_optional_number(operators.find, "string", INT),
     "!subst": _subst,
     "!interleave": _interleave,
     "!tolower": _string_function(operators.to_lower),
@@ -466,7 +453,7 @@ _RULES: dict[str, Rule] = {
     "!repr": _string_function(operators.represent),
     "!match": _plain(operators.match, BIT, ["string"], ["string"]),
     "!size": _plain(operators.size, INT, ["list", "string", "dag"]),
-    "!empty": _plain(operators.empty, INT, ["list", "string", "dag"]),
+    "!empty": _plain(lambda value: int(not operators.size(value)), INT, ["list", "string", "dag"]),
     "!head": _head,
     "!tail": _tail,
     "!listflatten": _listflatten,

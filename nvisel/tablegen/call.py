@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from nvisel.tablegen.environment import Environment
-from nvisel.tablegen.expressions import Expression, Run, apply, fold
+from nvisel.tablegen.cursor import Cursor
+from nvisel.tablegen.environment import Expression, Run
+from nvisel.tablegen.expressions import apply, fold, placed
 from nvisel.tablegen.faults import Fault
 from nvisel.tablegen.operators import ARITHMETIC, COMPARISONS, to_list
 from nvisel.tablegen.types import NUMBER, UNSET, Type, common_type
-
-if TYPE_CHECKING:
-    from nvisel.tablegen.value_parser import ValueParser
 
 _TOKENS_A_STEP = 16
 _HELD_TO_TYPE = frozenset(
@@ -25,9 +23,7 @@ _HELD_TO_TYPE = frozenset(
 class Call:
     """One use of an operator, whose name has been read."""
 
-    __slots__ = ("_count", "expected", "name", "parser", "place")
-
-    def __init__(self, parser: ValueParser, name: str, expected: Type | None) -> None:
+    def __init__(self, parser: Cursor, name: str, expected: Type | None) -> None:
         self.parser = parser
         self.name = name
         self.expected = expected
@@ -124,14 +120,5 @@ class Call:
         return self.parser.apply_growing(function, operands, result, self.place)
 
     def compiled(self, run: Run, result: Type, may_be_constant: bool) -> Expression:
-        place = self.place
-
-        def run_placed(environment: Environment) -> Any:
-            try:
-                return run(environment)
-            except Fault as fault:
-                fault.locate(place)
-                raise
-
-        expression = Expression(result, None, run_placed)
+        expression = Expression(result, None, placed(run, self.place))
         return fold(expression, self.parser.no_variables()) if may_be_constant else expression

@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from nvisel.tablegen import limits
-from nvisel.tablegen.environment import Outermost
 from nvisel.tablegen.expansion import Instantiation
 from nvisel.tablegen.faults import Fault
-from nvisel.tablegen.printer import show, show_record
+from nvisel.tablegen.printer import show
 from nvisel.tablegen.records import Def, Keeper
 from nvisel.tablegen.values import UNRESOLVED, Bits, Dag, Record
 
@@ -32,8 +31,9 @@ def _each_record(keeper: Keeper, render: Callable[[Def], str]) -> Iterator[tuple
         yield record, text
 
 
+@limits.deep_stack()
 def as_text(keeper: Keeper) -> str:
-    records = "".join(f"def {text}" for _, text in _each_record(keeper, show_record))
+    records = "".join(f"def {text}" for _, text in _each_record(keeper, Def.text))
     return f"------------- Defs -----------------\n{records}"
 
 
@@ -77,11 +77,8 @@ class _JsonWriter:
 
     def record(self, record: Def) -> str:
         shape = record.shape
-        places, scope = [record.place], record.fields.parent
-        while type(scope) is not Outermost:
-            if type(scope.origin) is Instantiation:
-                places.append(scope.origin.place)
-            scope = scope.parent
+        origins = [scope.origin for scope in record.fields.parent.scopes()]
+        places = [record.place, *(each.place for each in origins if type(each) is Instantiation)]
         about = {
             "!anonymous": record.is_anonymous,
             "!fields": [field for field in shape.types if field in shape.loose],
@@ -93,6 +90,7 @@ class _JsonWriter:
         return f"{_compact(about)[:-1]}{fields}}}"
 
 
+@limits.deep_stack()
 def as_json(keeper: Keeper) -> str:
     instances: dict[str, list[str]] = {name: [] for name in keeper.classes}
     records = []

@@ -1,4 +1,4 @@
-"""Where an expression finds its variables: a dict that works out each missing entry once.
+"""Expressions, and where they find their variables: a dict that works out each missing entry once.
 
 A record has one environment for its fields and for the template arguments of all its classes. Each
 iteration of a `foreach` and each instantiation of a multiclass has one too, called a scope. A field's key
@@ -7,17 +7,40 @@ is its name, and any other variable's is the place of its declaration, so keys n
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol
 
-from nvisel.diagnostics import Diagnostic
 from nvisel.tablegen.faults import Fault, NotYet, Unresolved
-
-if TYPE_CHECKING:
-    from nvisel.tablegen.expressions import Expression
-    from nvisel.tablegen.lexer import Tokens
+from nvisel.tablegen.printer import brief
+from nvisel.tablegen.types import UNSET, Type
 
 Key = str | int
-Table = dict[Key, "Expression"]
+Run = Callable[["Environment"], Any]
+
+
+class Expression:
+    """A constant `value`, or else a function `run` from an environment to one."""
+
+    __slots__ = ("run", "type", "value")
+
+    def __init__(self, type: Type, value: Any, run: Run | None = None) -> None:
+        self.type = type
+        self.value = value
+        self.run = run
+
+    def runner(self) -> Run:
+        if self.run is not None:
+            return self.run
+        value = self.value
+        return lambda _: value
+
+    def describe(self) -> str:
+        if self.type is UNSET:
+            return "'?'"
+        return f"a value of type '{self.type}'" if self.run else f"{brief(self.value)} of type '{self.type}'"
+
+
+Table = dict[Key, Expression]
 
 NO_BINDINGS: Table = {}
 NO_LOOPS: dict[str, Key] = {}
@@ -41,13 +64,15 @@ class Moment:
 class Origin(Protocol):
     """The statement that made a scope."""
 
-    def describe(self, scope: Environment, tokens: Tokens) -> Diagnostic: ...
+    place: int
+
+    def describe(self, scope: Environment) -> str: ...
 
 
 class Environment(dict[Key, Any]):
     """Entries come from `own`, else from `inherited`, else from the parent."""
 
-    __slots__ = ("_trail", "inherited", "loop_variables", "observer", "origin", "own", "parent")
+    __slots__ = ("inherited", "loop_variables", "observer", "origin", "own", "parent")
 
     own: Table
     inherited: Table
@@ -58,7 +83,6 @@ class Environment(dict[Key, Any]):
     """Set in scopes alone."""
     loop_variables: dict[str, Key]
     """Set in records alone: the variables of the `foreach` statements that made the record."""
-    _trail: tuple[Diagnostic, ...]
 
     def __missing__(self, key: Key) -> Any:
         expression = self.own.get(key) or self.inherited.get(key)
@@ -91,11 +115,12 @@ class Environment(dict[Key, Any]):
         copy.observer = observer
         return copy
 
-    def trail(self, tokens: Tokens) -> tuple[Diagnostic, ...]:
-        """A note for this scope and for each one around it."""
-        if not hasattr(self, "_trail"):
-            self._trail = (self.origin.describe(self, tokens), *self.parent.trail(tokens))
-        return self._trail
+    def scopes(self) -> Iterator[Environment]:
+        """This scope and each one around it, but for the outermost."""
+        scope = self
+        while type(scope) is not Outermost:
+            yield scope
+            scope = scope.parent
 
     def horizon(self) -> int:
         """The id of the first record that comes too late for anything evaluated here."""
@@ -118,9 +143,6 @@ class Outermost(Environment):
 
     def seen_by(self, observer: Observer) -> Environment:
         return Outermost(observer.now, observer)
-
-    def trail(self, tokens: Tokens) -> tuple[Diagnostic, ...]:
-        return ()
 
     def horizon(self) -> int:
         return self.end

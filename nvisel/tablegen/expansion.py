@@ -8,13 +8,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from nvisel.diagnostics import Diagnostic, note
 from nvisel.tablegen import limits
-from nvisel.tablegen.environment import NO_BINDINGS, NO_LOOPS, Environment, Moment, Outermost, Table
-from nvisel.tablegen.expressions import Expression, Run
+from nvisel.tablegen.environment import (
+    NO_BINDINGS,
+    NO_LOOPS,
+    Environment,
+    Expression,
+    Moment,
+    Outermost,
+    Run,
+    Table,
+)
 from nvisel.tablegen.faults import Fault, NotYet
 from nvisel.tablegen.layout import Check, Class, Layout, Let, Template
-from nvisel.tablegen.lexer import Tokens
 from nvisel.tablegen.operators import to_int, to_list, to_string
 from nvisel.tablegen.printer import brief
 from nvisel.tablegen.records import NEVER, Def, Keeper
@@ -22,8 +28,6 @@ from nvisel.tablegen.records import NEVER, Def, Keeper
 
 class Expansion:
     """The state of one top-level statement as it runs."""
-
-    __slots__ = ("amendments", "frozen", "keeper", "loop_variables")
 
     def __init__(self, keeper: Keeper, frozen: int | None) -> None:
         self.keeper = keeper
@@ -67,8 +71,6 @@ def run_top_level(statement: Statement, keeper: Keeper) -> None:
 
 
 class DefStatement:
-    __slots__ = ("_first_name", "_layout", "_name", "place")
-
     def __init__(self, name: Expression | str, layout: Layout, place: int) -> None:
         """A name that is a plain str is the one that an anonymous record gets the first time."""
         self._name = None if isinstance(name, str) else name.runner()
@@ -91,8 +93,6 @@ class DefStatement:
 
 
 class CheckStatement:
-    __slots__ = ("_check", "place")
-
     def __init__(self, check: Check) -> None:
         self._check = check
         self.place = check.place
@@ -102,8 +102,6 @@ class CheckStatement:
 
 
 class If:
-    __slots__ = ("_condition", "_otherwise", "_then", "place")
-
     def __init__(
         self, condition: Expression, then: Sequence[Statement], otherwise: Sequence[Statement], place: int
     ) -> None:
@@ -120,8 +118,6 @@ class If:
 
 class Foreach:
     """Its place is that of its variable, and so is the variable's key."""
-
-    __slots__ = ("_name", "_values", "body", "defvars", "place")
 
     def __init__(self, name: str, values: Expression, place: int) -> None:
         self._name = name
@@ -146,16 +142,12 @@ class Foreach:
             expansion.run_all(self.body, inner)
         expansion.loop_variables = outer
 
-    def describe(self, scope: Environment, tokens: Tokens) -> Diagnostic:
-        return note(
-            f"in the iteration with {self._name} = {brief(scope[self.place])}", tokens.span(self.place)
-        )
+    def describe(self, scope: Environment) -> str:
+        return f"in the iteration with {self._name} = {brief(scope[self.place])}"
 
 
 class Multiclass(Template):
     """The key of its `NAME` is its place."""
-
-    __slots__ = ("body", "table")
 
     def __init__(self, name: str, place: int) -> None:
         super().__init__(name, place)
@@ -166,8 +158,6 @@ class Multiclass(Template):
 
 class Instantiation:
     """A multiclass with its arguments, as named by a `defm` or by a multiclass that inherits from it."""
-
-    __slots__ = ("_arguments", "_body", "_multiclass", "place")
 
     def __init__(self, multiclass: Multiclass, name: Expression, arguments: Table, place: int) -> None:
         self._multiclass = multiclass
@@ -186,8 +176,8 @@ class Instantiation:
         inner.origin = self
         expansion.run_all(self._body, inner)
 
-    def describe(self, scope: Environment, tokens: Tokens) -> Diagnostic:
-        return note(f"in this instantiation of multiclass '{self._multiclass.name}'", tokens.span(self.place))
+    def describe(self, scope: Environment) -> str:
+        return f"in this instantiation of multiclass '{self._multiclass.name}'"
 
 
 def _in_parent(argument: Expression) -> Expression:
@@ -197,8 +187,6 @@ def _in_parent(argument: Expression) -> Expression:
 
 class Amendment:
     """What a `defm` does to each of its records: more parent classes, then the `let`s around it."""
-
-    __slots__ = ("_lets", "_parents", "results")
 
     def __init__(self, parents: Sequence[tuple[Class, Table, int]], lets: Sequence[Let]) -> None:
         self._parents = parents
@@ -216,8 +204,6 @@ class Amendment:
 
 
 class Defm:
-    __slots__ = ("_amendment", "_instantiations", "place")
-
     def __init__(
         self, instantiations: Sequence[Instantiation], amendment: Amendment | None, place: int
     ) -> None:

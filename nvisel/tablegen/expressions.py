@@ -8,43 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from operator import attrgetter, itemgetter
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
-from nvisel.tablegen.environment import Environment, Key
+from nvisel.tablegen.environment import Environment, Expression, Key, Run
 from nvisel.tablegen.faults import Fault, Unresolved
 from nvisel.tablegen.limits import Budget
 from nvisel.tablegen.operators import convert, to_text
-from nvisel.tablegen.printer import brief
 from nvisel.tablegen.types import BIT, INT, STRING, UNSET, BitsType, Type, bits_type
 from nvisel.tablegen.values import Bits, Code, Record, Symbol
 
-if TYPE_CHECKING:
-    from nvisel.tablegen.records import Def
-
-Run = Callable[[Environment], Any]
-
 _LONG_STRING = 256
 _RUN = attrgetter("run")
-
-
-class Expression:
-    __slots__ = ("run", "type", "value")
-
-    def __init__(self, type: Type, value: Any, run: Run | None = None) -> None:
-        self.type = type
-        self.value = value
-        self.run = run
-
-    def runner(self) -> Run:
-        if self.run is not None:
-            return self.run
-        value = self.value
-        return lambda _: value
-
-    def describe(self) -> str:
-        if self.type is UNSET:
-            return "'?'"
-        return f"a value of type '{self.type}'" if self.run else f"{brief(self.value)} of type '{self.type}'"
 
 
 UNSET_VALUE = Expression(UNSET, None)
@@ -55,7 +29,7 @@ def constant(value: Any, static: Type) -> Expression:
     if value is None:
         return UNSET_VALUE
     if isinstance(value, Record):
-        return cast("Def", value).reference()
+        return Expression(value.type, value)
     if type(value) is Bits:
         return Expression(bits_type(len(value.bits)), value)
     if type(value) is int and (static is not BIT or value not in (0, 1)):
@@ -124,20 +98,13 @@ def apply(function: Callable[..., Any], operands: Sequence[Expression], type: Ty
             fault.locate(place)
             raise
 
-    def run_many(environment: Environment) -> Any:
-        try:
-            return function(*every(environment))
-        except Fault as fault:
-            fault.locate(place)
-            raise
-
     if len(operands) == 1:
         return Expression(type, None, run_one)
     if len(operands) == 2:
         second, second_value = operands[1].run, operands[1].value
         return Expression(type, None, run_two)
     every = gather(operands, type).runner()
-    return Expression(type, None, run_many)
+    return Expression(type, None, placed(lambda environment: function(*every(environment)), place))
 
 
 def concatenate(parts: Sequence[Expression], budget: Budget, place: int) -> Expression:
@@ -179,17 +146,22 @@ def coerce(expression: Expression, wanted: Type, place: int) -> Expression | Non
     return _converted(expression, wanted, place)
 
 
-def _converted(expression: Expression, wanted: Type, place: int) -> Expression:
-    run = expression.runner()
+def placed(run: Run, place: int) -> Run:
+    """The same function, with a place for the faults that have none."""
 
-    def run_converted(environment: Environment) -> Any:
+    def run_placed(environment: Environment) -> Any:
         try:
-            return convert(run(environment), wanted)
+            return run(environment)
         except Fault as fault:
             fault.locate(place)
             raise
 
-    return Expression(wanted, None, run_converted)
+    return run_placed
+
+
+def _converted(expression: Expression, wanted: Type, place: int) -> Expression:
+    run = expression.runner()
+    return Expression(wanted, None, placed(lambda environment: convert(run(environment), wanted), place))
 
 
 def coerce_for_field(expression: Expression, wanted: Type, place: int) -> Expression | None:

@@ -4,23 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nvisel.tablegen import operators
 from nvisel.tablegen.call import Call
-from nvisel.tablegen.environment import Environment
-from nvisel.tablegen.expressions import Expression, concatenate, gather, variable
+from nvisel.tablegen.cursor import Cursor
+from nvisel.tablegen.environment import Environment, Expression
+from nvisel.tablegen.expressions import concatenate, gather, variable
 from nvisel.tablegen.faults import Fault
 from nvisel.tablegen.types import DAG, INT, NUMBER, STRING, ListType
 from nvisel.tablegen.values import Dag
 
-if TYPE_CHECKING:
-    from nvisel.tablegen.value_parser import ValueParser
 
-
-def join_to_field(
-    parser: ValueParser, mode: str, place: int, old: Expression, added: Expression
-) -> Expression:
+def join_to_field(parser: Cursor, mode: str, place: int, old: Expression, added: Expression) -> Expression:
     parts = [old, added] if mode == "append" else [added, old]
     if old.type is STRING:
         return concatenate(parts, parser.keeper.budget, place)
@@ -84,7 +80,7 @@ def _sort(call: Call) -> Expression:
     return call.compiled(run, source.type, not source.run)
 
 
-RECENT_RULES: dict[str, Callable[[Call], Expression]] = {
+LATER_OPERATORS: dict[str, Callable[[Call], Expression]] = {
     "!getdagopname": _getdagopname,
     "!setdagopname": _setdagopname,
     "!switch": _switch,

@@ -7,10 +7,6 @@ becomes a diagnostic in `Keeper.diagnose`.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from nvisel.tablegen.environment import Environment, Key
 
 
 class Fault(Exception):
@@ -20,8 +16,8 @@ class Fault(Exception):
         self.message = message
         self.place = place
         self.note = note
-        self.frames: list[tuple[Environment, Key | None]] = []
-        """What was being resolved, innermost first."""
+        self.frames: list[tuple[object, str | int | None]] = []
+        """The environment and the key of all that was being resolved, innermost first."""
 
     def locate(self, place: int) -> None:
         if self.place is None:

@@ -10,17 +10,25 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from nvisel.tablegen import limits
-from nvisel.tablegen.environment import Table
+from nvisel.tablegen.environment import Expression, Table
 from nvisel.tablegen.expressions import (
     UNSET_VALUE,
-    Expression,
     FieldReference,
     LoopVariable,
     PatchedBits,
     coerce_for_field,
 )
 from nvisel.tablegen.faults import Fault, suggestion
-from nvisel.tablegen.types import ANY_RECORD, BIT, BitsType, RecordType, Type, bits_type, record_type
+from nvisel.tablegen.types import (
+    ANY_RECORD,
+    BIT,
+    BitsType,
+    NamedClass,
+    RecordType,
+    Type,
+    bits_type,
+    record_type,
+)
 
 
 class Check(NamedTuple):
@@ -50,18 +58,6 @@ class Parameter(NamedTuple):
 
 
 class Shape:
-    __slots__ = (
-        "ancestors",
-        "checks",
-        "class_names",
-        "extensions",
-        "loose",
-        "parents",
-        "table",
-        "type",
-        "types",
-    )
-
     def __init__(self) -> None:
         self.parents: tuple[Class, ...] = ()
         self.ancestors: frozenset[str] = frozenset()
@@ -211,5 +207,8 @@ class Class(Template):
         self.layout = Layout(empty)
         self.is_open = False
         """Whether the parser is still inside its body."""
-        self.joint_types: dict[tuple[Class, ...], RecordType] = {}
+        self.joint_types: dict[tuple[NamedClass, ...], RecordType] = {}
         self.type = record_type([self])
+
+    def lineage(self) -> tuple[Sequence[Class], frozenset[str]]:
+        return self.layout.shape.parents, self.layout.shape.ancestors

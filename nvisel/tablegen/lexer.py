@@ -34,10 +34,10 @@ _TOKEN = (
 
 
 def _arguments(depth: int) -> str:
-    """A regex for `<...>` with no brace, comment or directive in it, nested at most `depth` deep."""
-    plain = r'[^<>"{};#/]*+'
+    """A regex for `<...>` with no brace, comment, directive or `!instances` in it, at most `depth` deep."""
+    plain = r'[^<>"{};#/!]*+'
     inner = f"|{_arguments(depth - 1)}" if depth > 1 else ""
-    return rf"<{plain}(?:(?:{_STRING}{inner}){plain})*>"
+    return rf"<{plain}(?:(?:{_STRING}|!(?!instances){inner}){plain})*>"
 
 
 _PARENT = rf"\s*+(?:{_arguments(4)}\s*+)?"

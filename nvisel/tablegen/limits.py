@@ -6,6 +6,10 @@ seconds.
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from nvisel.tablegen.faults import Fault
 
 INCLUDE_DEPTH = 100
@@ -30,6 +34,17 @@ TOO_DEEP = "this is nested too deeply, or is defined in terms of itself without 
 _SMALL = 64
 _ELEMENTS_A_STEP = 4
 _CHARACTERS_A_STEP = 64
+
+
+@contextmanager
+def deep_stack() -> Iterator[None]:
+    """Allow STACK_FRAMES while records are read or evaluated."""
+    before = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(before, STACK_FRAMES))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(before)
 
 
 def check_list(length: int) -> None:

@@ -8,16 +8,13 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 from nvisel.tablegen import limits, regexes
 from nvisel.tablegen.faults import Fault, Unresolved
-from nvisel.tablegen.printer import brief, show, show_record
+from nvisel.tablegen.printer import brief, show
 from nvisel.tablegen.types import BIT, DAG, INT, STRING, BitsType, ListType, Type
 from nvisel.tablegen.values import Bits, Code, Dag, Record, Symbol
-
-if TYPE_CHECKING:
-    from nvisel.tablegen.records import Def
 
 INT_MAX = (1 << 63) - 1
 _MASK = (1 << 64) - 1
@@ -98,7 +95,7 @@ def convert(value: Any, wanted: Type) -> Any:
 def has_type(value: Any, wanted: Type) -> bool:
     """Whether a value's own type converts to another."""
     if isinstance(value, Record):
-        return cast("Def", value).shape.type.is_a(wanted)
+        return value.type.is_a(wanted)
     if isinstance(value, str):
         return wanted is STRING
     if type(value) is Bits:
@@ -151,10 +148,6 @@ ARITHMETIC = {
     "!sra": _arithmetic(lambda value, count: value >> (count & 63)),
     "!srl": _arithmetic(lambda value, count: (value & _MASK) >> (count & 63)),
 }
-
-
-def logical_not(value: Any) -> int:
-    return 0 if to_int(value) else 1
 
 
 def log_two(value: Any) -> int:
@@ -260,11 +253,7 @@ def match(text: Any, regex: Any) -> int:
 
 
 def represent(value: Any) -> str:
-    return show_record(value) if isinstance(value, Record) else show(value)
-
-
-def initialized(value: Any) -> int:
-    return 0 if value is None else 1
+    return value.text() if isinstance(value, Record) else show(value)
 
 
 # Lists
@@ -276,10 +265,6 @@ def size(value: Any) -> int:
     if type(value) is Dag:
         return len(value.args)
     return len(value if to_string(value).isascii() else _bytes(value))
-
-
-def empty(value: Any) -> int:
-    return 0 if size(value) else 1
 
 
 def head(elements: Any) -> Any:

@@ -10,7 +10,8 @@ from collections.abc import Callable
 from functools import partial
 
 from nvisel.tablegen import limits
-from nvisel.tablegen.environment import Table
+from nvisel.tablegen.cursor import Globals
+from nvisel.tablegen.environment import Expression, Table
 from nvisel.tablegen.expansion import (
     Amendment,
     CheckStatement,
@@ -23,24 +24,16 @@ from nvisel.tablegen.expansion import (
     Statement,
     run_top_level,
 )
-from nvisel.tablegen.expressions import (
-    Expression,
-    FieldReference,
-    LoopVariable,
-    coerce_for_field,
-    concatenate,
-    variable,
-)
+from nvisel.tablegen.expressions import FieldReference, LoopVariable, coerce_for_field, concatenate, variable
 from nvisel.tablegen.extensions import join_to_field
 from nvisel.tablegen.faults import Fault, suggestion
 from nvisel.tablegen.layout import Check, Class, Layout, Let, Parameter, Shape, Template
 from nvisel.tablegen.lexer import END, def_head, is_whole_def
 from nvisel.tablegen.operators import is_complete
-from nvisel.tablegen.records import RECORD_NAME, Def, Keeper
+from nvisel.tablegen.records import RECORD_NAME, Def, Keeper, UnparsedDef
 from nvisel.tablegen.suffixes import parse_range, parse_ranges
 from nvisel.tablegen.types import INT, STRING, UNSET, BitsType, ListType, RecordType, bits_type
-from nvisel.tablegen.unparsed import UnparsedDef
-from nvisel.tablegen.value_parser import Globals, ValueParser
+from nvisel.tablegen.value_parser import ValueParser
 
 
 class Parser(ValueParser):
@@ -247,10 +240,10 @@ class Parser(ValueParser):
         place = self.position
         name = self._parse_name()
         statement_name = name or self.keeper.anonymous_name()
-        layout = self.parse_def_body(name.value if name else None)
+        layout = self._parse_def_body(name.value if name else None)
         self._add(DefStatement(statement_name, layout, place if name else place - 1))
 
-    def parse_def_body(self, name: str | None) -> Layout:
+    def _parse_def_body(self, name: str | None) -> Layout:
         layout = Layout(self.keeper.empty_shape)
         self.own_name = name
         self._parse_record(layout)
@@ -263,11 +256,19 @@ class Parser(ValueParser):
         name, *parents = def_head(self.texts[place])
         shape = None if self.block is not None or name in self.locals else self._shape_of(parents, place)
         if shape:
-            self.keeper.add(UnparsedDef(self, name, shape, place))
+            record = UnparsedDef(self.keeper, name, shape, place, False)
+            record.parse = partial(self._parse_later, self.locals, self.lets)
+            self.keeper.add(record)
         else:
             self.position = self.keeper.tokens.split(place)
             self._parse_def()
             self.position = place + 1
+
+    def _parse_later(self, variables: dict[str, Expression], lets: tuple[Let, ...], record: Def) -> Layout:
+        """Parse a whole `def` with what stood around it. It sees only earlier records."""
+        parser = Parser(self.keeper, self.globals, self.keeper.tokens.split(record.place) + 1)
+        parser.locals, parser.lets, parser.now = variables, lets, record.id
+        return parser._parse_def_body(record.name)
 
     def _shape_of(self, parents: list[str], place: int) -> Shape | None:
         shape = self.keeper.empty_shape

@@ -73,15 +73,3 @@ def brief(value: Any) -> str:
     else:
         text = "".join(piece[: _BRIEF_LENGTH + 1] for piece in islice(_pieces(value), _BRIEF_LENGTH))
     return text if len(text) <= _BRIEF_LENGTH else text[: _BRIEF_LENGTH - 3] + "..."
-
-
-def show_record(record: Any) -> str:
-    """A record with its classes and its fields."""
-    shape = record.shape
-    lines = [record.name + " {" + ("\t// " + " ".join(shape.class_names) if shape.ancestors else "")]
-    for field in sorted(shape.types, key=lambda field: field not in shape.loose):
-        value = record.resolve(field)
-        keyword = "field " if field in shape.loose else ""
-        field_type = "code" if type(value) is Code else shape.types[field]
-        lines.append(f"  {keyword}{field_type} {field} = {show(value)};")
-    return "\n".join(lines) + "\n}\n"

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterable
 
 from nvisel.tablegen import limits
+from nvisel.tablegen.cursor import Globals
 from nvisel.tablegen.faults import Fault
 from nvisel.tablegen.lexer import Tokens
 from nvisel.tablegen.parser import Parser
 from nvisel.tablegen.records import Keeper, Report
-from nvisel.tablegen.value_parser import Globals
 
 
+@limits.deep_stack()
 def read_records(
     path: str | os.PathLike[str],
     include_dirs: Iterable[str | os.PathLike[str]] = (),
@@ -22,12 +22,10 @@ def read_records(
     report: Report | None = None,
 ) -> Keeper:
     """Read a file. If `strict`, evaluate all of it now. `report` gets the note of each `dump`."""
-    # The limit stays raised, because fields are evaluated after this returns.
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.STACK_FRAMES))
     folders = [os.fspath(folder) for folder in include_dirs]
     tokens = Tokens(os.fspath(path), folders, defines, whole_defs=not strict)
     # `!instances` sees the records that fields make, so none of those can wait.
-    strict = strict or any("!instances" in source.text for source in tokens.sources.values())
+    strict = strict or "!instances" in tokens.texts
     keeper = Keeper(tokens, strict, report)
     try:
         Parser(keeper, Globals(), 0).parse_file()

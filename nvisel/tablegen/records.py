@@ -13,15 +13,15 @@ from typing import Any
 
 from nvisel.diagnostics import Diagnostic, NviselError, Span, error, note
 from nvisel.tablegen import limits, regexes
-from nvisel.tablegen.environment import NO_LOOPS, Environment, Key, Outermost
-from nvisel.tablegen.expressions import Expression, PatchedBits
+from nvisel.tablegen.environment import NO_LOOPS, Environment, Expression, Key, Outermost
+from nvisel.tablegen.expressions import PatchedBits
 from nvisel.tablegen.faults import Fault, NotYet, Unresolved
 from nvisel.tablegen.layout import Check, Class, Layout, Shape
 from nvisel.tablegen.lexer import Tokens
 from nvisel.tablegen.operators import represent, to_int, to_string
 from nvisel.tablegen.printer import show
 from nvisel.tablegen.types import STRING, BitsType, RecordType, Type
-from nvisel.tablegen.values import UNRESOLVED, Bits, Code, Record, Records
+from nvisel.tablegen.values import UNRESOLVED, Bits, Code, Record
 
 Report = Callable[[Diagnostic], None]
 
@@ -33,7 +33,7 @@ _STEPS_AN_INSTANCE = 16
 
 
 class Def(Record):
-    __slots__ = ("_reference", "fields", "is_anonymous", "keeper", "now", "place", "shape")
+    __slots__ = ("fields", "id", "is_anonymous", "keeper", "now", "place", "shape")
 
     fields: Environment
     now: int
@@ -42,10 +42,11 @@ class Def(Record):
         self.keeper = keeper
         self.name = name
         self.id = self.now = keeper.count
+        """Grows in the order in which LLVM creates records."""
         self.shape = shape
+        self.type = shape.type
         self.place = place
         self.is_anonymous = is_anonymous
-        self._reference: Expression | None = None
         keeper.count += 1
         if keeper.count > limits.RECORDS:
             raise Fault(f"the description has over {limits.RECORDS:,} records", place)
@@ -58,33 +59,28 @@ class Def(Record):
         fields.observer = self
         fields.loop_variables = loop_variables
 
-    def reference(self) -> Expression:
-        if self._reference is None:
-            self._reference = Expression(self.shape.type, self)
-        return self._reference
-
     @property
     def span(self) -> Span:
         return self.keeper.tokens.span(self.place)
 
     @property
-    def trail(self) -> tuple[Diagnostic, ...]:
-        return self.fields.parent.trail(self.keeper.tokens)
+    def trail(self) -> list[Diagnostic]:
+        return self.keeper.trail(self.fields.parent)
 
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return self.shape.class_names
+    def text(self) -> str:
+        shape = self.shape
+        lines = [self.name + " {" + ("\t// " + " ".join(shape.class_names) if shape.ancestors else "")]
+        for field in sorted(shape.types, key=lambda field: field not in shape.loose):
+            value = self.resolve(field)
+            keyword = "field " if field in shape.loose else ""
+            field_type = "code" if type(value) is Code else shape.types[field]
+            lines.append(f"  {keyword}{field_type} {field} = {show(value)};")
+        return "\n".join(lines) + "\n}\n"
 
-    @property
-    def field_names(self) -> tuple[str, ...]:
-        return tuple(self.shape.types)
-
-    def isa(self, class_name: str) -> bool:
-        return class_name in self.shape.ancestors
-
-    def get(self, field: str, default: Any = None) -> Any:
+    def get(self, field: str) -> Any:
+        """A field's value, or None if it is unset or the record has no such field."""
         if field not in self.shape.types:
-            return default
+            return None
         try:
             fields = self.fields
             source = fields.own.get(field) or fields.inherited[field]
@@ -94,11 +90,6 @@ class Def(Record):
         except RecursionError:
             raise self.keeper.diagnose(Fault(limits.TOO_DEEP, self.place)) from None
         return str(value) if type(value) is Code else value
-
-    def __getitem__(self, field: str) -> Any:
-        if field not in self.shape.types:
-            raise error(f"'{self.name}' has no field '{field}'", self.span, self.trail)
-        return self.get(field)
 
     def resolve(self, field: str) -> Any:
         """A field's value, or a symbol if it has none and LLVM lets that pass."""
@@ -127,6 +118,26 @@ class Def(Record):
             self.resolve(field)
 
 
+class UnparsedDef(Def):
+    """A record of which only the name and the classes are known, until a field is first wanted."""
+
+    __slots__ = ("parse",)
+
+    parse: Callable[[UnparsedDef], Layout]
+
+    @property
+    def span(self) -> Span:
+        source, start, _ = super().span
+        start = source.text.index(self.name, start + len("def"))
+        return Span(source, start, start + len(self.name))
+
+    def __getattr__(self, attribute: str) -> Any:
+        if attribute != "fields":
+            raise AttributeError(attribute)
+        self.bind(self.parse(self), Outermost(self.id))
+        return self.fields
+
+
 def _record_name(fields: Environment) -> str:
     if not isinstance(fields.observer, Def):
         raise Unresolved("NAME has no value outside a record")
@@ -137,47 +148,26 @@ RECORD_NAME = Expression(STRING, None, _record_name)
 """What `NAME` means in a class."""
 
 
-class Keeper(Records):
+class Keeper:
     """The state of one load."""
 
     def __init__(self, tokens: Tokens, is_strict: bool, report: Report | None) -> None:
         self.records: dict[str, Def] = {}
         """The records of `def` statements."""
-        super().__init__(self.records, tuple(tokens.sources.values()), tuple(tokens.absent))
         self.tokens = tokens
         self.is_strict = is_strict
-        self._report = report or self._keep_message
+        self._report = report
         self.budget = limits.Budget()
         self.count = 0
         self.empty_shape = Shape()
         self.classes: dict[str, Class] = {}
         self.instances: dict[str, Def] = {}
         """The records that `Class<...>` has made as a value."""
-        self.instantiated: set[Class] = set()
-        """The classes of which unread fields may make more."""
         self.asking: set[Layout | None] = set()
         """The classes that use `!exists`."""
         self.defsets: list[tuple[Type, list[Def], int]] = []
         self._memos: dict[tuple[Class, tuple[Key, ...]], dict[tuple[Any, ...], Def]] = {}
         self._anonymous_count = 0
-
-    def _keep_message(self, message: Diagnostic) -> None:
-        self.budget.spend(len(self.messages) // 64)
-        self.messages += (message,)
-
-    def derived(self, class_name: str) -> list[Record]:
-        if any(class_name in (each.name, *each.layout.shape.ancestors) for each in self.instantiated):
-            self._force_everything()
-        found: list[Record] = [each for each in self.records.values() if class_name in each.shape.ancestors]
-        found += [each for each in self.instances.values() if class_name in each.shape.ancestors]
-        return sorted(found, key=lambda record: record.id)
-
-    def _force_everything(self) -> None:
-        self.is_strict = True
-        self.instantiated.clear()
-        for record in [*self.records.values(), *self.instances.values()]:
-            for field in record.shape.types:
-                record[field]
 
     def anonymous_name(self) -> str:
         self._anonymous_count += 1
@@ -194,7 +184,7 @@ class Keeper(Records):
         for check in record.shape.checks:
             self.check(check, record.fields)
         for element_type, members, place in self.defsets:
-            if not record.shape.type.is_a(element_type):
+            if not record.type.is_a(element_type):
                 message = f"'{record.name}' is not a '{element_type}', so it cannot join the defset"
                 raise Fault(message, record.place, ("the defset is here", place))
             members.append(record)
@@ -205,8 +195,6 @@ class Keeper(Records):
         if not self.asking.isdisjoint([template.layout, *lineage]):
             # An instance keeps the answer of its first user, so from here on users must come in order.
             self.is_strict = True
-        if not self.is_strict:
-            self.instantiated.add(template)
 
     def instantiator(self, template: Class, keys: tuple[Key, ...], place: int) -> Callable[..., Def]:
         """The function from the values of some template arguments to the one record that has them."""
@@ -250,7 +238,8 @@ class Keeper(Records):
             fault.locate(check.place)
             fault.frames = [*cause.frames, (environment, None)]
             raise fault from None
-        self._report(note(text, self.tokens.span(check.place)))
+        if self._report:
+            self._report(note(text, self.tokens.span(check.place)))
 
     def find(self, name: str, environment: Environment) -> Def | None:
         """The record of this name, if LLVM would already have it when it evaluated something here."""
@@ -263,15 +252,15 @@ class Keeper(Records):
         record = self.find(to_string(name), environment)
         if record is None:
             raise (Fault if environment.observer else NotYet)(f"record '{name}' is not defined yet")
-        if not record.shape.type.is_a(wanted):
-            raise Fault(f"record '{name}' has type '{record.shape.type}', not '{wanted}'")
+        if not record.type.is_a(wanted):
+            raise Fault(f"record '{name}' has type '{record.type}', not '{wanted}'")
         return record
 
     def exists(self, wanted: Type, name: Any, environment: Environment) -> int:
         if environment.observer is None:
             raise NotYet("!exists has no answer outside a record")
         record = self.find(to_string(name), environment)
-        return int(record is not None and record.shape.type.is_a(wanted))
+        return int(record is not None and record.type.is_a(wanted))
 
     def matching(self, wanted: Type, regex: Any, environment: Environment) -> tuple[Def, ...]:
         """What `!instances` gives. A load that uses it is strict, so all earlier records exist."""
@@ -286,12 +275,19 @@ class Keeper(Records):
         matches = regexes.search(to_string(regex), [record.name for record in found])
         return tuple(sorted(compress(found, matches), key=_natural_order))
 
+    def trail(self, scope: Environment) -> list[Diagnostic]:
+        """A note for each `foreach` and `defm` that made a scope, innermost first."""
+        return [
+            note(each.origin.describe(each), self.tokens.span(each.origin.place)) for each in scope.scopes()
+        ]
+
     def diagnose(self, fault: Fault) -> NviselError:
         """The fault, with a note for each record and each instantiation that led to it."""
         notes = [note(fault.note[0], self.tokens.span(fault.note[1]))] if fault.note else []
         fields: dict[Def, str] = {}
         scope: Environment | None = None
         for environment, key in fault.frames:
+            assert isinstance(environment, Environment)
             record = environment.observer
             if isinstance(record, Def) and environment is record.fields:
                 fields[record] = f"field '{key}' of " if isinstance(key, str) else fields.get(record, "")
@@ -304,13 +300,13 @@ class Keeper(Records):
         if len(notes) > _MOST_NOTES:
             del notes[_MOST_NOTES // 2 : -_MOST_NOTES // 2]
         if scope is not None:
-            notes += scope.trail(self.tokens)[:_MOST_NOTES]
+            notes += self.trail(scope)[:_MOST_NOTES]
         return error(fault.message, None if fault.place is None else self.tokens.span(fault.place), notes)
 
     def _title(self, record: Def) -> str:
         if record.name in self.instances:
-            return f"this instance of '{record.shape.type}'"
-        return "this anonymous record" if record.is_anonymous else f"'{show(record)}'"
+            return f"this instance of '{record.type}'"
+        return "this anonymous record" if record.is_anonymous else f"'{record}'"
 
 
 def _natural_order(record: Def) -> list[str | tuple[int, str]]:

@@ -4,27 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nvisel.tablegen import operators
-from nvisel.tablegen.cursor import is_number, number_value
-from nvisel.tablegen.environment import Environment
-from nvisel.tablegen.expressions import Expression, FieldReference, apply, fold, gather
+from nvisel.tablegen.cursor import Cursor, is_number, number_value
+from nvisel.tablegen.environment import Environment, Expression
+from nvisel.tablegen.expressions import FieldReference, apply, fold, gather
 from nvisel.tablegen.faults import Fault, Unresolved, suggestion
 from nvisel.tablegen.records import Def
 from nvisel.tablegen.types import INT, BitsType, ListType, RecordType, bits_type
 
-if TYPE_CHECKING:
-    from nvisel.tablegen.value_parser import ValueParser
 
-
-def _parse_field_access(parser: ValueParser, value: Expression) -> Expression:
+def _parse_field_access(parser: Cursor, value: Expression) -> Expression:
     place = parser.position
     name = parser.identifier("a field name")
     if isinstance(value.value, Def):
         shapes = [value.value.shape]
     else:
-        shapes = [each.layout.shape for each in value.type.classes] if type(value.type) is RecordType else []
+        classes = value.type.classes if type(value.type) is RecordType else ()
+        shapes = [parser.keeper.classes[each.name].layout.shape for each in classes]
     for shape in shapes:
         if found := shape.types.get(name):
             break
@@ -45,7 +43,7 @@ def _parse_field_access(parser: ValueParser, value: Expression) -> Expression:
     return access if value.run else fold(access, parser.no_variables())
 
 
-def _parse_bit_slice(parser: ValueParser, value: Expression) -> Expression:
+def _parse_bit_slice(parser: Cursor, value: Expression) -> Expression:
     place = parser.position - 1
     positions = parse_ranges(parser, "}")[::-1]
     width = value.type.width if type(value.type) is BitsType else 0
@@ -59,7 +57,7 @@ def _parse_bit_slice(parser: ValueParser, value: Expression) -> Expression:
 
 
 # Slices ::= Slice ("," Slice)* ","?      Slice ::= Value (("..." | "-") Value)?
-def _parse_list_slice(parser: ValueParser, value: Expression) -> Expression:
+def _parse_list_slice(parser: Cursor, value: Expression) -> Expression:
     place = parser.position - 1
     if type(value.type) is not ListType:
         raise Fault(f"expected a list before '[', found {value.describe()}", place)
@@ -82,7 +80,7 @@ def _parse_list_slice(parser: ValueParser, value: Expression) -> Expression:
     return parser.apply_growing(operators.slice_list, [value, indices], value.type, place)
 
 
-def _parse_range_end(parser: ValueParser) -> Expression | None:
+def _parse_range_end(parser: Cursor) -> Expression | None:
     token = parser.texts[parser.position]
     if token in ("...", "-"):
         parser.position += 1
@@ -97,7 +95,7 @@ def _parse_range_end(parser: ValueParser) -> Expression | None:
     return None
 
 
-def parse_range(parser: ValueParser, first: Expression, place: int) -> tuple[int, ...]:
+def parse_range(parser: Cursor, first: Expression, place: int) -> tuple[int, ...]:
     """The rest of a range of constants, whose first value has been read."""
     last = _parse_range_end(parser) or first
     if first.type is not INT or first.run or last.run:
@@ -114,7 +112,7 @@ def parse_range(parser: ValueParser, first: Expression, place: int) -> tuple[int
 
 
 # RangeList ::= Range ("," Range)*      Range ::= Value (("..." | "-") Value)?
-def parse_ranges(parser: ValueParser, closer: str) -> list[int]:
+def parse_ranges(parser: Cursor, closer: str) -> list[int]:
     numbers: list[int] = []
     while not numbers or parser.accept(","):
         place = parser.position
@@ -123,7 +121,7 @@ def parse_ranges(parser: ValueParser, closer: str) -> list[int]:
     return numbers
 
 
-SUFFIXES: dict[str, Callable[[ValueParser, Expression], Expression]] = {
+SUFFIXES: dict[str, Callable[[Cursor, Expression], Expression]] = {
     ".": _parse_field_access,
     "{": _parse_bit_slice,
     "[": _parse_list_slice,

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-if TYPE_CHECKING:
-    from nvisel.tablegen.layout import Class
+
+class NamedClass(Protocol):
+    """What a type needs of a class."""
+
+    name: str
+    joint_types: dict[tuple[NamedClass, ...], RecordType]
+
+    def lineage(self) -> tuple[Sequence[NamedClass], frozenset[str]]:
+        """Its parents, and the names of all its ancestors."""
 
 
 class Type:
@@ -72,7 +79,7 @@ class RecordType(Type):
 
     __slots__ = ("_supertypes", "classes", "common")
 
-    def __init__(self, classes: tuple[Class, ...]) -> None:
+    def __init__(self, classes: tuple[NamedClass, ...]) -> None:
         super().__init__("record")
         self.classes = classes
         self.common: dict[RecordType, RecordType] = {}
@@ -83,8 +90,8 @@ class RecordType(Type):
         names = ", ".join(each.name for each in self.classes)
         return names if len(self.classes) == 1 else f"{{{names}}}"
 
-    def derives_from(self, base: Class) -> bool:
-        return any(each is base or base.name in each.layout.shape.ancestors for each in self.classes)
+    def derives_from(self, base: NamedClass) -> bool:
+        return any(each is base or base.name in each.lineage()[1] for each in self.classes)
 
     def is_a(self, other: Type) -> bool:
         if other in self._supertypes:
@@ -114,7 +121,7 @@ def bits_type(width: int) -> BitsType:
     return BitsType(width)
 
 
-def record_type(classes: Iterable[Class]) -> RecordType:
+def record_type(classes: Iterable[NamedClass]) -> RecordType:
     ordered = tuple(sorted(set(classes), key=lambda each: each.name))
     if not ordered:
         return ANY_RECORD
@@ -148,6 +155,6 @@ def _common_record_type(left: RecordType, right: RecordType) -> RecordType:
             shared.append(candidate)
         elif candidate not in seen:
             seen.add(candidate)
-            pending += candidate.layout.shape.parents
+            pending += candidate.lineage()[0]
     left.common[right] = found = record_type(shared)
     return found

@@ -11,12 +11,10 @@ from typing import Any
 
 from nvisel.tablegen import limits, operators
 from nvisel.tablegen.bang import parse_operator
-from nvisel.tablegen.cursor import RESERVED, Cursor, is_identifier, is_number, number_value
-from nvisel.tablegen.environment import Environment, Outermost, Table
-from nvisel.tablegen.expansion import Multiclass
+from nvisel.tablegen.cursor import RESERVED, Cursor, Globals, is_identifier, is_number, number_value
+from nvisel.tablegen.environment import Expression, Table
 from nvisel.tablegen.expressions import (
     UNSET_VALUE,
-    Expression,
     FieldReference,
     ListLiteral,
     apply,
@@ -25,9 +23,9 @@ from nvisel.tablegen.expressions import (
     gather,
 )
 from nvisel.tablegen.faults import Fault, suggestion
-from nvisel.tablegen.layout import Class, Layout, Template
+from nvisel.tablegen.layout import Template
 from nvisel.tablegen.lexer import END
-from nvisel.tablegen.records import NEVER, Keeper
+from nvisel.tablegen.records import Keeper
 from nvisel.tablegen.suffixes import SUFFIXES
 from nvisel.tablegen.types import (
     BIT,
@@ -43,83 +41,19 @@ from nvisel.tablegen.types import (
 )
 from nvisel.tablegen.values import Bits, Code, Dag
 
-_SIMPLE_TYPES = {"bit": BIT, "int": INT, "string": STRING, "code": STRING, "dag": DAG}
 _CONTINUES_VALUE = frozenset([*SUFFIXES, "#"])
 _ENDS_PASTE = frozenset(":;{")
 _DAG_OPERATOR_STARTS = frozenset(["!cast", "!getdagop", "!getop", "?", "["])
 
 
-class Globals:
-    """The names that are visible everywhere, other than those of classes and records."""
-
-    def __init__(self) -> None:
-        self.variables: dict[str, Expression] = {}
-        self.types: dict[str, Type] = dict(_SIMPLE_TYPES)
-        self.multiclasses: dict[str, Multiclass] = {}
-        self.literals = {"true": Expression(INT, 1), "false": Expression(INT, 0), "?": UNSET_VALUE}
-        """Tokens that always mean the same value. Numbers join them as they are met."""
-
-
 class ValueParser(Cursor):
     def __init__(self, keeper: Keeper, names: Globals, position: int) -> None:
-        super().__init__(keeper.tokens.texts, position)
-        self.keeper = keeper
-        self.globals = names
-        self.locals: dict[str, Expression] = {}
-        """Never changed in place, so that leaving a scope is one assignment."""
-        self.iterators: frozenset[str] = frozenset()
-        """The variables of the enclosing `!foreach`, `!filter` and `!foldl`."""
-        self.layout: Layout | None = None
-        """The record or class whose fields are visible."""
+        super().__init__(keeper, names, position)
         self.own_name: str | None = None
         """The name by which a `def` may refer to itself."""
-        self.now = NEVER
-        """The id of the first record that cannot be named."""
         self.prefixed: set[Expression] = set()
         """A multiclass's `NAME`, and the `defvar`s that use it."""
         self.uses_prefix = False
-
-    def no_variables(self) -> Environment:
-        """An environment in which to try for a constant."""
-        return Outermost(self.now)
-
-    # Type ::= "bit" | "int" | "string" | "code" | "dag" | "bits" "<" Int ">" | "list" "<" Type ">" | Name
-    def parse_type(self) -> Type:
-        token = self.texts[self.position]
-        if token in self.globals.types:
-            self.position += 1
-            return self.globals.types[token]
-        if token not in ("bits", "list"):
-            return self.parse_class_name("a type").type
-        self.position += 1
-        self.expect("<")
-        found = self.parse_type().list() if token == "list" else bits_type(self._parse_width())
-        self.expect(">")
-        return found
-
-    def _parse_width(self) -> int:
-        token = self.texts[self.position]
-        if not is_number(token) or token.startswith("0b"):
-            raise self.unexpected("a number of bits")
-        width = number_value(token, self.position)
-        if not 0 <= width <= limits.BITS_WIDTH:
-            raise Fault(f"the number of bits must be in 0...{limits.BITS_WIDTH:,}", self.position)
-        self.position += 1
-        return width
-
-    def parse_class_name(self, what: str = "a class name") -> Class:
-        found = self.keeper.classes.get(self.texts[self.position])
-        if found is None:
-            name = self.identifier(what)
-            is_multiclass = name in self.globals.multiclasses
-            hint = (
-                "; it is a multiclass, so use 'defm'"
-                if is_multiclass
-                else suggestion(name, self.keeper.classes)
-            )
-            raise Fault(f"there is no class '{name}'{hint}", self.position - 1)
-        self.position += 1
-        return found
 
     # Value ::= SimpleValue ("{" RangeList "}" | "[" Slices "]" | "." Name | "#" Value?)*
     def parse_value(
@@ -161,7 +95,7 @@ class ValueParser(Cursor):
         if not as_name:
             record = self.keeper.records.get(name)
             if record and record.id < self.now:
-                return record.reference()
+                return Expression(record.type, record)
             found = self.globals.variables.get(name)
             if found:
                 return found
@@ -170,8 +104,8 @@ class ValueParser(Cursor):
             raise self.unexpected("a value")
         if as_name:
             return Expression(STRING, name)
-        if name in self.keeper.instances:
-            return self.keeper.instances[name].reference()
+        if record := self.keeper.instances.get(name):
+            return Expression(record.type, record)
         if self.layout and name == self.own_name:
             own_type = self.layout.shape.type
             return Expression(own_type, None, partial(self.keeper.cast, own_type, name))
@@ -294,7 +228,8 @@ class ValueParser(Cursor):
         values = gather(list(arguments.values()), template.type)
         run_values = values.run
         if run_values is None:
-            return instantiate(values.value, self.no_variables()).reference()
+            record = instantiate(values.value, self.no_variables())
+            return Expression(record.type, record)
         self.keeper.expect_instances(template)
         return Expression(template.type, None, lambda scope: instantiate(run_values(scope), scope))
 
@@ -358,23 +293,6 @@ class ValueParser(Cursor):
         if any(part.type is UNSET for part in parts):
             raise Fault("cannot paste '?'", place)
         return concatenate(parts, self.keeper.budget, place)
-
-    def join_lists(self, lists: list[Expression], joined: Type, place: int) -> Expression:
-        return self.apply_growing(operators.flatten, [gather(lists, joined.list())], joined, place)
-
-    def apply_growing(
-        self, function: Callable[..., Any], operands: list[Expression], result: Type, place: int
-    ) -> Expression:
-        """Apply an operator whose cost grows with its result, and pay for that from the budget."""
-        budget = self.keeper.budget
-        spend = budget.spend_on_string if result is STRING else budget.spend_on_list
-
-        def paid(*values: Any) -> Any:
-            value = function(*values)
-            spend(len(value.args if result is DAG else value))
-            return value
-
-        return apply(paid, operands, result, place)
 
 
 def _bits_of(wanted: BitsType, value: Any) -> Any:

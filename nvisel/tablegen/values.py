@@ -1,15 +1,14 @@
 """The values that a TableGen field can hold, as Python sees them.
 
 A `bit` or an `int` is an int, a `string` or `code` is a str, a `list` is a tuple and `?` is None.
-Bits, dags and records are the classes here. Values are immutable. Nothing here needs the parser.
+Bits, dags and records are the classes here. Values are immutable.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
-from nvisel.diagnostics import Diagnostic, Source, Span
+from nvisel.tablegen.types import RecordType
 
 
 class Code(str):
@@ -92,72 +91,18 @@ class Dag:
         self._hash = self._hash or hash((self.operator, self.args, self.names))
         return self._hash
 
-    def __repr__(self) -> str:
-        from nvisel.tablegen.printer import show
-
-        return show(self)
-
 
 class Record:
-    """A `def`. Records are equal only when they are the same object.
+    """What operators need of a `def`. Records are equal only when they are the same object."""
 
-    A subclass sets `name` and `id` and supplies the rest.
-    """
-
-    __slots__ = ("id", "name")
+    __slots__ = ("name", "type")
 
     name: str
-    id: int
-    """Grows in the order in which LLVM creates records."""
+    type: RecordType
 
-    @property
-    def span(self) -> Span | None:
-        """Where the `def` is written."""
+    def text(self) -> str:
+        """The record with its classes and its fields, as llvm-tblgen prints it."""
         raise NotImplementedError
-
-    @property
-    def trail(self) -> tuple[Diagnostic, ...]:
-        """A note for each `foreach` and `defm` that made the record, innermost first."""
-        raise NotImplementedError
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        """Every class that the record derives from, bases first."""
-        raise NotImplementedError
-
-    @property
-    def field_names(self) -> tuple[str, ...]:
-        raise NotImplementedError
-
-    def isa(self, class_name: str) -> bool:
-        return class_name in self.classes
-
-    def __getitem__(self, field: str) -> Any:
-        """A field's value. Asking for a field that the record lacks is an error placed at the record."""
-        raise NotImplementedError
-
-    def get(self, field: str, default: Any = None) -> Any:
-        """A field's value, or `default` if the record has no such field."""
-        return self[field] if field in self.field_names else default
 
     def __repr__(self) -> str:
         return self.name
-
-
-class Records:
-    """All that a TableGen file defines."""
-
-    def __init__(
-        self, defs: Mapping[str, Record], sources: tuple[Source, ...], absent: tuple[str, ...] = ()
-    ) -> None:
-        self.defs = defs
-        """The records of `def` statements by name, in order of definition."""
-        self.sources = sources
-        """Every file that was read."""
-        self.absent = absent
-        """Every path at which an include looked and found no file."""
-        self.messages: tuple[Diagnostic, ...] = ()
-        """The note of each `dump` that has run."""
-
-    def derived(self, class_name: str) -> list[Record]:
-        return [record for record in self.defs.values() if record.isa(class_name)]

@@ -4,7 +4,7 @@ Each answer is worked out on first use and kept. A faulty record is an error onl
 """
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from nvisel.caching import Caches
 from nvisel.diagnostics import Source, Span
@@ -13,7 +13,7 @@ from nvisel.target.instructions import build_instruction
 from nvisel.target.intrinsics import Intrinsic
 from nvisel.target.model import Instruction, Pattern, RegisterClass
 from nvisel.target.patterns import RootPatterns, build_patterns
-from nvisel.target.store.frozen import KINDS, Entry, Frozen, Tables
+from nvisel.target.store.frozen import Entry, Frozen, Tables
 
 _SUBTARGET = ("Subtarget.h", "Subtarget.cpp")
 
@@ -35,14 +35,6 @@ class Processor(NamedTuple):
     span: Span
 
 
-class KeptRecord(NamedTuple):
-    """A field holds an int, a str, a tuple, an Intrinsic or another KeptRecord."""
-
-    name: str
-    span: Span
-    fields: dict[str, Any]
-
-
 class Description:
     def __init__(self, tables: Tables, sources: tuple[Source, ...], cpp: tuple[Source, ...]) -> None:
         self.cpp_sources = cpp
@@ -57,7 +49,7 @@ class Description:
         self.caches: Caches = {}
         self._tables = tables
         self._records = records = Frozen(tables, sources)
-        self._catalog = catalog = Catalog(records)
+        self.catalog = catalog = Catalog(records)
         self._patterns = Memo(lambda root: build_patterns(catalog, root))
         self._instructions = Memo(self._find_instruction)
         self._intrinsics = Memo(self._find_intrinsic)
@@ -84,7 +76,7 @@ class Description:
     def _find_instruction(self, name: str) -> Instruction | None:
         if name not in self._tables.records or self._records[name].kind != "Instruction":
             return None
-        return build_instruction(self._catalog, self._records[name])
+        return build_instruction(self.catalog, self._records[name])
 
     @cached_property
     def intrinsic_names(self) -> tuple[str, ...]:
@@ -100,17 +92,17 @@ class Description:
             name = name.rpartition(".")[0]
         if not name:
             return None
-        intrinsic = self._catalog.intrinsics[self._tables.intrinsics[name]]
+        intrinsic = self.catalog.intrinsics[self._tables.intrinsics[name]]
         return intrinsic if name == called_name or intrinsic.is_overloaded else None
 
     @property
     def unknown_intrinsic_notes(self) -> list[str]:
         """What the description says about the intrinsics that it leaves out."""
-        return [each["Text"] for each in self._listed("UnknownIntrinsicNote")]
+        return [each["Text"] for each in self.listed("UnknownIntrinsicNote")]
 
     @cached_property
     def register_classes(self) -> tuple[RegisterClass, ...]:
-        return tuple([self._catalog.register_classes[name] for name in self._tables.listed["RegisterClass"]])
+        return tuple([self.catalog.register_classes[name] for name in self._tables.listed["RegisterClass"]])
 
     @cached_property
     def _classes_by_type(self) -> dict[str, RegisterClass]:
@@ -131,42 +123,18 @@ class Description:
                 each.span,
                 each.name,
             )
-            for each in self._listed("SubtargetFeature")
+            for each in self.listed("SubtargetFeature")
         }
 
     @cached_property
     def processors(self) -> dict[str, Processor]:
         return {
             each["Name"]: Processor(each["Name"], self._feature_names(each["Features"]), each.span)
-            for each in self._listed("Processor")
+            for each in self.listed("Processor")
         }
 
     def _feature_names(self, records: tuple[str, ...]) -> tuple[str, ...]:
         return tuple([self._records.of_kind(name, "SubtargetFeature")["Name"] for name in records])
 
-    def _listed(self, kind: str) -> list[Entry]:
+    def listed(self, kind: str) -> list[Entry]:
         return [self._records[name] for name in self._tables.listed[kind]]
-
-    @cached_property
-    def _flag_words(self) -> dict[str, list[Entry]]:
-        by_intrinsic: dict[str, list[Entry]] = {}
-        for entry in self._listed("FlagWord"):
-            by_intrinsic.setdefault(entry["Op"], []).append(entry)
-        return by_intrinsic
-
-    def flag_word_records(self, intrinsic: str) -> list[KeptRecord]:
-        """The FlagWord records of the intrinsic with exactly this name."""
-        return list(map(self._kept, self._flag_words.get(self._tables.intrinsics.get(intrinsic, ""), ())))
-
-    def _kept(self, entry: Entry) -> KeptRecord:
-        fields = {}
-        for field, shape in KINDS[entry.kind].items():
-            value = entry[field]
-            if shape == "record":
-                value = self._follow(value)
-            fields[field] = tuple(map(self._follow, value)) if shape == "list of record" else value
-        return KeptRecord(entry.name, entry.span, fields)
-
-    def _follow(self, name: str) -> Intrinsic | KeptRecord:
-        entry = self._records[name]
-        return self._catalog.intrinsics[name] if entry.kind == "Intrinsic" else self._kept(entry)

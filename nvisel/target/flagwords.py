@@ -3,15 +3,14 @@
 Bits that no field covers are reserved, and must be clear.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from nvisel.caching import owned_cache
 from nvisel.diagnostics import Diagnostic, NviselError, Span, error, listed, note
 from nvisel.semantics.valuetypes import bits, is_integer
+from nvisel.target.description import Description
 from nvisel.target.intrinsics import Intrinsic
-
-if TYPE_CHECKING:
-    from nvisel.target.description import Description, KeptRecord
+from nvisel.target.store.frozen import Entry
 
 
 def _bit_range(low: int, width: int) -> str:
@@ -76,13 +75,18 @@ class FlagWord(NamedTuple):
         return error(f"{message}: its {names} {choose} the instruction", span, [self.layout()])
 
 
-def _read(record: "KeptRecord") -> FlagWord:
-    intrinsic, argument = record.fields["Op"], record.fields["Argument"]
+def _read(description: Description, intrinsic: Intrinsic, record: Entry) -> FlagWord:
+    argument = record["Argument"]
     if not 0 <= argument < len(intrinsic.parameters) or not is_integer(intrinsic.parameters[argument].vt):
         raise error(f"{intrinsic.name} has no integer argument {argument}, counting from 0", record.span)
     fields, taken, width = [], 0, bits(intrinsic.parameters[argument].vt)
-    for each in record.fields["Fields"]:
-        field = Field(*[each.fields[name] for name in ("Name", "Low", "Width", "Values")])
+    for each in record["Fields"]:
+        field = Field(
+            *[
+                description.catalog.records.of_kind(each, "FlagField")[name]
+                for name in ("Name", "Low", "Width", "Values")
+            ]
+        )
         if not 0 <= field.low < field.low + field.width <= width:
             raise error(f"the field {field.name} does not lie within the flags' {width} bits", record.span)
         if taken & field.mask:
@@ -91,7 +95,7 @@ def _read(record: "KeptRecord") -> FlagWord:
         fields.append(field)
     if not fields:
         raise error("a FlagWord needs at least one field", record.span)
-    without = record.fields["Without"]
+    without = record["Without"]
     for name in without:
         if not any(name in field.values for field in fields):
             raise error(f"no field of this FlagWord has the value '{name}'", record.span)
@@ -99,13 +103,17 @@ def _read(record: "KeptRecord") -> FlagWord:
 
 
 @owned_cache
-def flag_words(description: "Description", intrinsic: str) -> tuple[FlagWord, ...]:
-    words = map(_read, description.flag_word_records(intrinsic))
+def flag_words(description: Description, name: str) -> tuple[FlagWord, ...]:
+    intrinsic = description.intrinsic(name)
+    if intrinsic is None:
+        return ()
+    records = [each for each in description.listed("FlagWord") if each["Op"] == intrinsic.record]
+    words = [_read(description, intrinsic, record) for record in records]
     return tuple(sorted(words, key=lambda word: word.argument))
 
 
 def not_constant(
-    description: "Description", intrinsic: Intrinsic, argument: int, span: Span | None
+    description: Description, intrinsic: Intrinsic, argument: int, span: Span | None
 ) -> NviselError:
     """The error for a call that passes a variable where the intrinsic wants an immediate."""
     for word in flag_words(description, intrinsic.name):

@@ -42,9 +42,9 @@ def test_records(path, strict):
 @passing
 def test_reading_order_does_not_matter(path):
     records = read_records(path)
-    for record in reversed(records.defs.values()):
-        for field in reversed(record.field_names):
-            record[field]
+    for record in reversed(records.records.values()):
+        for field in reversed(record.shape.types):
+            record.get(field)
     assert named_records(as_text(records)) == expected_records(path)
 
 

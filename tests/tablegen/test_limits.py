@@ -1,5 +1,7 @@
 """Input that would run for ever, or fill the memory, is refused with a place."""
 
+import sys
+
 import pytest
 
 from nvisel.diagnostics import NviselError
@@ -72,17 +74,24 @@ def test_is_refused(text, message, tmp_path, monkeypatch):
 
 def test_endless_recursion_is_refused_when_the_field_is_read(tmp_path):
     (tmp_path / "case.td").write_text(CASES["class recursion"][0])
-    record = read_records(tmp_path / "case.td").defs["a"]
+    record = read_records(tmp_path / "case.td").records["a"]
     with pytest.raises(NviselError, match=limits.TOO_DEEP):
-        record["v"]
+        record.get("v")
 
 
 def test_a_multiclass_that_names_itself_gets_what_it_has_so_far(tmp_path):
     (tmp_path / "case.td").write_text("multiclass M { def a; defm b : M; } defm m : M;")
-    assert list(read_records(tmp_path / "case.td").defs) == ["ma", "mba"]
+    assert list(read_records(tmp_path / "case.td").records) == ["ma", "mba"]
 
 
 def test_deep_but_finite_recursion_works(tmp_path):
     text = "class S<int n> { int v = !if(n, !add(n, S<!sub(n, 1)>.v), 0); } def a : S<200>;"
     (tmp_path / "case.td").write_text(text)
-    assert read_records(tmp_path / "case.td", strict=True).defs["a"]["v"] == 200 * 201 // 2
+    assert read_records(tmp_path / "case.td", strict=True).records["a"].get("v") == 200 * 201 // 2
+
+
+def test_the_recursion_limit_is_restored(tmp_path):
+    before = sys.getrecursionlimit()
+    (tmp_path / "case.td").write_text("def a;")
+    as_json(read_records(tmp_path / "case.td"))
+    assert sys.getrecursionlimit() == before < limits.STACK_FRAMES

@@ -89,7 +89,7 @@ def test_a_changed_header_or_nvisel_is_noticed(tmp_path, folder, builds, monkeyp
         header.write_text(text)
         assert load_description(main, [HERE]).subtarget_sources[0].text == text
     assert len(builds) == 1
-    monkeypatch.setattr(cache, "_code_digest", lambda: b"another version")
+    monkeypatch.setattr(cache, "code_digest", lambda *_: "another version")
     afresh(main)
     assert len(builds) == 2
 

@@ -2,12 +2,13 @@
 
 import pytest
 
-from nvisel import NviselError, Options, compile_ir, tablegen
+from nvisel import NviselError, Options, compile_ir
+from nvisel.tablegen.reader import read_records
 
 
 def fields(tmp_path, text):
     (tmp_path / "t.td").write_text(f"def op;\n{text}")
-    return tablegen.load(str(tmp_path / "t.td")).defs["a"]
+    return read_records(str(tmp_path / "t.td")).records["a"]
 
 
 @pytest.mark.parametrize(
@@ -24,7 +25,9 @@ def fields(tmp_path, text):
     ],
 )
 def test_operators(tmp_path, type, expression, expected):
-    assert fields(tmp_path, f"class C<int n> {{ {type} v = {expression}; }} def a : C<2>;")["v"] == expected
+    assert (
+        fields(tmp_path, f"class C<int n> {{ {type} v = {expression}; }} def a : C<2>;").get("v") == expected
+    )
 
 
 def test_let_appends_and_prepends(tmp_path):
@@ -34,8 +37,8 @@ def test_let_appends_and_prepends(tmp_path):
         multiclass M { let append l = [2] in def "" : C<1> { let prepend s = "a"; let append d = (op 2); } }
         let prepend l = [0], append u = [9], append = 4 in defm a : M;""",
     )
-    assert (record["l"], record["s"], record["d"].args) == ((0, 1, 2), "ab", (1, 2))
-    assert (record["u"], record["append"]) == ((9,), 4)
+    assert (record.get("l"), record.get("s"), record.get("d").args) == ((0, 1, 2), "ab", (1, 2))
+    assert (record.get("u"), record.get("append")) == ((9,), 4)
 
 
 def test_a_number_cannot_be_appended_to(tmp_path):

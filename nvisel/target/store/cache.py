@@ -1,122 +1,74 @@
-"""The cache of frozen descriptions, one file for each main .td file and list of include folders.
+"""Values kept on disk between runs, one file for each key. A value is anything that `marshal` can write.
 
-An entry is used only if nvisel's own code and every input read the same as when it was made, and if no
-file has appeared where an include found none. It is written whole or not at all, and carries a checksum.
-Trouble with the cache is never an error: nvisel then does the work again.
+An entry is written whole or not at all, and carries a checksum. Trouble with the cache is never an error:
+nvisel then does the work again.
 """
 
 import marshal
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import source_hash
-from typing import NamedTuple
+from typing import Any
 
-from nvisel.diagnostics import NviselError, Source
+from nvisel.diagnostics import NviselError
 from nvisel.files import replace_file
-from nvisel.target.store.frozen import Tables
 
 SIZE_LIMIT = 128 << 20
-ENTRY_LIMIT = 256
+ENTRY_LIMIT = 4096
 _PATIENCE = 60.0
 """Seconds to wait for another process that is building the same entry; it may have been suspended."""
 
-_CODE = (
-    "tablegen",
-    "target/store/freeze.py",
-    "target/store/frozen.py",
-    "target/store/cache.py",
-    "diagnostics.py",
-)
-"""All that decides what an entry holds."""
+Key = tuple[str, ...]
 
 
-class Snapshot(NamedTuple):
-    """Frozen records, with the state of the files that they came from."""
-
-    tables: Tables
-    sources: tuple[Source, ...]
-    absent: tuple[str, ...]
-    """Where includes looked and found nothing."""
-
-    def is_current(self) -> bool:
-        texts = [_read(source.name) for source in self.sources]
-        return texts == [source.text for source in self.sources] and not any(map(os.path.isfile, self.absent))
-
-
-def cached(key: tuple[str, ...], build: Callable[[], Snapshot]) -> Snapshot:
-    """The stored snapshot for a key if it is current, or else a new one, which is stored."""
-    if os.environ.get("NVISEL_NO_CACHE", "") not in ("", "0"):
-        return build()
-    folder = os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "nvisel")
-    path = os.path.join(folder, source_hash(ascii((key, _code_digest())).encode()).hex() + ".description")
-    snapshot = _load(path)
-    if snapshot:
-        return snapshot
-    with _turn_to_build(path) as is_shared:
-        snapshot = _load(path) if is_shared else None
-        if not snapshot:
-            snapshot = build()
-            with suppress(OSError, NviselError):
-                _store(path, snapshot)
-                _evict(folder)
-    return snapshot
+def digest(text: str) -> str:
+    return source_hash(text.encode(errors="surrogatepass")).hex()
 
 
 @cache
-def _code_digest() -> bytes:
+def code_digest(*names: str) -> str:
+    """For a key: it changes with Python, and with the named files and folders of nvisel."""
     package = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
     parts = [sys.version.encode()]
-    for name in _CODE:
+    for name in names:
         path = os.path.join(package, name)
-        found = [os.path.join(top, each) for top, _, files in os.walk(path) for each in files]
-        for file in sorted([each for each in (path, *found) if each.endswith(".py")]):
-            with open(file, "rb") as stream:
-                parts.append(source_hash(stream.read()))
-    return source_hash(b"".join(parts))
+        found = [os.path.join(path, each) for each in os.listdir(path)] if os.path.isdir(path) else [path]
+        for file in sorted([each for each in found if each.endswith(".py")]):
+            with open(file, "rb", buffering=0) as stream:
+                parts.append(stream.readall())
+    return source_hash(b"".join(parts)).hex()
 
 
-def _read(path: str) -> str | None:
+def _path(key: Key) -> str:
+    """Where an entry is kept. With the cache turned off, this fails as a cache out of reach would."""
+    if os.environ.get("NVISEL_NO_CACHE", "") not in ("", "0"):
+        raise OSError
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.path.join(home, "nvisel", f"{digest(ascii(key))}.{key[0]}")
+
+
+def load(key: Key) -> Any:
+    """What was saved under a key, or None. The key's first word names the kind of entry."""
     try:
-        return Source.read(path).text
-    except NviselError:
-        return None
-
-
-def _digest(text: str) -> bytes:
-    return source_hash(text.encode(errors="surrogatepass"))
-
-
-def _load(path: str) -> Snapshot | None:
-    try:
-        with open(path, "rb", buffering=0) as stream:
+        with open(_path(key), "rb", buffering=0) as stream:
             checksum, content = stream.read(8), stream.readall()
     except OSError:
         return None
-    if source_hash(content) != checksum:
-        return None
-    digests, absent, length, indexes = marshal.loads(content)
-    sources = []
-    for name, digest in digests:
-        text = _read(name)
-        if text is None or _digest(text) != digest:
-            return None
-        sources.append(Source(name, text))
-    if any(map(os.path.isfile, absent)):
-        return None
     with suppress(OSError):
-        os.utime(path)
-    return Snapshot(Tables(memoryview(content)[len(content) - length :], *indexes), tuple(sources), absent)
+        os.utime(stream.name)
+    return marshal.loads(content) if source_hash(content) == checksum else None
 
 
-def _store(path: str, snapshot: Snapshot) -> None:
-    digests = [(source.name, _digest(source.text)) for source in snapshot.sources]
-    encoded, *indexes = snapshot.tables
-    content = marshal.dumps((digests, snapshot.absent, len(encoded), indexes)) + encoded
-    replace_file(path, source_hash(content) + content)
+def save(key: Key, value: Any) -> None:
+    with suppress(OSError, NviselError):
+        path, content = _path(key), marshal.dumps(value)
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        replace_file(path, source_hash(content) + content)
+        _evict(os.path.dirname(path))
 
 
 def _evict(folder: str) -> None:
@@ -130,15 +82,13 @@ def _evict(folder: str) -> None:
 
 
 @contextmanager
-def _turn_to_build(path: str) -> Iterator[bool]:
-    """Wait while another process builds an entry, and say if the entry is worth another look.
-
-    The lock only saves work, so going on without it is safe.
-    """
+def turn_to_build(key: Key) -> Iterator[None]:
+    """Wait while another process builds an entry. The lock only saves work, so it may fail."""
     lock = None
     with suppress(OSError, ImportError):
         import fcntl
 
+        path = _path(key)
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
         lock = os.open(path + ".lock", os.O_CREAT | os.O_RDWR, 0o600)
         deadline = time.monotonic() + _PATIENCE
@@ -148,7 +98,7 @@ def _turn_to_build(path: str) -> Iterator[bool]:
                 break
             time.sleep(0.01)
     try:
-        yield lock is not None
+        yield
     finally:
         if lock is not None:
             os.close(lock)

@@ -11,7 +11,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from nvisel.diagnostics import Span, error
-from nvisel.tablegen import Bits, Dag, Record, Records
+from nvisel.tablegen.limits import deep_stack
+from nvisel.tablegen.records import Def, Keeper
+from nvisel.tablegen.values import Bits, Dag
 from nvisel.target.store.frozen import (
     DEFAULTS,
     KINDS,
@@ -30,7 +32,8 @@ class _WrongShapeError(Exception):
     """A value is not what its field must hold."""
 
 
-def freeze(records: Records) -> Tables:
+@deep_stack()
+def freeze(records: Keeper) -> Tables:
     return _Freezer(records).tables()
 
 
@@ -60,7 +63,7 @@ def _natural_order(name: str) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 
-def _our_intrinsics(records: list[Record]) -> Iterator[Record]:
+def _our_intrinsics(records: list[Def]) -> Iterator[Def]:
     """Other targets' intrinsics, which are most of LLVM's, are kept only if a pattern names them.
 
     Reading a field costs the parsing of its record, so one record answers for all of `int_x86_...`.
@@ -75,10 +78,10 @@ def _our_intrinsics(records: list[Record]) -> Iterator[Record]:
 
 
 class _Freezer:
-    def __init__(self, records: Records) -> None:
+    def __init__(self, records: Keeper) -> None:
         self.records = records
-        self.source_numbers = {id(source): number for number, source in enumerate(records.sources)}
-        self.queue: list[Record] = []
+        self.source_numbers = {id(each): n for n, each in enumerate(records.tokens.sources.values())}
+        self.queue: list[Def] = []
         self.kinds: dict[str, str] = {}
         """Of each record that is kept."""
         self.kinds_by_classes: dict[tuple[str, ...], str] = {}
@@ -102,8 +105,8 @@ class _Freezer:
         }
 
     def tables(self) -> Tables:
-        by_kind: dict[str, list[Record]] = {kind: [] for kind in KINDS}
-        for record in self.records.defs.values():
+        by_kind: dict[str, list[Def]] = {kind: [] for kind in KINDS}
+        for record in self.records.records.values():
             by_kind[self.kind(record)].append(record)
         for kind in LISTED_KINDS:
             for record in by_kind[kind]:
@@ -111,10 +114,8 @@ class _Freezer:
         patterns = sorted(map(self.keep, by_kind["Pattern"]), key=_natural_order)
         for record in _our_intrinsics(by_kind["Intrinsic"]):
             self.keep(record)
-        encoded, starts = bytearray(), {}
-        for record in self.queue:  # It grows meanwhile, by the records that fields name.
-            starts[record.name] = len(encoded)
-            encoded += self.encode(record)
+        # The queue grows meanwhile, by the records that fields name.
+        encoded = {record.name: self.encode(record) for record in self.queue}
         kept: dict[str, list[str]] = {kind: [] for kind in KINDS}
         for name, kind in self.kinds.items():
             kept[kind].append(name)
@@ -123,8 +124,7 @@ class _Freezer:
         instructions = [record.name for record in sorted(by_kind["Instruction"], key=lambda each: each.id)]
         rules = tuple([name for name in (*instructions, *patterns) if self.source(name)])
         return Tables(
-            memoryview(encoded),
-            starts,
+            encoded,
             listed,
             intrinsics,
             rules,
@@ -133,15 +133,15 @@ class _Freezer:
             tuple(self.notes),
         )
 
-    def kind(self, record: Record) -> str:
-        classes = record.classes
+    def kind(self, record: Def) -> str:
+        classes = record.shape.class_names
         kind = self.kinds_by_classes.get(classes)
         if kind is None:
             kind = self.kinds_by_classes[classes] = next((each for each in KINDS if each in classes), "")
         return kind
 
     def keep(self, record: object) -> str:
-        if not isinstance(record, Record):
+        if not isinstance(record, Def):
             raise _WrongShapeError
         name = record.name
         if name not in self.kinds:
@@ -149,7 +149,7 @@ class _Freezer:
             self.queue.append(record)
         return name
 
-    def encode(self, record: Record) -> bytes:
+    def encode(self, record: Def) -> bytes:
         kind, get = self.kinds[record.name], record.get
         fields = self.fields[record.name] = {}
         for field, shape, default, convert in self.plans[kind]:
@@ -166,7 +166,7 @@ class _Freezer:
         if kind in ("Instruction", "Pattern"):
             notes = [(each.message, each.span and self.place(each.span)) for each in record.trail]
             trail = tuple([self.notes.setdefault(each, len(self.notes)) for each in notes])
-        last_class = record.classes[-1] if record.classes else ""
+        last_class = record.shape.class_names[-1] if record.shape.class_names else ""
         return marshal.dumps((kind, last_class, record.id, self.place(record.span), trail, fields))
 
     def place(self, span: Span | None) -> Place:
@@ -180,7 +180,7 @@ class _Freezer:
             return known[1]
         kinds = self.kinds
         arguments = [
-            each.name if isinstance(each, Record) and each.name in kinds else self.argument(each, depth)
+            each.name if isinstance(each, Def) and each.name in kinds else self.argument(each, depth)
             for each in dag.args
         ]
         names = tuple([name or "" for name in dag.names])
@@ -189,11 +189,11 @@ class _Freezer:
         return frozen
 
     def argument(self, value: object, depth: int) -> Any:
-        if isinstance(value, Record):
+        if isinstance(value, Def):
             return self.keep(value)
         if isinstance(value, Dag):
             return self.dag(value, depth + 1)
-        if isinstance(value, tuple) and all(isinstance(each, Record) for each in value):
+        if isinstance(value, tuple) and all(isinstance(each, Def) for each in value):
             return list(map(self.keep, value))
         number = value.value if isinstance(value, Bits) else value
         if isinstance(number, int):

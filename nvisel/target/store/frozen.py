@@ -161,10 +161,8 @@ _VALUE_TYPE_NAMES = {"OtherVT": "ch", "Other": "ch", "FlagVT": "glue", "Glue": "
 class Tables(NamedTuple):
     """All that is kept of a TableGen file, but for the text of its sources."""
 
-    encoded: memoryview
+    records: dict[str, bytes]
     """Each record's kind, last class, id, place, trail, and the fields that differ from their defaults."""
-    records: dict[str, int]
-    """Where each starts."""
     listed: dict[str, tuple[str, ...]]
     intrinsics: dict[str, str]
     """The record for each name in IR."""
@@ -205,7 +203,7 @@ class Frozen(dict[str, Entry]):
     def __missing__(self, name: str) -> Entry:
         entry = self[name] = Entry()
         entry.kind, entry.last_class, entry.id, place, entry.trail, entry.fields = marshal.loads(
-            self.tables.encoded[self.tables.records[name] :]
+            self.tables.records[name]
         )
         entry.name, entry.span = name, self._span(place)
         return entry

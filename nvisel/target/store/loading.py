@@ -9,18 +9,60 @@ from __future__ import annotations
 import gc
 import os
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from nvisel.diagnostics import Source, error
+from nvisel.diagnostics import NviselError, Source, error
 from nvisel.target.description import Description
-from nvisel.target.store.cache import Snapshot, cached
+from nvisel.target.store import cache
+from nvisel.target.store.frozen import Tables
 
 _CHECKOUT_MAIN = os.path.join("lib", "Target", "NVPTX", "NVPTX.td")
 CPP_FILES = ("Subtarget.h", "Subtarget.cpp", "ISelLowering.cpp", "AsmPrinter.cpp")
 """Their names start as the main file's does."""
 _LIVE_LIMIT = 4
+_CODE = ("tablegen", "target/store", "diagnostics.py")
+"""All that decides what an entry of the cache holds."""
 _live: dict[tuple[str, ...], tuple[Snapshot, Description]] = {}
 
 StrPath = str | os.PathLike[str]
+
+
+class Snapshot(NamedTuple):
+    """Frozen records, with the state of the files that they came from."""
+
+    tables: Tables
+    sources: tuple[Source, ...]
+    absent: tuple[str, ...]
+    """Where includes looked and found nothing."""
+
+
+def _unchanged(digests: dict[str, str], absent: tuple[str, ...]) -> tuple[Source, ...] | None:
+    try:
+        sources = tuple(map(Source.read, digests))
+    except NviselError:
+        return None
+    is_same = [cache.digest(each.text) for each in sources] == list(digests.values())
+    return sources if is_same and not any(map(os.path.isfile, absent)) else None
+
+
+def _stored(key: cache.Key) -> Snapshot | None:
+    digests, absent, tables = cache.load(key) or ({}, (), ())
+    sources = _unchanged(digests, absent)
+    return Snapshot(Tables(*tables), sources, absent) if sources else None
+
+
+def _digests(snapshot: Snapshot) -> dict[str, str]:
+    return {each.name: cache.digest(each.text) for each in snapshot.sources}
+
+
+def _cached(key: cache.Key, main: str, folders: Sequence[str]) -> Snapshot:
+    if snapshot := _stored(key):
+        return snapshot
+    with cache.turn_to_build(key):
+        if not (snapshot := _stored(key)):
+            snapshot = _build(main, folders)
+            cache.save(key, (_digests(snapshot), snapshot.absent, tuple(snapshot.tables)))
+    return snapshot
 
 
 def builtin_target() -> str:
@@ -60,10 +102,10 @@ def load_description(
     if not os.path.isfile(main):  # A pipe can be read only once, so there is nothing to compare it with.
         snapshot = _build(main, folders)
         return Description(snapshot.tables, snapshot.sources, _cpp_sources(snapshot))
-    key = (*paths, *map(os.path.abspath, paths))
+    key = ("description", cache.code_digest(*_CODE), *paths, *map(os.path.abspath, paths))
     snapshot, description = _live.pop(key, None) or (None, None)
-    if not snapshot or not snapshot.is_current():
-        snapshot, description = cached(key, lambda: _build(main, folders)), None
+    if not snapshot or not _unchanged(_digests(snapshot), snapshot.absent):
+        snapshot, description = _cached(key, main, folders), None
     cpp = _cpp_sources(snapshot)
     texts = [each.text for each in cpp]
     if not description or [each.text for each in description.cpp_sources] != texts:
@@ -95,15 +137,15 @@ def _cpp_sources(snapshot: Snapshot) -> tuple[Source, ...]:
 
 
 def _build(main: str, folders: Sequence[str]) -> Snapshot:
-    from nvisel import tablegen
+    from nvisel.tablegen.reader import read_records
     from nvisel.target.store.freeze import freeze
 
     # Nearly all of the millions of objects made here live to the end, so looking for garbage is wasted.
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        records = tablegen.load(main, folders)
-        return Snapshot(freeze(records), records.sources, records.absent)
+        records = read_records(main, folders)
+        return Snapshot(freeze(records), tuple(records.tokens.sources.values()), tuple(records.tokens.absent))
     finally:
         if was_collecting:
             gc.enable()
