@@ -33,7 +33,7 @@ def run(work: Work) -> None:
     def expand(builder: Builder, store: ir.Instruction) -> ir.Value:
         load = copies[store]
         length = ir.ConstantInt(ir.I32, work.layout.store_size(load.type))
-        move(builder, store.operands[1], load.operands[0], length, store.flags | load.flags)
+        move(work, builder, store.operands[1], load.operands[0], length, store.flags | load.flags)
         return REMOVED
 
     erase(copies.values())

@@ -21,13 +21,13 @@ def run(work: Work) -> None:
 
     work.rewrite(
         is_variable,
-        lambda builder, address: _split(builder, address, work.layout),
+        lambda builder, address: _split(builder, address, work),
         "the constant part of this address is added last",
     )
 
 
-def _split(builder: Builder, address: ir.Instruction, layout: ir.DataLayout) -> ir.Value | None:
-    index_type = layout.index_type(address.type)
+def _split(builder: Builder, address: ir.Instruction, work: Work) -> ir.Value | None:
+    layout, index_type = work.layout, work.layout.index_type(address.type)
     steps = {}
     for position, type in enumerate(pointers.indexed_types(address), 1):
         if type.kind != "struct":
@@ -42,7 +42,7 @@ def _split(builder: Builder, address: ir.Instruction, layout: ir.DataLayout) -> 
         if any(type.kind != "struct" and not is_zero(index) for type, index in indices):
             offset = pointers.constant_offset(base, layout) or 0
             base = base.operands[0]
-    if not (offset or steps) or not pointers.fits_addressing_mode(offset):
+    if not (offset or steps) or offset not in work.target.offsets:
         return None
     variable = clone(address)
     variable.flags, variable.operands[0] = frozenset(), base

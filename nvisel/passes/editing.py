@@ -131,6 +131,24 @@ def add_incoming(phi: ir.Instruction, value: ir.Value, block: ir.Block) -> None:
     phi.blocks = [*phi.blocks, block]
 
 
+def incoming(phi: ir.Instruction, source: ir.Block) -> ir.Value:
+    return phi.operands[phi.blocks.index(source)]
+
+
+def take_incoming(phi: ir.Instruction, source: ir.Block) -> ir.Value:
+    """Remove the entry for one edge, and give its value."""
+    index = phi.blocks.index(source)
+    phi.blocks = [*phi.blocks[:index], *phi.blocks[index + 1 :]]
+    return phi.operands.pop(index)
+
+
+def rename_sources(blocks: Iterable[ir.Block], renamed: Mapping[ir.Block, ir.Block]) -> None:
+    """Tell the phis of some blocks that their edges now come from others."""
+    for block in blocks if renamed else ():
+        for phi in block.phis():
+            phi.blocks = [renamed.get(source, source) for source in phi.blocks]
+
+
 def clone(instruction: ir.Instruction) -> ir.Instruction:
     """A copy that belongs to no block yet."""
     old = instruction
@@ -165,9 +183,7 @@ def rewrite(
                 builder.add(instruction)
         if builder.block is not block:
             ends[block] = builder.block
-    for block in function.blocks if ends else ():
-        for phi in block.phis():
-            phi.blocks = [ends.get(source, source) for source in phi.blocks]
+    rename_sources(function.blocks, ends)
     function.blocks = builder.layout
     replace_uses(function, replacements)
 

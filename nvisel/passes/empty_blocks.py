@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nvisel import ir
 from nvisel.ir.cfg import Dominators, predecessors
-from nvisel.passes.editing import substitute, users
+from nvisel.passes.editing import incoming, rename_sources, substitute, take_incoming, users
 from nvisel.passes.fold_branches import absorb
 from nvisel.passes.work import Work
 
@@ -40,8 +40,7 @@ def run(work: Work) -> None:
             removed.add(target)
             for below in dict.fromkeys(block.successors):
                 sources[below] = [block if source is target else source for source in sources[below]]
-                for phi in below.phis():
-                    phi.blocks = [block if source is target else source for source in phi.blocks]
+            rename_sources(block.successors, {target: block})
         else:
             _bypass(block, target, sources, used_by)
             removed.add(block)
@@ -64,14 +63,10 @@ def _preheaders(function: ir.Function, sources: _Sources) -> set[ir.Block]:
     return found
 
 
-def _incoming(phi: ir.Instruction, source: ir.Block) -> ir.Value:
-    return phi.operands[phi.blocks.index(source)]
-
-
 def _through(phi: ir.Instruction, block: ir.Block, source: ir.Block) -> ir.Value:
     """What a phi receives when control comes from `source` by way of `block`."""
-    value = _incoming(phi, block)
-    return _incoming(value, source) if isinstance(value, ir.Instruction) and value.block is block else value
+    value = incoming(phi, block)
+    return incoming(value, source) if isinstance(value, ir.Instruction) and value.block is block else value
 
 
 def _can_bypass(
@@ -81,11 +76,13 @@ def _can_bypass(
         for user in used_by.get(phi, ()):
             if user.opcode != "phi" or user.block is not target:
                 return False
-            incoming = zip(user.operands, user.blocks, strict=True)
-            if any(value is phi and edge is not block for value, edge in incoming):
+            if any(
+                value is phi and edge is not block
+                for value, edge in zip(user.operands, user.blocks, strict=True)
+            ):
                 return False
     shared = [source for source in sources[block] if target in source.successors]
-    return all(_incoming(phi, each) is _through(phi, block, each) for each in shared for phi in target.phis())
+    return all(incoming(phi, each) is _through(phi, block, each) for each in shared for phi in target.phis())
 
 
 def _bypass(
@@ -93,9 +90,9 @@ def _bypass(
 ) -> None:
     above = sources[block]
     for phi in target.phis():
-        index, values = phi.blocks.index(block), [_through(phi, block, source) for source in above]
-        phi.operands = [*phi.operands[:index], *phi.operands[index + 1 :], *values]
-        phi.blocks = [*phi.blocks[:index], *phi.blocks[index + 1 :], *above]
+        values = [_through(phi, block, source) for source in above]
+        take_incoming(phi, block)
+        phi.operands, phi.blocks = phi.operands + values, [*phi.blocks, *above]
         for value in values:
             used_by.setdefault(value, []).append(phi)
     for source in dict.fromkeys(above):

@@ -7,7 +7,7 @@ from collections import Counter
 from nvisel import ir
 from nvisel.ir.cfg import predecessors, reverse_postorder
 from nvisel.passes import unreachable_blocks
-from nvisel.passes.editing import replace_uses
+from nvisel.passes.editing import rename_sources, replace_uses, take_incoming
 from nvisel.passes.work import Work
 
 _CODEGEN_PREPARE = {"bypass-division", "empty-blocks", "count-zeros", "sink", "fold-branches"}
@@ -41,9 +41,7 @@ def _redirect(branch: ir.Instruction, operands: list[ir.Value], targets: list[ir
     """Keep only some of a terminator's edges."""
     for successor in (Counter(branch.blocks) - Counter(targets)).elements():
         for phi in successor.phis():
-            index = phi.blocks.index(branch.block)
-            del phi.operands[index]
-            phi.blocks = [*phi.blocks[:index], *phi.blocks[index + 1 :]]
+            take_incoming(phi, branch.block)
     branch.operands, branch.blocks = operands, targets
 
 
@@ -87,9 +85,7 @@ def _merge_runs(work: Work) -> None:
             merged_into[below] = block
             absorb(block, below, settled)
     function.blocks = [block for block in function.blocks if block not in merged_into]
-    for block in function.blocks if merged_into else ():
-        for phi in block.phis():
-            phi.blocks = [merged_into.get(source, source) for source in phi.blocks]
+    rename_sources(function.blocks, merged_into)
     replace_uses(function, settled)
 
 

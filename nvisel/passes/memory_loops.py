@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from nvisel import ir
 from nvisel.passes.editing import REMOVED, Builder, add_incoming
 from nvisel.passes.pointers import is_memory_intrinsic, is_volatile_intrinsic
 from nvisel.passes.work import Work
-from nvisel.semantics.spaces import GENERIC, SHARED, SHARED_CLUSTER
 
 _LONGEST_INLINE = 64
 _Step = Callable[[ir.Value], object]
@@ -16,7 +16,7 @@ _Step = Callable[[ir.Value], object]
 
 
 def run(work: Work) -> None:
-    work.rewrite(_is_long, _expand, "this is too long, or of unknown length, so it became a loop over bytes")
+    work.rewrite(_is_long, partial(_expand, work), "this is long, or of unknown length, so it became a loop")
 
 
 def _is_long(call: ir.Instruction) -> bool:
@@ -26,12 +26,12 @@ def _is_long(call: ir.Instruction) -> bool:
     return not isinstance(length, ir.ConstantInt) or length.value > _LONGEST_INLINE
 
 
-def _expand(builder: Builder, call: ir.Instruction) -> ir.Value:
+def _expand(work: Work, builder: Builder, call: ir.Instruction) -> ir.Value:
     destination, source, length, _ = call.operands
     flags = frozenset(["volatile"] * is_volatile_intrinsic(call))
     family = call.callee_name.split(".")[1]
     if family == "memmove":
-        move(builder, destination, source, length, flags)
+        move(work, builder, destination, source, length, flags)
     else:
         end = builder.new_block("split")
         _count_up(builder, length, _byte_step(builder, destination, source, flags), end)
@@ -52,13 +52,17 @@ def _byte_step(builder: Builder, destination: ir.Value, source: ir.Value, flags:
 
 
 def move(
-    builder: Builder, destination: ir.Value, source: ir.Value, length: ir.Value, flags: frozenset[str]
+    work: Work,
+    builder: Builder,
+    destination: ir.Value,
+    source: ir.Value,
+    length: ir.Value,
+    flags: frozenset[str],
 ) -> None:
     """Copy bytes between ranges that may overlap: from the top down if the source lies lower."""
     step, end = _byte_step(builder, destination, source, flags), builder.new_block("memmove_done")
-    spaces = {destination.type.address_space, source.type.address_space}
-    if len(spaces) == 1 or GENERIC in spaces or spaces == {SHARED, SHARED_CLUSTER}:
-        common = source.type if len(spaces) == 1 else ir.PTR
+    if work.target.may_overlap(destination.type.address_space, source.type.address_space):
+        common = source.type if source.type is destination.type else ir.PTR
         reading, writing = (builder.cast("addrspacecast", each, common) for each in (source, destination))
         is_lower = builder.compare("ult", reading, writing)
         backwards = builder.new_block("memmove_copy_backwards")

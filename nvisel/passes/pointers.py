@@ -79,23 +79,6 @@ def underlying_object(pointer: ir.Value) -> ir.Value:
     return pointer
 
 
-def fits_addressing_mode(offset: int) -> bool:
-    return -(1 << 31) <= offset < 1 << 31
-
-
-def only_reads(argument: ir.Argument) -> bool:
-    return "readonly" in argument.attributes or "readnone" in argument.attributes
-
-
-def is_grid_constant(argument: ir.Argument) -> bool:
-    """Whether a kernel's argument may be used where it lies in parameter space, with no copy."""
-    attributes = argument.attributes
-    is_kept_private = "nocapture" in attributes or attributes.get("captures") == "none"
-    return "byval" in attributes and (
-        "nvvm.grid_constant" in attributes or (only_reads(argument) and is_kept_private)
-    )
-
-
 def retype_memory_intrinsic(module: ir.Module, call: ir.Instruction) -> None:
     """Make a call to memcpy, memmove or memset agree with pointers that have changed their space."""
     types = tuple(operand.type for operand in call.operands)

@@ -71,9 +71,7 @@ class _Reduction:
     def _by_registers(self) -> ir.Value:
         """What llc leaves to its type legaliser, which halves the vector until it fits one register."""
         type = self._vector.type
-        is_packed = type.element.bits == 16 or (
-            type.element is ir.FLOAT and self._work.context.subtarget.has("hasF32x2Instructions")
-        )
+        is_packed = self._work.target.packs(type.element)
         parts = [self._lane(self._vector, index) for index in range(type.count)]
         if is_packed:
             parts += [_neutral(self._operation, type.element, self._flags)] * (type.count % 2)

@@ -16,28 +16,15 @@ def run(work: Work) -> None:
     _sink_to_users(work)
     _raise_extensions(work)
     if work.rule in work.changes:
-        work.remove_dead({each for each in work.function.instructions() if _may_be_copied(each, work.layout)})
-
-
-def _may_be_copied(instruction: ir.Instruction, layout: ir.DataLayout) -> bool:
-    return instruction.opcode in ("getelementptr", "icmp", "fcmp") or is_free_cast(instruction, layout)
-
-
-def is_free_cast(cast: ir.Instruction, layout: ir.DataLayout) -> bool:
-    """Whether both types take the same kind of register. An i8 is kept in 16 bits."""
-    if cast.opcode not in ("ptrtoint", "inttoptr", "trunc", "bitcast"):
-        return False
-    source, result = cast.operands[0].type, cast.type
-    if source.kind in ("float", "vector") or result.kind in ("float", "vector"):
-        return source is result
-    return layout.bits(source) == layout.bits(result) or (source is ir.I16 and result is ir.I8)
+        copied = filter(work.target.is_free_cast, work.function.instructions())
+        work.remove_dead({*copied, *work.each("getelementptr"), *work.each("icmp"), *work.each("fcmp")})
 
 
 def _sink_to_users(work: Work) -> None:
     used_by = users(work.function)
     arrivals: dict[ir.Block, list[ir.Instruction]] = {}
     for value in work.function.instructions():
-        if value.opcode not in ("icmp", "fcmp") and not is_free_cast(value, work.layout):
+        if value.opcode not in ("icmp", "fcmp") and not work.target.is_free_cast(value):
             continue
         copies: dict[ir.Block, ir.Value] = {}
         for user in used_by.get(value, ()):
@@ -66,7 +53,7 @@ def _sink_addresses(work: Work) -> None:
         inner = address.operands[0]
         is_inner_local = inner is base or (isinstance(inner, ir.Instruction) and inner.block is access.block)
         is_local = address.block is access.block and is_inner_local
-        if base is address or is_local or not pointers.fits_addressing_mode(offset):
+        if base is address or is_local or offset not in work.target.offsets:
             continue
         if address not in only_addressed:
             only_addressed[address] = all(_is_addressed_by(user, address) for user in used_by[address])

@@ -5,20 +5,11 @@ from __future__ import annotations
 from nvisel import ir
 from nvisel.ir.cfg import predecessors
 from nvisel.passes.editing import erase, splice
-from nvisel.passes.sink import is_free_cast
 from nvisel.passes.work import NONE, Work
 
 _MOST_COST = 7
 _MOST_LEFT_BEHIND = 5
-_COSTS = {
-    **dict.fromkeys(("add", "mul", "and", "or", "xor", "sub", "shl", "lshr", "ashr"), 1),
-    **dict.fromkeys(("fadd", "fsub", "fmul", "fneg", "icmp", "fcmp", "select", "getelementptr", "call"), 1),
-    **dict.fromkeys(("zext", "sext", "fptoui", "fptosi", "uitofp", "sitofp", "fpext", "fptrunc"), 1),
-    **dict.fromkeys(("addrspacecast", "ptrtoint", "inttoptr", "bitcast", "trunc"), 1),
-    **dict.fromkeys(("extractelement", "insertelement", "shufflevector", "insertvalue"), 1),
-    **dict.fromkeys(("fdiv", "frem"), 4),
-    **dict.fromkeys(("freeze", "extractvalue"), 0),
-}
+_NEVER_LIFTED = ("phi", "alloca", "udiv", "sdiv", "urem", "srem")
 
 
 def run(work: Work) -> None:
@@ -50,10 +41,9 @@ def _lone_arm(block: ir.Block, sources: dict[ir.Block, list[ir.Block]]) -> ir.Bl
 def _worth_lifting(work: Work, arm: ir.Block) -> list[ir.Instruction]:
     lifted, left, total = [], set[ir.Value](), 0
     for instruction in arm.instructions:
-        cost = _cost(work, instruction)
-        if cost is not None and left.isdisjoint(instruction.operands):
+        if is_speculatable(work, instruction) and left.isdisjoint(instruction.operands):
             lifted.append(instruction)
-            total += cost
+            total += work.target.cost(instruction)
         else:
             left.add(instruction)
         if total > _MOST_COST or len(left) > _MOST_LEFT_BEHIND:
@@ -61,14 +51,8 @@ def _worth_lifting(work: Work, arm: ir.Block) -> list[ir.Instruction]:
     return lifted
 
 
-def _cost(work: Work, instruction: ir.Instruction) -> int | None:
-    """None for what may not run on a path that did not ask for it."""
-    opcode, type = instruction.opcode, instruction.type
-    if opcode == "call":
-        is_speculatable = work.call_has(instruction, "speculatable", "IntrSpeculatable")
-        return 1 if is_speculatable and work.effect(instruction) == NONE else None
-    if opcode == "getelementptr" and all(isinstance(each, ir.Constant) for each in instruction.operands[1:]):
-        return 0
-    if is_free_cast(instruction, work.layout) or (opcode == "trunc" and type is ir.I32):
-        return 0
-    return 2 if type is ir.I64 and opcode in ("add", "mul", "and", "or", "xor") else _COSTS.get(opcode)
+def is_speculatable(work: Work, instruction: ir.Instruction) -> bool:
+    """Whether it may run on a path that did not ask for it."""
+    if instruction.opcode == "call" and not work.call_has(instruction, "speculatable", "IntrSpeculatable"):
+        return False
+    return instruction.opcode not in _NEVER_LIFTED and work.effect(instruction) == NONE

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nvisel import ir
 from nvisel.ir.cfg import reverse_postorder
-from nvisel.passes.editing import replace
+from nvisel.passes.editing import replace, take_incoming
 from nvisel.passes.work import Work
 
 
@@ -20,10 +20,8 @@ def run(work: Work) -> None:
     settled: dict[ir.Value, ir.Value] = {}
     for phi in work.each("phi"):
         if not reached.issuperset(phi.blocks):
-            phi.operands = [
-                value for value, source in zip(phi.operands, phi.blocks, strict=True) if source in reached
-            ]
-            phi.blocks = [source for source in phi.blocks if source in reached]
+            for source in [source for source in phi.blocks if source not in reached]:
+                take_incoming(phi, source)
             if len(phi.operands) == 1:
                 settled[phi] = phi.operands[0]
     replace(function, settled)

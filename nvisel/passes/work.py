@@ -1,16 +1,12 @@
 """What a pass is handed: the function, what is known of its target, and a way to report each change."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Container, Iterator
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from nvisel import ir
+from nvisel.context import Context
 from nvisel.ir.values import TERMINATORS
 from nvisel.passes.editing import Builder, Log, erase, rewrite
-
-if TYPE_CHECKING:
-    from nvisel.context import Context
 
 NONE, READS, WRITES = range(3)
 """What an instruction does beyond giving a value. WRITES stands for any side effect."""
@@ -19,13 +15,27 @@ _EFFECTS = dict.fromkeys((*TERMINATORS, "store", "atomicrmw", "cmpxchg", "fence"
 _MAY_HAVE_EFFECT = frozenset((*_EFFECTS, "load", "call"))
 
 
+class Target(NamedTuple):
+    """All that the passes in this package know of the machine."""
+
+    offsets: range
+    """The constants that a load or a store can add to its one address register."""
+    may_overlap: Callable[[int, int], bool]
+    """Whether two address spaces may hold the same byte."""
+    packs: Callable[[ir.Type], bool]
+    """Whether one instruction works on two values of a type in one register."""
+    cost: Callable[[ir.Instruction], int]
+    """Of an instruction with no side effect. An ordinary one costs 1."""
+    is_free_cast: Callable[[ir.Instruction], bool]
+
+
 class Work:
-    def __init__(self, context: Context, log: Log) -> None:
+    def __init__(self, context: Context, target: Target, log: Log) -> None:
         self.context = context
+        self.target = target
         self.function = context.function
         self.module = context.module
         self.layout = context.layout
-        self.optimises = context.options.opt_level > 0
         self.rule = ""
         """The name of the pass that is running."""
         self.changes: list[str] = []
@@ -119,3 +129,8 @@ class Work:
                 pending += value.inputs
         erase(dead)
         return list(dead)
+
+
+def remove_dead_code(work: Work) -> None:
+    for instruction in work.remove_dead():
+        work.report("nothing uses this, so it was removed", instruction)

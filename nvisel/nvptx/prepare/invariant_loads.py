@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from nvisel import ir
+from nvisel.nvptx.prepare.lower_arguments import is_grid_constant, only_reads
 from nvisel.passes import pointers
 from nvisel.passes.work import Work
 from nvisel.semantics.spaces import GLOBAL
@@ -33,8 +34,8 @@ def _is_read_only(work: Work, origin: ir.Value, verdicts: dict[ir.Value, bool]) 
         if isinstance(value, ir.Instruction) and value.opcode in ("phi", "select") and value not in verdicts:
             pending += value.operands[value.opcode == "select" :]
         elif isinstance(value, ir.Argument) and work.function.is_kernel:
-            is_restricted = pointers.only_reads(value) and "noalias" in value.attributes
-            if not is_restricted and not pointers.is_grid_constant(value):
+            is_restricted = only_reads(value) and "noalias" in value.attributes
+            if not is_restricted and not is_grid_constant(value):
                 return False
         elif not (isinstance(value, ir.GlobalVariable) and value.constant):
             return False

@@ -33,6 +33,17 @@ def run(work: Work) -> None:
             _raise_alignment(work, argument, used_by)
 
 
+def only_reads(argument: ir.Argument) -> bool:
+    return "readonly" in argument.attributes or "readnone" in argument.attributes
+
+
+def is_grid_constant(argument: ir.Argument) -> bool:
+    """Whether a kernel's argument may be used where it lies in parameter space, with no copy."""
+    attributes = argument.attributes
+    is_constant = only_reads(argument) and ("nocapture" in attributes or attributes.get("captures") == "none")
+    return "byval" in attributes and ("nvvm.grid_constant" in attributes or is_constant)
+
+
 def _mark_global_pointers(work: Work) -> None:
     """Under CUDA a pointer that arrives inside a structure, or as an integer, is global too."""
     used_by = users(work.function)
@@ -91,9 +102,7 @@ def _lower_by_value(work: Work, argument: ir.Argument, used_by: _Users) -> None:
     if use == _LOADED:
         _raise_alignment(work, argument, used_by)
         work.report("this argument is only read, so it is loaded straight from parameter space", argument)
-    elif work.context.subtarget.has("hasCvtaParam") and (
-        use == _CHOSEN or pointers.is_grid_constant(argument)
-    ):
+    elif work.context.subtarget.has("hasCvtaParam") and (use == _CHOSEN or is_grid_constant(argument)):
         replacement = builder.cast("addrspacecast", in_place, argument.type)
         work.report("this argument is never written, so its address is converted with cvta.param", argument)
     else:
