@@ -75,6 +75,7 @@ CASES = [
     ("CHECK: a{{[^x]}}b", "a\nb\n", "", f"CHECK: {NOT_FOUND}"),
     ("CHECK: a{{[[:space:]]}}b", "a\nb\n", "", None),
     ("CHECK: <{{.}}>", "<\u00e9>\n", "", f"CHECK: {NOT_FOUND}"),
+    ("CHECK: a[[V:b*]]\nCHECK: [[V]]", "a\n", "", f"CHECK: {NOT_FOUND}"),
     ("CHECK: {{a+?}}", "a\n", "", "invalid regular expression"),
     ("CHECK: {{a|}}", "a\n", "", "invalid regular expression"),
     ("CHECK: [[#N:17]];", "16;\n", "", f"CHECK: {NOT_FOUND}"),

@@ -27,6 +27,7 @@ _REST_OF_LINE = re.compile(".*")
 _OPENING = re.compile(r"\{\{|\[\[(?!\[)")
 _TERM = rf"(?:{NAME}|@LINE|0|[1-9]\d*)"
 _NUMERIC = re.compile(rf"#[ \t]*(?:({NAME})[ \t]*:)?[ \t]*({_TERM}(?:[ \t]*[+-][ \t]*{_TERM})*)?[ \t]*")
+_ANCHOR = re.compile(r"(?<![\[\\])[$^]")
 _BACK_REFERENCES = 9
 
 
@@ -83,7 +84,7 @@ class _PatternReader:
             piece = Piece("regex", rest[:end]) if opening[0] == "{{" else self._block(rest[:end], span)
             used = re.findall(NAME, piece.text) if piece.kind in ("variable", "sum") else ()
             for name in defined.keys() & used:
-                if piece.kind == "sum" or defined[name] > _BACK_REFERENCES:
+                if piece.kind == "sum" or defined[name] > _BACK_REFERENCES or _ANCHOR.search(span.text):
                     raise needs_llvm(f"this use of '{name}' in the directive that defines it", span)
             groups += bool(piece.defines) or (opening[0] == "{{" and "|" in rest)
             defined[piece.defines] = groups

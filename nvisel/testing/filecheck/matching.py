@@ -123,6 +123,8 @@ class Matcher:
         except (KeyError, ValueError) as problem:
             why = f"{problem} is not defined" if isinstance(problem, KeyError) else problem
             raise error(f"{directive.name}: {why}", directive.span) from None
+        if not any(regexes) and not any(each.defines for each in pieces):
+            return None  # Only empty variables are left, and an empty expression matches nothing.
         flags = re.MULTILINE | re.ASCII | (re.IGNORECASE if ignores_case else re.NOFLAG)
         # To FileCheck, a line also starts where the search does.
         match = re.search("".join([f"({each})" for each in regexes]), text[start:end], flags)
