@@ -183,6 +183,10 @@ def is_zero(v: Values[V], a: V, format: FloatFormat) -> V:
     return equals(v, fabs(v, a, format), 0, format.width)
 
 
+def is_least_normal(v: Values[V], a: V, format: FloatFormat) -> V:
+    return equals(v, fabs(v, a, format), format.least_normal, format.width)
+
+
 def flush(v: Values[V], a: V, format: FloatFormat) -> V:
     """A subnormal becomes the zero of its sign."""
     return v.select(is_smaller(v, a, format.least_normal, format), signed_zero(v, a, format), a)
@@ -197,6 +201,17 @@ def float_extreme(v: Values[V], a: V, b: V, format: FloatFormat, greater: bool, 
     if nan_wins:
         return v.select(v.or_(a_is_nan, b_is_nan), nan, chosen)
     return v.select(a_is_nan, v.select(b_is_nan, nan, b), v.select(b_is_nan, a, chosen))
+
+
+def nan_in(v: Values[V], nan: V, source: FloatFormat, to: FloatFormat) -> V:
+    """The quiet NaN with the same sign, and as much of the payload as fits."""
+    spare = to.fraction_bits - source.fraction_bits
+    payload = v.extract(nan, max(-spare, 0), min(source.fraction_bits, to.fraction_bits))
+    payload = v.concat(payload, v.constant(0, spare), spare) if spare > 0 else payload
+    magnitude = v.or_(
+        v.zext(payload, to.fraction_bits, to.width - 1), v.constant(to.infinity | to.quiet, to.width - 1)
+    )
+    return v.concat(sign_bit(v, nan, source.width), magnitude, to.width - 1)
 
 
 def truncated_remainder(v: Values[V], a: V, b: V, format: FloatFormat) -> V:

@@ -36,6 +36,7 @@ class FloatFormat:
         self.least_normal = 1 << fraction_bits
         self.one = self.bias << fraction_bits
         self.infinity = self.sign - self.least_normal
+        self.quiet = self.least_normal >> 1
         self.nan = self.sign - 1
         """The NaN that arithmetic gives, which is PTX's canonical one."""
         self._struct = struct.Struct("<" + struct_code) if struct_code else None

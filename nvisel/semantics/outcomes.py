@@ -24,7 +24,7 @@ class Outcome(Generic[V]):
     value: V
     """One result that is allowed."""
     unflushed: V
-    """Another, since a denormal mode only permits a result to be flushed."""
+    """Another. A denormal mode only permits a flush, and may come before rounding up to a normal number."""
     open_bits: V
     """A mask of the bits that may be anything."""
     any_nan: V
@@ -96,6 +96,11 @@ def _unsplit(
     operands = [read(*pair) for pair in zip(operands, site.operand_types, strict=True)]
     unflushed = operation.meaning(v, site, *operands)
     value = read(unflushed, site.type)
+    if site.type in flushed and operation.name in ("fmul", "fdiv", "fma", "fp_round"):
+        format = FORMATS[site.type]
+        unflushed = v.select(
+            derived.is_least_normal(v, value, format), derived.signed_zero(v, value, format), unflushed
+        )
     poison = [operation.poison(v, site, *operands)] if operation.poison else []
     poison += _broken_promises(v, operation, site, operands, value, flags)
     any_nan = _nan_results(v, operation, site, operands, value) if reads_numbers else []
@@ -129,7 +134,7 @@ def _nan_results(v: Values[V], operation: Operation, site: Site, operands: Seque
         return []
     tests = [derived.is_nan(v, value, format)]
     if operation.name in ("fminnum", "fmaxnum"):
-        quiet = format.infinity | format.least_normal >> 1
+        quiet = format.infinity | format.quiet
         tests += [
             v.and_(derived.is_nan(v, x, format), derived.is_smaller(v, x, quiet, format)) for x in operands
         ]

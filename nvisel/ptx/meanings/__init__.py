@@ -1,7 +1,7 @@
 """What each PTX instruction without effects computes, for the executor and the prover alike.
 
 `meaning` takes a mnemonic and gives the types of its operands and results, and a function on any `Values`.
-Where the ISA leaves a result open, the function gives what a Hopper GPU does, f64 NaN payloads aside. An
+Where the ISA leaves a result open, the function gives what a Hopper GPU does. An
 approximate instruction gives the correctly rounded result, which lies within the ISA's bound.
 """
 

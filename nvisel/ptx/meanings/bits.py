@@ -104,7 +104,8 @@ def _find_nth_bit(v: Values[V], form: Form, mask: V, base: V, offset: V) -> V:
             count = v.select(counts, v.add(count, v.constant(step, 32), 32), count)
             is_base = v.and_(v.eq(position, base), derived.equals(v, offset, 0, 32))
             found = v.select(v.and_(counts, v.or_(v.eq(count, offset), is_base)), position, found)
-    return found
+    # The hardware gives zero for the one offset that has no magnitude.
+    return v.select(derived.equals(v, offset, 1 << 31, 32), v.constant(0, 32), found)
 
 
 @means("brev b32|b64: T = T")
@@ -126,21 +127,22 @@ def _low_bits(v: Values[V], form: Form, a: V, count: V) -> V:
     return v.sub(v.xor(v.and_(a, mask), top), top, width)
 
 
-def _low_byte(v: Values[V], a: V, width: int) -> V:
-    return v.zext(v.extract(a, 0, 8), 8, width)
+def _bit_count(v: Values[V], a: V, width: int) -> V:
+    """The ISA allows a start or a length up to 255. Past that, only the 32-bit forms wrap."""
+    return v.zext(v.extract(a, 0, 8), 8, 32) if width == 32 else v.zext(a, 32, width)
 
 
 @means("bfe u32|u64|s32|s64: T = T u32 u32")
 def _extract_field(v: Values[V], form: Form, a: V, start: V, length: V) -> V:
-    shifted = (v.ashr if form.signed else v.lshr)(a, _low_byte(v, start, form.width), form.width)
-    return _low_bits(v, form, shifted, _low_byte(v, length, form.width))
+    shifted = (v.ashr if form.signed else v.lshr)(a, _bit_count(v, start, form.width), form.width)
+    return _low_bits(v, form, shifted, _bit_count(v, length, form.width))
 
 
 @means("bfi b32|b64: T = T T u32 u32")
 def _insert_field(v: Values[V], form: Form, field: V, into: V, start: V, length: V) -> V:
     width = form.width
-    start = _low_byte(v, start, width)
-    mask = v.shl(_low_mask(v, _low_byte(v, length, width), width), start, width)
+    start = _bit_count(v, start, width)
+    mask = v.shl(_low_mask(v, _bit_count(v, length, width), width), start, width)
     return v.or_(v.and_(v.shl(field, start, width), mask), v.and_(into, v.not_(mask, width)))
 
 

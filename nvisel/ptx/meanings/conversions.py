@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from nvisel.ptx.meanings.floats import clamped, flushed
+from nvisel.ptx.meanings.floats import clamped, flushed, flushed_if_tiny, with_payload
 from nvisel.ptx.meanings.forms import INTEGERS, ROUNDINGS, Form, means, width_of
 from nvisel.semantics import derived
-from nvisel.semantics.formats import BF16, F16, F32, FORMATS, SMALL_FORMATS, TF32, FloatFormat
+from nvisel.semantics.formats import BF16, F16, F32, F64, FORMATS, SMALL_FORMATS, TF32, FloatFormat
 from nvisel.semantics.values import V, Values
 
 _INTEGERS = f"u8|s8|{INTEGERS}"
@@ -68,17 +68,28 @@ def _from_integer(v: Values[V], form: Form, a: V) -> V:
 )
 def _within_format(v: Values[V], form: Form, a: V) -> V:
     format = form.format
-    if not form.modifiers:
+    if not form.modifiers and form.width > 16:
         return a
     a = flushed(v, form, a, format)
     is_rounded = form.modifiers - {"ftz", "sat"}
     result = v.fround(a, format, form.rounding) if is_rounded else v.convert(a, format, format, "rn")
-    return clamped(v, form, result, format)
+    return clamped(v, form, with_payload(v, result, [a]) if format is F64 else result, format)
 
 
 def _converted(v: Values[V], form: Form, a: V, source: FloatFormat, to: FloatFormat) -> V:
-    """`.ftz` bears only on an f32, and `.satfinite` makes an infinity the largest number."""
-    result = v.convert(flushed(v, form, a, F32) if source is F32 else a, source, to, form.rounding)
+    """`.ftz` bears only on an f32, and the hardware ignores it on the way to f16.
+
+    A NaN keeps its payload to and from f64. `.satfinite` makes an infinity the largest number.
+    """
+    if (source, to) == (BF16, F32) and "ftz" not in form:
+        return v.concat(a, v.constant(0, 16), 16)
+    if "ftz" in form and source is F32 and to is not F16:
+        a = v.convert(derived.flush(v, a, F32), F32, F32, "rn")
+    result = v.convert(a, source, to, form.rounding)
+    if F64 in (source, to):
+        result = v.select(derived.is_nan(v, a, source), derived.nan_in(v, a, source, to), result)
+    if "ftz" in form and source is F64:
+        result = flushed_if_tiny(v, result, v.convert(v.fadd(a, a, F64, "rn"), F64, F32, form.rounding), F32)
     if "satfinite" in form:
         result = v.sub(result, v.zext(derived.is_infinite(v, result, to), 1, to.width), to.width)
     return clamped(v, form, flushed(v, form, result, F32) if to is F32 else result, to)
@@ -111,9 +122,12 @@ def _to_pair(v: Values[V], form: Form, high: V, low: V) -> V:
 
 @means("cvt rna satfinite? tf32 f32: D = T", "cvt rn|rz relu? satfinite? tf32 f32: D = T")
 def _to_tf32(v: Values[V], form: Form, a: V) -> V:
-    """A tf32 lies in the upper bits of its register."""
+    """A tf32 lies in the upper bits of its register. `.rna` only cuts a NaN short, even to an infinity."""
     spare = F32.width - TF32.width
-    return v.concat(_converted(v, form, a, F32, TF32), v.constant(0, spare), spare)
+    result = _converted(v, form, a, F32, TF32)
+    if form.rounding == "rna":
+        result = v.select(derived.is_nan(v, a, F32), v.extract(a, spare, TF32.width), result)
+    return v.concat(result, v.constant(0, spare), spare)
 
 
 def _two_floats(v: Values[V], form: Form, operands: tuple[V, ...]) -> list[V]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import reduce
 
 from nvisel.ptx.meanings.forms import ROUNDINGS, Form, means
@@ -38,7 +39,25 @@ def clamped(v: Values[V], form: Form, a: V, format: FloatFormat) -> V:
     return v.select(v.ult(v.constant(format.infinity, width), a), zero, limited)
 
 
-def _rounded(v: Values[V], form: Form, format: FloatFormat, operands: list[V]) -> V:
+def flushed_if_tiny(v: Values[V], result: V, doubled: V, format: FloatFormat) -> V:
+    """Flushes the least normal number too, if only the coarser steps of subnormals rounded up to it.
+
+    The hardware rounds as if exponents had no floor. Twice the result shows what that gives.
+    """
+    is_tiny = derived.is_smaller(v, doubled, 2 * format.least_normal, format)
+    is_flushed = v.and_(derived.is_least_normal(v, result, format), is_tiny)
+    return v.select(is_flushed, derived.signed_zero(v, result, format), result)
+
+
+def with_payload(v: Values[V], result: V, operands: Sequence[V]) -> V:
+    """An f64 result that is a NaN is that of the last operand that is one, made quiet."""
+    nan = v.constant(F64.sign | F64.infinity, 64)
+    for operand in operands:
+        nan = v.select(derived.is_nan(v, operand, F64), operand, nan)
+    return v.select(derived.is_nan(v, result, F64), v.or_(nan, v.constant(F64.quiet, 64)), result)
+
+
+def _rounded(v: Values[V], form: Form, format: FloatFormat, operands: Sequence[V]) -> V:
     a, b, rounding = operands[0], operands[-1], form.rounding
     match form.opcode:
         case "add":
@@ -58,6 +77,15 @@ def _rounded(v: Values[V], form: Form, format: FloatFormat, operands: list[V]) -
     return v.real_function(_FUNCTIONS[form.opcode], a, format)
 
 
+def _doubled(v: Values[V], form: Form, operands: Sequence[V]) -> V:
+    """Twice a product or a quotient that is small, with its terms doubled before it is rounded."""
+    format = form.format
+    if form.opcode == "rcp":
+        return v.fdiv(v.constant(format.encode(2), format.width), operands[0], format, form.rounding)
+    scaled = [x if index == 1 else v.fadd(x, x, format, "rn") for index, x in enumerate(operands)]
+    return _rounded(v, form, format, scaled)
+
+
 @means(
     f"add|sub|mul {ROUNDINGS}? ftz? sat? f32: T = T T",
     f"add|sub|mul {ROUNDINGS}? ftz? f32x2: T = T T",
@@ -68,12 +96,12 @@ def _rounded(v: Values[V], form: Form, format: FloatFormat, operands: list[V]) -
     f"fma {ROUNDINGS} ftz? f32x2: T = T T T",
     f"fma|mad {ROUNDINGS} f64: T = T T T",
     f"fma rn ftz? sat|relu? {_HALVES}: T = T T T",
-    f"fma {ROUNDINGS} relu? {_BFLOATS}: T = T T T",
+    f"fma rn relu? {_BFLOATS}: T = T T T",
     f"div {ROUNDINGS}|full ftz? f32: T = T T",
     f"div {ROUNDINGS} f64: T = T T",
     f"rcp|sqrt {ROUNDINGS}|approx ftz? f32: T = T",
-    f"rcp|sqrt {ROUNDINGS} f64: T = T",
-    f"rcp {ROUNDINGS} ftz f64: T = T",
+    f"rcp {ROUNDINGS} ftz? f64: T = T",
+    f"sqrt {ROUNDINGS} f64: T = T",
     "rsqrt|sin|cos|lg2|ex2 approx ftz? f32: T = T",
     "rsqrt approx f64: T = T",
     f"tanh approx f32|{_HALVES}|{_BFLOATS}: T = T",
@@ -82,8 +110,14 @@ def _rounded(v: Values[V], form: Form, format: FloatFormat, operands: list[V]) -
 )
 def _arithmetic(v: Values[V], form: Form, *operands: V) -> V:
     format = form.format
-    result = _rounded(v, form, format, [flushed(v, form, each, format) for each in operands])
-    return clamped(v, form, flushed(v, form, result, format), format)
+    if format is F64:
+        by_rank = operands[::-1] if form.opcode == "div" else (operands[0], *operands[:0:-1])
+        return with_payload(v, _rounded(v, form, F64, operands), by_rank)
+    numbers = [flushed(v, form, each, format) for each in operands]
+    result = flushed(v, form, _rounded(v, form, format, numbers), format)
+    if "ftz" in form and form.opcode in ("mul", "fma", "mad", "div", "rcp") and "approx" not in form:
+        result = flushed_if_tiny(v, result, _doubled(v, form, numbers), format)
+    return clamped(v, form, result, format)
 
 
 @means(f"add|sub {ROUNDINGS}? sat? f32 f16|bf16: D = T D", f"fma {ROUNDINGS} sat? f32 f16|bf16: D = T T D")
@@ -119,7 +153,9 @@ def _change_sign(v: Values[V], form: Form, a: V) -> V:
     format = form.format
     changed = (derived.fabs if form.opcode == "abs" else derived.fneg)(v, flushed(v, form, a, format), format)
     return v.select(
-        derived.is_nan(v, a, format), a if format is F64 else v.constant(format.nan, form.width), changed
+        derived.is_nan(v, a, format),
+        derived.nan_in(v, a, F64, F64) if format is F64 else v.constant(format.nan, form.width),
+        changed,
     )
 
 
@@ -140,6 +176,8 @@ def _extreme(v: Values[V], form: Form, *operands: V) -> V:
     result = reduce(
         lambda a, b: derived.float_extreme(v, a, b, format, form.opcode == "max", "NaN" in form), numbers
     )
+    if format is F64:
+        return with_payload(v, result, operands)
     if "xorsign" not in form:
         return result
     signed = derived.copysign(v, result, reduce(v.xor, operands), format)
