@@ -1,5 +1,6 @@
-"""An interpreter for the C++ that descriptions hold: predicates, node transforms and subtarget methods.
+"""An interpreter for a description's C++: predicates, node transforms, and the functions that read as tables.
 
-`parser` makes a tree, `compiler` turns it into closures, and the closures reach only what a `Scope` lists:
-`library` for LLVM's free functions, `numbers` for APInt and APFloat. Nothing is ever handed to Python to run.
+`lexer` and `parser` make a tree, and `expressions` and `statements` turn it into closures. `outline` lists
+what a file declares, and `program` finds names among those. `arithmetic`, `storage`, `numbers` and `library`
+are the values. Nothing is ever handed to Python to run, and what is not followed exactly is refused.
 """

@@ -1,35 +1,38 @@
-"""A parsed snippet in, a callable `Function` out, made of closures.
+"""A function's tree in, a callable `Function` out: statements, variables and lambdas, as closures.
 
-A closure reaches only the locals of its frame and the names of its `Scope`. Names are looked up when they
-are reached, so an unknown one harms only the evaluation that needs it. Calls and loops draw on a budget.
+A statement's closure returns `_NEXT`, `_BREAK`, `_CONTINUE`, or the function's result.
 """
 
 from __future__ import annotations
 
-import struct
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from nvisel.caching import owned_cache
-from nvisel.cpp.arithmetic import (
-    Symbol,
-    binary,
-    convert,
-    convert_like,
-    in_common_type,
-    truth,
-    unary,
-)
-from nvisel.cpp.parser import Fault, Parser, Tree
+from nvisel.cpp.arithmetic import Arithmetic, Symbol, binary, integer, type_of
+from nvisel.cpp.expressions import METER, Closure, ExpressionCompiler, Frame, Routine, attempt
+from nvisel.cpp.lexer import CppError
+from nvisel.cpp.parser import AUTO, Parameter, Parser, Tree, TypeName
 from nvisel.cpp.snippet import Snippet
+from nvisel.cpp.storage import (
+    SEQUENCES,
+    STRINGS,
+    UNKNOWN,
+    Array,
+    Cell,
+    Scope,
+    bind,
+    construct,
+    convert,
+    elements,
+    is_boolean,
+    number_type,
+)
 from nvisel.diagnostics import NviselError, Span, not_modelled
 
-STEP_LIMIT = 20_000
-"""The calls and loop iterations of one evaluation; a long one counts as several."""
-
-UNKNOWN: Any = object()
 _BREAK, _CONTINUE, _NEXT = object(), object(), object()
-_MEANINGLESS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, struct.error)
+_LONGEST_ARRAY = 4096
 _VARIABLES = {
     "predicate": (),
     "node": ("N", "Op"),
@@ -39,272 +42,231 @@ _VARIABLES = {
     "APFloat": ("Imm",),
 }
 
-Frame = list[Any]
-"""The scope, then each local variable."""
-Closure = Callable[[Frame], Any]
-"""A statement returns `_NEXT`, `_BREAK`, `_CONTINUE`, or the function's result."""
-Methods = Mapping[str, Callable[..., object]]
+
+def _nothing(frame: Frame) -> object:
+    return _NEXT
 
 
-class Scope:
-    """The names that C++ may use; also an object, such as `Subtarget`, whose members they are."""
+def _in_turn(steps: Sequence[Closure]) -> Closure:
+    def run(frame: Frame) -> object:
+        for step in steps:
+            if (outcome := step(frame)) is not _NEXT:
+                return outcome
+        return _NEXT
 
-    steps = 0
-    depth = 0
-
-    def __init__(self, names: Mapping[str, object]) -> None:
-        self.names = names
-
-    def lookup(self, name: str) -> object:
-        return self.names.get(name, UNKNOWN)
-
-    def methods(self, receiver: object) -> Methods:
-        """Those of a value that is not itself a scope. Each takes the value first."""
-        return getattr(receiver, "METHODS", {})
-
-    def spend(self, tree: Tree) -> None:
-        self.steps += 1 + (tree.end - tree.start) // 64
-        if self.steps > STEP_LIMIT:
-            raise tree.fault(f"C++ that runs for more than {STEP_LIMIT:,} steps")
+    return steps[0] if len(steps) == 1 else run
 
 
-def _misuse(tree: Tree, what: str, values: Iterable[object]) -> Fault:
-    """Blame an enumerator whose number was needed, if there is one."""
-    symbol = next((value for value in values if isinstance(value, Symbol)), None)
-    return tree.fault(f"the name '{symbol}'" if symbol else what)
+class _Lambda(Routine):
+    """A function's body, with the variables that it has captured."""
+
+    def __init__(self, run: Callable[[Frame, Sequence[Any]], Any], result: TypeName, frame: Frame) -> None:
+        self._run = run
+        self._result = result
+        self._frame = frame
+
+    def call(self, arguments: Sequence[Any]) -> Any:
+        return self._run(self._frame.copy(), arguments)
+
+    def result_type(self, arguments: Sequence[Any]) -> Arithmetic | None:
+        return number_type(self._result, self._frame[0])
 
 
-def _apply(tree: Tree, what: str, function: Any, *arguments: object) -> Any:
-    try:
-        return function(*arguments)
-    except _MEANINGLESS:
-        raise _misuse(tree, what, arguments) from None
-
-
-def _is_plain(tree: Tree) -> bool:
-    """Whether it is arithmetic on literals and names, which is harmless to evaluate."""
-    kinds = ("literal", "name", "unary", "binary", "logical", "convert", "choose")
-    return tree.kind in kinds and all(_is_plain(part) for part in tree.parts if isinstance(part, Tree))
-
-
-class _Compiler:
-    def __init__(self) -> None:
-        self.variables: dict[str, int] = {}
-        self.types: dict[int, str] = {}
+class _Compiler(ExpressionCompiler):
+    def __init__(self, function: Function) -> None:
+        super().__init__()
+        self.function = function
         self.size = 1
+        self.results: list[TypeName] = []
+        """Of the function, and of each lambda that is being compiled inside it."""
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        outer = self.variables.copy(), self.aliases.copy()
+        yield
+        self.variables, self.aliases = outer
 
     def allocate(self, name: str) -> int:
         self.variables[name] = self.size
         self.size += 1
         return self.size - 1
 
-    def compile(self, tree: Tree) -> Closure:
-        closure: Closure = _KINDS[tree.kind](self, tree, *tree.parts)
-        return closure
+    def statement(self, tree: Tree | None) -> Closure:
+        with self.nested():
+            return self.place(tree) if tree else _nothing
 
-    def test(self, tree: Tree) -> Closure:
-        value = self.compile(tree)
+    def on_alias(self, tree: Tree, name: str, meaning: TypeName) -> Closure:
+        self.aliases[name] = self.unaliased(meaning)
+        return _nothing
 
-        def run(frame: Frame) -> Any:
-            found = value(frame)
-            return found if found is True or found is False else _apply(tree, "this condition", truth, found)
+    def on_declarations(self, tree: Tree, declarations: list[Tree]) -> Closure:
+        steps = [self.place(each) for each in declarations]
+        return lambda frame: ([step(frame) for step in steps], _NEXT)[1]
 
-        return run
-
-    def literal(self, tree: Tree, value: object) -> Closure:
-        return lambda frame: value
-
-    def name(self, tree: Tree, name: str) -> Closure:
-        slot = self.variables.get(name)
-
-        def run(frame: Frame) -> object:
-            found = frame[slot] if slot else frame[0].lookup(name)
-            if found is not UNKNOWN:
-                return found
-            if "::" in name:
-                return Symbol(name)
-            raise tree.fault(f"'{name}' before it has a value" if slot else f"the name '{name}'")
-
-        return run
-
-    def items(self, tree: Tree, items: list[Tree]) -> Closure:
-        values = [self.compile(item) for item in items]
-        return lambda frame: tuple([value(frame) for value in values])
-
-    def call(self, tree: Tree, callee: Tree, arguments: list[Tree]) -> Closure:
-        name = callee.parts[0] if callee.kind == "name" else "operator()"
-        if name == "assert":  # As in a release build.
-            return self.literal(tree, None)
-        function, values = self.compile(callee), [self.compile(argument) for argument in arguments]
-        what = f"this call of '{name}'"
-
-        def run(frame: Frame) -> Any:
-            found = function(frame)
-            if isinstance(found, Symbol):
-                raise callee.fault(f"the name '{found}'")
-            given = [value(frame) for value in values]
-            frame[0].spend(tree)
-            return _apply(callee, what, found, *given)
-
-        return run
-
-    def member(
-        self, tree: Tree, owner: Tree, arrow: bool, name: str, arguments: list[Tree] | None
-    ) -> Closure:
-        receiver, values = self.compile(owner), [self.compile(argument) for argument in arguments or ()]
-        spelling, what = ("->" if arrow else "") + name, f"this call of '{name}'"
-
-        def run(frame: Frame) -> Any:
-            found = receiver(frame)
-            if isinstance(found, Scope):
-                member, given = found.lookup(name), []
-                if member is not UNKNOWN and arguments is None:
-                    return member
-            else:
-                methods = frame[0].methods(found)
-                member, given = methods.get(spelling) or methods.get(name, UNKNOWN), [found]
-            if member is UNKNOWN:
-                raise _misuse(tree, f"the name '{name}'", [found])
-            frame[0].spend(tree)
-            return _apply(tree, what, member, *given, *[value(frame) for value in values])
-
-        return run
-
-    def unary(self, tree: Tree, symbol: str, operand: Tree) -> Closure:
-        value, what = self.compile(operand), f"this use of '{symbol}'"
-        return lambda frame: _apply(tree, what, unary, symbol, value(frame))
-
-    def binary(self, tree: Tree, symbol: str, left: Tree, right: Tree) -> Closure:
-        first, second, what = self.compile(left), self.compile(right), f"this use of '{symbol}'"
-        return lambda frame: _apply(tree, what, binary, symbol, first(frame), second(frame))
-
-    def logical(self, tree: Tree, symbol: str, left: Tree, right: Tree) -> Closure:
-        first, second = self.test(left), self.test(right)
-        if symbol == "&&":
-            return lambda frame: first(frame) and second(frame)
-        return lambda frame: first(frame) or second(frame)
-
-    def choose(self, tree: Tree, condition: Tree, then: Tree, otherwise: Tree) -> Closure:
-        """The result has the type that both arms convert to. That of an arm with calls is not known."""
-        test, arms = self.test(condition), (self.compile(otherwise), self.compile(then))
-        is_plain = (_is_plain(otherwise), _is_plain(then))
-
-        def run(frame: Frame) -> object:
-            taken = test(frame)
-            value = arms[taken](frame)
-            try:
-                return in_common_type(value, arms[not taken](frame)) if is_plain[not taken] else value
-            except Fault:
-                return value
-
-        return run
-
-    def convert(self, tree: Tree, type_name: str, operand: Tree) -> Closure:
-        value = self.compile(operand)
-        return lambda frame: _apply(tree, "this conversion", convert, type_name, value(frame))
-
-    def declare(self, tree: Tree, type_name: str, name: str, initial: Tree | None) -> Closure:
-        value = self.convert(tree, type_name, initial) if initial else self.literal(tree, UNKNOWN)
+    def _variable(self, tree: Tree, type_name: TypeName, name: str, make: Callable[[Frame], Cell]) -> Closure:
+        if type_name.is_static and not type_name.is_const:
+            raise tree.error("a static variable that may change")
         slot = self.allocate(name)
-        self.types[slot] = type_name
 
-        def run(frame: Frame) -> object:
-            frame[slot] = value(frame)
-            return frame[slot]
-
-        return run
-
-    def assign(self, tree: Tree, target: Tree, source: Tree) -> Closure:
-        slot = self.variables.get(target.parts[0]) if target.kind == "name" else None
-        if not slot:
-            raise target.fault("an assignment to anything but a local variable")
-        value = self.convert(tree, self.types.get(slot, "auto"), source)
-
-        def run(frame: Frame) -> object:
-            frame[slot] = _apply(tree, "this assignment", convert_like, frame[slot], value(frame))
-            return frame[slot]
+        def run(frame: Frame) -> Cell:
+            cell = frame[slot] = make(frame)
+            return cell
 
         return run
 
-    def before(self, tree: Tree, variable: Tree, update: Tree) -> Closure:
-        """`x++`: the value from before the update."""
-        read, write = self.compile(variable), self.compile(update)
-        return lambda frame: (read(frame), write(frame))[0]
+    def on_declare(self, tree: Tree, written: TypeName, name: str, initial: Tree | None) -> Closure:
+        type_name = self.unaliased(written)
+        if initial and initial.kind == "construct" and type_name.is_reference and len(initial.parts[1]) == 1:
+            initial = initial.parts[1][0]
+        if initial is None and type_name.name in ("optional", *SEQUENCES, *STRINGS):
+            initial = Tree("list", tree.start, tree.end, [])
+        is_test = (
+            is_boolean(type_name) and not type_name.is_reference and initial and initial.kind == "choose"
+        )
+        value = initial and (self.test if is_test else self.place if type_name.is_reference else self.value)(
+            initial
+        )
 
-    def function(self, tree: Tree, parameters: Sequence[tuple[str, str]], result: str, body: Tree) -> Closure:
-        """A lambda shares the frame in which it was made, which is how it captures."""
-        outer = self.variables.copy()
-        slots = [(type_name, self.allocate(name)) for type_name, name in parameters]
-        statements = self.compile(body)
-        self.variables = outer
+        def make(frame: Frame) -> Cell:
+            if value is None:
+                return Cell(UNKNOWN, number_type(type_name, frame[0]))
+            cell: Cell = attempt(tree, f"the type '{written.name}'", bind, type_name, value(frame), frame[0])
+            return cell
 
-        def call(frame: Frame, arguments: Sequence[object]) -> object:
-            frame[0].spend(tree)
+        return self._variable(tree, written, name, make)
+
+    def on_array(
+        self, tree: Tree, written: TypeName, name: str, size: Tree | None, initial: Tree | None
+    ) -> Closure:
+        count, values, element = (
+            size and self.value(size),
+            initial and self.value(initial),
+            self.unaliased(written),
+        )
+
+        def fill(frame: Frame) -> Cell:
+            scope, given = frame[0], list(elements(values(frame))) if values else []
+            length = integer(count(frame)) if count else len(given)
+            if not len(given) <= length <= _LONGEST_ARRAY:
+                raise ValueError
+            cells = [bind(element, each, scope) for each in given]
+            while len(cells) < length:
+                value = construct(element, (), True, scope) if values or written.is_static else UNKNOWN
+                cells.append(Cell(value, number_type(element, scope)))
+            return Cell(Array(cells))
+
+        return self._variable(tree, written, name, lambda frame: attempt(tree, "this array", fill, frame))
+
+    def on_lambda(
+        self,
+        tree: Tree,
+        by_reference: dict[str, bool],
+        parameters: list[Parameter],
+        written: TypeName,
+        body: Tree,
+    ) -> Closure:
+        """A lambda's variables have slots of their own in the frame, which each call copies."""
+        default, result = by_reference.get("", True), self.unaliased(written)
+        copied = [slot for name, slot in self.variables.items() if not by_reference.get(name, default)]
+        defaults = [each.default and self.value(each.default) for each in parameters]
+        with self.nested():
+            slots = [(self.unaliased(each.type), self.allocate(each.name)) for each in parameters]
+            self.results.append(result)
+            statements = self.place(body)
+            self.results.pop()
+
+        def call(frame: Frame, arguments: Sequence[Any]) -> object:
+            METER.spend(tree)
+            if len(arguments) < len(slots):
+                arguments = [*arguments, *[each(frame) for each in defaults[len(arguments) :] if each]]
             for (type_name, slot), argument in zip(slots, arguments, strict=True):
-                frame[slot] = convert(type_name, argument)
+                frame[slot] = bind(type_name, argument, frame[0])
             found = statements(frame)
+            if found is _NEXT and result.name in ("void", "auto"):
+                return None
             if found is _NEXT or found is _BREAK or found is _CONTINUE:
-                raise tree.fault("C++ that ends without returning a value")
-            return _apply(tree, "this result", convert, result, found)
+                raise tree.error("C++ that ends without returning a value")
+            if result.is_reference and type_of(found):
+                raise tree.error("a function that returns a reference to a number")
+            if result.name == "void" and not result.is_pointer:
+                return None
+            return attempt(tree, f"a result of the type '{written.name}'", convert, result, found, frame[0])
 
-        return lambda frame: lambda *arguments: call(frame, arguments)
+        def capture(frame: Frame) -> _Lambda:
+            captured = frame.copy()
+            for slot in copied:
+                captured[slot] = frame[slot] and frame[slot].copy()
+            return _Lambda(call, result, captured)
 
-    def block(self, tree: Tree, statements: list[Tree]) -> Closure:
-        outer = self.variables.copy()
-        steps = [self.compile(statement) for statement in statements]
-        self.variables = outer
-        if len(steps) == 1:
-            return steps[0]
+        return capture
+
+    def on_block(self, tree: Tree, statements: list[Tree]) -> Closure:
+        with self.nested():
+            return _in_turn([self.place(statement) for statement in statements])
+
+    def on_discard(self, tree: Tree, expression: Tree) -> Closure:
+        value, here = self.place(expression), (tree, self.function) if len(self.results) == 1 else None
 
         def run(frame: Frame) -> object:
-            for step in steps:
-                if (outcome := step(frame)) is not _NEXT:
-                    return outcome
+            METER.statement = here or METER.statement
+            value(frame)
             return _NEXT
 
         return run
 
-    def discard(self, tree: Tree, expression: Tree) -> Closure:
-        value = self.compile(expression)
-        return lambda frame: (value(frame), _NEXT)[1]
+    def on_return(self, tree: Tree, value: Tree | None) -> Closure:
+        if value is None:
+            return lambda frame: None
+        return (
+            self.test(value) if is_boolean(self.results[-1]) and value.kind != "list" else self.value(value)
+        )
 
-    def give(self, tree: Tree, value: Tree) -> Closure:
-        return self.compile(value)
+    def on_jump(self, tree: Tree, word: str) -> Closure:
+        return self.on_literal(tree, _BREAK if word == "break" else _CONTINUE)
 
-    def jump(self, tree: Tree, word: str) -> Closure:
-        return self.literal(tree, _BREAK if word == "break" else _CONTINUE)
-
-    def branch(self, tree: Tree, condition: Tree, then: Tree, otherwise: Tree | None) -> Closure:
-        outer = self.variables.copy()
-        test, first = self.test(condition), self.compile(then)
-        second = self.compile(otherwise) if otherwise else self.literal(tree, _NEXT)
-        self.variables = outer
+    def on_if(self, tree: Tree, condition: Tree, then: Tree, otherwise: Tree | None) -> Closure:
+        with self.nested():
+            test, first, second = self.test(condition), self.statement(then), self.statement(otherwise)
         return lambda frame: first(frame) if test(frame) else second(frame)
 
-    def switch(self, tree: Tree, subject: Tree, arms: list[tuple[Tree | None, Tree]]) -> Closure:
-        value = self.compile(subject)
-        labels = [(index, label, self.compile(label)) for index, (label, _) in enumerate(arms) if label]
-        default = next((index for index, (label, _) in enumerate(arms) if not label), len(arms))
-        bodies = [self.compile(body) for _, body in arms]
+    def on_switch(self, tree: Tree, subject: Tree, arms: list[tuple[Tree | None, list[Tree]]]) -> Closure:
+        steps: list[Closure] = []
+        labels, default = [], None
+        with self.nested():
+            value = self.value(subject)
+            for label, statements in arms:
+                if label:
+                    labels.append((len(steps), label, self.value(label)))
+                else:
+                    default = len(steps)
+                steps += map(self.place, statements)
+        known: dict[Symbol, int | None] = {}
+
+        def entry(frame: Frame, found: Any) -> int | None:
+            equal = (
+                i for i, at, label in labels if attempt(at, "this case", binary, "==", found, label(frame))
+            )
+            return next(equal, default)
 
         def run(frame: Frame) -> object:
             found = value(frame)
-            taken = (
-                i for i, at, label in labels if _apply(at, "this case", binary, "==", found, label(frame))
-            )
-            for body in bodies[next(taken, default) :]:
-                if (outcome := body(frame)) is not _NEXT:
-                    return _NEXT if outcome is _BREAK else outcome
-            return _NEXT
+            if type(found) is not Symbol:
+                first = entry(frame, found)
+            elif found in known:
+                first = known[found]
+            else:
+                first = known[found] = entry(frame, found)
+            outcome = _NEXT if first is None else _in_turn(steps[first:])(frame)
+            return _NEXT if outcome is _BREAK else outcome
 
         return run
 
     def _repeat(self, tree: Tree, rounds: Callable[[Frame], Iterable[None]], body: Tree) -> Closure:
-        statements = self.compile(body)
+        statements, head = self.statement(body), Tree("", tree.start, min(tree.end, tree.start + 200))
 
         def run(frame: Frame) -> object:
             for _ in rounds(frame):
-                frame[0].spend(tree)
+                METER.spend(head)
                 outcome = statements(frame)
                 if outcome is not _NEXT and outcome is not _CONTINUE:
                     return _NEXT if outcome is _BREAK else outcome
@@ -312,62 +274,31 @@ class _Compiler:
 
         return run
 
-    def loop(self, tree: Tree, first: Tree | None, condition: Tree, step: Tree | None, body: Tree) -> Closure:
-        outer, nothing = self.variables.copy(), self.literal(tree, None)
-        begin = self.compile(first) if first else nothing
-        test, advance = self.test(condition), self.compile(step) if step else nothing
-
+    def on_loop(
+        self, tree: Tree, condition: Tree, step: Tree | None, body: Tree, tests_after: bool
+    ) -> Closure:
         def rounds(frame: Frame) -> Iterable[None]:
-            begin(frame)
+            if tests_after:
+                yield None
             while test(frame):
                 yield None
                 advance(frame)
 
-        run = self._repeat(tree, rounds, body)
-        self.variables = outer
-        return run
+        with self.nested():
+            test, advance = self.test(condition), self.statement(step)
+            return self._repeat(tree, rounds, body)
 
-    def each(self, tree: Tree, type_name: str, name: str, items: Tree, body: Tree) -> Closure:
-        outer, values = self.variables.copy(), self.compile(items)
-        slot = self.allocate(name)
+    def on_each(self, tree: Tree, variable: Parameter, items: Tree, body: Tree) -> Closure:
+        values, type_name = self.value(items), self.unaliased(variable.type)
 
         def rounds(frame: Frame) -> Iterable[None]:
-            found = values(frame)
-            if not isinstance(found, tuple):
-                raise items.fault("a loop over this")
-            for item in found:
-                frame[slot] = _apply(items, "this conversion", convert, type_name, item)
+            for item in attempt(items, "a loop over this", elements, values(frame)):
+                frame[slot] = attempt(items, "this conversion", bind, type_name, item, frame[0])
                 yield None
 
-        run = self._repeat(tree, rounds, body)
-        self.variables = outer
-        return run
-
-
-_KINDS: dict[str, Callable[..., Closure]] = {
-    "literal": _Compiler.literal,
-    "name": _Compiler.name,
-    "list": _Compiler.items,
-    "call": _Compiler.call,
-    "member": _Compiler.member,
-    "unary": _Compiler.unary,
-    "binary": _Compiler.binary,
-    "logical": _Compiler.logical,
-    "choose": _Compiler.choose,
-    "convert": _Compiler.convert,
-    "declare": _Compiler.declare,
-    "assign": _Compiler.assign,
-    "before": _Compiler.before,
-    "lambda": _Compiler.function,
-    "block": _Compiler.block,
-    "discard": _Compiler.discard,
-    "return": _Compiler.give,
-    "jump": _Compiler.jump,
-    "if": _Compiler.branch,
-    "switch": _Compiler.switch,
-    "loop": _Compiler.loop,
-    "each": _Compiler.each,
-}
+        with self.nested():
+            slot = self.allocate(variable.name)
+            return self._repeat(tree, rounds, body)
 
 
 class Function:
@@ -376,33 +307,37 @@ class Function:
     def __init__(self, name: str, parse: Callable[[], Tree], locate: Callable[[int, int], Span]) -> None:
         """`parse` gives a `lambda` tree, and `locate` the place of two offsets in its text."""
         self.name = name
-        self._locate = locate
-        compiler = _Compiler()
+        self.locate = locate
+        compiler = _Compiler(self)
         try:
-            self._bind = compiler.compile(parse())
-        except (Fault, RecursionError) as problem:
+            self._capture = compiler.place(parse())
+        except (CppError, RecursionError) as problem:
             raise self._refusal(problem) from None
-        self._locals = [UNKNOWN] * (compiler.size - 1)
+        self._locals = [None] * (compiler.size - 1)
 
-    @property
-    def span(self) -> Span:
-        return self._locate(0, 0)
-
-    def _refusal(self, problem: Fault | RecursionError) -> NviselError:
-        if isinstance(problem, Fault):
-            return not_modelled(f"{problem.what}, in {self.name}", self._locate(problem.start, problem.end))
-        return not_modelled(f"C++ that nests or recurses this deeply, in {self.name}", self.span)
+    def _refusal(self, problem: CppError | RecursionError) -> NviselError:
+        if isinstance(problem, CppError):
+            return not_modelled(f"{problem.what}, in {self.name}", self.locate(problem.start, problem.end))
+        return not_modelled(f"C++ that nests or recurses this deeply, in {self.name}", self.locate(0, 0))
 
     def __call__(self, scope: Scope, *arguments: object) -> Any:
-        if not scope.depth:
-            scope.steps = 0
-        scope.depth += 1
+        if not METER.depth or scope.step_limit > METER.limit:
+            METER.steps_left = METER.limit = scope.step_limit
+        METER.depth += 1
         try:
-            return self._bind([scope, *self._locals])(*arguments)
-        except (Fault, RecursionError) as problem:
+            return self._capture([scope, *self._locals]).call(arguments)
+        except (CppError, RecursionError) as problem:
             raise self._refusal(problem) from None
         finally:
-            scope.depth -= 1
+            METER.depth -= 1
+
+
+def current_statement() -> Span:
+    """The statement that a function of the library is being called for. In a lambda, it is the call."""
+    assert METER.statement
+    tree, function = METER.statement
+    span: Span = function.locate(tree.start, tree.end)
+    return span
 
 
 @owned_cache
@@ -412,10 +347,12 @@ def compile_snippet(snippet: Snippet) -> Function:
 
     def parse() -> Tree:
         parser = Parser(code)
-        body = parser.expression() if kind == "predicate" else parser.statements("")
+        body = parser.tree("return", 0, parser.expression()) if kind == "predicate" else parser.statements("")
         parser.expect("")
-        parameters = [("auto", variable) for variable in _VARIABLES[kind]]
-        return Tree("lambda", 0, len(code), parameters, "auto" if kind == "transform" else "bool", body)
+        parameters = [Parameter(AUTO, variable) for variable in _VARIABLES[kind]]
+        return Tree(
+            "lambda", 0, len(code), {}, parameters, AUTO if kind == "transform" else TypeName("bool"), body
+        )
 
     def locate(start: int, end: int) -> Span:
         """Code that TableGen pasted together is nowhere in the file, so its record stands for it."""

@@ -1,35 +1,41 @@
-"""LLVM's APInt, APFloat and value types, as far as C++ snippets use them. All are immutable."""
+"""LLVM's APInt, APFloat and value types, as far as C++ uses them. All are immutable.
+
+What LLVM asserts, such as that two APInts are equally wide, is checked: without it the result is undefined.
+"""
 
 from __future__ import annotations
 
-import math
-import struct
+import operator
 from collections.abc import Callable
 from typing import Any, ClassVar
 
 from nvisel.cpp.arithmetic import (
-    ARITHMETIC_TYPES,
     COMPARISONS,
+    DOUBLE,
+    FLOAT,
+    INT64,
     OPERATIONS,
-    Int64,
+    UINT64,
+    UNSIGNED,
     Overloaded,
     Symbol,
-    Unsigned,
-    Unsigned64,
     divide,
     integer,
     remainder,
+    truth,
 )
+from nvisel.cpp.storage import Numbered
 from nvisel.semantics import valuetypes
+from nvisel.semantics.formats import FORMATS
 
 _WIDEST = 1024
 Table = dict[str, Callable[..., object]]
 
 
-def bit_count(value: object) -> int:
+def bit_count(value: object, most: int = _WIDEST, least: int = 0) -> int:
     """A width or a shift, small enough that no number grows without bound."""
-    count = value.bits if isinstance(value, APInt) else integer(value)
-    if not 0 <= count <= _WIDEST:
+    count = integer(value)
+    if not least <= count <= most:
         raise ValueError
     return count
 
@@ -47,47 +53,71 @@ def is_shifted_mask(value: int) -> bool:
 
 
 class APInt(Overloaded):
+    """Made from the low bits of any number; `checked_apint` is the constructor that C++ calls."""
+
     __slots__ = ("bits", "width")
     METHODS: ClassVar[Table] = {}
 
-    def __init__(self, width: int, value: int, is_signed: bool = False, truncate: bool = False) -> None:
-        self.width = bit_count(width)
-        if not self.width:
-            raise ValueError
-        self.bits = integer(value) & ((1 << self.width) - 1)
+    def __init__(self, width: int, value: int) -> None:
+        self.width = operator.index(bit_count(width, least=1))
+        self.bits = valuetypes.unsigned(integer(value), self.width)
 
     @property
     def signed(self) -> int:
         return valuetypes.signed(self.bits, self.width)
 
+    def operand(self, other: object, is_signed: bool = False) -> int:
+        """The other side of an operation: an APInt of this width, or a number of 64 bits."""
+        if not isinstance(other, APInt):
+            return integer((INT64 if is_signed else UINT64)(integer(other)))
+        if other.width != self.width:
+            raise ValueError
+        return other.signed if is_signed else other.bits
+
+    def shift(self, amount: object) -> int:
+        return min(amount.bits, self.width) if isinstance(amount, APInt) else bit_count(amount, self.width)
+
     def operate(self, symbol: str, left: object, right: object) -> object:
         if symbol == "[]" and left is self:
-            return bool(self.bits >> bit_count(right) & 1)
+            return self.bits >> bit_count(right, self.width - 1) & 1 == 1
         if symbol == "<<" and left is self:
-            return APInt(self.width, self.bits << bit_count(right))
+            return APInt(self.width, self.bits << self.shift(right))
         if symbol in ("==", "!="):
-            return COMPARISONS[symbol](_unsigned(left), _unsigned(right))
+            return COMPARISONS[symbol](self.operand(left), self.operand(right))
         if symbol not in ("+", "-", "*", "&", "|", "^"):
             raise TypeError
-        # A negative plain operand stays negative, which lets `~x` be `x ^ -1` at any width.
-        operands = [side.bits if isinstance(side, APInt) else integer(side) for side in (left, right)]
-        return APInt(self.width, OPERATIONS[symbol](*operands))
+        return APInt(self.width, OPERATIONS[symbol](self.operand(left), self.operand(right)))
+
+    def prefixed(self, symbol: str) -> object:
+        return APInt(self.width, {"-": -self.bits, "~": ~self.bits}[symbol])
 
 
-def _unsigned(value: object) -> int:
-    return value.bits if isinstance(value, APInt) else valuetypes.unsigned(integer(value), 64)
+def checked_apint(
+    width: Any = 1, value: object = 0, is_signed: bool = False, truncate: bool = False
+) -> APInt:
+    if isinstance(width, APInt):
+        return width
+    number = (INT64 if truth(is_signed) else UINT64)(integer(value))
+    made = APInt(width, number)
+    if not truth(truncate) and number != (made.signed if is_signed else made.bits):
+        raise ValueError
+    return made
 
 
-def _signed(value: object) -> int:
-    return value.signed if isinstance(value, APInt) else valuetypes.signed(integer(value), 64)
+def _comparison(is_signed: bool, symbol: str) -> Callable[..., object]:
+    return lambda a, b: COMPARISONS[symbol](a.operand(a, is_signed), a.operand(b, is_signed))
 
 
-def _comparison(read: Callable[[object], int], symbol: str) -> Callable[..., object]:
-    return lambda left, right: COMPARISONS[symbol](read(left), read(right))
+def _field(a: APInt, width: int, at: int) -> APInt:
+    return APInt(width, a.bits >> bit_count(at, a.width - bit_count(width)))
 
 
 def _significant_bits(a: APInt) -> int:
     return (~a.signed if a.signed < 0 else a.signed).bit_length() + 1
+
+
+def _rotation(count: object) -> int:
+    return count.bits if isinstance(count, APInt) else integer(UNSIGNED(count))
 
 
 def _rotate_left(a: APInt, count: int) -> APInt:
@@ -96,20 +126,20 @@ def _rotate_left(a: APInt, count: int) -> APInt:
 
 
 APInt.METHODS |= {
-    prefix + name: _comparison(read, symbol)
-    for prefix, read in (("u", _unsigned), ("s", _signed))
+    prefix + name: _comparison(prefix == "s", symbol)
+    for prefix in "us"
     for name, symbol in (("lt", "<"), ("le", "<="), ("gt", ">"), ("ge", ">="))
 }
 APInt.METHODS |= {
-    "eq": _comparison(_unsigned, "=="),
-    "ne": _comparison(_unsigned, "!="),
-    "getBitWidth": lambda a: Unsigned(a.width),
-    "getZExtValue": lambda a: Unsigned64(a.bits),
-    "getSExtValue": lambda a: Int64(a.signed),
-    "getLimitedValue": lambda a, limit=2**64 - 1: Unsigned64(min(a.bits, integer(limit))),
+    "eq": _comparison(False, "=="),
+    "ne": _comparison(False, "!="),
+    "getBitWidth": lambda a: UNSIGNED(a.width),
+    "getZExtValue": lambda a: UINT64.exactly(a.bits),
+    "getSExtValue": lambda a: INT64.exactly(a.signed),
+    "getLimitedValue": lambda a, limit=2**64 - 1: UINT64(min(a.bits, UINT64(limit))),
     "getBoolValue": lambda a: a.bits != 0,
-    "getActiveBits": lambda a: Unsigned(a.bits.bit_length()),
-    "getSignificantBits": lambda a: Unsigned(_significant_bits(a)),
+    "getActiveBits": lambda a: UNSIGNED(a.bits.bit_length()),
+    "getSignificantBits": lambda a: UNSIGNED(_significant_bits(a)),
     "isZero": lambda a: a.bits == 0,
     "isOne": lambda a: a.bits == 1,
     "isAllOnes": lambda a: a.signed == -1,
@@ -130,106 +160,107 @@ APInt.METHODS |= {
     "isShiftedMask": lambda a: is_shifted_mask(a.bits),
     "isIntN": lambda a, width: a.bits.bit_length() <= integer(width),
     "isSignedIntN": lambda a, width: _significant_bits(a) <= integer(width),
-    "isSubsetOf": lambda a, b: not a.bits & ~_unsigned(b),
-    "intersects": lambda a, b: bool(a.bits & _unsigned(b)),
-    "popcount": lambda a: Unsigned(a.bits.bit_count()),
-    "countl_zero": lambda a: Unsigned(a.width - a.bits.bit_length()),
-    "countl_one": lambda a: Unsigned(a.width - APInt(a.width, ~a.bits).bits.bit_length()),
-    "countr_zero": lambda a: Unsigned(trailing_zeros(a.bits, a.width)),
-    "countr_one": lambda a: Unsigned(trailing_zeros(~a.bits, a.width)),
-    "logBase2": lambda a: ARITHMETIC_TYPES["uint32_t"](a.bits.bit_length() - 1),
+    "isSubsetOf": lambda a, b: not a.bits & ~a.operand(b),
+    "intersects": lambda a, b: a.bits & a.operand(b) != 0,
+    "popcount": lambda a: UNSIGNED(a.bits.bit_count()),
+    "countl_zero": lambda a: UNSIGNED(a.width - a.bits.bit_length()),
+    "countl_one": lambda a: UNSIGNED(a.width - APInt(a.width, ~a.bits).bits.bit_length()),
+    "countr_zero": lambda a: UNSIGNED(trailing_zeros(a.bits, a.width)),
+    "countr_one": lambda a: UNSIGNED(trailing_zeros(~a.bits, a.width)),
+    "logBase2": lambda a: UNSIGNED(a.bits.bit_length() - 1),
     "exactLogBase2": lambda a: a.bits.bit_length() - 1 if a.bits.bit_count() == 1 else -1,
-    "trunc": lambda a, width: APInt(width, a.bits),
-    "zext": lambda a, width: APInt(width, a.bits),
-    "sext": lambda a, width: APInt(width, a.signed),
+    "trunc": lambda a, width: APInt(bit_count(width, a.width), a.bits),
+    "zext": lambda a, width: APInt(bit_count(width, least=a.width), a.bits),
+    "sext": lambda a, width: APInt(bit_count(width, least=a.width), a.signed),
     "zextOrTrunc": lambda a, width: APInt(width, a.bits),
     "sextOrTrunc": lambda a, width: APInt(width, a.signed),
     "concat": lambda a, low: APInt(a.width + low.width, a.bits << low.width | low.bits),
-    "extractBits": lambda a, width, at: APInt(width, a.bits >> bit_count(at)),
-    "extractBitsAsZExtValue": lambda a, width, at: Unsigned64(APInt(width, a.bits >> bit_count(at)).bits),
-    "getLoBits": lambda a, count: APInt(a.width, a.bits & ((1 << bit_count(count)) - 1)),
-    "getHiBits": lambda a, count: APInt(a.width, a.bits >> (a.width - bit_count(count))),
-    "shl": lambda a, count: APInt(a.width, a.bits << min(_unsigned(count), a.width)),
-    "lshr": lambda a, count: APInt(a.width, a.bits >> min(_unsigned(count), a.width)),
-    "ashr": lambda a, count: APInt(a.width, a.signed >> min(_unsigned(count), a.width)),
-    "rotl": lambda a, count: _rotate_left(a, _unsigned(count)),
-    "rotr": lambda a, count: _rotate_left(a, -_unsigned(count)),
+    "extractBits": _field,
+    "extractBitsAsZExtValue": lambda a, width, at: UINT64(_field(a, bit_count(width, 64), at).bits),
+    "getLoBits": lambda a, count: APInt(a.width, a.bits & ((1 << bit_count(count, a.width)) - 1)),
+    "getHiBits": lambda a, count: APInt(a.width, a.bits >> (a.width - bit_count(count, a.width))),
+    "shl": lambda a, count: APInt(a.width, a.bits << a.shift(count)),
+    "lshr": lambda a, count: APInt(a.width, a.bits >> a.shift(count)),
+    "ashr": lambda a, count: APInt(a.width, a.signed >> a.shift(count)),
+    "rotl": lambda a, count: _rotate_left(a, _rotation(count)),
+    "rotr": lambda a, count: _rotate_left(a, -_rotation(count)),
     "abs": lambda a: APInt(a.width, abs(a.signed)),
-    "udiv": lambda a, b: APInt(a.width, a.bits // _unsigned(b)),
-    "sdiv": lambda a, b: APInt(a.width, divide(a.signed, _signed(b))),
-    "urem": lambda a, b: _like(b, a.bits % _unsigned(b), Unsigned64),
-    "srem": lambda a, b: _like(b, remainder(a.signed, _signed(b)), Int64),
-    "reverseBits": lambda a: APInt(a.width, int(f"{a.bits:0{a.width}b}"[::-1], 2)),
-    "byteSwap": lambda a: APInt(a.width, int.from_bytes(a.bits.to_bytes(a.width // 8, "little"), "big")),
+    "udiv": lambda a, b: APInt(a.width, a.bits // a.operand(b)),
+    "sdiv": lambda a, b: APInt(a.width, divide(a.signed, a.operand(b, is_signed=True))),
+    "urem": lambda a, b: _like(b, a.bits % a.operand(b), UINT64),
+    "srem": lambda a, b: _like(b, remainder(a.signed, a.operand(b, is_signed=True)), INT64),
+    "reverseBits": lambda a: APInt(a.width, _reversed(a, 1)),
+    "byteSwap": lambda a: APInt(a.width, _reversed(a, 8)),
 }
 
 
-def _like(divisor: object, value: int, plain: type[int]) -> object:
+def _reversed(a: APInt, part_width: int) -> int:
+    from nvisel.semantics.derived import reverse
+    from nvisel.semantics.numbers import NUMBERS
+
+    if a.width % part_width:
+        raise ValueError
+    return reverse(NUMBERS, a.bits, a.width, part_width)
+
+
+def _like(divisor: object, value: int, plain: Callable[[int], object]) -> object:
     return APInt(divisor.width, value) if isinstance(divisor, APInt) else plain(value)
 
 
 SEMANTICS = {"f16": "IEEEhalf", "bf16": "BFloat", "f32": "IEEEsingle", "f64": "IEEEdouble"}
-_FORMATS = {"f16": ("<e", -14), "bf16": ("<f", -126), "f32": ("<f", -126), "f64": ("<d", -1022)}
-"""How `struct` reads each type, and the exponent of its least normal number."""
 
 
 class APFloat(Overloaded):
-    __slots__ = ("bits", "type", "value")
+    __slots__ = ("bits", "format")
     METHODS: ClassVar[Table] = {}
 
     def __init__(self, vt: str, bits: int) -> None:
-        self.type = vt
+        self.format = FORMATS[vt]
         self.bits = bits
-        layout = _FORMATS[vt][0]
-        stored = (bits << 16 if vt == "bf16" else bits).to_bytes(struct.calcsize(layout), "little")
-        self.value: float = struct.unpack(layout, stored)[0]
-
-    @classmethod
-    def nearest(cls, vt: str, value: float) -> APFloat:
-        bits = int.from_bytes(struct.pack(_FORMATS[vt][0], value), "little")
-        return cls(vt, (bits + 0x7FFF + (bits >> 16 & 1)) >> 16 if vt == "bf16" else bits)
 
     @property
-    def is_negative(self) -> bool:
-        return bool(self.bits >> (valuetypes.bits(self.type) - 1))
+    def value(self) -> float:
+        return self.format.decode(operator.index(self.bits))
 
     @property
-    def is_denormal(self) -> bool:
-        return 0 < abs(self.value) < math.ldexp(1, _FORMATS[self.type][1])
+    def magnitude(self) -> int:
+        """The bits without the sign."""
+        return self.bits & self.format.sign - 1
 
     def operate(self, symbol: str, left: Any, right: Any) -> object:
-        if symbol == "-" and left == 0:
-            return APFloat(self.type, self.bits ^ 1 << (valuetypes.bits(self.type) - 1))
+        if left.format is not right.format:
+            raise TypeError
         return COMPARISONS[symbol](left.value, right.value)
+
+    def prefixed(self, symbol: str) -> object:
+        return APFloat(self.format.name, {"-": self.bits ^ self.format.sign}[symbol])
 
 
 APFloat.METHODS |= {
-    "convertToFloat": lambda f: ARITHMETIC_TYPES["float"](f.value),
+    "convertToFloat": lambda f: FLOAT(f.value),
     "convertToDouble": lambda f: f.value,
-    "bitcastToAPInt": lambda f: APInt(valuetypes.bits(f.type), f.bits),
-    "getSemantics": lambda f: Symbol(f"APFloat::{SEMANTICS[f.type]}"),
-    "isExactlyValue": lambda f, value: (
-        APFloat.nearest(f.type, ARITHMETIC_TYPES["double"](value)).bits == f.bits
-    ),
-    "bitwiseIsEqual": lambda f, other: (f.type, f.bits) == (other.type, other.bits),
-    "isZero": lambda f: f.value == 0,
-    "isNonZero": lambda f: f.value != 0,
+    "bitcastToAPInt": lambda f: APInt(f.format.width, f.bits),
+    "getSemantics": lambda f: Symbol(f"APFloat::{SEMANTICS[f.format.name]}"),
+    "isExactlyValue": lambda f, value: f.format.encode(DOUBLE(value)) == f.bits,
+    "bitwiseIsEqual": lambda f, other: f.format is other.format and f.bits == other.bits,
+    "isZero": lambda f: f.magnitude == 0,
+    "isNonZero": lambda f: f.magnitude != 0,
     "isPosZero": lambda f: f.bits == 0,
-    "isNegZero": lambda f: f.value == 0 and f.is_negative,
-    "isNegative": lambda f: f.is_negative,
-    "isNaN": lambda f: math.isnan(f.value),
-    "isInfinity": lambda f: math.isinf(f.value),
-    "isPosInfinity": lambda f: f.value == math.inf,
-    "isNegInfinity": lambda f: f.value == -math.inf,
-    "isFinite": lambda f: math.isfinite(f.value),
-    "isFiniteNonZero": lambda f: math.isfinite(f.value) and f.value != 0,
-    "isDenormal": lambda f: f.is_denormal,
-    "isNormal": lambda f: math.isfinite(f.value) and f.value != 0 and not f.is_denormal,
+    "isNegZero": lambda f: f.bits == f.format.sign,
+    "isNegative": lambda f: f.bits >= f.format.sign,
+    "isNaN": lambda f: f.magnitude > f.format.infinity,
+    "isInfinity": lambda f: f.magnitude == f.format.infinity,
+    "isPosInfinity": lambda f: f.bits == f.format.infinity,
+    "isNegInfinity": lambda f: f.bits == f.format.sign | f.format.infinity,
+    "isFinite": lambda f: f.magnitude < f.format.infinity,
+    "isFiniteNonZero": lambda f: 0 < f.magnitude < f.format.infinity,
+    "isDenormal": lambda f: 0 < f.magnitude < f.format.least_normal,
+    "isNormal": lambda f: f.format.least_normal <= f.magnitude < f.format.infinity,
     "isInteger": lambda f: f.value.is_integer(),
 }
 
 
-class ValueType(Overloaded):
+class ValueType(Numbered):
     """An MVT or an EVT."""
 
     __slots__ = ("name",)
@@ -248,15 +279,34 @@ ValueType.METHODS |= {
     "SimpleTy": lambda t: t,
     "getSimpleVT": lambda t: t,
     "isSimple": lambda t: True,
+    "isValid": lambda t: True,
+    "isFixedLengthVector": lambda t: valuetypes.is_vector(t.name),
+    "isScalableVector": lambda t: False,
+    "is32BitVector": lambda t: valuetypes.is_vector(t.name) and valuetypes.bits(t.name) == 32,
+    "is64BitVector": lambda t: valuetypes.is_vector(t.name) and valuetypes.bits(t.name) == 64,
     "isVector": lambda t: valuetypes.is_vector(t.name),
     "isInteger": lambda t: valuetypes.is_integer(t.name),
     "isScalarInteger": lambda t: valuetypes.is_integer(t.name) and not valuetypes.is_vector(t.name),
     "isFloatingPoint": lambda t: valuetypes.is_float(t.name),
     "getScalarType": lambda t: ValueType(valuetypes.scalar(t.name)),
     "getVectorElementType": lambda t: ValueType(valuetypes.scalar(t.name)),
-    "getVectorNumElements": lambda t: Unsigned(valuetypes.lanes(t.name)),
-    "getSizeInBits": lambda t: Unsigned64(valuetypes.bits(t.name)),
-    "getFixedSizeInBits": lambda t: Unsigned64(valuetypes.bits(t.name)),
-    "getScalarSizeInBits": lambda t: Unsigned64(valuetypes.scalar_bits(t.name)),
-    "getStoreSize": lambda t: Unsigned64(valuetypes.store_bytes(t.name)),
+    "getVectorNumElements": lambda t: UNSIGNED(valuetypes.lanes(t.name)),
+    "getSizeInBits": lambda t: UINT64(valuetypes.bits(t.name)),
+    "getFixedSizeInBits": lambda t: UINT64(valuetypes.bits(t.name)),
+    "getScalarSizeInBits": lambda t: UINT64(valuetypes.scalar_bits(t.name)),
+    "getStoreSizeInBits": lambda t: UINT64(8 * valuetypes.store_bytes(t.name)),
+    "getStoreSize": lambda t: UINT64(valuetypes.store_bytes(t.name)),
 }
+
+
+class Alignment(Overloaded):
+    """An Align, in bytes."""
+
+    __slots__ = ("bytes",)
+    METHODS: ClassVar[Table] = {"value": lambda align: UINT64(align.bytes)}
+
+    def __init__(self, size: object = 1) -> None:
+        self.bytes: int = size.bytes if isinstance(size, Alignment) else UINT64(size)
+
+    def operate(self, symbol: str, left: object, right: object) -> object:
+        return COMPARISONS[symbol](Alignment(left).bytes, Alignment(right).bytes)

@@ -1,39 +1,37 @@
-"""C++ text in, a tree out: expressions, declarations, `if`, `switch`, loops and lambdas.
+"""C++ tokens in, a tree out: expressions, declarations, `if`, `switch`, loops and lambdas.
 
-Types are kept as their last word, since only arithmetic ones change a value. Anything else is a `Fault`.
+Anything else is a `CppError`. Inside a nested block it is put off until the block is run.
 """
 
-from __future__ import annotations
+from typing import Any, NamedTuple
 
-import re
-from typing import Any
+from nvisel.cpp.arithmetic import CHAR, TYPES, parse_number
+from nvisel.cpp.lexer import CppError, Lexer
 
-from nvisel.cpp.arithmetic import ARITHMETIC_TYPES, parse_number
-
-_TOKEN = re.compile(
-    r"""(?:\s+|//[^\n]*|/\*.*?\*/)*
-    ( [A-Za-z_]\w*(?:::[A-Za-z_]\w*)* | \.?\d(?:[eEpP][-+]|[\w.'])* | "[^"\\\n]*"
-    | -> | \+\+ | -- | && | \|\| | (?:<<|>>|[-+*/%&|^<>=!])=? | . | \Z )""",
-    re.VERBOSE | re.DOTALL | re.ASCII,
-)
 _LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
 _PRECEDENCE = {symbol: level for level, symbols in enumerate(_LEVELS, 1) for symbol in symbols.split()}
 _ASSIGNMENTS = {"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="}
-_QUALIFIERS = {"const", "constexpr", "static"}
+_SPECIFIERS = {"const", "constexpr", "static", "inline", "virtual", "explicit", "enum", "typename"}
 _INTEGER_WORDS = {"unsigned", "signed", "long", "short", "int", "char"}
+_KEYWORDS = {"goto", "else", "try", "throw", "case", "default", "struct", "class", "new", "delete", "mutable"}
 _TEMPLATES = {
-    *("cast", "dyn_cast", "isa", "static_cast", "isInt", "isUInt", "isShiftedInt", "isShiftedUInt"),
-    *("SignExtend32", "SignExtend64", "maskTrailingOnes"),
+    *("cast", "dyn_cast", "isa", "isInt", "isUInt", "isShiftedInt", "isShiftedUInt", "SignExtend32"),
+    *("SignExtend64", "maskTrailingOnes", "getSubtarget", "seq", "std::min", "std::max", "countl_zero"),
+    *("countl_one", "countr_zero", "countr_one", "popcount"),
 }
 
 
-class Fault(Exception):
-    """Something at these offsets of the text cannot be interpreted."""
+class TypeName(NamedTuple):
+    name: str
+    arguments: tuple["TypeName", ...] = ()
+    """A number among them is its digits."""
+    is_pointer: bool = False
+    is_reference: bool = False
+    is_const: bool = False
+    is_static: bool = False
 
-    def __init__(self, what: str, start: int, end: int) -> None:
-        self.what = what
-        self.start = start
-        self.end = end
+
+AUTO = TypeName("auto")
 
 
 class Tree:
@@ -47,92 +45,78 @@ class Tree:
         self.end = end
         self.parts = parts
 
-    def fault(self, what: str) -> Fault:
-        return Fault(what, self.start, self.end)
+    def error(self, what: str) -> CppError:
+        return CppError(what, self.start, self.end)
 
 
-class Parser:
-    """Reads from an offset, a token at a time, so one method of a long header costs only its own text."""
+class Parameter(NamedTuple):
+    type: TypeName
+    name: str
+    default: Tree | None = None
 
-    def __init__(self, text: str, offset: int = 0) -> None:
-        self.text = text
-        self.token = ""
-        self.start = self.end = self.previous_end = offset
-        self.advance()
 
-    def advance(self) -> str:
-        passed, self.previous_end = self.token, self.end
-        found = _TOKEN.match(self.text, self.end)
-        assert found
-        self.token = found[1].removeprefix("llvm::")
-        self.start, self.end = found.span(1)
-        return passed
-
-    def accept(self, token: str) -> bool:
-        if self.token != token:
-            return False
-        self.advance()
-        return True
-
-    def expect(self, token: str) -> None:
-        if not self.accept(token):
-            raise self.unexpected()
-
-    def unexpected(self) -> Fault:
-        what = f"the syntax at '{self.token}'" if self.token else "C++ that ends here"
-        return Fault(what, self.start, self.end)
-
-    def at_name(self) -> bool:
-        return self.token[:1].isidentifier()
-
-    def name(self) -> str:
-        if not self.at_name():
-            raise self.unexpected()
-        return self.advance()
-
+class Parser(Lexer):
     def tree(self, kind: str, start: int, *parts: Any) -> Tree:
         return Tree(kind, start, self.previous_end, *parts)
 
-    def _mark(self) -> tuple[str, int, int, int]:
-        return self.token, self.start, self.end, self.previous_end
+    def _attributes(self) -> None:
+        while self.token == "[" and self.text.startswith("[[", self.start):
+            self.skip_group()
 
-    def _rewind(self, mark: tuple[str, int, int, int]) -> None:
-        self.token, self.start, self.end, self.previous_end = mark
+    def _close_angle(self) -> bool:
+        if not self.token.startswith(">"):
+            return False
+        self.end = self.start + 1
+        self.advance()
+        return True
 
-    # type ::= qualifier* (integer-word+ | name ('<' ... '>')?) ('const' | '*' | '&')*
-    def optional_type(self) -> str:
-        while self.token in _QUALIFIERS:
-            self.advance()
-        if self.token in _INTEGER_WORDS:
-            words = set()
-            while self.token in _INTEGER_WORDS:
-                words.add(self.advance())
+    # template-arguments ::= (type | number) (',' (type | number))* '>'
+    def _template_arguments(self) -> tuple[TypeName, ...] | None:
+        found = []
+        while argument := TypeName(self.advance()) if self.token.isdigit() else self.optional_type():
+            found.append(argument)
+            if not self.accept(","):
+                return tuple(found) if self._close_angle() else None
+        return None
+
+    # type ::= specifier* (integer-word+ | name ('<' template-arguments)?) ('const' | '*' | '&')*
+    def optional_type(self) -> TypeName | None:
+        self._attributes()
+        words: set[str] = set()
+        while self.token in _SPECIFIERS or self.token in _INTEGER_WORDS:
+            words.add(self.advance())
+        arguments: tuple[TypeName, ...] | None = ()
+        if words & _INTEGER_WORDS:
             width = 64 if "long" in words else 16 if "short" in words else 8 if "char" in words else 32
             name = f"{'u' * ('unsigned' in words)}int{width}_t"
-        elif self.at_name():
+            name = "char" if words & _INTEGER_WORDS == {"char"} else name
+        elif self.at_name() and self.token not in _KEYWORDS:
             name = self.advance().removeprefix("std::")
-            if self.accept("<"):
-                while self.token[:1].isalnum() or self.token in (",", "*"):
-                    self.advance()
-                if not self.accept(">"):
-                    return ""
+            arguments = self._template_arguments() if self.accept("<") else ()
         else:
-            return ""
-        while self.token in ("const", "*", "&"):
-            self.advance()
-        return name
+            return None
+        while self.token in ("const", "*", "&", "&&"):
+            words.add(self.advance())
+        if arguments is None:
+            return None
+        is_const = "const" in words or "constexpr" in words
+        return TypeName(name, arguments, "*" in words, bool(words & {"&", "&&"}), is_const, "static" in words)
 
-    # parameters ::= '(' (type name? (',' type name?)*)? ')'
-    def parameters(self) -> list[tuple[str, str]]:
+    def type(self) -> TypeName:
+        if found := self.optional_type():
+            return found
+        raise self.unexpected()
+
+    # parameters ::= '(' (type name? ('=' expression)?),* ')'
+    def parameters(self) -> list[Parameter]:
         self.expect("(")
-        found: list[tuple[str, str]] = []
+        found: list[Parameter] = []
         while not self.accept(")"):
             if found:
                 self.expect(",")
-            if not (type_name := self.optional_type()):
-                raise self.unexpected()
-            found.append((type_name, self.advance() if self.at_name() else ""))
-        return found
+            type_name, name = self.type(), self.advance() if self.at_name() else ""
+            found.append(Parameter(type_name, name, self.expression() if self.accept("=") else None))
+        return [] if [each.type for each in found] == [TypeName("void")] else found
 
     def statements(self, *closers: str) -> Tree:
         start, found = self.start, []
@@ -141,69 +125,109 @@ class Parser:
         return self.tree("block", start, found)
 
     def block(self) -> Tree:
+        mark = self.mark()
         self.expect("{")
-        body = self.statements("}")
+        try:
+            body = self.statements("}")
+        except CppError as problem:
+            if self.token in ("case", "default"):  # A jump to it would pass the start of the block.
+                raise
+            self.rewind(mark)
+            self.skip_group()
+            return Tree("refusal", problem.start, problem.end, problem.what)
         self.advance()
         return body
 
     def statement(self) -> Tree:
-        start = self.start
-        if self.token == "{":
+        self._attributes()
+        start, token = self.start, self.token
+        if token == "{":
             return self.block()
-        if self.token in ("if", "switch", "for", "while"):
+        if token in ("if", "switch", "for", "while"):
             compound = {"if": self._if, "switch": self._switch, "for": self._for, "while": self._while}
             return compound[self.advance()](start)
-        if self.accept("return"):
-            found = self.tree("return", start, self.expression())
-        elif self.token in ("break", "continue"):
-            found = self.tree("jump", start, self.advance())
-        elif self.token == ";":
-            found = self.tree("block", start, [])
-        elif self.text.startswith("[[fallthrough]]", start):
-            self.end = start + len("[[fallthrough]]")
+        if token.startswith("#include"):
             self.advance()
+            path = self.tree("literal", start, token.removeprefix("#include").strip(' "<>'))
+            include = self.tree("call", start, self.tree("name", start, "#include"), [path])
+            return self.tree("discard", start, include)
+        if self.accept("return"):
+            found = self.tree("return", start, None if self.token == ";" else self._sequence())
+        elif token in ("break", "continue"):
+            found = self.tree("jump", start, self.advance())
+        elif self.accept("do"):
+            body = self.statement()
+            self.expect("while")
+            found = self.tree("loop", start, self._condition(), None, body, True)
+        elif self.accept("using"):
+            found = self.alias(start)
+        elif token == ";" or self.accept("LLVM_FALLTHROUGH"):
             found = self.tree("block", start, [])
-        elif self.token in ("do", "goto", "else", "using", "try", "throw", "case", "default"):
-            raise self.unexpected()
         else:
-            found = self.tree("discard", start, self._declaration_or_expression())
+            found = self.optional_declaration() or self.tree("discard", start, self._sequence())
         self.expect(";")
         return found
 
-    def _optional_declarator(self) -> tuple[str, str] | None:
-        mark = self._mark()
-        type_name = self.optional_type()
+    # alias ::= name '=' type | qualified-name
+    def alias(self, start: int) -> Tree:
+        name = self.name()
+        meaning = self.type() if self.accept("=") else TypeName(name)
+        return self.tree("alias", start, name.rpartition("::")[2], meaning)
+
+    def _at_declarator(self, *followers: str) -> TypeName | None:
+        """Read a type, if a name and then one of these tokens come after it."""
+        mark, type_name = self.mark(), self.optional_type()
         if type_name and self.at_name():
-            name = self.advance()
-            if self.accept("["):
-                self.expect("]")
-                type_name = "array"
-            if self.token in ("=", "(", "{", ";", ":"):
-                return type_name, name
-        self._rewind(mark)
+            at_name = self.mark()
+            self.advance()
+            if self.token in followers:
+                self.rewind(at_name)
+                return type_name
+        self.rewind(mark)
         return None
 
-    # declaration ::= type name ('=' expression | '(' arguments ')' | '{' arguments '}')?
-    def _declaration_or_expression(self) -> Tree:
-        start = self.start
-        declared = self._optional_declarator()
-        if declared is None:
-            return self.expression()
-        value = None
+    # declaration ::= type declarator (',' declarator)*
+    def optional_declaration(self) -> Tree | None:
+        start, type_name = self.start, self._at_declarator("=", "(", "{", ";", ",", "[")
+        if type_name is None:
+            return None
+        found = [self._declarator(start, type_name)]
+        while self.accept(","):
+            is_pointer, is_reference = self.accept("*"), self.accept("&")
+            type_name = type_name._replace(is_pointer=is_pointer, is_reference=is_reference)
+            found.append(self._declarator(self.start, type_name))
+        return self.tree("declarations", start, found)
+
+    # declarator ::= name ('[' expression? ']')? ('=' expression | '(' arguments ')' | '{' arguments '}')?
+    def _declarator(self, start: int, type_name: TypeName) -> Tree:
+        name, value = self.name(), None
+        if self.accept("["):
+            size = None if self.token == "]" else self.expression()
+            self.expect("]")
+            value = self.expression() if self.accept("=") or self.token == "{" else None
+            return self.tree("array", start, type_name, name, size, value)
         if self.accept("="):
             value = self.expression()
         elif self.token in ("(", "{"):
-            arguments = self._list(")" if self.advance() == "(" else "}")
-            value = self.tree("call", start, self.tree("name", start, declared[0]), arguments)
-        return self.tree("declare", start, *declared, value)
+            is_braced = self.advance() == "{"
+            value = self.tree("construct", start, type_name, self._list("}" if is_braced else ")"), is_braced)
+        return self.tree("declare", start, type_name, name, value)
 
+    def _declaration_or_expression(self) -> Tree:
+        start, type_name = self.start, self._at_declarator("=", "{")
+        return self._declarator(start, type_name) if type_name else self._sequence()
+
+    # condition ::= '(' (declaration-or-expression ';')? declaration-or-expression ')'
     def _condition(self) -> Tree:
         self.expect("(")
-        condition = self._declaration_or_expression()
+        start, found = self.start, self._declaration_or_expression()
+        if self.accept(";"):
+            found = self.tree("comma", start, found, self._declaration_or_expression())
         self.expect(")")
-        return condition
+        return found
 
     def _if(self, start: int) -> Tree:
+        self.accept("constexpr")
         condition, then = self._condition(), self.statement()
         return self.tree("if", start, condition, then, self.statement() if self.accept("else") else None)
 
@@ -217,40 +241,44 @@ class Parser:
                 self.expect("case")
                 label = self.expression()
             self.expect(":")
-            arms.append((label, self.statements("case", "default", "}")))
+            arms.append((label, self.statements("case", "default", "}").parts[0]))
         return self.tree("switch", start, subject, arms)
 
     def _while(self, start: int) -> Tree:
-        return self.tree("loop", start, None, self._condition(), None, self.statement())
+        return self.tree("loop", start, self._condition(), None, self.statement(), False)
 
-    # for ::= 'for' '(' (type name ':' expression | statement expression ';' expression) ')' statement
+    # for ::= 'for' '(' (type name ':' expression | statement expression? ';' expression?) ')' statement
     def _for(self, start: int) -> Tree:
         self.expect("(")
-        mark = self._mark()
-        declared = self._optional_declarator()
-        if declared and self.accept(":"):
+        if type_name := self._at_declarator(":"):
+            name = self.advance()
+            self.advance()
             items = self.expression()
             self.expect(")")
-            return self.tree("each", start, *declared, items, self.statement())
-        self._rewind(mark)
-        first, condition = self.statement(), self.expression()
+            return self.tree("each", start, Parameter(type_name, name), items, self.statement())
+        first = self.statement()
+        condition = self.tree("literal", start, True) if self.token == ";" else self._sequence()
         self.expect(";")
-        step = self.expression()
+        step = None if self.token == ")" else self._sequence()
         self.expect(")")
-        return self.tree("loop", start, first, condition, step, self.statement())
+        loop = self.tree("loop", start, condition, step, self.statement(), False)
+        return self.tree("block", start, [first, loop])
 
-    # expression ::= binary ('?' expression ':' expression | assignment-operator expression)?
+    def _sequence(self) -> Tree:
+        start, found = self.start, self.expression()
+        while self.accept(","):
+            found = self.tree("comma", start, found, self.expression())
+        return found
+
+    # expression ::= binary ('?' sequence ':' expression | assignment-operator expression)?
     def expression(self) -> Tree:
         start, left = self.start, self._binary(1)
         if self.accept("?"):
-            then = self.expression()
+            then = self._sequence()
             self.expect(":")
             return self.tree("choose", start, left, then, self.expression())
         if self.token in _ASSIGNMENTS:
-            symbol, value = self.advance()[:-1], self.expression()
-            if symbol:
-                value = self.tree("binary", start, symbol, left, value)
-            return self.tree("assign", start, left, value)
+            return self.tree("assign", start, self.advance()[:-1], left, self.expression())
         return left
 
     def _binary(self, lowest: int) -> Tree:
@@ -260,26 +288,24 @@ class Parser:
             left = self.tree("logical" if level <= 2 else "binary", start, symbol, left, right)
         return left
 
-    def _stepped(self, start: int, symbol: str, variable: Tree) -> Tree:
-        one = self.tree("literal", start, 1)
-        return self.tree("assign", start, variable, self.tree("binary", start, symbol[0], variable, one))
-
     def _unary(self) -> Tree:
         start = self.start
-        if self.token in ("*", "&"):  # A pointer and what it points to are one value here.
-            self.advance()
-            return self._unary()
+        if self.token in ("*", "&"):
+            return self.tree("pointee" if self.advance() == "*" else "address", start, self._unary())
         if self.token in ("!", "-", "+", "~"):
             return self.tree("unary", start, self.advance(), self._unary())
         if self.token in ("++", "--"):
-            return self._stepped(start, self.advance(), self._unary())
+            return self.tree(
+                "assign", start, self.advance()[0], self._unary(), self.tree("literal", start, 1)
+            )
         if self.token == "(":
-            mark = self._mark()
+            mark = self.mark()
             self.advance()
-            type_name = self.optional_type()
-            if (type_name in ARITHMETIC_TYPES or type_name == "void") and self.accept(")"):
-                return self.tree("convert", start, type_name, self._unary())
-            self._rewind(mark)
+            if (type_name := self.optional_type()) and self.accept(")"):
+                is_type = type_name.name in TYPES or type_name.name == "void" or type_name.is_pointer
+                if is_type or self.token[:1].isalnum() or self.token[:1] in ("_", "~") or self.token == "!":
+                    return self.tree("convert", start, type_name, self._unary())
+            self.rewind(mark)
         return self._postfix(self._primary())
 
     def _postfix(self, found: Tree) -> Tree:
@@ -289,15 +315,17 @@ class Parser:
                 found = self.tree("call", start, found, self._list(")"))
             elif self.token in (".", "->"):
                 arrow, at = self.advance() == "->", self.start
-                name = self.name()
-                end = self.previous_end
-                arguments = self._list(")") if self.accept("(") else None
+                name, end = self.name(), self.previous_end
+                arguments = self._template_call() if name in _TEMPLATES else None
+                if arguments is None and self.accept("("):
+                    arguments = self._list(")")
                 found = Tree("member", at, end, found, arrow, name, arguments)
             elif self.accept("["):
-                found = self.tree("binary", start, "[]", found, self.expression())
+                index = self._sequence()
                 self.expect("]")
+                found = self.tree("element", start, found, index)
             elif self.token in ("++", "--"):
-                found = self.tree("before", start, found, self._stepped(start, self.advance(), found))
+                found = self.tree("step", start, self.advance()[0], found)
             else:
                 return found
 
@@ -309,45 +337,64 @@ class Parser:
                 self.expect(",")
         return found
 
+    def _literal(self) -> object:
+        start, token = self.start, self.token
+        if token[0] == '"':
+            text = self.quoted()
+            while self.token[:1] == '"' and len(self.token) > 1:
+                text += self.quoted()
+            return text
+        try:
+            return CHAR(ord(self.quoted().encode())) if token[0] == "'" else parse_number(self.advance())
+        except (ValueError, TypeError, OverflowError):
+            raise CppError(f"the number '{token}'", start, self.previous_end) from None
+
     def _primary(self) -> Tree:
         start, token = self.start, self.token
         if self.accept("("):
-            inner = self.expression()
+            inner = self._sequence()
             self.expect(")")
             return inner
         if self.accept("{"):
             return self.tree("list", start, self._list("}"))
         if self.accept("["):
             return self._lambda(start)
-        if len(token) > 1 and token[0] == '"':
-            return self.tree("literal", start, self.advance()[1:-1])
-        if token.lstrip(".")[:1].isdigit():
-            try:
-                return self.tree("literal", start, parse_number(self.advance()))
-            except (ValueError, OverflowError):
-                raise Fault(f"the number '{token}'", start, self.previous_end) from None
-        name = self.tree("name", start, self.name())
-        return self._template_call(name) if token in _TEMPLATES and self.accept("<") else name
-
-    # lambda ::= '[' '&'? ']' parameters ('->' type)? block
-    def _lambda(self, start: int) -> Tree:
-        while not self.accept("]"):
-            if not self.at_name() and self.token not in ("&", "=", ","):
+        if token.lstrip(".")[:1].isdigit() or (len(token) > 1 and token[0] in "\"'"):
+            return self.tree("literal", start, self._literal())
+        if self.accept("static_cast"):
+            self.expect("<")
+            type_name = self.type()
+            if not self._close_angle() or self.token != "(":
                 raise self.unexpected()
-            self.advance()
-        parameters = self.parameters()
-        result = self.optional_type() if self.accept("->") else "auto"
-        return self.tree("lambda", start, parameters, result, self.block())
+            return self.tree("convert", start, type_name, self._primary())
+        if token in _KEYWORDS:
+            raise self.unexpected()
+        name = self.tree("name", start, self.name())
+        if self.accept("{"):
+            return self.tree("construct", start, TypeName(token.removeprefix("std::")), self._list("}"), True)
+        arguments = self._template_call() if token in _TEMPLATES else None
+        return name if arguments is None else self.tree("call", start, name, arguments)
 
-    def _template_call(self, function: Tree) -> Tree:
+    def _template_call(self) -> list[Tree] | None:
         """Template arguments become leading ones: a type as its name."""
-        arguments = []
-        while True:
-            at = self.start
-            argument = self.tree("literal", at, self.optional_type()) if self.at_name() else self._primary()
-            arguments.append(argument)
-            if self.accept(">"):
-                break
-            self.expect(",")
+        start = self.start
+        if not self.accept("<"):
+            return None
+        if (given := self._template_arguments()) is None:
+            raise self.unexpected()
+        values = [int(each.name) if each.name.isdigit() else each.name for each in given]
         self.expect("(")
-        return self.tree("call", function.start, function, arguments + self._list(")"))
+        return [self.tree("literal", start, value) for value in values] + self._list(")")
+
+    # lambda ::= '[' ('&' | '=' | '&'? name),* ']' parameters? ('->' type)? block
+    def _lambda(self, start: int) -> Tree:
+        by_reference: dict[str, bool] = {}  # The default is under no name.
+        while not self.accept("]"):
+            if by_reference:
+                self.expect(",")
+            is_reference = self.accept("&")
+            is_default = self.accept("=") or (is_reference and not self.at_name())
+            by_reference["" if is_default else self.name()] = is_reference
+        parameters = self.parameters() if self.token == "(" else []
+        result = self.type() if self.accept("->") else AUTO
+        return self.tree("lambda", start, by_reference, parameters, result, self.block())

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from nvisel import ir
-from nvisel.cpp.numbers import SEMANTICS, APFloat
 from nvisel.dag.node import InlineAsm, Memory, Node, Value
+from nvisel.semantics.formats import FORMATS
 
 
 def _memory_text(memory: Memory) -> str:
@@ -30,8 +30,8 @@ def payload_text(value: Value) -> str:
         return repr(payload.text)
     if isinstance(payload, ir.GlobalValue):
         return f"@{payload.name}"
-    if value.opcode.endswith("ConstantFP") and value.type in SEMANTICS:
-        return repr(APFloat(value.type, value.number).value)
+    if value.opcode.endswith("ConstantFP") and value.type in FORMATS:
+        return repr(FORMATS[value.type].decode(value.number))
     if value.opcode == "addrspacecast":
         return f"{value.spaces[0]} -> {value.spaces[1]}"
     return str(payload)

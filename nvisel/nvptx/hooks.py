@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from nvisel.context import Context
+from nvisel.cpp.arithmetic import Symbol
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import error
@@ -53,7 +54,7 @@ def _division_level(context: Context, node: Node) -> str:
     level = context.options.nvptx_prec_divf32
     if level is None:
         level = 0 if _may_approximate(context, node) else 2
-    return f"NVPTX::DivPrecisionLevel::{_DIVISION_LEVELS[level]}"
+    return Symbol(f"NVPTX::DivPrecisionLevel::{_DIVISION_LEVELS[level]}")
 
 
 def compare_mode(dag: SelectionDAG, condition: Value) -> Value:

@@ -13,14 +13,16 @@ from typing import Any
 from nvisel import ir
 from nvisel.caching import owned_cache
 from nvisel.context import Context
-from nvisel.cpp.arithmetic import Int64, Symbol, Unsigned, Unsigned64, integer
-from nvisel.cpp.compiler import UNKNOWN, Methods, Scope, compile_snippet
-from nvisel.cpp.library import Library
-from nvisel.cpp.numbers import APFloat, APInt, ValueType
+from nvisel.cpp.arithmetic import DOUBLE, INT64, UINT64, UNSIGNED, Symbol, integer
+from nvisel.cpp.compiler import compile_snippet
+from nvisel.cpp.library import NAMES, Library
+from nvisel.cpp.numbers import Alignment, APFloat, APInt, ValueType
 from nvisel.cpp.snippet import Snippet
+from nvisel.cpp.storage import UNKNOWN, Methods, Scope
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Memory, Node, Value
 from nvisel.diagnostics import not_modelled
+from nvisel.semantics.formats import FORMATS
 from nvisel.semantics.valuetypes import bits, is_integer, scalar_bits, unsigned
 from nvisel.target.model import INTRINSIC_OPCODES
 
@@ -155,27 +157,27 @@ _NODE_METHODS: Methods = {
     "getNode": lambda n: n.node,
     "getOpcode": _opcode,
     "getFlags": lambda n: n.node.flags,
-    "getResNo": lambda n: Unsigned(n.index),
+    "getResNo": lambda n: UNSIGNED(n.index),
     "getValue": lambda n, index: n.node.results[index],
-    "getNumValues": lambda n: Unsigned(len(n.node.results)),
+    "getNumValues": lambda n: UNSIGNED(len(n.node.results)),
     "getValueType": lambda n, index=None: ValueType(_value_type(n, index)),
     "getSimpleValueType": lambda n, index=None: ValueType(_value_type(n, index)),
-    "getValueSizeInBits": lambda n, index=None: Unsigned64(bits(_value_type(n, index))),
-    "getNumOperands": lambda n: Unsigned(len(n.operands)),
+    "getValueSizeInBits": lambda n, index=None: UINT64(bits(_value_type(n, index))),
+    "getNumOperands": lambda n: UNSIGNED(len(n.operands)),
     "getOperand": _operand,
-    "getConstantOperandVal": lambda n, index: Unsigned64(_integer(_operand(n, index)).bits),
+    "getConstantOperandVal": lambda n, index: UINT64.exactly(_integer(_operand(n, index)).bits),
     "getConstantOperandAPInt": lambda n, index: _integer(_operand(n, index)),
     "isUndef": lambda n: n.opcode == "undef",
     "hasOneUse": lambda n: n.has_one_use,
     "->hasOneUse": _has_one_use,
     "use_empty": lambda n: not n.users,
     "->use_empty": lambda n: not n.node.is_used,
-    "use_size": lambda n: Unsigned64(_uses(n)),
+    "use_size": lambda n: UINT64(_uses(n)),
     "hasAnyUseOfValue": lambda n, index: bool(n.node.results[index].users),
     "hasNUsesOfValue": lambda n, count, index: sum(n.node.results[index].users.values()) == integer(count),
     "getAPIntValue": _integer,
     "getAsAPIntVal": _integer,
-    "getAsZExtVal": lambda n: Unsigned64(_integer(n).bits),
+    "getAsZExtVal": lambda n: UINT64.exactly(_integer(n).bits),
     "getValueAPF": _real,
     **{
         name: _of_number(name)
@@ -189,19 +191,19 @@ _NODE_METHODS: Methods = {
     "getGlobal": lambda n: _payload(n, "GlobalAddress", "TargetGlobalAddress"),
     "getSymbol": lambda n: _payload(n, "ExternalSymbol", "TargetExternalSymbol"),
     "getIndex": lambda n: _payload(n, "FrameIndex", "TargetFrameIndex"),
-    "getOffset": lambda n: Int64(0),  # An offset is a node of its own.
-    "getTargetFlags": lambda n: Unsigned(0),
-    "getSrcAddressSpace": lambda n: Unsigned(_payload(n, "addrspacecast")[0]),
-    "getDestAddressSpace": lambda n: Unsigned(_payload(n, "addrspacecast")[1]),
-    "getAddressSpace": lambda n: Unsigned(_memory(n).address_space),
+    "getOffset": lambda n: INT64(0),  # An offset is a node of its own.
+    "getTargetFlags": lambda n: UNSIGNED(0),
+    "getSrcAddressSpace": lambda n: UNSIGNED(_payload(n, "addrspacecast")[0]),
+    "getDestAddressSpace": lambda n: UNSIGNED(_payload(n, "addrspacecast")[1]),
+    "getAddressSpace": lambda n: UNSIGNED(_memory(n).address_space),
     "getMemoryVT": lambda n: ValueType(_memory(n).type),
-    "getAlign": lambda n: Unsigned64(_memory(n).align),
+    "getAlign": lambda n: Alignment(_memory(n).align),
     "isVolatile": lambda n: _memory(n).volatile,
     "isInvariant": lambda n: _memory(n).invariant,
     "isSimple": lambda n: _memory(n).is_simple,
     "isAtomic": lambda n: bool(_memory(n).ordering),
-    "getMergedOrdering": lambda n: Symbol(f"AtomicOrdering::{_ORDERINGS[_memory(n).ordering]}"),
-    "getSuccessOrdering": lambda n: Symbol(f"AtomicOrdering::{_ORDERINGS[_memory(n).ordering]}"),
+    "getMergedOrdering": lambda n: NAMES[f"AtomicOrdering::{_ORDERINGS[_memory(n).ordering]}"],
+    "getSuccessOrdering": lambda n: NAMES[f"AtomicOrdering::{_ORDERINGS[_memory(n).ordering]}"],
 }
 _ABOUT_USES = [name for name in _NODE_METHODS if "use" in name.lower()]
 """The only methods whose answer for a leaf can change."""
@@ -209,7 +211,6 @@ _METHODS: dict[type, Methods] = {
     Node: _NODE_METHODS,
     Value: _NODE_METHODS,
     frozenset: _FLAG_METHODS,
-    Unsigned64: {"value": lambda align: align},
 }
 _FUNCTIONS: dict[str, object] = {
     "SDLoc": lambda node=None: None,
@@ -228,18 +229,25 @@ _FUNCTIONS: dict[str, object] = {
 }
 
 
-def _constant(opcode: str, dag: SelectionDAG, value: object, place: object, vt: ValueType) -> Node:
+def _constant(
+    opcode: str,
+    passed_as: Callable[[int], int],
+    dag: SelectionDAG,
+    value: object,
+    place: object,
+    vt: ValueType,
+) -> Node:
     if not is_integer(vt.name):
         raise TypeError
-    number = value.bits if isinstance(value, APInt) else integer(value)
+    number = value.bits if isinstance(value, APInt) else passed_as(integer(value))
     return dag.leaf(opcode, vt.name, APInt(bits(vt.name), number).signed)
 
 
 def _real_constant(
     opcode: str, dag: SelectionDAG, value: APFloat | float, place: object, vt: ValueType
 ) -> Node:
-    number = value if isinstance(value, APFloat) else APFloat.nearest(vt.name, value)
-    return dag.leaf(opcode, vt.name, number.bits)
+    number = value.bits if isinstance(value, APFloat) else FORMATS[vt.name].encode(DOUBLE(value))
+    return dag.leaf(opcode, vt.name, number)
 
 
 def _global_address(
@@ -251,10 +259,10 @@ def _global_address(
 
 
 _DAG_METHODS: Methods = {
-    "getConstant": partial(_constant, "Constant"),
-    "getSignedConstant": partial(_constant, "Constant"),
-    "getTargetConstant": partial(_constant, "TargetConstant"),
-    "getSignedTargetConstant": partial(_constant, "TargetConstant"),
+    "getConstant": partial(_constant, "Constant", UINT64),
+    "getSignedConstant": partial(_constant, "Constant", INT64),
+    "getTargetConstant": partial(_constant, "TargetConstant", UINT64),
+    "getSignedTargetConstant": partial(_constant, "TargetConstant", INT64),
     "getConstantFP": partial(_real_constant, "ConstantFP"),
     "getTargetConstantFP": partial(_real_constant, "TargetConstantFP"),
     "getTargetGlobalAddress": _global_address,
@@ -277,7 +285,7 @@ def _target_machine(context: Context) -> Scope:
             "Options": Scope({field: context.allows(name) for field, name in relaxations.items()}),
             "getOptLevel": lambda: context.options.opt_level,
             "is64Bit": lambda: context.pointer_type == "i64",
-            "getPointerSizeInBits": lambda space: Unsigned(context.layout.pointer_bits(integer(space))),
+            "getPointerSizeInBits": lambda space: UNSIGNED(context.layout.pointer_bits(integer(space))),
         }
     )
 
@@ -356,7 +364,7 @@ class SelectorScope(Library):
         if value.opcode not in (FP_CONSTANTS if kind == "APFloat" else CONSTANTS):
             return False
         if kind == "int64":
-            return function(self, Int64(value.number))
+            return function(self, INT64(value.number))
         return function(self, _real(value) if kind == "APFloat" else _integer(value))
 
     def transform(self, snippet: Snippet, value: Value) -> Value:

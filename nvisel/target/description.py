@@ -9,13 +9,12 @@ from typing import NamedTuple
 from nvisel.caching import Caches
 from nvisel.diagnostics import Source, Span
 from nvisel.target.catalog import Catalog, Memo
+from nvisel.target.code.files import TargetCode
 from nvisel.target.instructions import build_instruction
 from nvisel.target.intrinsics import Intrinsic
 from nvisel.target.model import Instruction, Pattern, RegisterClass
 from nvisel.target.patterns import RootPatterns, build_patterns
 from nvisel.target.store.frozen import Entry, Frozen, Tables
-
-_SUBTARGET = ("Subtarget.h", "Subtarget.cpp")
 
 
 class Feature(NamedTuple):
@@ -36,12 +35,12 @@ class Processor(NamedTuple):
 
 
 class Description:
-    def __init__(self, tables: Tables, sources: tuple[Source, ...], cpp: tuple[Source, ...]) -> None:
-        self.cpp_sources = cpp
-        """The target's C++ files that nvisel reads, of those that are there."""
-        self.subtarget_sources = tuple([each for each in cpp if each.name.endswith(_SUBTARGET)])
+    def __init__(self, tables: Tables, sources: tuple[Source, ...], code: TargetCode) -> None:
+        self.code = code
+        self.cpp_sources = code.sources[:-1]
+        self.subtarget_sources = code.subtarget_sources
         """NVPTXSubtarget.h and NVPTXSubtarget.cpp, if they are there."""
-        self.inputs = tuple(dict.fromkeys(each.name for each in (*sources, *cpp)))
+        self.inputs = tuple(dict.fromkeys(each.name for each in (*sources, *code.sources[:-1])))
         """The path of every file that it was made from, the main one first."""
         self.span = Span(sources[0], 0, 0)
         """The start of the main file."""

@@ -1,27 +1,25 @@
 """The processor being compiled for: `-mcpu` and `-mattr` in, versions and the header's methods out.
 
-Processors and features come from the description. A method's text is looked for in `NVPTXSubtarget.h`,
-then in the `.cpp` beside it, and is parsed only when it is first called.
+Processors and features come from the description, and methods from its `NVPTXSubtarget.h` and `.cpp`.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from nvisel.caching import Caches, owned_cache
-from nvisel.cpp.arithmetic import Unsigned
-from nvisel.cpp.compiler import UNKNOWN, Function, compile_snippet
+from nvisel.cpp.arithmetic import UNSIGNED, Symbol
+from nvisel.cpp.compiler import compile_snippet
+from nvisel.cpp.lexer import COMMENT
 from nvisel.cpp.library import Library
-from nvisel.cpp.parser import Fault, Parser, Tree
+from nvisel.cpp.program import Instance
 from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import (
     Diagnostic,
     NotModelledError,
     NviselError,
-    Source,
     Span,
     error,
     not_modelled,
@@ -35,75 +33,13 @@ if TYPE_CHECKING:
     from nvisel.target.description import Description
 
 _DEFAULT_PTX = 60
-_BASICS = Source(
-    "<nvisel>",
-    """
-    unsigned getFullSmVersion() { return FullSmVersion; }
-    unsigned getSmVersion() { return SmVersion; }
-    unsigned getPTXVersion() { return PTXVersion; }
-    StringRef getTargetName() { return hasTargetName() ? TargetName : "sm_30"; }
-    bool hasTargetName() { return TargetName.size() > 0; }
-    bool hasArchAccelFeatures() { return PTXVersion >= 80 && FullSmVersion % 2 == 1; }
-    bool hasFamilySpecificFeatures() {
-      return FullSmVersion % 10 && PTXVersion >= 88 || hasArchAccelFeatures();
-    }
-    bool hasFP16Math() { return SmVersion >= 53; }
-    bool allowFP16Math() { return !NoF16Math && hasFP16Math(); }
-    bool hasBF16Math() { return SmVersion >= 80; }
-    bool hasF32x2Instructions() { return SmVersion >= 100 && PTXVersion >= 86; }
-    bool has256BitVectorLoadStore(unsigned Space) {
-      return Space == 1 && SmVersion >= 100 && PTXVersion >= 88;
-    }
-    StringRef getCPU() { return TargetName; }
-    """,
-)
-"""What every subtarget can answer, whether or not its description has a header."""
-
-
-@owned_cache
-def _without_comments(source: Source) -> str:
-    return re.sub(r"//[^\n]*|/\*(?s:.*?)\*/", lambda comment: " " * len(comment[0]), source.text)
-
-
-def _at_body(text: str, offset: int) -> tuple[Parser, list[tuple[str, str]]] | None:
-    """Read a parameter list that a body follows, which tells a definition from a declaration or a call."""
-    parser = Parser(text, offset)
-    try:
-        parameters = parser.parameters()
-    except Fault:
-        return None
-    while parser.token in ("const", "override", "noexcept"):
-        parser.advance()
-    return (parser, parameters) if parser.token == "{" else None
-
-
-@owned_cache
-def _definition(source: Source, name: str) -> Function | None:
-    text, at = _without_comments(source), 0
-    while (at := text.find(name, at + 1)) > 0:
-        if not f"_{text[at - 1]}".isidentifier() and (head := _at_body(text, at + len(name))):
-            break
-    else:
-        return None
-    parser, parameters = head
-    before = text[text.rfind("\n", 0, at) + 1 : at].split()
-    result = "bool" if "bool" in before else "uint32_t" if "unsigned" in before else "auto"
-
-    def parse() -> Tree:
-        return Tree("lambda", at, at + len(name), parameters, result, parser.block())
-
-    return Function(
-        f"the subtarget's {name}()",
-        parse,
-        lambda start, end: Span(source, start or at, end or at + len(name)),
-    )
 
 
 @owned_cache
 def _unset_fields(description: Description) -> dict[str, Any]:
     values = {feature.field: feature.value for feature in description.features.values()}
     flags = {field: text == "false" for field, text in values.items() if text in ("true", "false")}
-    return {field: Unsigned(0) for field, text in values.items() if text.isdecimal()} | flags
+    return {field: UNSIGNED(0) for field, text in values.items() if text.isdecimal()} | flags
 
 
 @owned_cache
@@ -119,15 +55,20 @@ class TooOldError(NviselError):
     """The PTX version that was asked for does not know the processor."""
 
 
-class Subtarget(Library):
+class Subtarget(Instance):
     def __init__(
         self, description: Description, options: Options, warn: Callable[[Diagnostic], None]
     ) -> None:
         self.description = description
         self.options = options
         self.caches: Caches = {}
-        self._members: dict[str, Any] = {"TargetName": options.mcpu, "NoF16Math": options.nvptx_no_f16_math}
-        super().__init__(self._members)
+        self._members: dict[str, Any] = {
+            "TargetName": options.mcpu,
+            "hasFeature": self._has_feature,
+            "NVPTX::getArchName": lambda architecture: architecture,
+            "NVPTX::getSmVersion": lambda architecture: UNSIGNED(10 * self.sm),
+        }
+        super().__init__(description.code.program, "NVPTXSubtarget", self._members, self._flag)
         self._answers: dict[tuple[Any, ...], Any] = {}
         self._asked: list[Snippet] = []
         self.was_lent = False
@@ -144,13 +85,10 @@ class Subtarget(Library):
         self.ptx = self._settle_ptx(least, is_named=not number and bool(newest_named(enabled)))
         self._enabled = enabled
         self._members |= {
-            "hasFeature": self._has_feature,
             "Arch": self.name,
-            "NVPTX::getArchName": lambda architecture: architecture,
-            "NVPTX::getSmVersion": lambda architecture: Unsigned(10 * self.sm),
-            "FullSmVersion": Unsigned(self.full_sm),
-            "SmVersion": Unsigned(self.sm),
-            "PTXVersion": Unsigned(self.ptx),
+            "FullSmVersion": UNSIGNED(self.full_sm),
+            "SmVersion": UNSIGNED(self.sm),
+            "PTXVersion": UNSIGNED(self.ptx),
         }
         wanted = self._fields(asked).get("PTXVersion", 0)
         if 0 < wanted < least:
@@ -176,9 +114,11 @@ class Subtarget(Library):
     def _default_processor(self) -> str:
         """What `getTargetName` gives, or else the only processor that the C++ names."""
         try:
-            return str(self._method("getTargetName")())
+            return str(self.call("getTargetName"))
         except NotModelledError:
-            text = "".join(map(_without_comments, self.description.subtarget_sources))
+            text = "".join(
+                re.sub(f"(?s){COMMENT}", "", each.text) for each in self.description.subtarget_sources
+            )
             if len(named := set(re.findall(r'"(sm_\d+)"', text))) == 1:
                 return str(named.pop())
             why = note("its C++ chooses one; name one with -mcpu")
@@ -189,8 +129,8 @@ class Subtarget(Library):
         stated, least = int(self._members.get("PTXVersion", 0)), 0
         if is_named and not implied:
             least = first_ptx(self.full_sm) or stated or self._newest_ptx()
-        elif not implied and (method := self._method("getMinPTXVersionForSM")) is not UNKNOWN:
-            least = int(method(self.full_sm))
+        elif not implied and callable(self.lookup("getMinPTXVersionForSM")):
+            least = int(self.call("getMinPTXVersionForSM", self.full_sm))
         if 0 < stated < least:
             needed, given = ptx_version_text(least), ptx_version_text(stated)
             message = f"{self.name} needs PTX {needed} or later, but -mattr asks for {given}"
@@ -239,31 +179,16 @@ class Subtarget(Library):
         fields: dict[str, Any] = {}
         for _, field, text, *_ in [self.description.features[name] for name in sorted(enabled)]:
             if text.isdecimal() and len(text) < 10:
-                fields[field] = max(fields.get(field, 0), Unsigned(text))
+                fields[field] = max(fields.get(field, 0), UNSIGNED(int(text)))
             elif text in ("true", "false"):
                 fields[field] = text == "true"
         return fields
 
-    def _method(self, name: str) -> Any:
-        for source in (*self.description.subtarget_sources, _BASICS):
-            if found := _definition(source, name):
-                return partial(found, self)
-        return UNKNOWN
-
-    def _option_default(self, name: str) -> object:
-        """The `cl::init` of a boolean flag that nvisel does not take, and that therefore nobody has set."""
-        option = rf"cl::opt<bool>\s+{re.escape(name)}\([^;]*?cl::init\((true|false)\)"
-        for source in self.description.subtarget_sources:
-            if name in source.text and (found := re.search(option, _without_comments(source))):
-                return found[1] == "true"
-        return UNKNOWN
-
-    def lookup(self, name: str) -> object:
-        found = super().lookup(name)
-        if found is UNKNOWN and "::" not in name:
-            found = self._method(name)
-            self._members[name] = found = self._option_default(name) if found is UNKNOWN else found
-        return found
+    def _flag(self, flag: str) -> object:
+        """What the command line gave for one of llc's options, if anything."""
+        field = flag.replace("-", "_")
+        value = getattr(self.options, field, None)
+        return None if value == Options._field_defaults.get(field) else value
 
     def _header(self) -> Span:
         sources = self.description.subtarget_sources
@@ -271,20 +196,20 @@ class Subtarget(Library):
 
     def place_of(self, method: str) -> Span | None:
         """Where the description's own C++ defines a method."""
-        definitions = (_definition(source, method) for source in self.description.subtarget_sources)
-        return next((each.span for each in definitions if each), None)
+        found = self.program.find(method, self.class_name, None)
+        own = self.description.subtarget_sources
+        return next(
+            (each.span for each in found if each.kind == "function" and each.unit.source in own), None
+        )
 
     def has(self, method: str, *arguments: object) -> Any:
         """Call a method of the header. An enumerator is its name: `"ISD::FADD"`."""
         key = (method, *arguments)
         if key not in self._answers:
-            function = self.lookup(method)
-            if not callable(function):
+            if not callable(self.lookup(method)):
                 raise not_modelled(f"a subtarget whose header has no {method}()", self._header())
-            try:
-                self._answers[key] = function(*arguments)
-            except (TypeError, ValueError):
-                raise not_modelled(f"the parameters of {method}()", self.place_of(method)) from None
+            given = [Symbol(each) if type(each) is str and "::" in each else each for each in arguments]
+            self._answers[key] = self.call(method, *given)
         return self._answers[key]
 
     def lend(self) -> Subtarget:

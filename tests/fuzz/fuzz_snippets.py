@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import atheris
 
 with atheris.instrument_imports(include=["nvisel.cpp", "nvisel.select.vocabulary"]):
-    from nvisel.cpp import compiler, library, numbers
+    from nvisel.cpp import library, numbers, storage
     from nvisel.cpp.snippet import Snippet
     from nvisel.dag.graph import SelectionDAG
     from nvisel.dag.node import Memory
@@ -20,7 +20,7 @@ with atheris.instrument_imports(include=["nvisel.cpp", "nvisel.select.vocabulary
     from nvisel.options import Options
     from nvisel.select import vocabulary
 
-compiler.STEP_LIMIT = 200  # Endless loops are easy to find, and each would take a second.
+storage.Scope.step_limit = 200  # Endless loops are easy to find, and each would take a second.
 
 ATOMS = [
     *[

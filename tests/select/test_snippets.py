@@ -2,7 +2,7 @@
 
 import pytest
 
-from nvisel.cpp.arithmetic import Int64
+from nvisel.cpp.arithmetic import INT64
 from nvisel.cpp.compiler import compile_snippet
 from nvisel.cpp.library import Library
 from nvisel.cpp.numbers import APFloat, APInt
@@ -64,7 +64,7 @@ def test_true_conditions(condition):
     ],
 )
 def test_statements(body, accepted):
-    assert [number for number in range(8) if run(body, "int64", Int64(number))] == accepted
+    assert [number for number in range(8) if run(body, "int64", INT64(number))] == accepted
 
 
 @pytest.mark.parametrize(
@@ -81,6 +81,18 @@ def test_statements(body, accepted):
 )
 def test_apint(condition):
     assert run(f"return {condition};", "APInt", APInt(8, 0xF0)) is True
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "Imm.isAllOnes() && Imm != -1 && (Imm & -1).getActiveBits() == 64 && (~Imm).isZero()",
+        "APInt(128, -1).getActiveBits() == 64 && APInt(128, -1, true) == Imm && Imm + -1 == -2",
+        "Imm.slt(0) && Imm.ugt(-1) && Imm.getSExtValue() == -1 && (-Imm).isOne() && Imm.lshr(64) == -1",
+    ],
+)
+def test_a_plain_number_meets_a_wide_apint_as_64_unsigned_bits(condition):
+    assert run(f"return {condition};", "APInt", APInt(128, -1)) is True
 
 
 def test_apfloat():
@@ -108,6 +120,9 @@ def test_apfloat():
         ("return 1 << 40;", "this use of '<<'", "1 << 40"),
         ("return APInt(1 << 30, 1).isOne();", "this call of 'APInt'", "APInt"),
         ('return APFloat("one").isZero();', "this call of 'APFloat'", "APFloat"),
+        ("return APInt(8, 256).isZero();", "this call of 'APInt'", "APInt"),
+        ("return APInt(8, 1) == APInt(9, 1);", "this use of '=='", "APInt(8, 1) == APInt(9, 1)"),
+        ("return APInt::getAllOnes(65).getZExtValue();", "this call of 'getZExtValue'", "getZExtValue"),
         ("int x; return x;", "'x' before it has a value", "x"),
         ("goto done;", "the syntax at 'goto'", "goto"),
         ("return 09;", "the number '09'", "09"),
@@ -120,6 +135,6 @@ def test_apfloat():
 )
 def test_refusals_name_the_cause_and_its_place(body, message, marked):
     with pytest.raises(NotModelledError) as caught:
-        run(body, "int64", Int64(1))
+        run(body, "int64", INT64(1))
     assert caught.value.diagnostic.message == f"not modelled: {message}, in the predicate 'p'"
     assert caught.value.diagnostic.span.text == marked

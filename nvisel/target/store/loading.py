@@ -12,13 +12,12 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from nvisel.diagnostics import NviselError, Source, error
+from nvisel.target.code.files import TargetCode
 from nvisel.target.description import Description
 from nvisel.target.store import cache
 from nvisel.target.store.frozen import Tables
 
 _CHECKOUT_MAIN = os.path.join("lib", "Target", "NVPTX", "NVPTX.td")
-CPP_FILES = ("Subtarget.h", "Subtarget.cpp", "ISelLowering.cpp", "AsmPrinter.cpp")
-"""Their names start as the main file's does."""
 _LIVE_LIMIT = 4
 _CODE = ("tablegen", "target/store", "diagnostics.py")
 """All that decides what an entry of the cache holds."""
@@ -101,15 +100,14 @@ def load_description(
     snapshot: Snapshot | None
     if not os.path.isfile(main):  # A pipe can be read only once, so there is nothing to compare it with.
         snapshot = _build(main, folders)
-        return Description(snapshot.tables, snapshot.sources, _cpp_sources(snapshot))
+        return Description(snapshot.tables, snapshot.sources, _code(snapshot))
     key = ("description", cache.code_digest(*_CODE), *paths, *map(os.path.abspath, paths))
     snapshot, description = _live.pop(key, None) or (None, None)
     if not snapshot or not _unchanged(_digests(snapshot), snapshot.absent):
         snapshot, description = _cached(key, main, folders), None
-    cpp = _cpp_sources(snapshot)
-    texts = [each.text for each in cpp]
-    if not description or [each.text for each in description.cpp_sources] != texts:
-        description = Description(snapshot.tables, snapshot.sources, cpp)
+    code = _code(snapshot)
+    if not description or not description.code.reads_like(code):
+        description = Description(snapshot.tables, snapshot.sources, code)
     _live[key] = snapshot, description
     if len(_live) > _LIVE_LIMIT:
         del _live[next(iter(_live))]
@@ -119,21 +117,14 @@ def load_description(
 def load_once(main: str, folders: Sequence[str], rename: Callable[[str], str]) -> Description:
     """For files that will not stay: nothing is cached, and messages name them as `rename` says."""
     snapshot = _build(main, folders)
-    cpp = _cpp_sources(snapshot)
-    for source in (*snapshot.sources, *cpp):
+    code = _code(snapshot)
+    for source in (*snapshot.sources, *code.sources):
         source.name = rename(source.name)
-    return Description(snapshot.tables, snapshot.sources, cpp)
+    return Description(snapshot.tables, snapshot.sources, code)
 
 
-def _cpp_sources(snapshot: Snapshot) -> tuple[Source, ...]:
-    """The target's C++: beside the main file, or beside an NVPTX.td that it includes, or ours."""
-    main, *included = [each.name for each in snapshot.sources]
-    targets = [name for name in included if os.path.basename(name) == "NVPTX.td"]
-    for target in (main, *targets, builtin_target()):
-        paths = [f"{os.path.splitext(target)[0]}{ending}" for ending in CPP_FILES]
-        if os.path.isfile(paths[0]):
-            return tuple([Source.read(path) for path in paths if os.path.isfile(path)])
-    return ()
+def _code(snapshot: Snapshot) -> TargetCode:
+    return TargetCode([each.name for each in snapshot.sources], builtin_target())
 
 
 def _build(main: str, folders: Sequence[str]) -> Snapshot:

@@ -13,9 +13,9 @@ from collections.abc import Sequence
 from nvisel.diagnostics import error
 from nvisel.files import replace_file
 from nvisel.target.description import Description
-from nvisel.target.store.loading import CPP_FILES, load_once
+from nvisel.target.store.loading import load_once
 
-_ENDINGS = (".td", ".inc", *CPP_FILES)
+_ENDINGS = (".td", ".inc", ".h", ".cpp")
 
 
 def _git(folder: str, *arguments: str, given: bytes = b"", failure: str = "") -> bytes:

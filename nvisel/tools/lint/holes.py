@@ -14,10 +14,11 @@ from typing import ClassVar
 from attrs import frozen
 
 from nvisel.caching import owned_cache
-from nvisel.cpp.arithmetic import Int64, Unsigned
-from nvisel.cpp.compiler import Methods, compile_snippet
+from nvisel.cpp.arithmetic import INT64, UNSIGNED
+from nvisel.cpp.compiler import compile_snippet
 from nvisel.cpp.library import Library
 from nvisel.cpp.snippet import Snippet
+from nvisel.cpp.storage import Methods
 from nvisel.diagnostics import NviselError
 from nvisel.semantics.spaces import (
     GENERIC,
@@ -49,7 +50,7 @@ class _Access:
     """As much of a memory node as a test of its address space sees."""
 
     space: int
-    METHODS: ClassVar[Methods] = {"getAddressSpace": lambda access: Unsigned(access.space)}
+    METHODS: ClassVar[Methods] = {"getAddressSpace": lambda access: UNSIGNED(access.space)}
 
 
 _ACCESS_FUNCTIONS = {
@@ -108,7 +109,7 @@ def _argument(pattern: Pattern, index: int) -> Position:
 def _takes_constant(position: Position, value: int) -> bool:
     if position.value not in (None, value) or position.opcode not in ("", "Constant", "TargetConstant"):
         return False
-    return all(_may_accept(each, Int64(value)) for each in position.predicates if each.kind == "int64")
+    return all(_may_accept(each, INT64(value)) for each in position.predicates if each.kind == "int64")
 
 
 def _flag_values(intrinsic: Intrinsic, index: int, words: Sequence[FlagWord]) -> dict[str, int]:

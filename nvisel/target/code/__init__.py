@@ -1,0 +1,1 @@
+"""A description's C++: which files it has, and what their table-like functions say."""
