@@ -105,9 +105,3 @@ def truncate_of_sign_extension(dag: DAG, node: Node) -> Replacement:
         return None
     width = bits(wide.operands[1].name)
     return dag.extend_in_register(dag.resize(wide.operands[0], node.type), width, "sign")
-
-
-@RULES.on("assertzext", "assertsext")
-def redundant_assertion(dag: DAG, node: Node) -> Replacement:
-    value = node.operands[0]
-    return value if value.opcode == node.opcode and value.operands[1] is node.operands[1] else None

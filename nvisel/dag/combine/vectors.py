@@ -8,7 +8,7 @@ from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.folding import scalar_from_bits
 from nvisel.dag.node import Node, Value
 from nvisel.semantics import valuetypes as vts
-from nvisel.semantics.valuetypes import bits, is_integer, is_vector, scalar_bits, unsigned
+from nvisel.semantics.valuetypes import bits, is_integer, is_vector
 
 RULES = Rules()
 
@@ -51,26 +51,3 @@ def inserts_to_build_vector(dag: DAG, node: Node) -> Replacement:
         return None
     element = node.operands[1].type
     return dag.vector([lanes.get(at) or dag.lane(vector, at, element) for at in range(count)], node.type)
-
-
-@RULES.on("bitcast")
-def bitcast_of_constants(dag: DAG, node: Node) -> Replacement:
-    """The bits of a constant vector are dealt out anew."""
-    (source,), vt = node.operands, node.type
-    if source.opcode != "build_vector" or dag.has_legal_operations or (dag.has_legal_types and is_vector(vt)):
-        return None
-    if any(lane.opcode not in ("Constant", "ConstantFP") for lane in source.operands):
-        return None
-    have, want = scalar_bits(source.type), scalar_bits(vt)
-    whole = sum(unsigned(lane.number, have) << at * have for at, lane in enumerate(source.operands))
-    lanes = [scalar_from_bits(dag, whole >> at * want, vts.scalar(vt)) for at in range(vts.lanes(vt))]
-    return dag.vector(lanes) if is_vector(vt) else lanes[0]
-
-
-@RULES.on("truncate", "any_extend", "zero_extend", "sign_extend")
-def cast_each_lane(dag: DAG, node: Node) -> Replacement:
-    """A cast of a build_vector is a build_vector of casts."""
-    (source,) = node.operands
-    if source.opcode != "build_vector" or dag.has_legal_types or not source.has_one_use:
-        return None
-    return dag.vector([dag.op(node.opcode, vts.scalar(node.type), lane) for lane in source.operands])

@@ -1,4 +1,4 @@
-"""Passes that reshape control flow: dead and empty blocks go, and straight-line blocks merge.
+"""Passes that reshape control flow: empty blocks go, and straight-line blocks merge.
 
 Between `remove_jumps` and `insert_jumps` there are no unconditional jumps. A block goes on to the one
 successor that its terminators do not name, wherever that lies, so blocks can be reordered freely.
@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from nvisel.machine.passes.flow import Flow
-from nvisel.machine.passes.uses import first_terminator, phi_count, phi_edges
+from nvisel.machine.passes.uses import first_terminator, phi_count
 from nvisel.machinecode import MachineBlock, MachineFunction, MachineInstruction
 from nvisel.target.model import Instruction
 
@@ -29,19 +29,6 @@ def _ends_in_barrier(block: MachineBlock) -> bool:
 
 def _is_jump(instruction: MachineInstruction) -> bool:
     return instruction.has("isBarrier") and instruction.has("isBranch") and len(instruction.inputs) == 1
-
-
-def remove_unreachable_blocks(machine: MachineFunction) -> None:
-    """Selection may have folded a branch away: keep only the edges and blocks that the code still has."""
-    for block, following in zip(machine.blocks, [*machine.blocks[1:], None], strict=True):
-        reached = {*named_targets(block), None if _ends_in_barrier(block) else following}
-        block.successors = [each for each in block.successors if each in reached]
-    reachable = set(Flow(machine.blocks).order)
-    machine.blocks = [block for block in machine.blocks if block in reachable]
-    for block, predecessors in Flow(machine.blocks).predecessors.items():
-        sources = set(predecessors)
-        for phi in block.instructions[: phi_count(block)]:
-            phi.inputs = [part for edge in phi_edges(phi) if edge[1] in sources for part in edge]
 
 
 def remove_jumps(machine: MachineFunction) -> None:
@@ -103,7 +90,7 @@ def bypass_jump_blocks(machine: MachineFunction) -> None:
     machine.blocks[1:] = [block for block in machine.blocks[1:] if predecessors[block]]
 
 
-def fold_branches(machine: MachineFunction) -> None:
+def merge_and_move_blocks(machine: MachineFunction) -> None:
     """Remove empty blocks, merge and move blocks so that more of them fall through, and renumber."""
     layout = _Layout(machine.blocks)
     for _ in range(_ROUNDS):

@@ -14,11 +14,9 @@ def run_machine_passes(context: Context) -> None:
     machine, is_above_o0 = context.machine, context.parent.options.opt_level > 0
     optimises, has_branches = context.options.opt_level > 0, len(machine.blocks) > 1
     handles.replace_image_handles(context)
-    if has_branches:
+    if optimises and has_branches:
         from nvisel.machine.passes import branches, hoisting, placement, probability, sinking
 
-        branches.remove_unreachable_blocks(machine)
-    if optimises and has_branches:
         branches.remove_jumps(machine)
         probability.estimate_probabilities(machine)
         branches.bypass_jump_blocks(machine)
@@ -44,7 +42,7 @@ def run_machine_passes(context: Context) -> None:
     if optimises:
         frame.address_locals_directly(context)
     if optimises and has_branches:
-        branches.fold_branches(machine)
+        branches.merge_and_move_blocks(machine)
     rewrites.lower_copies(context)
     if optimises and has_branches:
         placement.place_blocks(machine)

@@ -1,0 +1,109 @@
+; A case for each combine of floats.
+
+define float @simplify_sum(float %x, float %y) {
+  %n = fneg float %y
+  %r = fadd float %x, %n
+  ret float %r
+}
+
+define float @simplify_difference(float %x, float %y) {
+  %n = fneg float %y
+  %r = fsub float %x, %n
+  ret float %r
+}
+
+define float @simplify_product(float %x) {
+  %r = fmul float %x, 2.0
+  ret float %r
+}
+
+define float @simplify_fma(float %x, float %y) {
+  %r = call float @llvm.fma.f32(float %x, float 1.0, float %y)
+  ret float %r
+}
+
+define float @reassociate_constants(float %x) {
+  %a = fmul reassoc float %x, 3.0
+  %r = fmul reassoc float %a, 5.0
+  ret float %r
+}
+
+define float @multiply_by_reciprocal(float %x) {
+  %r = fdiv float %x, 4.0
+  ret float %r
+}
+
+define float @divide_by_negation(float %x, float %y) {
+  %a = fneg float %x
+  %b = fneg float %y
+  %r = fdiv float %a, %b
+  ret float %r
+}
+
+define float @share_a_reciprocal(float %x, float %y, float %d) {
+  %a = fdiv arcp float %x, %d
+  %b = fdiv arcp float %y, %d
+  %r = fmul float %a, %b
+  ret float %r
+}
+
+define float @fuse_multiply_add(float %x, float %y, float %z) {
+  %p = fmul contract float %x, %y
+  %r = fadd contract float %p, %z
+  ret float %r
+}
+
+define float @select_as_min_max(float %x, float %y) {
+  %c = fcmp nnan nsz ogt float %x, %y
+  %r = select nnan nsz i1 %c, float %x, float %y
+  ret float %r
+}
+
+define float @change_sign_in_integer(i32 %x, i32 %y) {
+  %s = add i32 %x, %y
+  %f = bitcast i32 %s to float
+  %r = fneg float %f
+  ret float %r
+}
+
+define float @copy_constant_sign(float %x) {
+  %r = call float @llvm.copysign.f32(float %x, float 2.0)
+  ret float %r
+}
+
+define float @copy_sign_unconverted(float %x, double %y) {
+  %s = fptrunc double %y to float
+  %r = call float @llvm.copysign.f32(float %x, float %s)
+  ret float %r
+}
+
+define float @convert_of_extension(float %x) {
+  %d = fpext float %x to double
+  %r = fptrunc double %d to float
+  ret float %r
+}
+
+define float @compare_with_itself(float %x, float %y) {
+  %c = fcmp oeq float %x, %x
+  %r = select i1 %c, float %x, float %y
+  ret float %r
+}
+
+define i32 @merge_nan_tests(float %x, float %y) {
+  %a = fcmp uno float %x, %x
+  %b = fcmp uno float %y, %y
+  %c = or i1 %a, %b
+  %r = zext i1 %c to i32
+  ret i32 %r
+}
+
+define float @estimate_root(float %x) "unsafe-fp-math"="true" {
+  %r = call afn ninf float @llvm.sqrt.f32(float %x)
+  ret float %r
+}
+
+define float @estimate_reciprocal_root(float %x, float %y) "unsafe-fp-math"="true" {
+  %s = call float @llvm.sqrt.f32(float %y)
+  %r = fdiv arcp float %x, %s
+  ret float %r
+}
