@@ -29,6 +29,8 @@ class Fork:
                 status = int(request.code or 0)
             sys.stdout.flush()
             sys.stderr.flush()
+        except BrokenPipeError:
+            status = 141
         except Exception:
             traceback.print_exc()
         finally:
