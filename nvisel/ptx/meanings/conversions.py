@@ -122,11 +122,16 @@ def _to_pair(v: Values[V], form: Form, high: V, low: V) -> V:
 
 @means("cvt rna satfinite? tf32 f32: D = T", "cvt rn|rz relu? satfinite? tf32 f32: D = T")
 def _to_tf32(v: Values[V], form: Form, a: V) -> V:
-    """A tf32 lies in the upper bits of its register. `.rna` only cuts a NaN short, even to an infinity."""
+    """A tf32 lies in the upper bits of its register.
+
+    `.rna` only cuts a NaN short, even to an infinity, and `.satfinite` then steps it down as it would one.
+    """
     spare = F32.width - TF32.width
     result = _converted(v, form, a, F32, TF32)
     if form.rounding == "rna":
-        result = v.select(derived.is_nan(v, a, F32), v.extract(a, spare, TF32.width), result)
+        cut = v.extract(a, spare, TF32.width)
+        stepped = v.sub(cut, v.constant("satfinite" in form, TF32.width), TF32.width)
+        result = v.select(derived.is_nan(v, a, F32), stepped, result)
     return v.concat(result, v.constant(0, spare), spare)
 
 
