@@ -44,7 +44,7 @@ def _register(leaf: Value) -> Register | SpecialRegister:
     return SpecialRegister(register.lower()) if isinstance(register, str) else register
 
 
-_LEAVES: dict[str, Callable[[Value], Any]] = {
+LEAF_OPERANDS: dict[str, Callable[[Value], Any]] = {
     "BasicBlock": _payload,
     "Constant": _payload,
     "ConstantFP": _float,
@@ -96,9 +96,9 @@ class _Emitter:
             register = self.new_register(self.register_class(value))
             self.append(MachineInstruction("IMPLICIT_DEF", None, [register], [], user.span, user.id))
             return register
-        if value.opcode not in _LEAVES:
+        if value.opcode not in LEAF_OPERANDS:
             raise not_modelled(f"a '{value.opcode}' node as an operand of {user.opcode}", user.span)
-        found = self.operands[value] = _LEAVES[value.opcode](value)
+        found = self.operands[value] = LEAF_OPERANDS[value.opcode](value)
         return found
 
     def machine_node(self, node: Node) -> None:
