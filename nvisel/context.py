@@ -26,7 +26,6 @@ class ModuleContext:
         subtarget: Subtarget,
         layout: ir.DataLayout,
         warn: Callable[[Diagnostic], None],
-        observer: Any = None,
     ) -> None:
         self.module = module
         self.options = options
@@ -34,8 +33,6 @@ class ModuleContext:
         self.subtarget = subtarget
         self.layout = layout
         self.warn = warn
-        self.observer = observer
-        """A `nvisel.select.trace.Observer`, or None when nobody is watching."""
         self.pointer_type = self.pointer_in(0)
         self.call_numbers: Iterator[int] = count()
 

@@ -30,10 +30,12 @@ from nvisel.select.trace import Observer
 from nvisel.target.description import Description
 from nvisel.target.subtarget import Subtarget
 
+_NOBODY = Observer()
 
-def _select_block(function: FunctionState, block: ir.Block, observer: Observer) -> None:
-    context, dag = function.context, build_block(function, block, NVPTXConvention())
-    reached = partial(observer.stage, context.function, block, dag=dag)
+
+def _select_block(function: FunctionState, block: ir.Block, observer: Observer | None) -> None:
+    context, dag = function.context, build_block(function, block, NVPTXConvention(), observer)
+    reached = partial((observer or _NOBODY).stage, context.function, block, dag=dag)
     reached("built")
     combine(dag)
     reached("combined")
@@ -45,14 +47,14 @@ def _select_block(function: FunctionState, block: ir.Block, observer: Observer) 
     combine(dag)
     reached("legalised")
     record_live_outs(function, dag)
-    select_dag(dag, context, stand_ins)
+    select_dag(dag, context, stand_ins, observer)
     reached("selected")
     emit_block(schedule(dag), function.blocks[block], context)
 
 
-def _select_function(context: Context, observer: Observer) -> None:
+def _select_function(context: Context, observer: Observer | None) -> None:
     check_calls(context.function, context.description)
-    prepare_function(context, partial(observer.step, "pass"))
+    prepare_function(context, partial((observer or _NOBODY).step, "pass"))
     context.hooks = snippet_hooks(context)
     function = FunctionState(context, lowering_for(context.subtarget, context.options))
     for block in reverse_postorder(context.function):  # A value's block comes before those that use it.
@@ -95,9 +97,8 @@ def compile_module(
     With `keep_going`, a function's error goes to `failures` and the function is left out.
     """
     subtarget, layout = Subtarget(description, options, warn), data_layout(module, options)
-    done = Compilation(ModuleContext(module, options, description, subtarget, layout, warn, observer))
-    observer = observer or Observer()
-    for diagnostic in upgrade_module(module, description, partial(observer.step, "upgrade")):
+    done = Compilation(ModuleContext(module, options, description, subtarget, layout, warn))
+    for diagnostic in upgrade_module(module, description, partial((observer or _NOBODY).step, "upgrade")):
         warn(diagnostic)
     emitted = {name: function for name, function in module.functions.items() if function.is_emitted}
     prepare_module(module, layout)
@@ -112,7 +113,7 @@ def compile_module(
             if not stop_after_selection:
                 run_machine_passes(context)
                 done.texts[function] = print_function(context)
-                observer.finished(context)
+                (observer or _NOBODY).finished(context)
             done.functions[name] = context
         except NviselError as problem:
             if not keep_going:

@@ -8,6 +8,7 @@ from nvisel.context import Context
 from nvisel.dag import floats
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import NO_FLAGS, Memory, Node, Value
+from nvisel.dag.trace import StageObserver
 from nvisel.ir.layout import common_align
 from nvisel.semantics import valuetypes as vts
 from nvisel.semantics.valuetypes import CHAIN, bits
@@ -78,6 +79,7 @@ class DAG(SelectionDAG):
         self.context = context
         self.lowering = lowering
         self.folds = folds
+        self.observer: StageObserver | None = None
         self.has_legal_types = False
         self.has_legal_operations = False
         """Once either is set, a combine may create only what is legal in that respect."""

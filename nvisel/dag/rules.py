@@ -23,7 +23,7 @@ def outcome(
     values = (replacement,) if isinstance(replacement, Value) else replacement
     if values[0] is node:
         return None
-    observer = dag.context.observer
+    observer = dag.observer
     if observer:
         from nvisel.dag.dump import is_inline, node_text, operand_text
 

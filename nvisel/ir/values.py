@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 from nvisel.diagnostics import Source, Span
 from nvisel.ir.floats import float_from_bits
+from nvisel.ir.opcodes import Opcode
 from nvisel.ir.types import I8, LABEL, METADATA, PTR, VOID, Type, array_type, pointer_type
 
 Attributes: TypeAlias = dict[str, Any]
@@ -111,7 +112,7 @@ class ConstantExpression(Constant):
         flags: frozenset[str] = NO_FLAGS,
         element_type: Type = VOID,
     ) -> None:
-        self.opcode = opcode
+        self.opcode: Opcode = opcode  # type: ignore[assignment]
         self.type = type
         self.operands = operands
         self.flags = flags
@@ -259,7 +260,7 @@ class Instruction(Value):
         flags: frozenset[str] = NO_FLAGS,
         name: str = "",
     ) -> None:
-        self.opcode = opcode
+        self.opcode: Opcode = opcode  # type: ignore[assignment]
         self.type = type
         self.operands = operands
         self.span = span

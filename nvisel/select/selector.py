@@ -17,6 +17,7 @@ from nvisel.select.intrinsics import arguments_of, root_of
 from nvisel.select.matcher import Matcher, Miss, index_for
 from nvisel.select.results import ResultBuilder
 from nvisel.select.stand_in import NO_REGISTER, SILENT_OPERANDS, Operands, StandIn, StandIns
+from nvisel.select.trace import Observer
 from nvisel.select.vocabulary import CONSTANTS, SelectorScope
 from nvisel.semantics.valuetypes import CHAIN, GLUE, bits, unsigned
 from nvisel.target.flagwords import flag_words
@@ -34,8 +35,8 @@ KEPT = frozenset(
 FORWARDED = frozenset({"assertsext", "assertzext"})
 
 
-def select_dag(dag: SelectionDAG, context: Context, stand_ins: StandIns) -> None:
-    selector = Selector(dag, context, stand_ins)
+def select_dag(dag: SelectionDAG, context: Context, stand_ins: StandIns, observer: Observer | None) -> None:
+    selector = Selector(dag, context, stand_ins, observer)
     dag.remove_dead_nodes()
     pending = dag.sort()
     while pending:
@@ -54,9 +55,12 @@ def _copy(node: Node) -> Node:
 
 
 class Selector:
-    def __init__(self, dag: SelectionDAG, context: Context, stand_ins: StandIns) -> None:
+    def __init__(
+        self, dag: SelectionDAG, context: Context, stand_ins: StandIns, observer: Observer | None
+    ) -> None:
         self.dag = dag
         self.context = context
+        self.observer = observer
         self.scope = SelectorScope(dag, context)
         self.index = index_for(context.subtarget)
         self._stand_ins = stand_ins
@@ -65,7 +69,7 @@ class Selector:
         self._standing_in: tuple[Node, StandIn]
 
     def select(self, node: Node) -> None:
-        dag, observer = self.dag, self.context.observer
+        dag, observer = self.dag, self.observer
         if node.opcode in FORWARDED:
             dag.replace_node(node, node.operands[:1])
             return
@@ -100,9 +104,9 @@ class Selector:
             word.check(unsigned(argument.number, bits(argument.type)), node.span)
 
     def _by_pattern(self, node: Node, root: str) -> Sequence[Value] | None:
-        observer, scope = self.context.observer, self.scope
+        observer, scope = self.observer, self.scope
         if observer and observer.wants_candidates:
-            rule, values = self._scan(node, root)
+            rule, values = self._scan(node, root, observer)
         else:
             values = None
             for rule in self.index.candidates(root, node):
@@ -118,9 +122,9 @@ class Selector:
             observer.matched(original, rule.pattern, results)
         return results
 
-    def _scan(self, node: Node, root: str) -> tuple[Matcher | None, list[object] | None]:
+    def _scan(self, node: Node, root: str, observer: Observer) -> tuple[Matcher | None, list[object] | None]:
         """Try every pattern of the root, and tell the observer about all but the winner."""
-        observer, winner, bound = self.context.observer, None, None
+        winner, bound = None, None
         possible = self.index.candidates(root, node)
         for rule in self.index.everything(root):
             misses: list[Miss] = []
@@ -141,8 +145,8 @@ class Selector:
     def _stand_in(self, node: Node, stand_in: StandIn) -> Sequence[Value] | None:
         self._standing_in = node, stand_in
         results = stand_in.select(self, node)
-        if results is not None and self.context.observer:
-            self.context.observer.stood_in(node, stand_in, results)
+        if results is not None and self.observer:
+            self.observer.stood_in(node, stand_in, results)
         return results
 
     def emit(self, name: str, types: tuple[str, ...], operands: Operands, *trailing: Value) -> Node:

@@ -1,37 +1,24 @@
 """The observer of a compilation: what the real stages and the real matcher tell whoever listens.
 
-`context.observer` is None unless someone does. Nodes change and die as selection goes on, so an observer
+Nodes change and die as selection goes on, so an observer
 copies what it wants to keep. Every method here does nothing; a subclass overrides those that it needs.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
-if TYPE_CHECKING:
-    from nvisel import ir
-    from nvisel.context import Context
-    from nvisel.dag.graph import SelectionDAG
-    from nvisel.dag.node import Node, Value
-    from nvisel.diagnostics import Span
-    from nvisel.select.matcher import Miss
-    from nvisel.select.stand_in import StandIn
-    from nvisel.target.model import Pattern
+from nvisel.context import Context
+from nvisel.dag.node import Node, Value
+from nvisel.dag.trace import StageObserver
+from nvisel.select.matcher import Miss
+from nvisel.select.stand_in import StandIn
+from nvisel.target.model import Pattern
 
 
-class Observer:
+class Observer(StageObserver):
     wants_candidates = False
     """Whether to hear of every pattern that loses. The matcher then tries them all, without its index."""
-
-    def step(self, kind: str, rule: str, detail: str, span: Span | None) -> None:
-        """A named rule changed the program. `kind` is `upgrade`, `pass`, `combine` or `legalise`."""
-
-    def built(self, dag: SelectionDAG, values: Mapping[ir.Value, Value | list[Value]]) -> None:
-        """A block's DAG is built, and these nodes stand for these IR values."""
-
-    def stage(self, function: ir.Function, block: ir.Block, stage_name: str, dag: SelectionDAG) -> None:
-        """A block's DAG has been through a stage."""
 
     def selecting(self, node: Node, context: Context) -> None:
         """The matcher takes up a node. One of `matched` and `stood_in` follows, unless selection fails."""

@@ -70,7 +70,7 @@ def bodies(ptx):
     """Each function's instructions and labels. Neither comments nor its place in the file count."""
     code = re.sub(r"//(?! implicit-def).*|^\s*\.reg .*|(?<=\$L__BB)\d+|(?<=_depot)\d+", "", ptx, flags=re.M)
     found = re.findall(r"\.(?:entry|func)\s+(?:\([^)]*\)\s*)?(\w+)[^;{]*\{(.*?)^\}", code, re.S | re.M)
-    return {name: normalised(body) for name, body in found}
+    return dict(found)
 
 
 def flags(path):
@@ -89,8 +89,8 @@ def record(llc, path):
     command = [llc, *flags(path), path, "-o", "-"]
     printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     return "".join(
-        f".func {name} {{\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
-        for name, lines in bodies(printed).items()
+        f".func {name} {{\n" + "".join(f"  {line}\n" for line in normalised(body)) + "}\n"
+        for name, body in bodies(printed).items()
     )
 
 
@@ -121,7 +121,7 @@ def test_a_case_compiles_as_in_llc_and_only_with_its_rule(name, monkeypatch, req
     tree = request.getfixturevalue("llvm_tree") if CASES[name].name == NEEDS_CHECKOUT else None
     description = load_description(llvm=tree)
     with_rule = compiled(name, description)
-    assert name in OWN_CODE or with_rule == recorded(CASES[name])[name]
+    assert name in OWN_CODE or normalised(with_rule) == normalised(recorded(CASES[name])[name])
     monkeypatch.setattr(RULES[name], "__code__", do_nothing.__code__)
     try:
         without = compiled(name, description)

@@ -12,6 +12,7 @@ from nvisel.dag.build.memory import MEMORY
 from nvisel.dag.factory import DAG
 from nvisel.dag.graph import NODES_AN_INSTRUCTION
 from nvisel.dag.knownbits import leading_zeros
+from nvisel.dag.trace import StageObserver
 from nvisel.diagnostics import not_modelled
 from nvisel.machinecode import Register
 from nvisel.semantics.valuetypes import is_integer, is_vector
@@ -19,11 +20,13 @@ from nvisel.semantics.valuetypes import is_integer, is_vector
 _BUILDERS = {**OPERATIONS, **MEMORY, **CONTROL, "call": build_call}
 
 
-def build_block(function: FunctionState, block: ir.Block, convention: CallingConvention) -> DAG:
+def build_block(
+    function: FunctionState, block: ir.Block, convention: CallingConvention, observer: StageObserver | None
+) -> DAG:
     builder = Builder(function, block, convention, build_expression)
     dag, values, registers = builder.dag, builder.values, function.registers
     dag.node_limit += NODES_AN_INSTRUCTION * len(block.instructions)
-    dag.order = 1
+    dag.order, dag.observer = 1, observer
     if block is function.context.function.blocks[0]:
         _define_arguments(builder)
     terminator = block.terminator
@@ -43,8 +46,8 @@ def build_block(function: FunctionState, block: ir.Block, convention: CallingCon
             if instruction in registers:
                 builder.export(instruction, registers[instruction])
     builder.control_root()
-    if builder.context.observer:
-        builder.context.observer.built(dag, values)
+    if observer:
+        observer.built(dag, values)
     dag.remove_dead_nodes()
     return dag
 
