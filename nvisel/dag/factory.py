@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 
 from nvisel.context import Context
-from nvisel.dag import floats
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import NO_FLAGS, Memory, Node, Value
 from nvisel.dag.trace import StageObserver
 from nvisel.ir.layout import common_align
 from nvisel.semantics import valuetypes as vts
+from nvisel.semantics.formats import FORMATS
+from nvisel.semantics.operations import COMMUTATIVE
 from nvisel.semantics.valuetypes import CHAIN, bits
 
 Replacement = Value | Sequence[Value] | None
@@ -27,10 +28,6 @@ EXTENDS = {"any": "any_extend", "sign": "sign_extend", "zero": "zero_extend"}
 
 _TYPED_BY_OPERAND = frozenset({"setcc", "extract_vector_elt"})
 _CONSTANTS = ("Constant", "ConstantFP")
-_COMMUTATIVE = frozenset(
-    {"add", "mul", "and", "or", "xor", "mulhs", "mulhu", "smin", "smax", "umin", "umax"}
-    | {"fadd", "fmul", "fminnum", "fmaxnum", "fminimum", "fmaximum"}
-)
 
 
 def _is_constant(value: Value) -> bool:
@@ -96,7 +93,7 @@ class DAG(SelectionDAG):
         fold = self.folds.get(opcode)
         if fold is None:
             return None
-        if opcode in _COMMUTATIVE and _is_constant(operands[0]) and not _is_constant(operands[1]):
+        if opcode in COMMUTATIVE and _is_constant(operands[0]) and not _is_constant(operands[1]):
             return self.op(opcode, vt, operands[1], operands[0], flags=flags)
         return fold(self, opcode, vt, operands)
 
@@ -119,7 +116,7 @@ class DAG(SelectionDAG):
         return self.splat(self.leaf("ConstantFP", vts.scalar(vt), pattern), vt)
 
     def real(self, value: float, vt: str) -> Value:
-        return self.float_bits(floats.encode(value, vts.scalar(vt)), vt)
+        return self.float_bits(FORMATS[vts.scalar(vt)].constant(value), vt)
 
     # Scalars
 

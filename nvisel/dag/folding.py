@@ -5,47 +5,33 @@ A fold looks only at its operands, never at their users, so it is always safe an
 
 from __future__ import annotations
 
-import math
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from nvisel.dag import floats
 from nvisel.dag.factory import DAG, Fold
 from nvisel.dag.node import Value
-from nvisel.ir.folding import signed_quotient
 from nvisel.semantics import conditions
 from nvisel.semantics import valuetypes as vts
+from nvisel.semantics.operations import OPERATIONS, Site
 from nvisel.semantics.valuetypes import bits, unsigned
 
 INTEGER_EXTENDS = ("any_extend", "sign_extend", "zero_extend")
-
-
-_SIGNED: dict[str, Callable[[int, int], int]] = {
-    "add": operator.add,
-    "sub": operator.sub,
-    "mul": operator.mul,
-    "and": operator.and_,
-    "or": operator.or_,
-    "xor": operator.xor,
-    "smin": min,
-    "smax": max,
-    "sdiv": signed_quotient,
-    "srem": lambda a, b: a - b * signed_quotient(a, b),
-    "mulhs": operator.mul,
-}
-_UNSIGNED: dict[str, Callable[[int, int], int]] = {
-    "umin": min,
-    "umax": max,
-    "udiv": operator.floordiv,
-    "urem": operator.mod,
-    "mulhu": operator.mul,
-}
+_CONSTANTS = ("Constant", "ConstantFP")
 _DIVISIONS = ("sdiv", "udiv", "srem", "urem")
 _IDENTITY = {"add": 0, "sub": 0, "or": 0, "xor": 0, "umax": 0, "and": -1, "umin": -1}
 _IDENTITY |= {"mul": 1, "sdiv": 1, "udiv": 1}
 _ABSORBING = {"and": 0, "mul": 0, "umin": 0, "mulhs": 0, "mulhu": 0, "or": -1, "umax": -1}
 _ON_ONE_BIT = {"add": "xor", "sub": "xor", "mul": "and", "smax": "and", "umin": "and"}
 _ON_ONE_BIT |= {"smin": "or", "umax": "or"}
+
+
+def _evaluate(dag: DAG, opcode: str, vt: str, operands: Sequence[Value], detail: str = "") -> Value | None:
+    """The operation table's result, if every operand is a constant. Integers get one even for poison."""
+    if any(each.opcode not in _CONSTANTS for each in operands):
+        return None
+    operation, site = OPERATIONS[opcode], Site(vt, [each.type for each in operands], detail)
+    given = [unsigned(each.number, bits(each.type)) for each in operands]
+    result = operation.fold(site, given) if operation.kind == "float" else operation.of_bits(site, given)
+    return None if result is None else scalar_from_bits(dag, result, vt)
 
 
 def _integer_binary(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
@@ -55,12 +41,7 @@ def _integer_binary(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -
         if b == 0 and opcode in _DIVISIONS:
             return dag.undef(vt)
         if left.opcode == "Constant":
-            a, width = left.number, bits(vt)
-            if opcode in _SIGNED:
-                result = _SIGNED[opcode](a, b)
-            else:
-                result = _UNSIGNED[opcode](unsigned(a, width), unsigned(b, width))
-            return dag.constant(result >> width if opcode.startswith("mulh") else result, vt)
+            return _evaluate(dag, opcode, vt, operands)
         if -1 <= b <= 1:
             if _IDENTITY.get(opcode) == b:
                 return left
@@ -94,28 +75,10 @@ def _shift(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value |
         if count == 0:
             return value
         if value.opcode == "Constant":
-            number = unsigned(value.number, bits(vt)) if opcode == "srl" else value.number
-            return dag.constant(number << count if opcode == "shl" else number >> count, vt)
+            return _evaluate(dag, opcode, vt, operands)
     if value.opcode == "undef" or (value.opcode == "Constant" and value.number == 0):
         return dag.integer(0, vt)
     return value if vt == "i1" else None
-
-
-_BIT_COUNTS: dict[str, Callable[[int, int], int]] = {
-    "ctpop": lambda value, width: value.bit_count(),
-    "ctlz": lambda value, width: width - value.bit_length(),
-    "cttz": lambda value, width: (value & -value).bit_length() - 1 if value else width,
-    "bitreverse": lambda value, width: int(f"{value:0{width}b}"[::-1], 2),
-    "bswap": lambda value, width: int.from_bytes(value.to_bytes(width // 8, "big"), "little"),
-    "abs": lambda value, width: abs(vts.signed(value, width)),
-}
-
-
-def _integer_unary(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
-    if operands[0].opcode != "Constant":
-        return None
-    width = bits(operands[0].type)
-    return dag.constant(_BIT_COUNTS[opcode](unsigned(operands[0].number, width), width), vt)
 
 
 def _extend(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
@@ -124,8 +87,7 @@ def _extend(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value 
     if value.type == vt:
         return value
     if inner == "Constant":
-        number = value.number
-        return dag.constant(number if opcode == "sign_extend" else unsigned(number, bits(value.type)), vt)
+        return _evaluate(dag, opcode, vt, operands)
     if inner == "undef":
         return dag.undef(vt) if opcode == "any_extend" else dag.integer(0, vt)
     if inner in (opcode, "zero_extend") or (inner == "sign_extend" and opcode == "any_extend"):
@@ -154,7 +116,7 @@ def _in_register(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> V
     if width >= vts.scalar_bits(vt):
         return value
     if value.opcode == "Constant":
-        return dag.constant(vts.signed(value.number, width), vt) if opcode == "sign_extend_inreg" else value
+        return _evaluate(dag, opcode, vt, [value], operands[1].name)
     return None
 
 
@@ -177,63 +139,19 @@ def scalar_from_bits(dag: DAG, pattern: int, vt: str) -> Value:
     return dag.float_bits(unsigned(pattern, bits(vt)), vt)
 
 
-_FLOAT_ARITHMETIC: dict[str, Callable[..., float]] = {
-    "fadd": operator.add,
-    "fsub": operator.sub,
-    "fmul": operator.mul,
-    "fdiv": operator.truediv,
-    "fp_extend": float,
-    "fp_round": float,
-}
-
-
 def _float_arithmetic(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
     if all(operand.opcode == "undef" for operand in operands):
         return dag.undef(vt)
-    if any(operand.opcode != "ConstantFP" for operand in operands):
-        return None
-    numbers = [floats.decode(operand.number, operand.type) for operand in operands]
-    if opcode == "fdiv" and numbers[1] == 0:
-        return None
-    # A double holds more than twice the digits of the narrower types, so rounding again is exact.
-    result = _FLOAT_ARITHMETIC[opcode](*numbers)
-    return None if math.isnan(result) else dag.real(result, vt)
-
-
-def _fma(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
-    """Only where a double holds the exact result, so that it is rounded once."""
-    if vt == "f64" or any(operand.opcode != "ConstantFP" for operand in operands):
-        return None
-    a, b, c = (floats.decode(operand.number, vt) for operand in operands)
-    total = a * b + c
-    return dag.real(total, vt) if math.isfinite(total) and math.fsum((a * b, c, -total)) == 0 else None
+    return _evaluate(dag, opcode, vt, operands)
 
 
 def _float_sign(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
     (value,) = operands
     if value.opcode == "ConstantFP":
-        sign = 1 << bits(vt) - 1
-        return dag.float_bits(value.number ^ sign if opcode == "fneg" else value.number & ~sign, vt)
+        return _evaluate(dag, opcode, vt, operands)
     if value.opcode == "fneg":
         return value.operands[0] if opcode == "fneg" else dag.op("fabs", vt, value.operands[0])
     return value if value.opcode == opcode else None
-
-
-def _integer_to_float(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
-    (value,) = operands
-    if value.opcode != "Constant":
-        return None
-    number = value.number if opcode == "sint_to_fp" else unsigned(value.number, bits(value.type))
-    return dag.real(float(number), vt) if abs(number) <= 1 << 53 else None
-
-
-def _float_to_integer(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
-    (value,) = operands
-    if value.opcode != "ConstantFP":
-        return None
-    number = floats.decode(value.number, value.type)
-    lowest = -(1 << bits(vt) - 1) if opcode == "fp_to_sint" else 0
-    return dag.constant(int(number), vt) if lowest <= number < lowest + (1 << bits(vt)) else None
 
 
 def _setcc(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
@@ -246,13 +164,7 @@ def _setcc(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value |
         return None
     if right.opcode != left.opcode:
         return dag.setcc(right, left, conditions.swapped(code))
-    a: float = left.number
-    b: float = right.number
-    if left.opcode == "ConstantFP":
-        a, b = floats.decode(left.number, left.type), floats.decode(right.number, left.type)
-    elif code in conditions.UNSIGNED:
-        a, b = unsigned(left.number, bits(left.type)), unsigned(right.number, bits(left.type))
-    return dag.constant(conditions.holds(code, a, b), vt)
+    return _evaluate(dag, opcode, vt, [left, right], code)
 
 
 def _select(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value | None:
@@ -302,19 +214,18 @@ def _build_vector(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> 
 
 
 FOLDS: dict[str, Fold] = {
-    **dict.fromkeys([*_SIGNED, *_UNSIGNED], _integer_binary),
+    **dict.fromkeys([*_IDENTITY, *_ABSORBING, *_DIVISIONS, "smin", "smax"], _integer_binary),
     **dict.fromkeys(["shl", "srl", "sra"], _shift),
-    **dict.fromkeys(_BIT_COUNTS, _integer_unary),
+    **dict.fromkeys(["ctpop", "ctlz", "cttz", "bitreverse", "bswap", "abs"], _evaluate),
     **dict.fromkeys(INTEGER_EXTENDS, _extend),
     **dict.fromkeys(["sign_extend_inreg", "assertsext", "assertzext"], _in_register),
-    **dict.fromkeys(_FLOAT_ARITHMETIC, _float_arithmetic),
+    **dict.fromkeys(["fadd", "fsub", "fmul", "fdiv", "fp_extend", "fp_round"], _float_arithmetic),
     # These are listed only so that a constant moves to the right.
     **dict.fromkeys(["fminnum", "fmaxnum", "fminimum", "fmaximum"], lambda dag, opcode, vt, operands: None),
     **dict.fromkeys(["fneg", "fabs"], _float_sign),
-    **dict.fromkeys(["sint_to_fp", "uint_to_fp"], _integer_to_float),
-    **dict.fromkeys(["fp_to_sint", "fp_to_uint"], _float_to_integer),
+    **dict.fromkeys(["fma", "ffloor", "fceil", "ftrunc"], _evaluate),
+    **dict.fromkeys(["sint_to_fp", "uint_to_fp", "fp_to_sint", "fp_to_uint"], _evaluate),
     **dict.fromkeys(["select", "vselect"], _select),
-    "fma": _fma,
     "truncate": _truncate,
     "bitcast": _bitcast,
     "setcc": _setcc,

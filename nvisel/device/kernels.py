@@ -29,7 +29,6 @@ _BOUNDS = {
     "reqnctapercluster": "nvvm.cluster_dim",
     "maxclusterrank": "nvvm.maxclusterrank",
 }
-_IR_FORMATS = {ir.HALF: "f16", ir.BFLOAT: "bf16", ir.FLOAT: "f32", ir.DOUBLE: "f64"}
 
 
 @frozen
@@ -130,7 +129,7 @@ def ir_formal(parameter: ir.Argument, layout: ir.DataLayout) -> Formal:
         return formal(block_alignment=alignment, is_copied="nvvm.grid_constant" not in attributes)
     return formal(
         type.bits if type.kind == "integer" else 0,
-        FORMATS.get(_IR_FORMATS.get(type, "")),
+        type.format,
         type.address_space if type.kind == "pointer" else None,
     )
 

@@ -5,12 +5,9 @@ What traps or is poison, such as a division by zero, is left unfolded.
 
 from __future__ import annotations
 
-import math
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from nvisel.ir.floats import FRACTION_BITS, float_to_bits
-from nvisel.ir.types import I1, Type
+from nvisel.ir.types import Type
 from nvisel.ir.values import (
     Constant,
     ConstantAggregate,
@@ -21,39 +18,10 @@ from nvisel.ir.values import (
     element_of,
     zero,
 )
+from nvisel.semantics import conditions
+from nvisel.semantics.operations import BY_IR_NAME, OPERATIONS, Operation, Site
 
-
-def signed_quotient(left: int, right: int) -> int:
-    """Rounded towards zero."""
-    return abs(left) // abs(right) * (-1 if (left < 0) != (right < 0) else 1)
-
-
-_INTEGER: dict[str, Callable[[ConstantInt, ConstantInt], int | None]] = {
-    "add": lambda a, b: a.value + b.value,
-    "sub": lambda a, b: a.value - b.value,
-    "mul": lambda a, b: a.value * b.value,
-    "and": lambda a, b: a.value & b.value,
-    "or": lambda a, b: a.value | b.value,
-    "xor": lambda a, b: a.value ^ b.value,
-    "shl": lambda a, b: a.value << b.value if b.value < a.type.bits else None,
-    "lshr": lambda a, b: a.value >> b.value if b.value < a.type.bits else None,
-    "ashr": lambda a, b: a.signed >> b.value if b.value < a.type.bits else None,
-    "udiv": lambda a, b: a.value // b.value if b.value else None,
-    "urem": lambda a, b: a.value % b.value if b.value else None,
-    "sdiv": lambda a, b: signed_quotient(a.signed, b.signed) if b.value else None,
-    "srem": lambda a, b: a.signed - b.signed * signed_quotient(a.signed, b.signed) if b.value else None,
-}
-# A double has over twice the digits of each narrower format, so rounding twice gives the same answer.
-_FLOAT: dict[str, Callable[[float, float], float]] = {
-    "fadd": operator.add,
-    "fsub": operator.sub,
-    "fmul": operator.mul,
-    "fdiv": lambda a, b: a / b if b else math.nan,
-}
 _CASTS_THAT_KEEP_UNDEF = ("ptrtoint", "inttoptr", "bitcast", "addrspacecast", "trunc")
-_RELATIONS: dict[str, Callable[[float, float], bool]] = {
-    name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")
-}
 
 
 def fold(
@@ -113,60 +81,35 @@ def _fold_members(
 
 
 def _fold_scalar(opcode: str, type: Type, operands: Sequence[Constant], predicate: str) -> Constant | None:
-    match operands:
-        case [ConstantInt() as left, ConstantInt() as right] if opcode in _INTEGER:
-            value = _INTEGER[opcode](left, right)
-            return None if value is None else ConstantInt(type, value)
-        case [ConstantInt() as left, ConstantInt() as right] if opcode == "icmp":
-            pair = (left.signed, right.signed) if predicate[0] == "s" else (left.value, right.value)
-            return ConstantInt(I1, _RELATIONS[predicate[-2:]](*pair))
-        case [ConstantFloat() as a, ConstantFloat() as b] if a.type in FRACTION_BITS:
-            return _fold_floats(opcode, type, a.value, b.value, predicate)
-        case [ConstantInt() as condition, if_true, if_false] if opcode == "select":
+    match opcode, operands:
+        case "select", [ConstantInt() as condition, if_true, if_false]:
             return if_true if condition.value else if_false
-        case [ConstantInt() as integer]:
-            return _cast_integer(opcode, type, integer)
-        case [ConstantFloat() as number] if number.type in FRACTION_BITS:
-            return _cast_float(opcode, type, number)
-        case [Zero()] if opcode in ("ptrtoint", "bitcast"):
+        case "ptrtoint" | "bitcast", [Zero()]:
             return zero(type)
-        case [Undef() as undefined] if opcode in _CASTS_THAT_KEEP_UNDEF:
+        case "inttoptr", [ConstantInt(value=0)]:
+            return Zero(type)
+        case _, [Undef() as undefined] if opcode in _CASTS_THAT_KEEP_UNDEF:
             return Undef(type, undefined.poison)
-    return None
+        case "icmp", _:
+            return fold_numbers(OPERATIONS["setcc"], type, operands, conditions.from_icmp(predicate))
+        case "fcmp", _:
+            return fold_numbers(OPERATIONS["setcc"], type, operands, conditions.from_fcmp(predicate))
+    return fold_numbers(BY_IR_NAME[opcode], type, operands) if opcode in BY_IR_NAME else None
 
 
-def _fold_floats(opcode: str, type: Type, left: float, right: float, predicate: str) -> Constant | None:
-    if opcode == "fcmp":
-        if predicate in ("true", "false"):
-            return ConstantInt(I1, predicate == "true")
-        if math.isnan(left) or math.isnan(right):
-            return ConstantInt(I1, predicate[0] == "u")
-        relation = _RELATIONS.get(predicate[1:])
-        return ConstantInt(I1, relation(left, right) if relation else predicate == "ord")
-    result = _FLOAT[opcode](left, right) if opcode in _FLOAT else math.nan
-    return None if math.isnan(result) else ConstantFloat(type, float_to_bits(type, result))
-
-
-def _cast_integer(opcode: str, type: Type, source: ConstantInt) -> Constant | None:
-    value = source.signed if opcode in ("sext", "sitofp") else source.value
-    if opcode in ("trunc", "zext", "sext"):
-        return ConstantInt(type, value)
-    if opcode in ("sitofp", "uitofp") and type in FRACTION_BITS and abs(value) <= 1 << 53:
-        return ConstantFloat(type, float_to_bits(type, value))
-    if opcode == "bitcast" and type.kind == "float":
-        return ConstantFloat(type, value)
-    return Zero(type) if opcode == "inttoptr" and not value else None
-
-
-def _cast_float(opcode: str, type: Type, source: ConstantFloat) -> Constant | None:
-    if opcode == "fneg":
-        return ConstantFloat(type, source.bits ^ 1 << type.bits - 1)
-    if opcode == "bitcast":
-        return ConstantInt(type, source.bits) if type.kind == "integer" else ConstantFloat(type, source.bits)
-    if opcode in ("fpext", "fptrunc") and type in FRACTION_BITS and not math.isnan(source.value):
-        return ConstantFloat(type, float_to_bits(type, source.value))
-    if opcode in ("fptosi", "fptoui") and math.isfinite(source.value):
-        result = ConstantInt(type, int(source.value))
-        held = result.signed if opcode == "fptosi" else result.value
-        return result if held == int(source.value) else None
-    return None
+def fold_numbers(
+    operation: Operation, type: Type, operands: Sequence[Constant], detail: str = ""
+) -> Constant | None:
+    """An operation of the table on scalar integers and floats."""
+    numbers = [each for each in operands if isinstance(each, ConstantInt | ConstantFloat)]
+    given = [each.bits if isinstance(each, ConstantFloat) else each.value for each in numbers]
+    types = [type, *(each.type for each in operands)]
+    has_arithmetic = operation.name == "bitcast" or all(
+        each.kind == "integer" or each.format for each in types
+    )
+    if len(given) != len(operands) or not has_arithmetic:
+        return None
+    result = operation.fold(Site(type.mangled, [each.mangled for each in types[1:]], detail), given)
+    if result is None:
+        return None
+    return ConstantInt(type, result) if type.kind == "integer" else ConstantFloat(type, result)

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from typing import Literal
 
+from nvisel.semantics.formats import FORMATS
+
 Kind = Literal[
     "integer",
     "float",
@@ -33,6 +35,7 @@ class Type:
         "depth",
         "element",
         "fields",
+        "format",
         "kind",
         "leaves",
         "name",
@@ -57,6 +60,8 @@ class Type:
         self.leaves = 1
         """How many scalars it is made of. An empty aggregate counts as one."""
         self.opaque = self.packed = self.variadic = False
+        self.format = FORMATS.get(self.mangled) if kind == "float" else None
+        """Of a float that NVPTX has arithmetic for."""
 
     @property
     def scalar(self) -> Type:

@@ -10,7 +10,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from nvisel import ir
-from nvisel.dag import floats
 from nvisel.dag.node import InlineAsm
 from nvisel.machinecode import (
     FloatImmediate,
@@ -19,6 +18,7 @@ from nvisel.machinecode import (
     MachineInstruction,
     SpecialRegister,
 )
+from nvisel.semantics.formats import FORMATS
 from nvisel.semantics.valuetypes import ir_name
 
 
@@ -77,6 +77,6 @@ def _operand(operand: Any) -> str:
         case SpecialRegister():
             return f"${operand.name}"
         case FloatImmediate():
-            type, value = ir_name(operand.type), floats.decode(operand.bits, operand.type)
+            type, value = ir_name(operand.type), FORMATS[operand.type].decode(operand.bits)
             return f"{type} {value:e}" if float(f"{value:e}") == value else f"{type} {value!r}"
     return str(operand)

@@ -11,8 +11,9 @@ from typing import Any
 from nvisel import ir
 from nvisel.ir.cfg import Dominators, predecessors
 from nvisel.passes.editing import REMOVED, replace
-from nvisel.passes.simplify import COMMUTATIVE, simplify
+from nvisel.passes.simplify import simplify
 from nvisel.passes.work import NONE, READS, WRITES, Work
+from nvisel.semantics.operations import COMMUTATIVE
 
 _MARKERS = ("llvm.experimental.noalias.scope.decl", "llvm.sideeffect")
 _NEVER_SHARED = frozenset(("alloca", "phi"))

@@ -7,9 +7,9 @@ from functools import reduce
 
 from nvisel import ir
 from nvisel.diagnostics import error
-from nvisel.ir.floats import float_to_bits
 from nvisel.passes.editing import Builder
 from nvisel.passes.work import Work
+from nvisel.semantics.formats import FORMATS
 
 _PREFIX = "llvm.vector.reduce."
 _OPCODES = ("add", "mul", "and", "or", "xor", "fadd", "fmul")
@@ -101,4 +101,6 @@ def _neutral(operation: str, type: ir.Type, flags: frozenset[str]) -> ir.Constan
     if operation in ("fmax", "fmin") and "nnan" not in flags:
         value = math.nan
     # Where infinities are ruled out, the largest finite number lies just below.
-    return ir.ConstantFloat(type, float_to_bits(type, value) - (math.isinf(value) and "ninf" in flags))
+    return ir.ConstantFloat(
+        type, FORMATS[type.mangled].constant(value) - (math.isinf(value) and "ninf" in flags)
+    )

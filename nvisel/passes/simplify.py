@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from nvisel import ir
-from nvisel.ir.floats import FRACTION_BITS
 from nvisel.ir.folding import fold, is_zero
 from nvisel.ir.typing_rules import CASTS, uniform_integer
 from nvisel.passes import pointers
 from nvisel.passes.editing import constant_cast
-
-COMMUTATIVE = frozenset(("add", "mul", "and", "or", "xor", "fadd", "fmul"))
+from nvisel.semantics.operations import COMMUTATIVE
 
 _IDENTITIES = {
     **dict.fromkeys(("add", "sub", "or", "xor", "shl", "lshr", "ashr"), 0),
@@ -91,7 +89,7 @@ def _float(instruction: ir.Instruction, layout: ir.DataLayout) -> ir.Value | Non
     left, right = instruction.operands
     if isinstance(left, ir.Constant) and instruction.opcode in COMMUTATIVE:
         left, right = right, left
-    if isinstance(right, ir.ConstantFloat) and right.type in FRACTION_BITS:
+    if isinstance(right, ir.ConstantFloat) and right.type.format:
         return left if repr(right.value) == _FLOAT_IDENTITIES.get(instruction.opcode) else None
     return None
 

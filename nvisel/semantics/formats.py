@@ -68,6 +68,12 @@ class FloatFormat:
                 return int.from_bytes(self._struct.pack(number), "little")
         return self.encode_ratio(*number.as_integer_ratio(), rounding)
 
+    def constant(self, number: float) -> int:
+        """As LLVM makes a constant: the nearest number, or the quiet NaN with no payload."""
+        if isinstance(number, float) and math.isnan(number):
+            return self.encode(math.copysign(math.inf, number)) | self.quiet
+        return self.encode(number)
+
     def encode_ratio(self, numerator: int, denominator: int, rounding: Rounding) -> int:
         """The exact quotient rounded once. The denominator is positive."""
         if not numerator:

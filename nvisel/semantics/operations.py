@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nvisel.semantics import conditions, derived
 from nvisel.semantics.formats import FORMATS, Rounding
+from nvisel.semantics.numbers import NUMBERS
 from nvisel.semantics.valuetypes import bits, lanes, scalar_bits
 
 if TYPE_CHECKING:
@@ -57,9 +58,16 @@ class Operation(NamedTuple):
     """`bits`; `whole` if it sees vectors whole; `float` if it reads or makes floats as numbers, so that a
     denormal mode applies and a NaN's payload is open; `approximate` if LangRef also fixes no last digit."""
 
-    def is_defined(self, v: "Values[V]", site: Site, operands: "Sequence[V]") -> "V":
-        faults = [test(v, site, *operands) for test in (self.poison, self.undefined) if test]
-        return v.not_(derived.any_of(v, faults), 1)
+    def of_bits(self, site: Site, operands: Sequence[int]) -> int:
+        result: int = self.meaning(NUMBERS, site, *operands)
+        return result
+
+    def fold(self, site: Site, operands: Sequence[int]) -> int | None:
+        """The result's bits, unless it is poison, undefined, or a NaN, whose payload the target picks."""
+        if any(test(NUMBERS, site, *operands) for test in (self.poison, self.undefined) if test):
+            return None
+        result, format = self.of_bits(site, operands), FORMATS.get(site.type)
+        return None if format and self.kind == "float" and derived.is_nan(NUMBERS, result, format) else result
 
 
 # Integers
@@ -376,4 +384,6 @@ _TABLE = (
 )
 
 OPERATIONS = {operation.name: operation for operation in _TABLE}
+COMMUTATIVE = frozenset(operation.name for operation in _TABLE if operation.commutative)
+"""IR's instructions among these have the same names."""
 BY_IR_NAME = {operation.ir: operation for operation in _TABLE if operation.ir}

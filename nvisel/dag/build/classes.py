@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import math
-
 from nvisel import ir
-from nvisel.dag import floats
 from nvisel.dag.build.builder import Builder
 from nvisel.dag.build.instructions import refuse_fp128
 from nvisel.dag.node import Value
 from nvisel.semantics import valuetypes as vts
+from nvisel.semantics.formats import FORMATS
 
 _SIGNALLING, _QUIET, _PLUS_ZERO = 0, 1, 6
 """Bits of the mask. The positive classes rise from +0 to infinity, and the negative ones mirror them."""
@@ -17,9 +15,9 @@ _SIGNALLING, _QUIET, _PLUS_ZERO = 0, 1, 6
 
 def _ranges(vt: str, mask: int) -> list[range]:
     """The bit patterns of the classes in `mask`, with neighbours joined."""
-    infinity, sign = floats.encode(math.inf, vt), 1 << vts.bits(vt) - 1
-    least_normal = infinity & -infinity
-    starts = [0, 1, least_normal, infinity, infinity + 1, infinity + least_normal // 2, sign]
+    format = FORMATS[vt]
+    infinity, sign = format.infinity, format.sign
+    starts = [0, 1, format.least_normal, infinity, infinity + 1, infinity + format.quiet, sign]
     found: list[range] = []
     for base, numbers in ((0, range(_PLUS_ZERO, 10)), (sign, range(_PLUS_ZERO - 1, 1, -1))):
         for bit, start, stop in zip([*numbers, _SIGNALLING, _QUIET], starts, starts[1:], strict=False):

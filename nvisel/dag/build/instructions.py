@@ -11,22 +11,11 @@ from nvisel.dag.node import Value
 from nvisel.diagnostics import not_modelled
 from nvisel.semantics import conditions
 from nvisel.semantics import valuetypes as vts
+from nvisel.semantics.operations import BY_IR_NAME
 
 Build = Callable[[Builder, ir.Instruction], Built | None]
 
 _MOST_LANES_COPIED = 128
-_INTEGER_BINARY = ("add", "sub", "mul", "sdiv", "udiv", "srem", "urem", "and", "or", "xor")
-_SHIFTS = {"shl": "shl", "lshr": "srl", "ashr": "sra"}
-_INTEGER_CASTS = {"trunc": "truncate", "zext": "zero_extend", "sext": "sign_extend", "bitcast": "bitcast"}
-_FLOAT_OPERATIONS = {
-    **{name: name for name in ("fneg", "fadd", "fsub", "fmul", "fdiv", "frem")},
-    "fptrunc": "fp_round",
-    "fpext": "fp_extend",
-    "fptosi": "fp_to_sint",
-    "fptoui": "fp_to_uint",
-    "sitofp": "sint_to_fp",
-    "uitofp": "uint_to_fp",
-}
 _MIN_MAX = {"sgt": "smax", "sge": "smax", "slt": "smin", "sle": "smin"}
 _MIN_MAX |= {"ugt": "umax", "uge": "umax", "ult": "umin", "ule": "umin"}
 _OPPOSITE = {"smax": "smin", "smin": "smax", "umax": "umin", "umin": "umax"}
@@ -37,25 +26,17 @@ def refuse_fp128(instruction: ir.Instruction) -> None:
         raise not_modelled("arithmetic on fp128, which PTX lacks", instruction.span)
 
 
-def _integer_binary(builder: Builder, instruction: ir.Instruction) -> Value:
-    left, right = map(builder.value, instruction.operands)
-    return builder.dag.op(instruction.opcode, left.type, left, right, flags=instruction.flags)
+def build_operation(builder: Builder, instruction: ir.Instruction, name: str = "") -> Value:
+    """The node that the operation table gives for an instruction, or for a call of the intrinsic `name`."""
+    operation, operands = BY_IR_NAME[name or instruction.opcode], map(builder.value, instruction.operands)
+    if operation.name != "bitcast":
+        refuse_fp128(instruction)
+    return builder.dag.op(operation.name, builder.vt(instruction.type), *operands, flags=instruction.flags)
 
 
 def _shift(builder: Builder, instruction: ir.Instruction) -> Value:
     value, amount = map(builder.value, instruction.operands)
-    return builder.dag.shift(_SHIFTS[instruction.opcode], value, amount, instruction.flags)
-
-
-def _integer_cast(builder: Builder, instruction: ir.Instruction) -> Value:
-    value, opcode = builder.value(instruction.operands[0]), _INTEGER_CASTS[instruction.opcode]
-    return builder.dag.op(opcode, builder.vt(instruction.type), value, flags=instruction.flags)
-
-
-def _float_operation(builder: Builder, instruction: ir.Instruction) -> Value:
-    refuse_fp128(instruction)
-    opcode, operands = _FLOAT_OPERATIONS[instruction.opcode], map(builder.value, instruction.operands)
-    return builder.dag.op(opcode, builder.vt(instruction.type), *operands, flags=instruction.flags)
+    return builder.dag.shift(BY_IR_NAME[instruction.opcode].name, value, amount, instruction.flags)
 
 
 def _pointer_cast(builder: Builder, instruction: ir.Instruction) -> Value:
@@ -201,10 +182,8 @@ def _freeze(builder: Builder, instruction: ir.Instruction) -> Built:
 
 
 OPERATIONS: dict[str, Build] = {
-    **dict.fromkeys(_INTEGER_BINARY, _integer_binary),
-    **dict.fromkeys(_SHIFTS, _shift),
-    **dict.fromkeys(_INTEGER_CASTS, _integer_cast),
-    **dict.fromkeys(_FLOAT_OPERATIONS, _float_operation),
+    **{name: build_operation for name in BY_IR_NAME if not name.startswith("llvm.")},
+    **dict.fromkeys(["shl", "lshr", "ashr"], _shift),
     "ptrtoint": _pointer_cast,
     "ptrtoaddr": _pointer_cast,
     "inttoptr": _pointer_cast,

@@ -5,29 +5,17 @@ from __future__ import annotations
 from nvisel import ir
 from nvisel.dag.build.builder import Builder, Built
 from nvisel.dag.build.classes import build_class_test
-from nvisel.dag.build.instructions import Build, refuse_fp128
+from nvisel.dag.build.instructions import Build, build_operation, refuse_fp128
 from nvisel.dag.build.memory import copy_memory, set_memory
 from nvisel.dag.legalize.expansions import signed_overflow
 from nvisel.dag.node import Memory, Value
 from nvisel.diagnostics import not_modelled
 from nvisel.semantics import valuetypes as vts
+from nvisel.semantics.operations import BY_IR_NAME
 from nvisel.semantics.valuetypes import CHAIN
 from nvisel.target.intrinsics import Intrinsic
 
-_SAME_NAME = ("fabs", "fma", "smin", "smax", "umin", "umax", "ctpop", "bswap", "bitreverse", "fshl", "fshr")
-_WITH_AN_F = (
-    *("sqrt", "sin", "cos", "exp2", "log2", "floor", "ceil", "trunc", "rint", "nearbyint", "round"),
-    *("roundeven", "copysign", "minnum", "maxnum", "minimum", "maximum"),
-)
-_OPCODES = {
-    **{f"llvm.{name}": name for name in (*_SAME_NAME, "scmp", "ucmp")},
-    **{f"llvm.{name}": f"f{name}" for name in _WITH_AN_F},
-    **{f"llvm.{name}.sat": f"{name}sat" for name in ("sadd", "uadd", "ssub", "usub")},
-    "llvm.fptosi.sat": "fp_to_sint_sat",
-    "llvm.fptoui.sat": "fp_to_uint_sat",
-    "llvm.canonicalize": "fcanonicalize",
-}
-_IF_SELECTED = {f"llvm.{name}": f"f{name}" for name in ("tanh", "minimumnum", "maximumnum")}
+_IF_SELECTED = ("llvm.tanh", "llvm.minimumnum", "llvm.maximumnum")
 """These become nodes only for a description that has patterns for the node."""
 _CHAINED = ("trap", "debugtrap", "readcyclecounter", "readsteadycounter", "stacksave", "stackrestore")
 _NO_CODE = (
@@ -157,15 +145,11 @@ def build_call(builder: Builder, call: ir.Instruction) -> Built | None:
         intrinsic = description.intrinsic(name)
         if intrinsic is None:  # The input's calls were checked, so a pass made this one.
             raise not_modelled(f"this in a description without the intrinsic {name}", call.span)
-        opcode = _OPCODES.get(intrinsic.name)
-        if intrinsic.name in _IF_SELECTED and description.patterns(_IF_SELECTED[intrinsic.name]):
-            opcode = _IF_SELECTED[intrinsic.name]
-        if opcode:
-            refuse_fp128(call)
-            operands = map(builder.value, call.operands)
-            return builder.dag.op(opcode, builder.vt(call.type), *operands, flags=call.flags)
         if intrinsic.name in _GENERIC:
             return _GENERIC[intrinsic.name](builder, call)
+        operation = BY_IR_NAME.get(intrinsic.name)
+        if operation and (intrinsic.name not in _IF_SELECTED or description.patterns(operation.name)):
+            return build_operation(builder, call, intrinsic.name)
         if not name.startswith("llvm.nvvm.") and not description.patterns(intrinsic.name):
             raise not_modelled(f"the intrinsic {intrinsic.name}", call.span)
         results = _intrinsic_node(builder, call, intrinsic)

@@ -14,9 +14,6 @@ MOST_MEMBERS = 65_536
 MOST_LANES = 4_096
 WIDEST_INTEGER = 4_096
 
-# An fp128 can only be moved about, which its bits serve for.
-_FLOATS = {ir.HALF: "f16", ir.BFLOAT: "bf16", ir.FLOAT: "f32", ir.DOUBLE: "f64", ir.FP128: "i128"}
-
 
 def value_type(layout: ir.DataLayout, type: ir.Type, span: Span | None) -> str:
     kind = type.kind
@@ -24,8 +21,10 @@ def value_type(layout: ir.DataLayout, type: ir.Type, span: Span | None) -> str:
         return type.name
     if kind == "pointer":
         return vts.integer(layout.pointer_bits(type.address_space))
-    if type in _FLOATS:
-        return _FLOATS[type]
+    if type.format:
+        return type.format.name
+    if type is ir.FP128:
+        return "i128"  # It can only be moved about, which its bits serve for.
     if kind == "vector" and type.count <= MOST_LANES:
         return vts.vector(type.count, value_type(layout, type.element, span))
     raise not_modelled(f"a value of type {type}", span)

@@ -10,7 +10,6 @@ from functools import cached_property
 
 from nvisel.diagnostics import NviselError, Source, Span, error, not_modelled, note
 from nvisel.ir import types
-from nvisel.ir.floats import FRACTION_BITS, float_to_bits, narrow_double
 from nvisel.ir.syntax.attributes import AttributeParser
 from nvisel.ir.syntax.cursor import canonical, unescape
 from nvisel.ir.syntax.types import MAX_SCALARS
@@ -33,6 +32,7 @@ from nvisel.ir.values import (
     Zero,
     zero,
 )
+from nvisel.semantics.formats import F64, FloatFormat
 
 WRAP_FLAGS = frozenset(("nuw", "nsw"))
 ADDRESS_FLAGS = frozenset(("inbounds", "nusw", "nuw"))
@@ -52,6 +52,13 @@ _HEX_FLOATS = {
 }
 _FLOAT = r"[-+]?[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?|0x([HRKLM]?)([0-9A-Fa-f]{1,32})"
 _GlobalClass = type[Function] | type[GlobalVariable] | type[Alias]
+
+
+def _in_format(bits: int, source: FloatFormat, to: FloatFormat) -> int:
+    """The nearest number. A NaN keeps as much of its payload as fits, and stays signalling if it is."""
+    converted = to.constant(source.decode(bits))
+    payload = (bits % source.least_normal << to.fraction_bits) >> source.fraction_bits
+    return converted & ~to.quiet | payload if bits % source.sign > source.infinity and payload else converted
 
 
 class Forward(Value):
@@ -191,8 +198,8 @@ class ConstantParser(AttributeParser):
         elif type.kind == "float" and re.fullmatch(rf"f0x[0-9A-Fa-f]{{1,{type.bits // 4}}}", token):
             value = ConstantFloat(type, int(token[3:], 16))
             self.recent_spellings[token] = "after 22", self.span(self.at)
-        elif type in FRACTION_BITS and token in ("+inf", "-inf", "+qnan", "-qnan"):
-            value = ConstantFloat(type, float_to_bits(type, float(token.replace("q", ""))))
+        elif type.format and token in ("+inf", "-inf", "+qnan", "-qnan"):
+            value = ConstantFloat(type, type.format.constant(float(token.replace("q", ""))))
             self.recent_spellings[token] = "after 22", self.span(self.at)
         elif token[:1] == "%":
             raise self.fail(f"expected a constant, but '{token}' is a local value")
@@ -203,16 +210,15 @@ class ConstantParser(AttributeParser):
 
     def _float_bits(self, type: Type, match: re.Match[str]) -> int:
         letter, digits = match.groups()
-        bits = int(digits, 16) if digits else float_to_bits(types.DOUBLE, float(match[0]))
-        fits = _HEX_FLOATS[letter] is type if letter else type in FRACTION_BITS
+        bits = int(digits, 16) if digits else F64.encode(float(match[0]))
+        fits = _HEX_FLOATS[letter] is type if letter else type.format
         if not fits or bits >> (type.bits if letter else 64):
             raise self.unexpected(f"a value of type '{type}'")
-        if letter:
+        if letter or not type.format:
             # The two halves of a 128-bit float are written low one first.
             return (bits >> 64 | bits << 64) & (1 << 128) - 1 if type.bits == 128 else bits
-        narrow, exact = narrow_double(type, bits)
-        if not exact:
-            nearest = float_to_bits(types.DOUBLE, ConstantFloat(type, narrow).value)
+        narrow = _in_format(bits, F64, type.format)
+        if (nearest := _in_format(narrow, type.format, F64)) != bits:
             hint = note(f"the nearest is 0x{nearest:016X}")
             raise error(f"{match[0]} is not exactly a '{type}'", self.span(self.at), [hint])
         return narrow

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from nvisel.dag import floats
 from nvisel.dag.node import Node, Value
 from nvisel.nvptx.hooks import compare_mode, flushes_denormals
 from nvisel.nvptx.release import release_of
 from nvisel.select.stand_in import Selection
+from nvisel.semantics.formats import BF16
 from nvisel.semantics.valuetypes import bits, lanes, scalar, unsigned
 
 _Field = tuple[int, int, bool]
@@ -94,7 +94,7 @@ def bfloat_as_fma(selection: Selection, node: Node) -> Sequence[Value] | None:
     dag, subtarget, vt = selection.dag, selection.context.subtarget, node.type
     if scalar(vt) != "bf16" or (subtarget.sm >= 90 and subtarget.ptx >= 78):
         return None
-    pattern = floats.encode({"fadd": 1.0, "fsub": -1.0, "fmul": -0.0}[node.opcode], "bf16")
+    pattern = BF16.encode({"fadd": 1.0, "fsub": -1.0, "fmul": -0.0}[node.opcode])
     if vt == "bf16":
         name, immediate = "BFMOV16i", dag.leaf("TargetConstantFP", vt, pattern)
     else:
