@@ -67,12 +67,6 @@ foreach action = ["arrive", "arrive.relaxed", "wait"] in
 
 // ---- Fences -----------------------------------------------------------------------------------------
 
-foreach level = ["cta", "gl", "sys"] in {
-  def int_nvvm_membar_ # level : Intrinsic<[]>;
-  def INT_MEMBAR_ # !toupper(level)
-      : Plain<"membar." # level, [], (!cast<Intrinsic>("int_nvvm_membar_" # level))>;
-}
-
 def int_nvvm_fence_sc_cluster : Intrinsic<[]>;
 def INT_FENCE_SC_CLUSTER
     : Plain<"fence.sc.cluster", [], (int_nvvm_fence_sc_cluster)>, Requires<[hasClusters]>;

@@ -6,9 +6,10 @@ def CmpMode : Operand<i32, "printCmpMode">;
 def comparison : SDNodeXForm<cond, "return getPTXCmpMode(*N);">;
 defvar NotEqual = 1;
 
-multiclass SetPredicate<string mnemonic, Ty type, list<Arg> forms, dag flags = (ins)> {
+multiclass SetPredicate<string mnemonic, Ty type, list<Arg> forms> {
   foreach b = forms in {
-    def "r" # b.Letter : Pure<(outs B1:$dst), !con((ins type.Kind:$a, b.Kind:$b, CmpMode:$cmp), flags),
+    def "r" # b.Letter : Pure<(outs B1:$dst),
+                              !con((ins type.Kind:$a, b.Kind:$b, CmpMode:$cmp), FlushOperand<mnemonic>.Ins),
                               mnemonic # " \t$dst, $a, $b;">;
     def : Pat<(i1 (setcc type.VT:$a, b.Leaf:$b, cond:$cc)),
               (!cast<Instruction>(NAME # "r" # b.Letter) $a, b.Leaf:$b, (comparison $cc))>;
@@ -20,14 +21,21 @@ foreach type = [I16, I32, I64] in
 
 foreach format = [Double, Single, Half, BFloat] in
   let Predicates = !if(!eq(format, BFloat), hopper, format.Needs) in
-    defm SETP_ # format.Name : SetPredicate<"setp.${cmp:FCmp}" # format.Suffix, format.Type, format.Forms,
-                                            !if(!empty(format.Flush), (ins), (ins FTZFlag:$ftz))>;
+    defm SETP_ # format.Name : SetPredicate<"setp.${cmp:FCmp}" # format.Suffix, format.Type, format.Forms>;
 
-// A pair is compared lane by lane, into two predicates. A stand-in selects these.
-def SETP_f16x2rr : Pure<(outs B1:$p, B1:$q), (ins B32:$a, B32:$b, CmpMode:$cmp, FTZFlag:$ftz),
-                        "setp.${cmp:FCmp}$ftz.f16x2 \t$p|$q, $a, $b;">, Requires<[useFP16Math]>;
-def SETP_bf16x2rr : Pure<(outs B1:$p, B1:$q), (ins B32:$a, B32:$b, CmpMode:$cmp),
-                         "setp.${cmp:FCmp}.bf16x2 \t$p|$q, $a, $b;">, Requires<hopper>;
+// A pair is compared lane by lane, into two predicates.
+foreach format = [HalfPair, BFloatPair] in
+  let Predicates = !if(!eq(format, BFloatPair), hopper, format.Needs) in {
+    defvar mnemonic = "setp.${cmp:FCmp}" # format.Suffix;
+    defvar name = "SETP_" # format.Name # "rr";
+    defvar pair = format.Type.VT;
+    def "" # name : Pure<(outs B1:$p, B1:$q),
+                         !con((ins B32:$a, B32:$b, CmpMode:$cmp), FlushOperand<mnemonic>.Ins),
+                         mnemonic # " \t$p|$q, $a, $b;">;
+    defvar op = SDNode<"NVPTXISD::SETP_" # !toupper(format.Name),
+                       SDTypeProfile<2, 3, [SDTCisVT<0, i1>, SDTCisVT<1, i1>, SDTCisVT<4, OtherVT>]>>;
+    def : Pat<(op pair:$a, pair:$b, cond:$cc), (!cast<Instruction>(name) $a, $b, (comparison $cc))>;
+  }
 
 // `|a| == infinity` is one test, provided that nothing else needs |a|.
 def equal

@@ -115,15 +115,20 @@ foreach real = floatNumbers in
 
 foreach wide = floatNumbers in
   foreach narrow = !filter(n, floatNumbers, !lt(n.Type.Size, wide.Type.Size)) in {
-    def : Convert<fpround, narrow, wide, Mode<Nearest.ToFloat, !eq(narrow.Type, F32)>.Value>;
-    let Predicates = !if(!eq(narrow.Type, BF16), hopper, []<Predicate>) in
-      def : Convert<fpextend, wide, narrow,
-                    Mode<Exact, !or(!eq(narrow.Type, F32), !eq(wide.Type, F32))>.Value>;
+    defvar flushes = !eq(narrow.Type, F32);  // the mode of floats does not apply to the 16-bit formats
+    def : Convert<fpround, narrow, wide, Mode<Nearest.ToFloat, flushes>.Value>;
+    def : Convert<fpextend, wide, narrow, Mode<Exact, flushes>.Value>;
   }
 
-// sm_80 can widen a bfloat to a float, but cannot flush it.
-def : Pat<(f32 (fpextend bf16:$a)), (CVT_f32_bf16 $a, Exact)>,
-      Requires<CVT_f32_bf16.Predicates # [Not<hasSM<90>>]>;
+// exp2 of a bfloat goes by way of a float, with subnormals kept.
+class BFloatPower<dag exponent> {
+  dag Value = (CVT_bf16_f32 (EX2_APPROX_f32 (CVT_f32_bf16 exponent, Exact), 0), Nearest.ToFloat);
+}
+let Predicates = hopper in {
+  def : Pat<(fexp2 bf16:$a), BFloatPower<(bf16 B16:$a)>.Value>;
+  def : Pat<(fexp2 v2bf16:$a),
+            (V2I16toI32 BFloatPower<(I32toI16L_Sink $a)>.Value, BFloatPower<(I32toI16H_Sink $a)>.Value)>;
+}
 
 // Rounding to a whole number is a conversion to the same type.
 foreach real = floatNumbers in {

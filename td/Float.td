@@ -55,15 +55,23 @@ foreach format = [Double, Single, SinglePair] # halves # bfloats in {
 
 // ---- Sign, minimum and maximum ----------------------------------------------------------------------
 
-foreach format = [Double, Single] in {
-  def FABS # format.Name : Plain<"abs" # format.Suffix, [format.Type], (fabs format.Type:$a)>;
-  def FNEG # format.Name : Plain<"neg" # format.Suffix, [format.Type], (fneg format.Type:$a)>;
-}
-foreach format = halves # bfloats in {
-  def FABS_H # format.Name : Plain<"abs" # format.Suffix, [format.Type], (fabs format.Type:$a)>,
-                             Requires<format.Needs # [hasPTX<65>]>;
-  def FNEG_H # format.Name : Plain<"neg" # format.Suffix, [format.Type], (fneg format.Type:$a)>,
-                             Requires<format.Needs # [hasPTX<60>]>;
+// IR changes the sign bit and nothing else. `neg` and `abs` may turn a NaN into any other, so they serve only
+// where that cannot show. Lowering also marks as `nnan` those whose result only arithmetic reads.
+class NoNaN<SDNode op> : PatFrag<(ops node:$a), (op node:$a), "return N->getFlags().hasNoNaNs();">;
+
+foreach format = [Double, Single] # halves # bfloats in {
+  defvar type = format.Type;
+  defvar isSmall = !not(!empty(format.Needs));
+  defvar name = !if(isSmall, "_H", "") # type.Name;
+  def FABS # name : Plain<"abs." # type.Name, [type], (NoNaN<fabs> type:$a)>,
+                    Requires<format.Needs # !listsplat(hasPTX<65>, isSmall)>;
+  def FNEG # name : Plain<"neg." # type.Name, [type], (NoNaN<fneg> type:$a)>,
+                    Requires<format.Needs # !listsplat(hasPTX<60>, isSmall)>;
+
+  defvar signs = !cond(!eq(type.VT.nElem, 2): 0x80008000, true: !shl(1, !sub(type.Size, 1)));
+  defvar others = !cond(!eq(type.VT.nElem, 2): 0x7FFF7FFF, true: !srl(-1, !sub(65, type.Size)));
+  def : Pat<(fneg type.VT:$a), (!cast<Instruction>("XORb" # type.Size # "ri") $a, signs)>;
+  def : Pat<(fabs type.VT:$a), (!cast<Instruction>("ANDb" # type.Size # "ri") $a, others)>;
 }
 
 // PTX names the sign first, and the node names it last.
@@ -144,5 +152,8 @@ def EX2_APPROX_f32 : Plain<"ex2.approx$ftz.f32", [F32], (fexp2 F32:$a)>;
 
 foreach type = [F16, F16x2] in
   def EX2_APPROX_ # type.Name : Plain<"ex2.approx." # type.Name, [type], (fexp2 type:$a)>, Since<75, 70>;
+
+// On bfloat it always flushes a subnormal result. Convert.td has the form that does not.
 foreach type = [BF16, BF16x2] in
-  def EX2_APPROX_ # type.Name : Plain<"ex2.approx.ftz." # type.Name, [type], (fexp2 type:$a)>, Since<90, 78>;
+  def EX2_APPROX_ # type.Name : Plain<"ex2.approx.ftz." # type.Name, [type], (Approximate<fexp2> type:$a)>,
+                                Since<90, 78>;

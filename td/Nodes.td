@@ -80,6 +80,7 @@ def anyext : Conversion<"ANY_EXTEND", integers>;
 def trunc : Conversion<"TRUNCATE", integers>;
 def fpextend : Conversion<"FP_EXTEND", floats>;
 def fpround : Conversion<"FP_ROUND", floats>;
+def addrspacecast : Conversion<"ADDRSPACECAST", integers>;
 def bitconvert : Conversion<"BITCAST", []>;
 foreach name = ["sint", "uint"] in {
   def name # "_to_fp" : Generic<SDTypeProfile<1, 1, [SDTCisFP<0>, SDTCisInt<1>]>>;
@@ -96,6 +97,11 @@ def extractelt
     : SDNode<"ISD::EXTRACT_VECTOR_ELT", SDTypeProfile<1, 2, [SDTCisEltOfVec<0, 1>, SDTCisPtrTy<2>]>>;
 
 // ---- Nodes with a chain -----------------------------------------------------------------------------
+
+// What a load, a store or a fence is like (its space, width and ordering) is in its memory operand.
+def load : Generic<SDTypeProfile<1, 1, [SDTCisPtrTy<1>]>, [SDNPHasChain, SDNPMayLoad, SDNPMemOperand]>;
+def store : Generic<SDTypeProfile<0, 2, [SDTCisPtrTy<1>]>, [SDNPHasChain, SDNPMayStore, SDNPMemOperand]>;
+def atomic_fence : Generic<SDTypeProfile<0, 0>, [SDNPHasChain, SDNPSideEffect]>;
 
 // An address and `values` operands; the result is what memory held before.
 class AtomicNode<int values>

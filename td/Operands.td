@@ -14,9 +14,21 @@ def addr : ComplexPattern<pAny, 2, "SelectADDR">;
 def ADDR_base : Operand<pAny>;
 def ADDR : Operand<pAny, "printMemOperand"> { let MIOperandInfo = (ops ADDR_base, i32imm); }
 
-// Prints `.ftz` or nothing. Left out of a pattern, it follows the function's denormal mode.
-def flushMode : SDNodeXForm<imm, "return CurDAG->getTargetConstant(useF32FTZ() ? 1 : 0, SDLoc(N), MVT::i1);">;
-let PrintMethod = "printFTZFlag" in def FTZFlag : OperandWithDefaultOps<i1, (ops (flushMode (i1 0)))>;
+// Prints `.ftz` or nothing. Left out of a pattern, it follows the function's denormal mode. Floats may have
+// a mode of their own, so halves ask separately.
+class FlushFlag<string question> : OperandWithDefaultOps<i1, (ops (SDNodeXForm<imm,
+    "return CurDAG->getTargetConstant(" # question # "() ? 1 : 0, SDLoc(N), MVT::i1);"> (i1 0)))> {
+  let PrintMethod = "printFTZFlag";
+}
+def FTZFlag : FlushFlag<"useF32FTZ">;
+def HalfFTZFlag : FlushFlag<"useF16FTZ">;
+
+// The operand that a mnemonic's `$ftz` needs, if it has one.
+class FlushOperand<string mnemonic> {
+  dag Ins = !cond(!lt(!find(mnemonic, "$ftz"), 0): (ins),
+                  !lt(!find(mnemonic, ".f16"), 0): (ins FTZFlag:$ftz),
+                  true: (ins HalfFTZFlag:$ftz));
+}
 
 // ---- Arguments --------------------------------------------------------------------------------------
 
@@ -75,7 +87,7 @@ def Literal : Immediate<i32imm, timm>;      // an i32 ImmArg
 //   Instruction<(outs B32:$dst), (ins B32:$a, i32imm:$b), "add.s32 \t$dst, $a, $b;",
 //               [(set i32:$dst, (add i32:$a, (i32 imm:$b)))]>
 //
-// A second result is a predicate, printed as `$dst|$pred`. `$ftz` in the mnemonic adds an FTZFlag.
+// A second result is a predicate, printed as `$dst|$pred`. `$ftz` in the mnemonic adds a flush flag.
 // `operands` is for the few instructions that take the node's operands in another order.
 class Plain<string mnemonic, list<Ty> results, dag source, dag operands = source> : Instruction {
   defvar written = !foreach(at, !range(results), !if(at, "pred", "dst"));
@@ -84,8 +96,7 @@ class Plain<string mnemonic, list<Ty> results, dag source, dag operands = source
   defvar names = !foreach(at, places, !getdagname(operands, at));
 
   let OutOperandList = !dag(outs, !foreach(type, results, type.Kind), written);
-  let InOperandList = !con(!dag(ins, !foreach(arg, args, arg.Kind), names),
-                           !if(!lt(!find(mnemonic, "$ftz"), 0), (ins), (ins FTZFlag:$ftz)));
+  let InOperandList = !con(!dag(ins, !foreach(arg, args, arg.Kind), names), FlushOperand<mnemonic>.Ins);
 
   defvar printed = !if(!empty(results), []<string>, ["$" # !interleave(written, "|$")]) #
       !foreach(at, places, !if(!eq(args[at], Address), "[$" # names[at] # "]", "$" # names[at]));

@@ -46,7 +46,8 @@ defvar hopper = [hasSM<90>, hasPTX<78>];
 foreach method = ["hasAtomAddF64", "hasAtomScope", "hasClusters", "hasCvtaParam", "hasDotInstructions",
                   "hasF32x2Instructions", "hasPTXASUnreachableBug", "hasUnsyncedWarpInstructions",
                   "hasTcgen05Instructions", "hasTcgen05Shift", "hasFloatRedux", "hasSetMaxNReg",
-                  "hasCpAsyncBulkTensorCTAGroupSupport", "hasWgmma", "hasHWROT32"] in
+                  "hasCpAsyncBulkTensorCTAGroupSupport", "hasWgmma", "hasHWROT32", "hasLDG",
+                  "hasMemoryOrdering", "hasAtomCas16", "hasSplitAcquireAndReleaseFences"] in
   def "" # method : Predicate<"Subtarget->" # method # "()">;
 
 // Options, and attributes of the function.

@@ -65,7 +65,7 @@ foreach number = [1, 2] in {
                   "alloc_" # variant, (ops Address:$slot, I32:$columns)>;
 
     // Arrives on an mbarrier, or on one in each block of $mask, when earlier operations are done.
-    defvar commit = "commit" # group # ".mbarrier::arrive::one.shared::cluster";
+    defvar commit = "commit" # group # ".mbarrier::arrive::one" # !if(shared, ".shared::cluster", "");
     def int_nvvm_tcgen05_commit_ # variant : Tcgen05Intrinsic<[pointer]>;
     def TCGEN05_COMMIT # name : Tcgen05<commit # ".b64", "commit_" # variant, (ops Address:$mbar)>;
     def int_nvvm_tcgen05_commit_mc_ # variant : Tcgen05Intrinsic<[pointer, llvm_i16_ty]>;

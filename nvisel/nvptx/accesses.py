@@ -61,7 +61,7 @@ def space(context: Context, node: Node) -> int:
     number = node.memory.address_space
     if number == spaces.SHARED_CLUSTER:
         require(context.subtarget, "hasClusters", "this target has no shared::cluster memory", node.span)
-    if number == spaces.CONSTANT and _stored(node):
+    if number == spaces.CONSTANT and len(node.results) == 1:
         raise error("constant memory cannot be stored to", node.span)
     return number if number in spaces.NAMES else spaces.GENERIC
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from nvisel.context import Context
 from nvisel.cpp.arithmetic import Symbol
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
-from nvisel.diagnostics import error
-from nvisel.nvptx.refusal import require
-from nvisel.semantics import spaces
+from nvisel.nvptx import accesses
+from nvisel.nvptx.release import release_of
 
 _COMPARISONS = ("EQ", "NE", "LT", "LE", "GT", "GE")
 _COMPARE_MODES = {
@@ -22,16 +22,21 @@ _COMPARE_MODES = {
 _DIVISION_LEVELS = ("Approx", "Full", "IEEE754", "IEEE754_NoFTZ")
 _SYMBOLS = ("GlobalAddress", "ExternalSymbol", "FrameIndex")
 _ORDERINGS = {"": 0, "unordered": 2, "monotonic": 2, "acquire": 4, "release": 5, "acq_rel": 6, "seq_cst": 7}
-_SCOPES = ("singlethread", "block", "cluster", "device", "")
+_UNSAID_SCOPE = 5
 
 
-def flushes_denormals(context: Context) -> bool:
-    attributes = context.function.attributes
-    if modes := attributes.get("denormal_fpenv"):  # `ieee, float: preservesign`: the last covers float.
-        return str(modes).rpartition(":")[2].lstrip().startswith("preservesign")
-    mode = attributes.get("denormal-fp-math-f32") or context.options.denormal_fp_math_f32
-    mode = mode or attributes.get("denormal-fp-math", context.options.denormal_fp_math)
-    return bool(mode.startswith("preserve-sign"))
+def flushes_denormals(context: Context, vt: str = "f32") -> bool:
+    """`.ftz` flushes both results and operands, so the function must allow both."""
+    attributes, options = context.function.attributes, context.options
+    if environment := attributes.get("denormal_fpenv"):  # `ieee, float: preservesign|ieee`
+        general, _, of_floats = str(environment).partition("float:")
+        modes = (of_floats if vt == "f32" and of_floats else general).strip(", ").split("|")
+    else:
+        of_floats = attributes.get("denormal-fp-math-f32") or options.denormal_fp_math_f32
+        general = attributes.get("denormal-fp-math", options.denormal_fp_math)
+        modes = (of_floats if vt == "f32" and of_floats else general).split(",")
+    flushes = [mode.strip() in ("preserve-sign", "preservesign") for mode in modes]
+    return flushes[0] and (flushes[-1] or release_of(context.description).ignores_input_denormal_mode)
 
 
 def allows_fma(context: Context) -> bool:
@@ -80,19 +85,13 @@ def _memory_order(context: Context, node: Node) -> int:
 
 
 def _atomic_scope(context: Context, node: Node) -> int:
-    scope, subtarget = node.memory.scope, context.subtarget
-    if not subtarget.has("hasAtomScope"):
-        return len(_SCOPES)  # The device's scope, left unsaid.
-    if scope not in _SCOPES:
-        raise error(f'PTX has no syncscope("{scope}"); it has "block", "cluster" and "device"', node.span)
-    if scope == "cluster":
-        require(subtarget, "hasClusters", "this target has no cluster scope", node.span)
-    return _SCOPES.index(scope)
+    if not context.subtarget.has("hasAtomScope"):
+        return _UNSAID_SCOPE
+    return 0 if node.memory.scope == "singlethread" else accesses.named_scope(context, node)
 
 
-def _address_space(dag: SelectionDAG, node: Node) -> int:
-    space: int = node.memory.address_space
-    return space if space in spaces.NAMES else spaces.GENERIC
+def _about_access(question: Callable[[Context, Node], int], context: Context) -> Callable[..., int]:
+    return lambda dag, node: question(context, node)
 
 
 def snippet_hooks(context: Context) -> dict[str, Any]:
@@ -105,7 +104,10 @@ def snippet_hooks(context: Context) -> dict[str, Any]:
         "doMADWideOpt": lambda dag: False,
         "getMemOrder": lambda dag, node: _memory_order(context, node),
         "getAtomicScope": lambda dag, node: _atomic_scope(context, node),
-        "getAddrSpace": _address_space,
+        "getAddrSpace": _about_access(accesses.space, context),
+        **{name: _about_access(question, context) for name, question in accesses.HOOKS.items()},
+        "SelectStored": lambda dag, value: (accesses.possibly_immediate(dag, value),),
+        "useF16FTZ": lambda dag: flushes_denormals(context, "f16"),
         "getDivF32Level": lambda dag, node: _division_level(context, node),
         "usePrecSqrtF32": lambda dag, node=None: needs_exact_root(context, node),
         "getPTXCmpMode": compare_mode,

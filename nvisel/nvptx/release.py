@@ -34,6 +34,11 @@ class Release:
         """Whether the instructions for a node take this operand, such as an atomic's `scope`."""
         return any(self.takes(str(each.result.value), operand) for each in self._description.patterns(root))
 
+    def selects_by_flag(self, root: str, question: str) -> bool:
+        """Whether a pattern for a node asks this of its flags."""
+        checks = (each.positions[0].predicates for each in self._description.patterns(root))
+        return any(question in predicate.code for own in checks for predicate in own)
+
     def _has_code(self, identifier: str) -> bool:
         """Whether its C++ has this name outside a comment."""
         for source in self._description.cpp_sources:
@@ -53,6 +58,28 @@ class Release:
     def skips_unused_registers(self) -> bool:
         """The printer gives no number to a register that nothing reads or writes."""
         return self._has_code("def_empty")
+
+    # Where LLVM's C++ departs from LangRef. A description without that C++ computes the defined value.
+
+    @cached_property
+    def approximates_remainder(self) -> bool:
+        return self._has_code("lowerFREM")
+
+    @cached_property
+    def widens_halves_inexactly(self) -> bool:
+        return self._has_code("LowerINT_TO_FP")
+
+    @cached_property
+    def flushes_atomic_sums(self) -> bool:
+        return self._has_code("shouldExpandAtomicRMWInIR")
+
+    @cached_property
+    def ignores_input_denormal_mode(self) -> bool:
+        return self._has_code("getDenormalMode")
+
+    @cached_property
+    def prints_true_as_ones(self) -> bool:
+        return self._has_code("printScalarConstant")
 
 
 @owned_cache

@@ -114,9 +114,17 @@ def _infer(reader: Reader, sources: list[Tree], result: Tree) -> None:
 
     result_nodes = result.walk()
     _check_names(reader, sources, result_nodes)
+    for tree in result_nodes:
+        for operand in tree.children or () if tree.kind == "SDNodeXForm" else ():
+            if operand.name and not named[operand.name].types:
+                operand.types = []  # A transform may look at a store, which has no value.
     inference.visit(result)
     for tree in result_nodes:
-        if tree.name and not (tree is result and tree.kind in ("RegisterClass", "RegisterOperand")):
+        if (
+            tree.name
+            and tree.types
+            and not (tree is result and tree.kind in ("RegisterClass", "RegisterOperand"))
+        ):
             inference.equate(tree, named[tree.name], f"${tree.name} in the source", is_one_way=True)
     for source in sources:
         for index in range(min(len(source.types), len(result.types))):

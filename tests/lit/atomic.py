@@ -10,7 +10,20 @@
 
 from itertools import product
 
-from Inputs.cases import at, emit, expect, function, intrinsic, ir_type, keep, spelt, value, values, write
+from Inputs.cases import (
+    FLUSHING,
+    at,
+    emit,
+    expect,
+    function,
+    intrinsic,
+    ir_type,
+    keep,
+    spelt,
+    value,
+    values,
+    write,
+)
 
 SPACES = [
     ("p1", "G", ".global"),
@@ -47,7 +60,7 @@ def swaps(spaces, orders):
             pair = emit(f"cmpxchg {address.typed}, {old.typed}, {new.typed} {order} monotonic")
             keep(type, emit(f"extractvalue {{{ir_type(type)}, i1}} {pair}, 0"))
             opcode = f"INT_PTX_ATOM_CAS_{width}_{name}_{letters}{forms}"
-            expect(opcode, spelt(f"atom{text}{space}.cas.b{width}", "NEW", at(address), old, new))
+            expect(opcode, spelt(f"atom{text}.sys{space}.cas.b{width}", "NEW", at(address), old, new))
 
 
 def scoped(scope):
@@ -64,13 +77,14 @@ def scoped(scope):
 
 
 def current():
-    function()
+    function(FLUSHING)
     for (operation, type, opcode, text), (pointer, letters, space) in product(updates(), SPACES):
         for form in "r" if "16" in type else "ri":
             address, operand = value(pointer, "address"), value(type, "a", form)
             keep(type, emit(f"atomicrmw {operation} {address.typed}, {operand.typed} monotonic"))
             expect(
-                f"INT_PTX_{opcode}_{letters}{form}", spelt(f"atom{space}.{text}", "NEW", at(address), operand)
+                f"INT_PTX_{opcode}_{letters}{form}",
+                spelt(f"atom.relaxed.sys{space}.{text}", "NEW", at(address), operand),
             )
     function()
     swaps(SPACES, {order: (order, f".{text}") for order, text in ORDERS.items()})
@@ -80,7 +94,7 @@ def current():
 
 def unordered():
     function()
-    swaps(SPACES[:3], {"acquire": ("old", "")})
+    swaps(SPACES[:3], {"monotonic": ("old", "")})
 
 
 write(current, unordered)

@@ -144,7 +144,7 @@ def with_floats():
     for narrow, wide in permutations(FLOATS, 2):
         if size(narrow) < size(wide):
             cvt("fptrunc", wide, narrow, ".rn" + ".ftz" * (narrow == "f32"))
-            cvt("fpext", narrow, wide, ".ftz" * ("f32" in (narrow, wide)))
+            cvt("fpext", narrow, wide, ".ftz" * (narrow == "f32"))
 
     modes = {
         "floor": "rmi",

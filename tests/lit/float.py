@@ -25,7 +25,10 @@ from Inputs.cases import (
     expect,
     function,
     intrinsic,
+    ir_type,
     keep,
+    returned,
+    size,
     spelt,
     value,
     values,
@@ -41,7 +44,7 @@ def forms_of(type):
 
 
 def flushed(type):
-    """Every function here flushes subnormals, which double and bfloat cannot."""
+    """Every function here flushes all subnormals, which double and bfloat cannot."""
     return f"{'.ftz' * type.startswith(('f32', 'f16'))}.{type}"
 
 
@@ -65,9 +68,24 @@ def arithmetic(type):
 
 def signs_and_extremes(type):
     small = "_H" * (type in SMALL)
-    check("fabs", type, "r", f"FABS{small}{type}", f"abs{flushed(type)}")
-    keep(type, emit(f"fneg {(b := value(type, 'b')).typed}"))
-    expect(f"FNEG{small}{type}", spelt(f"neg{flushed(type)}", "NEW", b))
+    sign = {"f64": -(1 << 63), "f32": -(1 << 31), "f16": -(1 << 15), "bf16": -(1 << 15)}.get(
+        type, -0x7FFF_8000
+    )
+    width = 32 if type.endswith("x2") else size(type)
+    for flag in ("nnan", ""):
+        function(FLUSHING)
+        a, b = returned(type, "a"), returned(type, "b")
+        suffix = f"v2{type[:-2]}" if type.endswith("x2") else type
+        keep(type, emit(f"call {flag} {ir_type(type)} @llvm.fabs.{suffix}({a.typed})"))
+        if flag:
+            expect(f"FABS{small}{type}", spelt(f"abs.{type}", "NEW", a))
+        else:
+            expect(f"ANDb{width}ri", spelt(f"and.b{width}", "NEW", a, ~sign))
+        keep(type, emit(f"fneg {flag} {b.typed}"))
+        if flag:
+            expect(f"FNEG{small}{type}", spelt(f"neg.{type}", "NEW", b))
+        else:
+            expect(f"XORb{width}ri", spelt(f"xor.b{width}", "NEW", b, sign))
     for name, form in product(("min", "max"), forms_of(type)):
         check(f"{name}num", type, f"r{form}", f"{name.upper()}_{type}_r{form}", name + flushed(type))
         if type != "f64":
@@ -117,8 +135,14 @@ def functions():
         keep("f32", emit(f"call afn float @llvm.{name}.f32({a.typed})"))
         expect(f"{name.upper()}_APPROX_f32", spelt(f"{name}.approx.f32", "NEW", a))
     check("log2", "f32", "r", "LG2_APPROX_f32", "lg2.approx.ftz.f32")
-    for type in ("f32", *SMALL):
-        check("exp2", type, "r", f"EX2_APPROX_{type}", f"ex2.approx{'.ftz' * (type[:3] != 'f16')}.{type}")
+    for type in ("f32", "f16", "f16x2"):
+        check("exp2", type, "r", f"EX2_APPROX_{type}", f"ex2.approx{'.ftz' * (type == 'f32')}.{type}")
+    for type, suffix in (("bf16", "bf16"), ("bf16x2", "v2bf16")):
+        function(FLUSHING)
+        keep(type, emit(f"call afn {ir_type(type)} @llvm.exp2.{suffix}({(a := value(type, 'a')).typed})"))
+        expect(f"EX2_APPROX_{type}", spelt(f"ex2.approx.ftz.{type}", "NEW", a))
+        call(f"exp2.{suffix}", [type], value(type, "b"))
+        expect("EX2_APPROX_f32", "ex2.approx.f32 NEW, NEW;", "cvt.rn.bf16.f32 NEW, NEW;")
 
 
 def everything():

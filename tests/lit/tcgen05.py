@@ -49,7 +49,7 @@ def tensor_memory():
             name, opcode = f"{'shared.' * shared}{cg}", f"{'S64_' * shared}CG{number}"
             mnemonic = f"alloc.{group}.sync.aligned{'.shared::cta' * shared}.b32"
             check(f"alloc.{name}", [pointer, columns], f"TCGEN05_ALLOC_{opcode}", mnemonic)
-            commit = f"commit.{group}.mbarrier::arrive::one.shared::cluster"
+            commit = f"commit.{group}.mbarrier::arrive::one" + ".shared::cluster" * shared
             check(f"commit.{name}", [pointer], f"TCGEN05_COMMIT_{opcode}", f"{commit}.b64")
             mnemonic = f"{commit}.multicast::cluster.b64"
             check(f"commit.mc.{name}", [pointer, mask], f"TCGEN05_COMMIT_{opcode}_MC", mnemonic)

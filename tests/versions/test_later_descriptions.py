@@ -16,29 +16,6 @@ from nvisel.tools.lint.targets import TargetSpace
 SM_90 = Options(mcpu="sm_90")
 LOWERING = Path(__file__).parent.parent / "lowering"
 
-ATOMICS = """
-class Ask<SDNode node, string what>
-    : SDNodeXForm<node, "return getI32Imm(" # what # "(cast<MemSDNode>(N)), SDLoc(N));">;
-defvar atom = "atom${sem:sem}${scope:scope}${addsp:addsp}";
-let hasSideEffects = true in {
-  def CAS : Instruction<(outs B32:$d), !con((ins ADDR:$p, B32:$a, B32:$b), accessFlags),
-                        atom # ".cas.b32 \\t$d, [$p], $a, $b;">;
-  def SUM : Instruction<(outs B32:$d), !con((ins ADDR:$p, B32:$a), accessFlags),
-                        atom # ".add.u32 \\t$d, [$p], $a;">;
-}
-let AddedComplexity = 100 in {
-  foreach node = [atomic_cmp_swap, atomic_load_add] in {
-    defvar order = Ask<node, "getMemOrder">;
-    defvar scope = Ask<node, "getAtomicScope">;
-    defvar space = Ask<node, "getAddrSpace">;
-    if !eq(node, atomic_cmp_swap) then
-      def : Pat<(node:$n addr:$p, i32:$a, i32:$b), (CAS addr:$p, $a, $b, (order $n), (scope $n), (space $n))>;
-    else
-      def : Pat<(node:$n addr:$p, i32:$a), (SUM addr:$p, $a, (order $n), (scope $n), (space $n))>;
-  }
-}
-def ATOM_CAS_B128 : Instruction<(outs), (ins), "">;
-"""
 HINTS = """
 def UsedBytesMask : Operand<i32, "printUsedBytesMaskPragma">;
 def EvictionAndPrefetchHint : Operand<i32, "printHint">;
@@ -47,6 +24,7 @@ def LdStCode : Operand<i32, "printAtomicCode">;
 """
 LATER_FORMS = [
     ("Memory.td", r"def LdStCode .*", HINTS),
+    ("Memory.td", r"defm : Access<type, lanes>;", "defvar unused = 0;"),
     ("Memory.td", r"fromWidth, ADDR:\$\w+",
      r"\g<0>, UsedBytesMask:$u, EvictionAndPrefetchHint:$e, CachePolicy:$c"),
     ("Memory.td", r'"ld(\.global\.nc)?" #', r'"${u}ld\1${e:l1}${c}" #'),
@@ -65,7 +43,7 @@ LATER_FORMS = [
     ("Integer.td", r"\(abs type", "(abs_min_poison type"),
     ("Nodes.td", r'\["abs", ', '["abs", "abs_min_poison", '),
     ("NVPTXAsmPrinter.cpp", r"\Z", "bool isUnused() { return MRI->use_empty(VR) && MRI->def_empty(VR); }"),
-    ("NVPTX.td", r"\Z", lambda _: ATOMICS),
+    ("NVPTX.td", r"\Z", 'def ATOM_CAS_B128 : Instruction<(outs), (ins), "">;'),
 ]  # fmt: skip
 
 FEATURE_BITS = """
@@ -178,30 +156,6 @@ def test_pairs_of_floats_are_packed_only_for_f32x2_arithmetic(later):
     assert code(text, later, Options(mcpu="sm_100"))[0] == "ld.param.b64 %rd1, [f_param_0];"
 
 
-@pytest.mark.parametrize(
-    ("statement", "options", "expected"),
-    [
-        ("cmpxchg ptr %p, i32 %a, i32 %a acq_rel monotonic", SM_90, ["atom.acq_rel.sys.cas.b32"]),
-        ("cmpxchg ptr %p, i32 %a, i32 %a acquire acquire", Options(mcpu="sm_60"), ["atom.sys.cas.b32"]),
-        ("cmpxchg ptr %p, i32 %a, i32 %a acquire acquire", Options(mcpu="sm_50"), ["atom.cas.b32"]),
-        (
-            'cmpxchg ptr %p, i32 %a, i32 %a syncscope("block") seq_cst seq_cst',
-            SM_90,
-            ["fence.sc.cta;", "atom.acquire.cta.cas.b32"],
-        ),
-        (
-            'atomicrmw add ptr addrspace(1) %g, i32 %a syncscope("device") seq_cst',
-            SM_90,
-            ["fence.sc.gpu;", "atom.acquire.gpu.global.add.u32"],
-        ),
-    ],
-)
-def test_an_atom_states_its_ordering_and_scope(later, statement, options, expected):
-    text = f"define void @f(ptr %p, ptr addrspace(1) %g, i32 %a) {{\n%r = {statement}\nret void\n}}"
-    mnemonics = [line.split()[0] for line in code(text, later, options)]
-    assert [each for each in mnemonics if each.startswith(("atom", "fence"))] == expected
-
-
 def test_an_atomic_of_128_bits_is_not_modelled(later):
     text = "define void @f(ptr %p) {\n%r = atomicrmw xchg ptr %p, i128 0 monotonic\nret void\n}"
     with pytest.raises(NotModelledError, match=r"2:1: .*an atomic access of 128 bits"):
@@ -279,6 +233,7 @@ def test_lint_tries_only_the_versions_that_a_processor_has(by_bits):
 
 def test_what_an_earlier_description_lacks_is_named_where_it_is_needed(root, tmp_path):
     edits = [
+        ("Memory.td", r"defm : Access<type, lanes>;", "defvar unused = 0;"),
         ("Memory.td", "def ST # name", 'def ST # name # "_areg"'),
         ("NVPTXSubtarget.h", r"bool (hasF32x2Instructions|hasMemoryOrdering)", r"bool unused_\1"),
     ]

@@ -10,7 +10,8 @@ from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.legalize.floating import change_sign_bit
 from nvisel.dag.node import Node, Value
 from nvisel.semantics import conditions
-from nvisel.semantics.valuetypes import is_integer, is_vector
+from nvisel.semantics.formats import FORMATS
+from nvisel.semantics.valuetypes import is_integer, is_vector, scalar, scalar_bits
 
 RULES = Rules()
 
@@ -245,3 +246,29 @@ def convert_of_extension(dag: DAG, node: Node) -> Replacement:
         return source
     is_direct = node.opcode == "fp_extend" and not dag.has_legal_operations
     return dag.op("fp_extend", node.type, source) if is_direct else None
+
+
+@RULES.on("sint_to_fp", "uint_to_fp")
+def convert_comparison(dag: DAG, node: Node) -> Replacement:
+    """The float of a comparison's outcome is one of two constants. As a signed number, true is -1."""
+    (value,), true = node.operands, 1
+    if node.opcode == "sint_to_fp" and value.opcode == "zero_extend":
+        (value,) = value.operands
+    elif node.opcode == "sint_to_fp":
+        true = -1
+    if value.opcode != "setcc" or is_vector(node.type):
+        return None
+    return dag.select(value, dag.real(true, node.type), dag.real(0, node.type))
+
+
+@RULES.on("fp_to_sint", "fp_to_uint")
+def integer_round_trip(dag: DAG, node: Node) -> Replacement:
+    """An integer comes back as it was from a float that holds every value which could fit at both ends."""
+    (real,) = node.operands
+    if real.opcode not in ("sint_to_fp", "uint_to_fp"):
+        return None
+    (source,), was_signed = real.operands, real.opcode == "sint_to_fp"
+    digits = min(scalar_bits(source.type) - was_signed, scalar_bits(node.type))
+    if digits > FORMATS[scalar(real.type)].fraction_bits + 1 or not dag.can_create_type(node.type):
+        return None
+    return dag.resize(source, node.type, "sign" if was_signed and node.opcode == "fp_to_sint" else "zero")

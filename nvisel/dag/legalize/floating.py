@@ -10,9 +10,9 @@ from nvisel.semantics import valuetypes as vts
 from nvisel.semantics.valuetypes import bits
 
 
-def promote_to_f32(dag: DAG, node: Node) -> Replacement:
+def promote(dag: DAG, node: Node, element: str) -> Replacement:
     narrow = node.operands[0].type
-    wide = vts.with_scalar(narrow, "f32")
+    wide = vts.with_scalar(narrow, element)
     operands = [dag.resize_float(each, wide) if each.type == narrow else each for each in node.operands]
     if node.type != narrow:
         return dag.op(node.opcode, node.type, *operands, flags=node.flags)

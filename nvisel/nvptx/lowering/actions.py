@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from nvisel.dag.factory import EVERY_TYPE, Rule
 from nvisel.dag.legalize import expansions, floating, memory, vectors
-from nvisel.nvptx.lowering import operations, packed
+from nvisel.nvptx.lowering import halves, operations, packed
 from nvisel.options import Options
 from nvisel.target.subtarget import Subtarget
 
@@ -29,7 +29,7 @@ class _Table(defaultdict[str, dict[str, Rule]]):
             for opcode in opcodes.split():
                 self[opcode].update(dict.fromkeys(types.split(), rule))
 
-    def lacks_half(self, opcodes: str, vt: str, unless: object, rule: Rule = floating.promote_to_f32) -> None:
+    def lacks_half(self, opcodes: str, vt: str, unless: object, rule: Rule = halves.promote) -> None:
         """For a 16-bit float, and for its pair, which is then unrolled."""
         self.lacks(opcodes, vt, rule, unless)
         self.lacks(opcodes, f"v2{vt}", vectors.unroll, unless)
@@ -59,22 +59,23 @@ def _floats(table: _Table, subtarget: Subtarget, options: Options) -> None:
     sm, ptx = subtarget.sm, subtarget.ptx
     half, bfloat = subtarget.has("allowFP16Math"), subtarget.has("hasBF16Math")
     ampere, hopper = sm >= 80 and ptx >= 70, sm >= 90 and ptx >= 78
+    table.lacks("fneg fabs", EVERY_TYPE, operations.mark_hidden_nan)
     table.lacks_half("fadd fsub fmul fma", "f16", unless=half)
     table.lacks_half(_NUMERIC_EXTREMES, "f16", unless=half and ampere)
     table.lacks_half("fminimum fmaximum", "f16", half and ampere, floating.expand_minimum)
     table.lacks_half("fexp2", "f16", unless=half and sm >= 75 and ptx >= 70)
     table.lacks_half("fabs", "f16", unless=half and ptx >= 65)
     table.lacks_half("fneg", "f16", half and ptx >= 60, floating.change_sign_bit)
-    table.lacks("setcc", "f16", floating.promote_to_f32, unless=half)
+    table.lacks("setcc", "f16", halves.promote, unless=half)
     table.lacks_half("fadd fsub fmul fma fabs", "bf16", unless=bfloat)
     if bfloat and not hopper:
-        table.lacks("fadd fsub fmul", "bf16 v2bf16", operations.bfloat_arithmetic_as_fma)
+        table.lacks("fadd fsub fmul", "bf16 v2bf16", halves.bfloat_arithmetic_as_fma)
     table.lacks_half(_NUMERIC_EXTREMES, "bf16", unless=bfloat and ampere)
     table.lacks_half("fminimum fmaximum", "bf16", bfloat and ampere, floating.expand_minimum)
     table.lacks_half("fexp2", "bf16", unless=hopper)
     table.lacks_half("fneg", "bf16", bfloat, floating.change_sign_bit)
-    table.lacks(f"setcc {_ROUNDINGS}", "bf16", floating.promote_to_f32, unless=hopper)
-    table.lacks("fdiv frem fsqrt fsin fcos ftanh fround flog2", "f16 bf16", floating.promote_to_f32)
+    table.lacks(f"setcc {_ROUNDINGS}", "bf16", halves.promote, unless=hopper)
+    table.lacks("fdiv frem fsqrt fsin fcos ftanh fround flog2", "f16 bf16", halves.promote)
     for vt, has_arithmetic in (("f16", half), ("bf16", bfloat)):
         table.lacks("fcopysign", vt, floating.change_sign_bit)
         table.lacks("fcopysign", f"v2{vt}", floating.change_sign_bit if has_arithmetic else vectors.unroll)
@@ -88,9 +89,9 @@ def _floats(table: _Table, subtarget: Subtarget, options: Options) -> None:
     table.lacks("fcanonicalize", "f16 bf16 f32 f64", floating.expand_canonicalize)
     table.lacks("flog2", "f32", operations.refuse_inexact_log2, unless=options.nvptx_approx_log2f32)
     table.lacks("flog2", "f64", operations.refuse_inexact_log2)
-    table.lacks("fp_extend", "f32 f64", operations.from_bfloat, unless=hopper)
-    table.lacks("fp_to_sint fp_to_uint", "i1 i16 i32 i64", operations.from_bfloat, unless=hopper)
-    table.lacks("fp_round sint_to_fp uint_to_fp", "bf16", operations.to_bfloat, unless=hopper)
+    table.lacks("fp_extend", "f32 f64", halves.from_bfloat, unless=hopper)
+    table.lacks("fp_to_sint fp_to_uint", "i1 i16 i32 i64", halves.from_bfloat, unless=hopper)
+    table.lacks("fp_round sint_to_fp uint_to_fp", "bf16", halves.to_bfloat, unless=hopper)
 
 
 def _vectors(table: _Table, subtarget: Subtarget) -> None:

@@ -7,6 +7,7 @@ from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import not_modelled
 from nvisel.nvptx.hooks import allows_fma, flushes_denormals, needs_exact_root
+from nvisel.nvptx.lowering.operations import mark_hidden_nan
 from nvisel.nvptx.lowering.packed import permute
 from nvisel.semantics import valuetypes as vts
 from nvisel.semantics.valuetypes import bits
@@ -91,6 +92,12 @@ def contract_by_fma_level(dag: DAG, node: Node) -> Replacement:
             if sum(users.values()) <= _MOST_FUSED_USES and all(user.opcode == "fadd" for user in users):
                 return dag.op("fma", node.type, *product.operands, addend)
     return None
+
+
+@RULES.on("fneg", "fabs")
+def mark_late_sign_change(dag: DAG, node: Node) -> Replacement:
+    """Fusing a difference makes a negation, which legalisation may no longer see."""
+    return mark_hidden_nan(dag, node) if dag.has_legal_operations else None
 
 
 def _root_estimate(dag: DAG, value: Value, reciprocal: bool) -> Value | None:

@@ -9,12 +9,15 @@ from nvisel.dag.legalize import floating
 from nvisel.dag.legalize.expansions import expand_funnel_shift
 from nvisel.dag.node import Node
 from nvisel.diagnostics import error, note, warning
-from nvisel.nvptx.hooks import flushes_denormals
 from nvisel.nvptx.refusal import require
+from nvisel.nvptx.release import release_of
 from nvisel.semantics import spaces
 from nvisel.semantics.valuetypes import CHAIN, GLUE, bits
 
 _CONTRACT = frozenset({"contract"})
+_ARITHMETIC = frozenset(
+    {"fadd", "fsub", "fmul", "fdiv", "fma", "fsqrt", "ftrunc", "fminnum", "fmaxnum", "fexp2", "setcc"}
+)
 _PERMUTATIONS = {
     f"llvm.nvvm.prmt{suffix}": mode
     for mode, suffix in enumerate(("", ".f4e", ".b4e", ".rc8", ".ecl", ".ecr", ".rc16"))
@@ -96,31 +99,17 @@ def refuse_inexact_log2(dag: DAG, node: Node) -> Replacement:
     raise error("PTX has only an approximate log2, of f32", node.span, [remedy])
 
 
-def bfloat_arithmetic_as_fma(dag: DAG, node: Node) -> Replacement:
-    """Before sm_90 a stand-in selects it as an fma, which cannot flush denormals."""
-    return floating.promote_to_f32(dag, node) if flushes_denormals(dag.context) else None
+def mark_hidden_nan(dag: DAG, node: Node) -> Replacement:
+    """A description may keep `neg` and `abs`, which change a NaN, for nodes marked `nnan`.
 
-
-def from_bfloat(dag: DAG, node: Node) -> Replacement:
-    """Before sm_90, a conversion from bfloat goes by way of f32."""
-    (value,), subtarget = node.operands, dag.context.subtarget
-    if value.type != "bf16":
-        return None
-    if subtarget.sm < 80 or subtarget.ptx < 71:
-        single = floating.bfloat_to_float(dag, value)
-    else:
-        single = dag.resize_float(value, "f32")
-    return single if node.type == "f32" else dag.op(node.opcode, node.type, single)
-
-
-def to_bfloat(dag: DAG, node: Node) -> Replacement:
-    """Before sm_90, a conversion to bfloat goes by way of f32."""
-    (value,), subtarget = node.operands, dag.context.subtarget
-    if node.opcode != "fp_round":
-        return dag.resize_float(dag.op(node.opcode, "f32", value), "bf16")
-    if subtarget.sm < 80 or subtarget.ptx < 70:
-        return floating.round_to_bfloat(dag, value)
-    return None if value.type == "f32" else dag.resize_float(floating.round_to_odd_float(dag, value), "bf16")
+    Arithmetic gives any NaN it likes and ignores which it is given, so next to it the change cannot show.
+    """
+    (value,) = node.operands
+    is_hidden = value.opcode in _ARITHMETIC and value.has_one_use
+    is_hidden = is_hidden or all(user.opcode in _ARITHMETIC for user in node.users)
+    if is_hidden and release_of(dag.context.description).selects_by_flag(node.opcode, "hasNoNaNs"):
+        node.flags |= {"nnan"}
+    return None
 
 
 def atomic_subtract(dag: DAG, node: Node) -> Replacement:

@@ -18,6 +18,7 @@ from nvisel.passes.editing import Log
 from nvisel.passes.work import Work, remove_dead_code
 
 if TYPE_CHECKING:
+    import nvisel.nvptx.prepare.exact_remainder
     import nvisel.nvptx.prepare.expand_atomics
     import nvisel.nvptx.prepare.infer_address_spaces
     import nvisel.nvptx.prepare.invariant_loads
@@ -86,6 +87,7 @@ PASSES = (
     Pass(
         "variadics", lambda: prepare.variadics.run, "variadic va_arg llvm.va_start llvm.va_copy llvm.va_end"
     ),
+    Pass("exact-remainder", lambda: prepare.exact_remainder.run, "frem"),
     Pass("reductions", lambda: passes.reductions.run, "llvm.vector"),
     Pass("early-cse", lambda: passes.early_cse.run, "expand-atomics variadics reductions", True),
     Pass("promote-allocas", lambda: passes.promote_allocas.run, "variadics", True),

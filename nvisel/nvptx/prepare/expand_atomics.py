@@ -13,11 +13,13 @@ from typing import NamedTuple
 from nvisel import ir
 from nvisel.diagnostics import error, not_modelled, note
 from nvisel.nvptx.accesses import PRIVATE_SPACES
+from nvisel.nvptx.hooks import flushes_denormals
 from nvisel.nvptx.release import release_of
 from nvisel.passes.atomic_operations import updated_value
 from nvisel.passes.editing import REMOVED, Builder, add_incoming, clone
 from nvisel.passes.pointers import ADDRESS_OPERAND
 from nvisel.passes.work import Work
+from nvisel.semantics import spaces
 
 _WORD_BYTES = 4
 _BITWISE = ("and", "or", "xor")
@@ -25,7 +27,7 @@ _WIDE_IF = {
     **dict.fromkeys((*_BITWISE, "xchg"), "hasAtomBitwise64"),
     **dict.fromkeys(("add", "sub", "max", "min", "umax", "umin"), "hasAtomMinMax64"),
 }
-_FLOAT_ADD_FROM = {ir.HALF: (70, 63), ir.BFLOAT: (90, 78), ir.FLOAT: (0, 0)}
+_FLOAT_ADD_FROM = {ir.HALF: (70, 63), ir.BFLOAT: (90, 78)}
 """The first SM and PTX versions."""
 _ON_FAILURE = {"release": "monotonic", "acq_rel": "acquire"}
 
@@ -40,7 +42,7 @@ def run(work: Work) -> None:
         "this atomic access moves its value as an integer",
     )
     work.rewrite(
-        lambda update: update.opcode == "atomicrmw" and not _is_native(work, update.operation, update.type),
+        lambda update: update.opcode == "atomicrmw" and not _is_native(work, update),
         lambda builder, update: _expand_update(builder, update, work.layout),
         "the target lacks this atomic operation, so it is built from others",
     )
@@ -54,21 +56,48 @@ def run(work: Work) -> None:
         _fence_first,
         "no access is sequentially consistent by itself, so a fence comes before it",
     )
+    if _updates_are_ordered(work) and not work.context.subtarget.has("hasMemoryOrdering"):
+        work.rewrite(
+            lambda update: (
+                update.opcode in ("atomicrmw", "cmpxchg") and update.merged_ordering != "monotonic"
+            ),
+            _fence_round,
+            "on this target an atom has no ordering, so fences stand round it",
+        )
+
+
+def _updates_are_ordered(work: Work) -> bool:
+    """LLVM 21 and 22 drop the ordering of an `atomicrmw`."""
+    return release_of(work.context.description).selects_with("atomic_load_add", "sem")
+
+
+def _fence(builder: Builder, ordering: str, scope: str) -> None:
+    if scope != "singlethread":
+        builder.make("fence", ir.VOID, ordering=ordering, scope=scope)
 
 
 def _has_leading_fence(access: ir.Instruction, work: Work) -> bool:
     if access.opcode == "atomicrmw":
-        return release_of(work.context.description).selects_with("atomic_load_add", "sem")
+        return _updates_are_ordered(work)
     return access.opcode in ("load", "store") and access.operands[-1].type.address_space not in PRIVATE_SPACES
 
 
 def _fence_first(builder: Builder, access: ir.Instruction) -> ir.Value:
     is_system = "volatile" in access.flags and access.opcode != "atomicrmw"
-    builder.make("fence", ir.VOID, ordering="seq_cst", scope="" if is_system else access.scope)
+    _fence(builder, "seq_cst", "" if is_system else access.scope)
     weakened = builder.add(clone(access))
     if access.opcode == "atomicrmw":
         weakened.ordering = "acquire"
     return weakened
+
+
+def _fence_round(builder: Builder, update: ir.Instruction) -> ir.Value:
+    if update.merged_ordering != "acquire":
+        _fence(builder, "release", update.scope)
+    result = builder.add(clone(update))
+    if update.merged_ordering != "release":
+        _fence(builder, "acquire", update.scope)
+    return result
 
 
 def _value_type(access: ir.Instruction) -> ir.Type:
@@ -124,8 +153,16 @@ def _pair(builder: Builder, old: ir.Value, succeeded: ir.Value) -> ir.Value:
     return builder.make("insertvalue", type, half, succeeded, indices=(1,))
 
 
-def _is_native(work: Work, operation: str, type: ir.Type) -> bool:
-    subtarget = work.context.subtarget
+def _would_flush(work: Work, update: ir.Instruction) -> bool:
+    """Outside shared memory `atom.add.f32` flushes subnormals, whether or not the function allows it."""
+    is_shared = update.operands[0].type.address_space == spaces.SHARED
+    return not is_shared and not flushes_denormals(work.context)
+
+
+def _is_native(work: Work, update: ir.Instruction) -> bool:
+    subtarget, operation, type = work.context.subtarget, update.operation, update.type
+    if operation == "fadd" and type is ir.FLOAT:
+        return not _would_flush(work, update) or release_of(work.context.description).flushes_atomic_sums
     if operation == "fadd" and type in _FLOAT_ADD_FROM:
         sm, ptx = _FLOAT_ADD_FROM[type]
         return subtarget.sm >= sm and subtarget.ptx >= ptx
@@ -239,15 +276,13 @@ def _expand_swap(builder: Builder, swap: ir.Instruction, work: Work) -> ir.Value
         swap.scope if release_of(work.context.description).selects_with("atomic_cmp_swap", "scope") else ""
     )
     if ordering in ("release", "acq_rel", "seq_cst"):
-        builder.make(
-            "fence", ir.VOID, ordering="seq_cst" if ordering == "seq_cst" else "release", scope=scope
-        )
+        _fence(builder, "seq_cst" if ordering == "seq_cst" else "release", scope)
     weakened.ordering = weakened.failure_ordering = "monotonic" if _is_narrow(swap) else "acquire"
     if not _is_narrow(swap):
         return builder.add(weakened)
     result = _swap_part(builder, weakened, _Part.find(builder, swap, work.layout))
     if ordering in ("acquire", "acq_rel", "seq_cst"):
-        builder.make("fence", ir.VOID, ordering="acquire", scope=scope)
+        _fence(builder, "acquire", scope)
     return result
 
 

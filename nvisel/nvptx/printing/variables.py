@@ -12,6 +12,7 @@ from nvisel.machinecode import FloatImmediate
 from nvisel.nvptx import abi
 from nvisel.nvptx.printing.instruction import float_text
 from nvisel.nvptx.printing.signature import STATE_SPACES, scalar_type
+from nvisel.nvptx.release import release_of
 from nvisel.semantics import spaces
 from nvisel.semantics.valuetypes import signed
 
@@ -199,7 +200,10 @@ class _Image:
             return self.addresses[0][0]
         if type.kind == "float":
             return float_text(FloatImmediate(f"f{type.bits}", number))
-        return str(signed(number, self.context.layout.bits(type)))
+        width = self.context.layout.bits(type)
+        # A load takes the spare bits of an integer of odd width for zeros. llc sets those of an i1.
+        is_as_llc = width == 1 and release_of(self.context.description).prints_true_as_ones
+        return str(signed(number, width) if width in (8, 16, 32, 64) or is_as_llc else number)
 
     def as_array(self, size: int) -> tuple[str, int, list[str]]:
         """The element type, the length and the elements."""

@@ -34,6 +34,7 @@ _FLUSHING = ' "denormal-fp-math-f32"="preserve-sign"'
 _FLAGS = ("", "contract", "afn", "nnan", "nsz", "nnan nsz", "fast", "nsw", "nuw", "exact", "disjoint")
 _ORDERINGS = ("monotonic", "acquire", "release", "acq_rel", "seq_cst")
 _SPACES = (spaces.GENERIC, spaces.GLOBAL, spaces.SHARED, spaces.SHARED_CLUSTER, spaces.CONSTANT, spaces.LOCAL)
+_SCOPES = ("", "block", "cluster", "device")
 _INTEGER_CONDITIONS = ("SETEQ", "SETLT", "SETULT", "SETNE", "SETGT", "SETUGT")
 _FLOAT_CONDITIONS = ("SETOLT", "SETOEQ", "SETULT", "SETEQ", "SETLT", "SETO", "SETUO")
 _REALS = (3.0, 5.0, 7.0, 0.0, 1.0, -1.0, 2.0, 0.5, -0.0, math.inf, -math.inf, math.nan)
@@ -129,8 +130,17 @@ class Oracle:
     def flags(self, position: Position, vt: str) -> list[str]:
         return [each for each in _FLAGS if self._accepts(position, _node(position.opcode, vt, None, each))]
 
+    def casts(self, position: Position) -> list[tuple[int, int]]:
+        """The source and destination that an address-space cast may have."""
+        pairs = [pair for each in spaces.NAMES if each for pair in ((each, 0), (0, each))]
+        return [each for each in pairs if self._accepts(position, _node("addrspacecast", "i64", each))]
+
     def _accesses(self, position: Position, vt: str) -> list[Memory]:
         """The address spaces and orderings that a node which touches memory may have."""
         orderings = _ORDERINGS if position.opcode.startswith("atomic") else ("",)
         likely = [Memory(vt, space, 16, ordering=ordering) for ordering in orderings for space in _SPACES]
+        if position.opcode == "atomic_fence":
+            likely = [Memory("", 0, 1, ordering=each, scope=scope) for each in orderings for scope in _SCOPES]
+        elif position.opcode == "load":
+            likely.append(Memory(vt, spaces.GLOBAL, 16, invariant=True))
         return [each for each in likely if self._accepts(position, _node(position.opcode, vt, each))]

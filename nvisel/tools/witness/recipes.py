@@ -8,6 +8,7 @@ the combiner from a node, there are several to try. In a recipe:
     $0, $t0  operand 0 and its type; $a0 is both, as an argument
     $f       the node's flags
     $c       its condition or its memory ordering
+    $v       the vector that a load or a store of several registers moves
     $w       the width that a sign_extend_inreg starts from, as a type
     $x, $x0  one more argument, of the result's type or of operand 0's; $test is an i1, $byval a pointer
     $value   the node itself, if it is a constant
@@ -62,6 +63,7 @@ _ATOMICS = {
     **{f"atomic_load_{name}": name for name in ("uinc_wrap", "udec_wrap", "fadd", "fmin", "fmax", "nand")},
     "atomic_swap": "xchg",
 }
+_GLOBAL, _INVARIANT = "ptr addrspace(1) null", ", !invariant.load !{}"
 _CALLEE = f"@{NAME}_callee"
 _DATA = f"@{NAME}_data"
 _BRANCH = "br $a0, label %yes, label %no; yes:; fence seq_cst; br label %no; no:"
@@ -122,6 +124,31 @@ def _query_cancel(query: str) -> tuple[str, ...]:
     return (f"$r.response = load i128, ptr null; {call}",)
 
 
+def _vector_loads(count: int) -> tuple[str, ...]:
+    """Whole or taken apart, which gives it registers of other types; from memory that may change, or not."""
+    lanes = "; ".join(
+        f'$r.{at} = extractelement $v $r.all, i32 {at}; call void asm sideeffect "// $$0", "$k"($t $r.{at})'
+        for at in range(count)
+    )
+    uses = f"store volatile $v $r.all, {_GLOBAL}", lanes
+    return tuple(
+        [f"$r.all = load $v, {_GLOBAL}{ending}; {use}" for use in uses for ending in ("", _INVARIANT)]
+    )
+
+
+def _vector_stores(count: int) -> tuple[str, ...]:
+    built = "; ".join(
+        f"$r.{at} = insertelement $v {f'$r.{at - 1}' if at else 'poison'}, $a{at}, i32 {at}"
+        for at in range(count)
+    )
+    copied = f"$r.all = load volatile $v, {_GLOBAL}; store volatile $v $r.all, {_GLOBAL}"
+    return copied, f"{built}; store $v $r.{count - 1}, {_GLOBAL}"
+
+
+_BOTH_LANES = (
+    "$r.both = $c $t0 $0, $1; $r.0 = extractelement <2 x i1> $r.both, i32 0"
+    "; $r.1 = extractelement <2 x i1> $r.both, i32 1; $r = xor i1 $r.0, $r.1"
+)
 _BYTES = "$r.bytes = bitcast $a0 to <4 x i8>"
 _LOCAL = "$r.p = call ptr @llvm.stacksave.p0()"
 
@@ -142,8 +169,16 @@ RECIPES: dict[str, tuple[str, ...]] = {
     "atomic_cmp_swap": (
         "$r.both = cmpxchg $a0, $a1, $a2 $c monotonic; $r = extractvalue {$t, i1} $r.both, 0",
     ),
-    "load": ("$r = load $t, $a0",),
+    "load": ("$r = load $t, $a0", f"$r = load $t, {_GLOBAL}{_INVARIANT}"),
     "store": ("store $a0, $a1",),
+    **{f"NVPTXISD::LoadV{count}": _vector_loads(count) for count in (2, 4, 8)},
+    **{f"NVPTXISD::StoreV{count}": _vector_stores(count) for count in (2, 4, 8)},
+    "atomic_fence": ("fence $c",),
+    "addrspacecast": (
+        "$r.from = inttoptr $a0 to $from; $r.to = addrspacecast $from $r.from to $to"
+        "; $r = ptrtoint $to $r.to to $t",
+    ),
+    **dict.fromkeys(["NVPTXISD::SETP_F16X2", "NVPTXISD::SETP_BF16X2"], (_BOTH_LANES,)),
     "fneg": ("$r = fneg $f$a0",),
     "setcc": ("$r = $c $t0 $0, $1",),
     "select": ("$r = select $f$a0, $a1, $a2",),

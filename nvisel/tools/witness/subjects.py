@@ -80,7 +80,11 @@ def stand_in_roots(description: Description) -> list[str]:
     with_patterns = set(description.roots)
     is_glued = release_of(description).has_parameter_instructions
     return [
-        *(root for root in BY_OPCODE if is_glued or "Param" not in root),
+        *(
+            root
+            for root, stand_in in BY_OPCODE.items()
+            if (is_glued or "Param" not in root) and (stand_in.before_patterns or root not in with_patterns)
+        ),
         *(name for name in description.intrinsic_names if name not in with_patterns and stand_ins(name)),
     ]
 

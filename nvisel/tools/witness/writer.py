@@ -17,9 +17,12 @@ from nvisel.semantics.valuetypes import (
     is_float,
     is_integer,
     is_vector,
+    lanes,
+    scalar,
     scalar_bits,
     signed,
     unsigned,
+    vector,
 )
 from nvisel.target.description import Description
 from nvisel.target.flagwords import flag_words
@@ -171,7 +174,18 @@ class _Writer:
 
     def _space(self, position: Position) -> tuple[int, str]:
         access = self.pick(self.oracle.accesses(position, self.vt(position)), position)
-        return access.address_space, access.ordering
+        scope = f'syncscope("{access.scope}") ' if access.scope else ""
+        return access.address_space, scope + access.ordering
+
+    def _vector(self, position: Position) -> str:
+        stored = [each for each in self.positions.values() if each.path[:-1] == position.path != each.path][
+            :-1
+        ]
+        registers = [self.vt(each) for each in stored] or position.inferred
+        return ir_type(vector(len(registers) * lanes(registers[0]), scalar(registers[0])))
+
+    def _cast_pointer(self, position: Position, end: int) -> str:
+        return ir_type(f"p{self.pick(self.oracle.casts(position), position)[end]}")
 
     def node(self, position: Position) -> str:
         """Write the instructions for an operator, and give the name of its result."""
@@ -212,6 +226,9 @@ class _Writer:
             "s": lambda: vt,
             "f": lambda: self._flags(position),
             "c": lambda: self._condition(position),
+            "v": lambda: self._vector(position),
+            "from": lambda: self._cast_pointer(position, 0),
+            "to": lambda: self._cast_pointer(position, 1),
             "w": lambda: self.child(position, 1).value,
             "k": lambda: _CONSTRAINTS.get(bits(vt), "r"),
             "top": lambda: bits(vt) - bits(self.vt(self.child(position, 0))),
@@ -234,7 +251,7 @@ class _Writer:
         return ""
 
     def _condition(self, position: Position) -> str:
-        if position.opcode != "setcc":
+        if position.has_chain:
             return self._space(position)[1]
         compared, code = self.vt(self.child(position, 0)), self.child(position, 2)
         return _comparison(self.pick(self.oracle.conditions(code, compared), code), compared)

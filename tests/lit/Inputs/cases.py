@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 PAIRS = {"f16x2": "<2 x half>", "bf16x2": "<2 x bfloat>", "f32x2": "<2 x float>", "16x2": "<2 x i16>"}
 IR_TYPES = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double", "8x4": "<4 x i8>", **PAIRS}
-IR_TYPES |= {"p0": "ptr"} | {f"p{space}": f"ptr addrspace({space})" for space in range(1, 8)}
+IR_TYPES |= {"p0": "ptr"} | {f"p{space}": f"ptr addrspace({space})" for space in (*range(1, 8), 101)}
 ROUNDINGS = ("rn", "rz", "rm", "rp")
-FLUSHING = '"denormal-fp-math-f32"="preserve-sign"'
+FLUSHING = '"denormal-fp-math"="preserve-sign"'
 _REGISTER = "%[a-z]+[0-9]+"
 _ESCAPES = {"[": r"\[", "]": r"\]", "{": "[{]", "}": "[}]", "NEW": _REGISTER}
 
