@@ -1,11 +1,66 @@
-"""Writing a file so that no reader, and no failure, ever sees half of it."""
+"""Reading files again and again, and writing one so that no reader, and no failure, ever sees half of it."""
 
 from __future__ import annotations
 
 import contextlib
 import os
+import time
+from importlib.util import source_hash
 
-from nvisel.diagnostics import error
+from nvisel.diagnostics import Source, error
+
+_SETTLED_SECONDS = 2
+"""A file that was written more recently could be written again with the same timestamps."""
+
+
+class Files:
+    """The files as they now read. One whose text is unchanged gives the same `Source` again."""
+
+    def __init__(self) -> None:
+        self.unsaved: dict[str, str] = {}
+        """An editor's text, by real path. It stands for what is on the disk."""
+        self._real_paths: dict[str, str] = {}
+        self._known: dict[str, tuple[object, Source]] = {}
+
+    def read(self, path: str) -> Source:
+        old_stamp, old = self._known.get(path, (None, None))
+        text = self._unsaved_text(path)
+        stamp = _stamp(path) if text is None else None
+        if old and stamp and stamp == old_stamp:
+            return old
+        source = Source.read(path) if text is None else Source(path, text)
+        if old and old.text == source.text:
+            source = old
+        self._known[path] = stamp, source
+        return source
+
+    def exists(self, path: str) -> bool:
+        return os.path.isfile(path) or self._unsaved_text(path) is not None
+
+    def _unsaved_text(self, path: str) -> str | None:
+        if not self.unsaved:
+            return None
+        if path not in self._real_paths:
+            self._real_paths[path] = os.path.realpath(path)
+        return self.unsaved.get(self._real_paths[path])
+
+
+def _stamp(path: str) -> object:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    if time.time() - max(status.st_ctime, status.st_mtime) < _SETTLED_SECONDS:
+        return None
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def digest(source: Source) -> str:
+    """Of its text."""
+    key = (digest,)
+    if key not in source.caches:
+        source.caches[key] = source_hash(source.text.encode(errors="surrogatepass")).hex()
+    return str(source.caches[key])
 
 
 def replace_file(path: str | os.PathLike[str], content: bytes) -> None:

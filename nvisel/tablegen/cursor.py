@@ -11,13 +11,27 @@ from nvisel.tablegen.expansion import Multiclass
 from nvisel.tablegen.expressions import UNSET_VALUE, apply, gather
 from nvisel.tablegen.faults import Fault, suggestion
 from nvisel.tablegen.layout import Class, Layout
-from nvisel.tablegen.lexer import END, is_whole_def, unquote
+from nvisel.tablegen.lexer import END, NEXT, is_whole_def, unquote
 from nvisel.tablegen.records import NEVER, Keeper
 from nvisel.tablegen.types import BIT, DAG, INT, STRING, Type, bits_type
 
 _SIMPLE_TYPES = {"bit": BIT, "int": INT, "string": STRING, "code": STRING, "dag": DAG}
 RESERVED = frozenset(
-    {END, "assert", "class", "def", "defm", "defset", "deftype", "defvar", "dump", "foreach", "if", "let"}
+    {
+        END,
+        NEXT,
+        "assert",
+        "class",
+        "def",
+        "defm",
+        "defset",
+        "deftype",
+        "defvar",
+        "dump",
+        "foreach",
+        "if",
+        "let",
+    }
     | {"multiclass", "else", "field", "in", "include", "then", "true", "false"}
     | {"bit", "bits", "code", "dag", "int", "list", "string"}
 )
@@ -112,8 +126,8 @@ class Cursor:
         token = self.texts[self.position]
         if token == '"':
             return Fault("this string has no closing quote on its line", self.position)
-        if token == END:
-            found = "the end of the file"
+        if token in (END, NEXT):
+            found = "the end of the file" if token == END else "the next statement"
         else:
             found = "'def'" if is_whole_def(token) else repr(token if len(token) < 40 else token[:37] + "...")
         return Fault(f"expected {wanted}, found {found}", self.position)
@@ -150,12 +164,9 @@ class Cursor:
         found = self.keeper.classes.get(self.texts[self.position])
         if found is None:
             name = self.identifier(what)
-            is_multiclass = name in self.globals.multiclasses
-            hint = (
-                "; it is a multiclass, so use 'defm'"
-                if is_multiclass
-                else suggestion(name, self.keeper.classes)
-            )
+            hint = "; it is a multiclass, so use 'defm'"
+            if name not in self.globals.multiclasses:
+                hint = suggestion(name, [*self.keeper.classes, *self.keeper.unread_names("class")])
             raise Fault(f"there is no class '{name}'{hint}", self.position - 1)
         self.position += 1
         return found

@@ -23,7 +23,7 @@ from nvisel.tablegen.faults import Fault, NotYet
 from nvisel.tablegen.layout import Check, Class, Layout, Let, Template
 from nvisel.tablegen.operators import to_int, to_list, to_string
 from nvisel.tablegen.printer import brief
-from nvisel.tablegen.records import NEVER, Def, Keeper
+from nvisel.tablegen.records import Def, Keeper
 
 
 class Expansion:
@@ -62,7 +62,7 @@ class Statement(Protocol):
 
 
 def run_top_level(statement: Statement, keeper: Keeper) -> None:
-    scope = Outermost(NEVER)
+    scope = Outermost(keeper.horizon)
     try:
         Expansion(keeper, keeper.count if type(statement) is Defm else None).run_all([statement], scope)
     except RecursionError:
@@ -74,7 +74,7 @@ class DefStatement:
     def __init__(self, name: Expression | str, layout: Layout, place: int) -> None:
         """A name that is a plain str is the one that an anonymous record gets the first time."""
         self._name = None if isinstance(name, str) else name.runner()
-        self._first_name = name if isinstance(name, str) else ""
+        self._reserved = name if isinstance(name, str) else ""
         self._layout = layout
         self.place = place
 
@@ -83,7 +83,7 @@ class DefStatement:
         if self._name:
             name = str(to_string(expansion.settle(self._name, scope)))
         else:
-            name, self._first_name = self._first_name or keeper.anonymous_name(), ""
+            name = keeper.claim(self._reserved)
         layout = self._layout
         for amendment in expansion.amendments:
             layout = amendment.results.get(layout) or amendment.apply(layout)

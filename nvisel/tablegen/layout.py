@@ -88,7 +88,7 @@ class Shape:
     def _merge(self, parent: Class, place: int) -> Shape:
         if parent.name in self.ancestors:
             raise Fault(f"this already derives from '{parent.name}'", place)
-        added = parent.layout.shape
+        added, parent.has_heirs = parent.layout.shape, True
         shape = self.copy()
         shape.parents = (*self.parents, parent)
         shape.ancestors = self.ancestors | added.ancestors | {parent.name}
@@ -200,11 +200,12 @@ class Template:
 
 
 class Class(Template):
-    __slots__ = ("is_open", "joint_types", "layout", "type")
+    __slots__ = ("has_heirs", "is_open", "joint_types", "layout", "type")
 
     def __init__(self, name: str, place: int, empty: Shape) -> None:
         super().__init__(name, place)
         self.layout = Layout(empty)
+        self.has_heirs = False
         self.is_open = False
         """Whether the parser is still inside its body."""
         self.joint_types: dict[tuple[NamedClass, ...], RecordType] = {}

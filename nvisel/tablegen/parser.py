@@ -28,7 +28,7 @@ from nvisel.tablegen.expressions import FieldReference, LoopVariable, coerce_for
 from nvisel.tablegen.extensions import join_to_field
 from nvisel.tablegen.faults import Fault, suggestion
 from nvisel.tablegen.layout import Check, Class, Layout, Let, Parameter, Shape, Template
-from nvisel.tablegen.lexer import END, def_head, is_whole_def
+from nvisel.tablegen.lexer import END, NEXT, def_head, is_whole_def
 from nvisel.tablegen.operators import is_complete
 from nvisel.tablegen.records import RECORD_NAME, Def, Keeper, UnparsedDef
 from nvisel.tablegen.suffixes import parse_range, parse_ranges
@@ -48,9 +48,15 @@ class Parser(ValueParser):
         self.declared: set[str] | None = None
         """The `defvar`s of the innermost scope; None if that is the global one."""
 
-    def parse_file(self) -> None:
+    def parse_file(self, is_opening: bool = False) -> None:
+        """Parse up to END or NEXT. An opening is `let ... in {`, whose statements other parsers will read."""
         try:
-            while self.texts[self.position] != END:
+            while is_opening and self.accept("let"):
+                self._parse_let_head()
+            if is_opening:
+                self.expect("{")
+                self.declared = set()
+            while self.texts[self.position] not in (END, NEXT):
                 self._parse_statement()
         except RecursionError:
             raise Fault(limits.TOO_DEEP, self.position - 1) from None
@@ -78,7 +84,7 @@ class Parser(ValueParser):
         opening = self.position
         self.expect("{")
         while not self.accept("}"):
-            if self.texts[self.position] == END:
+            if self.texts[self.position] in (END, NEXT):
                 raise Fault("this '{' has no closing '}'", opening)
             self._parse_statement()
 
@@ -116,6 +122,7 @@ class Parser(ValueParser):
         keeper = self.keeper
         if name in self.globals.types:
             raise Fault(f"'{name}' is already a type", place)
+        keeper.define("class", name, place)
         template = keeper.classes.get(name)
         if template is None:
             template = keeper.classes[name] = Class(name, place, keeper.empty_shape)
@@ -257,17 +264,17 @@ class Parser(ValueParser):
         shape = None if self.block is not None or name in self.locals else self._shape_of(parents, place)
         if shape:
             record = UnparsedDef(self.keeper, name, shape, place, False)
-            record.parse = partial(self._parse_later, self.locals, self.lets)
+            record.lets, record.parse = self.lets, partial(self._parse_later, self.locals)
             self.keeper.add(record)
         else:
             self.position = self.keeper.tokens.split(place)
             self._parse_def()
             self.position = place + 1
 
-    def _parse_later(self, variables: dict[str, Expression], lets: tuple[Let, ...], record: Def) -> Layout:
+    def _parse_later(self, variables: dict[str, Expression], record: UnparsedDef) -> Layout:
         """Parse a whole `def` with what stood around it. It sees only earlier records."""
         parser = Parser(self.keeper, self.globals, self.keeper.tokens.split(record.place) + 1)
-        parser.locals, parser.lets, parser.now = variables, lets, record.id
+        parser.locals, parser.lets, parser.now = variables, record.lets, record.id
         return parser._parse_def_body(record.name)
 
     def _shape_of(self, parents: list[str], place: int) -> Shape | None:
@@ -284,6 +291,7 @@ class Parser(ValueParser):
         self._refuse_nesting("multiclass")
         place = self.position
         name = self.identifier("a multiclass name")
+        self.keeper.define("multiclass", name, place)
         multiclass = Multiclass(name, place)
         previous = self.globals.multiclasses.setdefault(name, multiclass)
         if previous is not multiclass:
@@ -312,10 +320,11 @@ class Parser(ValueParser):
         wanted = self.identifier("a multiclass name")
         multiclass = self.globals.multiclasses.get(wanted)
         if multiclass is None:
-            is_class = wanted in self.keeper.classes
-            hint = (
-                "; it is a class, so use 'def'" if is_class else suggestion(wanted, self.globals.multiclasses)
-            )
+            hint = "; it is a class, so use 'def'"
+            if wanted not in self.keeper.classes:
+                hint = suggestion(
+                    wanted, [*self.globals.multiclasses, *self.keeper.unread_names("multiclass")]
+                )
             raise Fault(f"there is no multiclass '{wanted}'{hint}", place)
         return Instantiation(multiclass, name, self.parse_arguments(multiclass), place)
 
@@ -380,8 +389,7 @@ class Parser(ValueParser):
         return partial(join_to_field, self, mode, self.position)
 
     # Let ::= "let" Mode? Name ("<" RangeList ">")? "=" Value ("," ...)* "in" Scope
-    def _parse_let(self) -> None:
-        outer = self.lets
+    def _parse_let_head(self) -> None:
         lets: list[Let] = []
         while not lets or self.accept(","):
             join, place = self._parse_let_mode(), self.position
@@ -390,14 +398,19 @@ class Parser(ValueParser):
             self.expect("=")
             lets.append(Let(field, positions, self.parse_value(), place, join))
         self.expect("in")
-        self.lets = (*outer, *lets)
+        self.lets = (*self.lets, *lets)
+
+    def _parse_let(self) -> None:
+        outer = self.lets
+        self._parse_let_head()
         if self.texts[self.position] == "{":
             self._parse_scope()
         else:
             self._parse_statement()
         self.lets = outer
 
-    def _refuse_global(self, name: str, place: int) -> None:
+    def _define_global(self, keyword: str, name: str, place: int) -> None:
+        self.keeper.define(keyword, name, place)
         if name in self.globals.variables or name in self.keeper.records:
             raise Fault(f"'{name}' is already a record or a global variable", place)
 
@@ -406,7 +419,7 @@ class Parser(ValueParser):
         place = self.position
         name = self.identifier("a name for the variable")
         if self.declared is None:
-            self._refuse_global(name, place)
+            self._define_global("defvar", name, place)
         elif name in self.declared or (self.layout and name in self.layout.shape.types):
             raise Fault(f"'{name}' is already a variable or a field here", place)
         self.expect("=")
@@ -432,7 +445,7 @@ class Parser(ValueParser):
         if type(wanted) is not ListType:
             raise Fault(f"a defset must be a list, not '{wanted}'", place)
         name = self.identifier("a name for the defset")
-        self._refuse_global(name, self.position - 1)
+        self._define_global("defset", name, self.position - 1)
         self.expect("=")
         members: list[Def] = []
         self.keeper.defsets.append((wanted.element, members, place))
@@ -443,6 +456,7 @@ class Parser(ValueParser):
     # Deftype ::= "deftype" Name "=" Type ";"
     def _parse_deftype(self) -> None:
         name = self.identifier("a name for the type")
+        self.keeper.define("deftype", name, self.position - 1)
         if name in self.globals.types or name in self.keeper.classes:
             raise Fault(f"'{name}' is already a type", self.position - 1)
         self.expect("=")

@@ -1,15 +1,17 @@
-"""A file in, its records out: the lexer and the parser put together."""
+"""A file in, its records out: all of it is read, and anonymous records are numbered as LLVM does."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterable
 
+from nvisel.files import Files
 from nvisel.tablegen import limits
 from nvisel.tablegen.cursor import Globals
 from nvisel.tablegen.faults import Fault
 from nvisel.tablegen.lexer import Tokens
 from nvisel.tablegen.parser import Parser
+from nvisel.tablegen.preprocessor import Preprocessor
 from nvisel.tablegen.records import Keeper, Report
 
 
@@ -22,8 +24,12 @@ def read_records(
     report: Report | None = None,
 ) -> Keeper:
     """Read a file. If `strict`, evaluate all of it now. `report` gets the note of each `dump`."""
-    folders = [os.fspath(folder) for folder in include_dirs]
-    tokens = Tokens(os.fspath(path), folders, defines, whole_defs=not strict)
+    preprocessor = Preprocessor(Files(), [os.fspath(each) for each in include_dirs], defines, {})
+    tokens = Tokens()
+    for source, start, end, _, _, is_header in preprocessor.run(os.fspath(path)):
+        tokens.add(source, start, end, is_header and not strict)
+    main = preprocessor.sources[os.fspath(path)]
+    tokens.finish(main, len(main.text))
     # `!instances` sees the records that fields make, so none of those can wait.
     strict = strict or "!instances" in tokens.texts
     keeper = Keeper(tokens, strict, report)

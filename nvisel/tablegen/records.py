@@ -7,7 +7,7 @@ every field is evaluated as soon as its record exists, which finds each error th
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import compress
 from typing import Any
 
@@ -16,7 +16,7 @@ from nvisel.tablegen import limits, regexes
 from nvisel.tablegen.environment import NO_LOOPS, Environment, Expression, Key, Outermost
 from nvisel.tablegen.expressions import PatchedBits
 from nvisel.tablegen.faults import Fault, NotYet, Unresolved
-from nvisel.tablegen.layout import Check, Class, Layout, Shape
+from nvisel.tablegen.layout import Check, Class, Layout, Let, Shape
 from nvisel.tablegen.lexer import Tokens
 from nvisel.tablegen.operators import represent, to_int, to_string
 from nvisel.tablegen.printer import show
@@ -47,9 +47,6 @@ class Def(Record):
         self.type = shape.type
         self.place = place
         self.is_anonymous = is_anonymous
-        keeper.count += 1
-        if keeper.count > limits.RECORDS:
-            raise Fault(f"the description has over {limits.RECORDS:,} records", place)
 
     def bind(self, layout: Layout, scope: Environment, loop_variables: dict[str, Key] = NO_LOOPS) -> None:
         self.fields = fields = Environment(scope)
@@ -96,7 +93,7 @@ class Def(Record):
         try:
             return self.fields[field]
         except Unresolved:
-            if field not in self.shape.loose and self.name not in self.keeper.instances:
+            if field not in self.shape.loose and type(self) is not Instance:
                 raise
         field_type = self.shape.types[field]
         if type(field_type) is BitsType:
@@ -121,8 +118,9 @@ class Def(Record):
 class UnparsedDef(Def):
     """A record of which only the name and the classes are known, until a field is first wanted."""
 
-    __slots__ = ("parse",)
+    __slots__ = ("lets", "parse")
 
+    lets: tuple[Let, ...]
     parse: Callable[[UnparsedDef], Layout]
 
     @property
@@ -131,11 +129,35 @@ class UnparsedDef(Def):
         start = source.text.index(self.name, start + len("def"))
         return Span(source, start, start + len(self.name))
 
+    def peek(self, field: str) -> Any:
+        """Like `get`, but a constant from a class or a `let` needs no parsing."""
+        source = self.shape.table.get(field)
+        for let in self.lets:
+            if let.field == field:
+                source = None if let.positions or let.join else let.value
+        return source.value if source and source.run is None else self.get(field)
+
     def __getattr__(self, attribute: str) -> Any:
         if attribute != "fields":
             raise AttributeError(attribute)
         self.bind(self.parse(self), Outermost(self.id))
         return self.fields
+
+
+class Instance(Def):
+    """What `Class<...>` makes as a value. Its name may be left until it is wanted."""
+
+    __slots__ = ("arguments", "find_name")
+
+    arguments: tuple[Any, ...]
+    find_name: Callable[[Instance], str]
+
+    def __getattr__(self, attribute: str) -> Any:
+        if attribute != "name":
+            raise AttributeError(attribute)
+        self.name = self.find_name(self)
+        self.keeper.instances[self.name] = self
+        return self.name
 
 
 def _record_name(fields: Environment) -> str:
@@ -159,6 +181,9 @@ class Keeper:
         self._report = report
         self.budget = limits.Budget()
         self.count = 0
+        """The id of the next record."""
+        self.horizon = NEVER
+        """The id of the first record that the statement being read cannot see."""
         self.empty_shape = Shape()
         self.classes: dict[str, Class] = {}
         self.instances: dict[str, Def] = {}
@@ -166,15 +191,33 @@ class Keeper:
         self.asking: set[Layout | None] = set()
         """The classes that use `!exists`."""
         self.defsets: list[tuple[Type, list[Def], int]] = []
-        self._memos: dict[tuple[Class, tuple[Key, ...]], dict[tuple[Any, ...], Def]] = {}
+        self._memos: dict[tuple[Class, tuple[Key, ...]], dict[tuple[Any, ...], Instance]] = {}
         self._anonymous_count = 0
 
     def anonymous_name(self) -> str:
         self._anonymous_count += 1
         return f"anonymous_{self._anonymous_count - 1}"
 
+    def claim(self, reserved: str) -> str:
+        """An anonymous `def` reserves a name when it is parsed, which only its first record gets."""
+        return self.anonymous_name() if reserved in self.records else reserved
+
+    def name_instance(self, record: Instance, template: Class, keys: tuple[Key, ...]) -> None:
+        record.name = self.anonymous_name()
+        self.instances[record.name] = record
+
+    def define(self, keyword: str, name: str, place: int) -> None:
+        """Hear of a global name that is not a record's, before it is entered."""
+
+    def unread_names(self, *keywords: str) -> Iterable[str]:
+        """What such statements define in earlier text that has been skipped, for a hint."""
+        return ()
+
     def add(self, record: Def) -> None:
         """Enter the record of a `def` statement."""
+        self.count += 1
+        if len(self.records) >= limits.RECORDS:
+            raise Fault(f"the description has over {limits.RECORDS:,} records", record.place)
         previous = self.records.setdefault(record.name, record)
         if previous is not record:
             message = f"'{record.name}' is already defined"
@@ -205,8 +248,10 @@ class Keeper:
             if record is None:
                 self.budget.spend(_STEPS_AN_INSTANCE)
                 layout = template.layout.copy() if template.is_open else template.layout
-                record = Def(self, self.anonymous_name(), self._instance_shape(template), place, True)
-                memo[values] = self.instances[record.name] = record
+                record = memo[values] = Instance(self, "", self._instance_shape(template), place, True)
+                del record.name
+                record.arguments = values
+                self.name_instance(record, template, keys)
                 record.now = min(record.now, environment.horizon())
                 record.bind(layout, _NO_SCOPE)
                 record.fields.update(zip(keys, values, strict=True))
@@ -266,7 +311,7 @@ class Keeper:
         """What `!instances` gives. A load that uses it is strict, so all earlier records exist."""
         if environment.observer is None:
             raise NotYet("!instances has no answer outside a record")
-        self.budget.spend(self.count // 16)
+        self.budget.spend((len(self.records) + len(self.instances)) // 16)
         found = [
             record
             for record in (*self.records.values(), *self.instances.values())
@@ -304,7 +349,7 @@ class Keeper:
         return error(fault.message, None if fault.place is None else self.tokens.span(fault.place), notes)
 
     def _title(self, record: Def) -> str:
-        if record.name in self.instances:
+        if type(record) is Instance:
             return f"this instance of '{record.type}'"
         return "this anonymous record" if record.is_anonymous else f"'{record}'"
 

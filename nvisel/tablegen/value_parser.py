@@ -24,7 +24,7 @@ from nvisel.tablegen.expressions import (
 )
 from nvisel.tablegen.faults import Fault, suggestion
 from nvisel.tablegen.layout import Template
-from nvisel.tablegen.lexer import END
+from nvisel.tablegen.lexer import END, NEXT
 from nvisel.tablegen.records import Keeper
 from nvisel.tablegen.suffixes import SUFFIXES
 from nvisel.tablegen.types import (
@@ -111,6 +111,7 @@ class ValueParser(Cursor):
             return Expression(own_type, None, partial(self.keeper.cast, own_type, name))
         fields = self.layout.shape.types if self.layout else ()
         known = [*fields, *self.locals, *self.globals.variables, *self.keeper.records]
+        known += self.keeper.unread_names("def", "defvar", "defset")
         raise Fault(f"'{name}' is not defined{suggestion(name, known)}", place)
 
     def _parse_number(self, token: str, expected: Type | None) -> Expression | None:
@@ -245,7 +246,7 @@ class ValueParser(Cursor):
             start = self.position
             if len(arguments) == len(parameters):
                 raise Fault(f"too many template arguments: '{template.name}' takes {len(parameters)}", start)
-            if texts[start] != END and texts[start + 1] == "=":
+            if texts[start] not in (END, NEXT) and texts[start + 1] == "=":
                 has_named = True
                 name = self.identifier("the name of a template argument")
                 parameter = next((each for each in parameters if each.name == name), None)

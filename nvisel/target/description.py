@@ -44,7 +44,7 @@ class Description:
         """The path of every file that it was made from, the main one first."""
         self.span = Span(sources[0], 0, 0)
         """The start of the main file."""
-        self.instruction_names = tables.listed["Instruction"]
+        self.instruction_names = tuple(tables.listed["Instruction"])
         self.caches: Caches = {}
         self._tables = tables
         self._records = records = Frozen(tables, sources)

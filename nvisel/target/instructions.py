@@ -49,9 +49,9 @@ def _operand(reader: Reader, slot: Slot) -> Operand:
 
 def _properties(catalog: Catalog, entry: Entry) -> frozenset[str]:
     found = {bit for bit in INSTRUCTION_BITS + INFERRED_BITS if entry.fields.get(bit)}
-    rule = catalog.records.tables.inferred_from.get(entry.name)
-    if rule:
-        found |= _effects(catalog, catalog.records[rule])
+    rules = catalog.records.tables.emitters.get(entry.name)
+    if rules:
+        found |= _effects(catalog, entry if entry.name in rules else catalog.records.in_order(rules)[0])
     elif entry["hasSideEffects"] is None:
         found.add("hasSideEffects")  # With no pattern to go by, LLVM assumes the worst.
     return frozenset(found)

@@ -20,7 +20,7 @@ from nvisel.target.variants import Shape, has_misplaced_constant, repeated_names
 
 _STRIDE = 1 << 24
 """More than the forms of any one rule."""
-COMMUTED = 1 << 60
+COMMUTED = 1 << 80
 """A pattern whose source order is at least this was made by commuting or reassociating."""
 
 
@@ -40,12 +40,11 @@ class _Form(NamedTuple):
 
 
 def build_patterns(catalog: Catalog, root: str) -> RootPatterns:
-    tables = catalog.records.tables
+    records = catalog.records
     forms: list[_Form] = []
     errors: dict[str, NviselError] = {}
     warnings = []
-    for number in tables.roots.get(root, ()):
-        entry = catalog.records[tables.rules[number]]
+    for number, entry in enumerate(records.in_order(records.tables.roots.get(root, []))):
         try:
             rule = read_rule(catalog, entry)
             for index, source in enumerate(rule.sources):
@@ -53,7 +52,7 @@ def build_patterns(catalog: Catalog, root: str) -> RootPatterns:
                     message = (
                         f"{source.text()} never matches: a constant is always the last commutative operand"
                     )
-                    warnings.append(warning(message, entry.span, catalog.records.trail(entry)))
+                    warnings.append(warning(message, entry.span, records.trail(entry)))
                 elif root in _roots(rule.reader, source):
                     forms.append(_Form(rule, number, source, entry.id * _STRIDE + index))
         except NviselError as problem:

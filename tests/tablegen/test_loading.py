@@ -7,6 +7,8 @@ import pytest
 
 from nvisel.cli import main
 from nvisel.diagnostics import NviselError
+from nvisel.files import Files
+from nvisel.tablegen.preprocessor import Preprocessor
 from nvisel.tablegen.reader import read_records
 from nvisel.tablegen.values import Bits, Dag
 
@@ -68,11 +70,10 @@ def test_includes_take_the_first_folder_that_has_the_file(write, tmp_path):
     folders = [tmp_path / name for name in ("first", "second", "third")]
     records = read_records(write("a.td", 'include "b.td"\ndef after;'), folders, ["ON"])
     assert list(records.records) == ["second", "after"]
-    assert list(records.tokens.sources) == [
-        str(tmp_path / "a.td"),
-        str(folders[1] / "b.td"),
-    ]
-    assert tuple(records.tokens.absent) == ("b.td", str(folders[0] / "b.td"))
+    preprocessor = Preprocessor(Files(), map(str, folders), ["ON"], {})
+    preprocessor.run(str(tmp_path / "a.td"))
+    assert list(preprocessor.sources) == [str(tmp_path / "a.td"), str(folders[1] / "b.td")]
+    assert list(preprocessor.absent) == ["b.td", str(folders[0] / "b.td")]
 
 
 def test_a_missing_include_says_where_it_looked(write, tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ import pytest
 from target.toy import HERE, write
 
 from nvisel.diagnostics import NviselError
-from nvisel.target.store import cache, loading
+from nvisel.target.store import cache, loading, rebuilding
 from nvisel.target.store.loading import load_description
 
 RULE = 'def {name} : Op<(outs W:$d), (ins W:$a), "{asm}", [(set i32:$d, (sub {type}:$a, {number}))]>;\n'
@@ -29,8 +29,8 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def builds(monkeypatch):
     """A list that grows each time that TableGen is read."""
-    made, build = [], loading._build
-    monkeypatch.setattr(loading, "_build", lambda *arguments: made.append(1) or build(*arguments))
+    made, build = [], rebuilding.rebuild
+    monkeypatch.setattr(rebuilding, "rebuild", lambda *arguments: made.append(1) or build(*arguments))
     return made
 
 

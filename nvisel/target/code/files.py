@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING
 from nvisel.cpp.lexer import CppError
 from nvisel.cpp.program import Program, Unit
 from nvisel.diagnostics import Source, Span, error
+from nvisel.files import digest
 from nvisel.target.code.answers import Answers, remembered
-from nvisel.target.store import cache
 
 if TYPE_CHECKING:
     from nvisel.cpp.outline import Outline
@@ -72,7 +72,7 @@ class TargetCode:
             paths |= zip(group, next((each for each in found if os.path.isfile(each[0])), []), strict=False)
         paths |= {each: os.path.join(self.llvm, each) for each in _OF_CHECKOUT if self.llvm}
         sources = {role: read(path) for role, path in paths.items() if os.path.isfile(path)}
-        self.sources = (*sources.values(), Source.read(_BASICS))
+        self.sources = (*sources.values(), read(_BASICS))
         """The last is nvisel's own."""
         self.subtarget_sources = tuple([sources[role] for role in _GROUPS[0] if role in sources])
 
@@ -82,7 +82,7 @@ class TargetCode:
     @cached_property
     def digest(self) -> str:
         """Of the text of every file."""
-        return "".join([cache.digest(each.text) for each in self.sources])
+        return "".join([digest(each) for each in self.sources])
 
     @cached_property
     def answers(self) -> Answers:

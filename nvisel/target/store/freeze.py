@@ -1,4 +1,4 @@
-"""TableGen records in, `Tables` out: the kept fields, and an index of patterns by their root.
+"""A statement's records in; their kept fields, and the statement's share of each index, out.
 
 No pattern is typed here, so a fault in one is met only by those who need its root.
 """
@@ -6,13 +6,14 @@ No pattern is typed here, so a fault in one is met only by those who need its ro
 from __future__ import annotations
 
 import marshal
-import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from nvisel.diagnostics import Span, error
-from nvisel.tablegen.limits import deep_stack
-from nvisel.tablegen.records import Def, Keeper
+from nvisel.diagnostics import error
+from nvisel.tablegen.environment import Environment
+from nvisel.tablegen.incremental import UNIT_IDS, Outcome, Reading, WholeReading
+from nvisel.tablegen.records import Def, Instance, UnparsedDef
+from nvisel.tablegen.units import EntangledError
 from nvisel.tablegen.values import Bits, Dag
 from nvisel.target.store.frozen import (
     DEFAULTS,
@@ -20,21 +21,27 @@ from nvisel.target.store.frozen import (
     LISTED_KINDS,
     FrozenDag,
     Place,
-    Tables,
     intrinsic_name,
     node_opcode,
 )
 
 NESTING_LIMIT = 100
+_ALWAYS_KEPT = frozenset({*LISTED_KINDS, "Pattern", "Intrinsic"})
+_CODE_FIELDS = ("CondString", "PredicateCode", "ImmediateCode", "XFormFunction")
 
 
 class _WrongShapeError(Exception):
     """A value is not what its field must hold."""
 
 
-@deep_stack()
-def freeze(records: Keeper) -> Tables:
-    return _Freezer(records).tables()
+class Part(NamedTuple):
+    """One unit's share of the indexes of `Tables`."""
+
+    listed: dict[str, list[str]]
+    intrinsics: dict[str, str]
+    roots: dict[str, list[str]]
+    emitters: dict[str, list[str]]
+    claims: dict[str, str]
 
 
 def _integer(value: object) -> int:
@@ -59,35 +66,19 @@ def _list_of(convert: Callable[[Any], Any]) -> Callable[[Any], tuple[Any, ...]]:
     return convert_list
 
 
-def _natural_order(name: str) -> list[str]:
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
-
-
-def _our_intrinsics(records: list[Def]) -> Iterator[Def]:
-    """Other targets' intrinsics, which are most of LLVM's, are kept only if a pattern names them.
-
-    Reading a field costs the parsing of its record, so one record answers for all of `int_x86_...`.
-    """
-    is_foreign = {"nvvm": False}
-    for record in records:
-        word = record.name.removeprefix("int_").partition("_")[0]
-        if word not in is_foreign:
-            is_foreign[word] = record.get("TargetPrefix") == word
-        if not is_foreign[word]:
-            yield record
-
-
-class _Freezer:
-    def __init__(self, records: Keeper) -> None:
-        self.records = records
-        self.source_numbers = {id(each): n for n, each in enumerate(records.tokens.sources.values())}
+class Freezer:
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.encoded: dict[str, bytes] = {}
         self.queue: list[Def] = []
         self.kinds: dict[str, str] = {}
         """Of each record that is kept."""
         self.kinds_by_classes: dict[tuple[str, ...], str] = {}
         self.fields: dict[str, dict[str, Any]] = {}
         self.dags: dict[int, tuple[Dag, FrozenDag]] = {}
-        self.notes: dict[tuple[str, Place | None], int] = {}
+        self.notes: dict[int, tuple[str, Place]] = {}
+        """By the identity of a scope."""
+        self.places: dict[int, Place] = {}
         self.fragment_roots: dict[str, frozenset[str]] = {}
         converters: dict[str, Callable[[Any], Any]] = {
             "int": _integer,
@@ -104,34 +95,55 @@ class _Freezer:
             for kind, fields in KINDS.items()
         }
 
-    def tables(self) -> Tables:
-        by_kind: dict[str, list[Def]] = {kind: [] for kind in KINDS}
-        for record in self.records.records.values():
-            by_kind[self.kind(record)].append(record)
-        for kind in LISTED_KINDS:
-            for record in by_kind[kind]:
-                self.keep(record)
-        patterns = sorted(map(self.keep, by_kind["Pattern"]), key=_natural_order)
-        for record in _our_intrinsics(by_kind["Intrinsic"]):
+    def part(self, outcome: Outcome) -> Part:
+        """Encode a unit's patterns, intrinsics and listed records, and all that they name."""
+        own = [
+            each for each in outcome.records if self.kind(each) in _ALWAYS_KEPT and not self.is_stray(each)
+        ]
+        for record in own:
             self.keep(record)
-        # The queue grows meanwhile, by the records that fields name.
-        encoded = {record.name: self.encode(record) for record in self.queue}
-        kept: dict[str, list[str]] = {kind: [] for kind in KINDS}
-        for name, kind in self.kinds.items():
-            kept[kind].append(name)
-        listed = {kind: tuple(kept[kind]) for kind in LISTED_KINDS}
-        intrinsics = {intrinsic_name(n, self.fields[n].get("LLVMName", "")): n for n in kept["Intrinsic"]}
-        instructions = [record.name for record in sorted(by_kind["Instruction"], key=lambda each: each.id)]
-        rules = tuple([name for name in (*instructions, *patterns) if self.source(name)])
-        return Tables(
-            encoded,
-            listed,
-            intrinsics,
-            rules,
-            self.index(rules),
-            self.sole_emitters(rules),
-            tuple(self.notes),
-        )
+        first = len(self.encoded)
+        while len(self.encoded) < len(self.queue):  # It grows by the records that fields name.
+            record = self.queue[len(self.encoded)]
+            self.encoded[record.name] = self.encode(record)
+        strays = [
+            e for e in self.queue[first:] if self.is_stray(e) and self.kinds[e.name] != "SubtargetFeature"
+        ]
+        if strays and type(self.reading) is not WholeReading:
+            raise EntangledError
+        part = Part({}, {}, {}, {}, outcome.claims)
+        for record in dict.fromkeys(own + strays):
+            name, kind = record.name, self.kinds[record.name]
+            if kind in LISTED_KINDS:
+                part.listed.setdefault(kind, []).append(name)
+                self.list_features(name, part)
+            if kind == "Intrinsic":
+                part.intrinsics[intrinsic_name(name, self.fields[name].get("LLVMName", ""))] = name
+            elif (
+                kind in ("Instruction", "Pattern") and type(record) is not Instance and self.has_source(name)
+            ):
+                self.index(name, part)
+        return part
+
+    def list_features(self, name: str, part: Part) -> None:
+        """A processor or a feature may make its features on the spot, as instances."""
+        fields = self.fields[name]
+        for feature in fields.get("Features") or fields.get("Implies", ()):
+            if feature in self.reading.instances and self.kinds[feature] == "SubtargetFeature":
+                part.listed.setdefault("SubtargetFeature", []).append(feature)
+                self.list_features(feature, part)
+
+    def is_stray(self, record: Def) -> bool:
+        """Whether it is in an index only for as long as something names it, and so in no one unit's part."""
+        kind = self.kind(record)
+        if type(record) is Instance:
+            return kind in _ALWAYS_KEPT
+        if kind != "Intrinsic" or record.name.startswith("int_nvvm_"):
+            return False
+        # Other targets' intrinsics are most of those in LLVM's headers.
+        prefix = record.peek("TargetPrefix") if type(record) is UnparsedDef else record.get("TargetPrefix")
+        is_header = self.reading.tokens.is_in_header(record.place)
+        return is_header and prefix == record.name.removeprefix("int_").partition("_")[0]
 
     def kind(self, record: Def) -> str:
         classes = record.shape.class_names
@@ -162,15 +174,33 @@ class _Freezer:
                     what = f"a value of type {shape.removeprefix('optional ')}{nesting}"
                     message = f"field '{field}' of '{record.name}' must hold {what}"
                     raise error(message, record.span, record.trail) from None
-        trail: tuple[int, ...] = ()
-        if kind in ("Instruction", "Pattern"):
-            notes = [(each.message, each.span and self.place(each.span)) for each in record.trail]
-            trail = tuple([self.notes.setdefault(each, len(self.notes)) for each in notes])
-        last_class = record.shape.class_names[-1] if record.shape.class_names else ""
-        return marshal.dumps((kind, last_class, record.id, self.place(record.span), trail, fields))
+        trail = (
+            tuple(map(self.note, record.fields.parent.scopes())) if kind in ("Instruction", "Pattern") else ()
+        )
+        if type(record) is Instance:
+            # Who made it first depends on what else was read, so it takes its class's place.
+            place = self.place(record.shape.parents[0].place)
+            order = place[0], 0
+            code = [
+                fields[each] for each in _CODE_FIELDS if each in fields and fields[each] in record.arguments
+            ]
+            fields = fields | {"": code[0]} if code else fields
+        else:
+            place = self.place(record.place, record)
+            order = self.reading.plan.units[record.id // UNIT_IDS].tag, record.id % UNIT_IDS
+        return marshal.dumps((kind, "".join(record.shape.class_names[-1:]), order, place, trail, fields))
 
-    def place(self, span: Span | None) -> Place:
-        return (self.source_numbers[id(span.source)], span.start, span.end) if span else (0, 0, 0)
+    def note(self, scope: Environment) -> tuple[str, Place]:
+        if id(scope) not in self.notes:
+            self.notes[id(scope)] = scope.origin.describe(scope), self.place(scope.origin.place)
+        return self.notes[id(scope)]
+
+    def place(self, token: int, record: Def | None = None) -> Place:
+        if token not in self.places:
+            _, start, end = record.span if record else self.reading.tokens.span(token)
+            anchor, offset = self.reading.tokens.anchor(token)
+            self.places[token] = anchor, start - offset, end - offset
+        return self.places[token]
 
     def dag(self, dag: object, depth: int = 0) -> FrozenDag:
         if not isinstance(dag, Dag) or depth > NESTING_LIMIT:
@@ -200,8 +230,7 @@ class _Freezer:
             return int(number)
         return None if value is None else False
 
-    def source(self, rule: str) -> Any:
-        """The tree that a record matches, without its `set`; None if it has no pattern to speak of."""
+    def has_source(self, rule: str) -> bool:
         fields = self.fields[rule]
         if self.kinds[rule] == "Pattern":
             trees = (
@@ -209,18 +238,18 @@ class _Freezer:
             )
         else:
             trees = fields.get("Pattern", [])
-        if not trees or any(dag[0] == "null_frag" or "null_frag" in dag[2] for dag in _walk(trees)):
-            return None
-        return trees[0]
+        return bool(trees) and not any(dag[0] == "null_frag" or "null_frag" in dag[2] for dag in _walk(trees))
 
-    def index(self, rules: tuple[str, ...]) -> dict[str, tuple[int, ...]]:
-        roots: dict[str, list[int]] = {}
-        for number, rule in enumerate(rules):
-            fields = self.fields[rule]
-            tree = fields.get("PatternToMatch") or fields["Pattern"][0]
-            for root in sorted(self.roots(tree, ())) or [""]:
-                roots.setdefault(root, []).append(number)
-        return {root: tuple(numbers) for root, numbers in roots.items()}
+    def index(self, rule: str, part: Part) -> None:
+        fields = self.fields[rule]
+        for root in sorted(self.roots(fields.get("PatternToMatch") or fields["Pattern"][0], ())) or [""]:
+            part.roots.setdefault(root, []).append(rule)
+        emitted = [rule]
+        if results := fields.get("ResultInstrs"):
+            operators = [dag[0] for dag in _walk(results) if type(dag[0]) is str]
+            emitted = [name for name in operators if self.kinds[name] == "Instruction"]
+        if len(emitted) == 1:
+            part.emitters.setdefault(emitted[0], []).append(rule)
 
     def roots(self, tree: Any, enclosing: tuple[str, ...]) -> frozenset[str]:
         """The opcodes or intrinsics at the top of a tree, once its fragments are expanded."""
@@ -246,18 +275,6 @@ class _Freezer:
             found = [self.roots(body, (*enclosing, operator)) for body in bodies]
             self.fragment_roots[operator] = frozenset().union(*found)
         return self.fragment_roots[operator]
-
-    def sole_emitters(self, rules: tuple[str, ...]) -> dict[str, str]:
-        first: dict[str, str] = {}
-        for rule in rules:
-            results = self.fields[rule].get("ResultInstrs")
-            emitted = [rule]
-            if results:
-                operators = [dag[0] for dag in _walk(results) if type(dag[0]) is str]
-                emitted = [name for name in operators if self.kinds[name] == "Instruction"]
-            if len(emitted) == 1:
-                first.setdefault(emitted[0], rule)
-        return first
 
 
 def _walk(trees: list[FrozenDag]) -> Iterator[FrozenDag]:

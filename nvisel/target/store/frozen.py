@@ -6,12 +6,13 @@ Descriptions are always built from this form, so one from the cache cannot diffe
 """
 
 import marshal
+import re
 from typing import Any, NamedTuple
 
 from nvisel.diagnostics import Diagnostic, Source, Span, error, note
 
 Place = tuple[int, int, int]
-"""A source's number, and two offsets into it."""
+"""An anchor, and two offsets from it."""
 
 FrozenDag = tuple[Any, str, tuple[Any, ...], tuple[str, ...]]
 """An argument is a record's name, an int, None for `?`, a dag, or a list; anything else is `False`."""
@@ -155,6 +156,7 @@ DEFAULTS: dict[str, Any] = {"int": 0, "string": "", "dag": ("", "", (), ())}
 DEFAULTS |= {f"list of {shape}": () for shape in ("int", "string", "record", "dag")}
 """What a field of each shape holds when it is unset or absent; other shapes hold None."""
 
+_NUMBERS = re.compile(r"([0-9]+)")
 _VALUE_TYPE_NAMES = {"OtherVT": "ch", "Other": "ch", "FlagVT": "glue", "Glue": "glue"}
 
 
@@ -163,16 +165,17 @@ class Tables(NamedTuple):
 
     records: dict[str, bytes]
     """Each record's kind, last class, id, place, trail, and the fields that differ from their defaults."""
-    listed: dict[str, tuple[str, ...]]
+    anchors: dict[int, tuple[int, int, int]]
+    """For each statement, its source's number, its offset there, and the id from which its records count."""
+    listed: dict[str, list[str]]
     intrinsics: dict[str, str]
     """The record for each name in IR."""
-    rules: tuple[str, ...]
-    """The records that hold a pattern, in the order in which LLVM reads them."""
-    roots: dict[str, tuple[int, ...]]
-    """The rules whose source may have each root."""
-    inferred_from: dict[str, str]
-    """For an instruction, the first rule that emits it and no other."""
-    notes: tuple[tuple[str, Place | None], ...]
+    roots: dict[str, list[str]]
+    """For each root, the records that hold a pattern whose source may have it."""
+    emitters: dict[str, list[str]]
+    """For an instruction, the records with a pattern that emits it and no other."""
+    reserved_names: dict[str, str]
+    """LLVM names the first record of an anonymous `def` when it parses the multiclass, and orders it so."""
 
 
 class Entry:
@@ -183,7 +186,7 @@ class Entry:
     kind: str
     last_class: str
     id: int
-    trail: tuple[int, ...]
+    trail: tuple[tuple[str, Place], ...]
     fields: dict[str, Any]
     name: str
     span: Span
@@ -202,18 +205,45 @@ class Frozen(dict[str, Entry]):
 
     def __missing__(self, name: str) -> Entry:
         entry = self[name] = Entry()
-        entry.kind, entry.last_class, entry.id, place, entry.trail, entry.fields = marshal.loads(
+        entry.kind, entry.last_class, (anchor, number), place, entry.trail, entry.fields = marshal.loads(
             self.tables.records[name]
         )
-        entry.name, entry.span = name, self._span(place)
+        entry.name, entry.id, entry.span = name, self.tables.anchors[anchor][2] + number, self._span(place)
+        if literal := entry.fields.pop("", None):
+            entry.span = self._find(literal) or entry.span
         return entry
 
     def _span(self, place: Place) -> Span:
-        return Span(self.sources[place[0]], place[1], place[2])
+        source, offset, _ = self.tables.anchors[place[0]]
+        return Span(self.sources[source], offset + place[1], offset + place[2])
+
+    def _find(self, code: str) -> Span | None:
+        """An instance is shared by all that name it, and has no place. That of its C++ is the next best."""
+        for source in reversed(self.sources):
+            if at := max(source.text.find(f'"{code}"'), source.text.find(f"{{{code}}}")) + 1:
+                return Span(source, at, at + len(code))
+        return None
 
     def trail(self, entry: Entry) -> tuple[Diagnostic, ...]:
-        notes = [self.tables.notes[index] for index in entry.trail]
-        return tuple([note(message, place and self._span(place)) for message, place in notes])
+        return tuple([note(message, self._span(place)) for message, place in entry.trail])
+
+    def in_order(self, rules: list[str]) -> list[Entry]:
+        """As LLVM reads them: instructions as they are defined, and then other patterns by name."""
+        entries = [self[name] for name in rules]
+        instructions = [each for each in entries if each.kind == "Instruction"]
+        return instructions + sorted(
+            [each for each in entries if each.kind == "Pattern"], key=self._name_order
+        )
+
+    def _name_order(self, entry: Entry) -> list[str]:
+        """Numbers count by value, and those of anonymous records by where their statements stand."""
+        parts = _NUMBERS.split(self.tables.reserved_names.get(entry.name, entry.name))
+        for index in range(1, len(parts), 2):
+            digits, anchor = parts[index], None
+            if parts[index - 1].endswith("anonymous_"):
+                anchor = self.tables.anchors.get(int(digits[:6]))
+            parts[index] = (str(anchor[2] + int(digits[6:] or 0)) if anchor else digits).zfill(20)
+        return parts
 
     def of_kind(self, name: str, kind: str) -> Entry:
         entry = self[name]

@@ -1,67 +1,44 @@
 """From the command line's choice of files to a description.
 
-The same description is handed out again for as long as its inputs read the same. A new one comes from
-the cache if it can, and only otherwise is the TableGen parser imported.
+The same description is handed out again for as long as its inputs read the same.
 """
 
 from __future__ import annotations
 
-import gc
 import os
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
-from nvisel.diagnostics import NviselError, Source, error
+from nvisel.diagnostics import Source, error
+from nvisel.files import Files
 from nvisel.target.code.files import TargetCode
 from nvisel.target.description import Description
-from nvisel.target.store import cache
-from nvisel.target.store.frozen import Tables
+from nvisel.target.store.snapshots import Snapshot, Snapshots
 
 _CHECKOUT_MAIN = os.path.join("lib", "Target", "NVPTX", "NVPTX.td")
 _LIVE_LIMIT = 4
-_CODE = ("tablegen", "target/store", "diagnostics.py")
-"""All that decides what an entry of the cache holds."""
-_live: dict[tuple[str, ...], tuple[Snapshot, Description]] = {}
+_live: dict[tuple[str, ...], Loader] = {}
 
 StrPath = str | os.PathLike[str]
 
 
-class Snapshot(NamedTuple):
-    """Frozen records, with the state of the files that they came from."""
+class Loader:
+    """Follows one description through the edits to its files."""
 
-    tables: Tables
-    sources: tuple[Source, ...]
-    absent: tuple[str, ...]
-    """Where includes looked and found nothing."""
+    def __init__(self, main: str, folders: Sequence[str], files: Files) -> None:
+        self.snapshots = Snapshots(main, folders, files)
+        self._last: tuple[Snapshot, Description] | None = None
 
-
-def _unchanged(digests: dict[str, str], absent: tuple[str, ...]) -> tuple[Source, ...] | None:
-    try:
-        sources = tuple(map(Source.read, digests))
-    except NviselError:
-        return None
-    is_same = [cache.digest(each.text) for each in sources] == list(digests.values())
-    return sources if is_same and not any(map(os.path.isfile, absent)) else None
-
-
-def _stored(key: cache.Key) -> Snapshot | None:
-    digests, absent, tables = cache.load(key) or ({}, (), ())
-    sources = _unchanged(digests, absent)
-    return Snapshot(Tables(*tables), sources, absent) if sources else None
-
-
-def _digests(snapshot: Snapshot) -> dict[str, str]:
-    return {each.name: cache.digest(each.text) for each in snapshot.sources}
-
-
-def _cached(key: cache.Key, main: str, folders: Sequence[str]) -> Snapshot:
-    if snapshot := _stored(key):
-        return snapshot
-    with cache.turn_to_build(key):
-        if not (snapshot := _stored(key)):
-            snapshot = _build(main, folders)
-            cache.save(key, (_digests(snapshot), snapshot.absent, tuple(snapshot.tables)))
-    return snapshot
+    def load(self) -> Description:
+        snapshot, sources = self.snapshots.current()
+        code = TargetCode(list(snapshot.digests), builtin_target(), self.snapshots.files.read)
+        if self._last and self._last[1].code.reads_like(code):
+            if self._last[0] is snapshot:
+                return self._last[1]
+            code = self._last[1].code
+        # What is cached in a source must go when the description does, so each has its own.
+        own = tuple([Source(each.name, each.text) for each in sources])
+        self._last = snapshot, Description(snapshot.tables, own, code)
+        return self._last[1]
 
 
 def builtin_target() -> str:
@@ -97,46 +74,21 @@ def load_description(
 ) -> Description:
     """The description of a TableGen file, of a checkout, or else the built-in one, as its files now read."""
     main, *folders = paths = locate(td, include_dirs, llvm)
-    snapshot: Snapshot | None
     if not os.path.isfile(main):  # A pipe can be read only once, so there is nothing to compare it with.
-        snapshot = _build(main, folders)
-        return Description(snapshot.tables, snapshot.sources, _code(snapshot))
-    key = ("description", cache.code_digest(*_CODE), *paths, *map(os.path.abspath, paths))
-    snapshot, description = _live.pop(key, None) or (None, None)
-    if not snapshot or not _unchanged(_digests(snapshot), snapshot.absent):
-        snapshot, description = _cached(key, main, folders), None
-    code = _code(snapshot)
-    if not description or not description.code.reads_like(code):
-        description = Description(snapshot.tables, snapshot.sources, code)
-    _live[key] = snapshot, description
+        return load_once(main, folders, str)
+    key = (*paths, *map(os.path.abspath, paths))
+    _live[key] = loader = _live.pop(key) if key in _live else Loader(main, folders, Files())
     if len(_live) > _LIVE_LIMIT:
         del _live[next(iter(_live))]
-    return description
+    return loader.load()
 
 
 def load_once(main: str, folders: Sequence[str], rename: Callable[[str], str]) -> Description:
     """For files that will not stay: nothing is cached, and messages name them as `rename` says."""
-    snapshot = _build(main, folders)
-    code = _code(snapshot)
-    for source in (*snapshot.sources, *code.sources):
+    from nvisel.target.store.rebuilding import rebuild
+
+    tables, _, sources, _ = rebuild(main, folders, Files(), None)
+    code = TargetCode([each.name for each in sources], builtin_target())
+    for source in (*sources, *code.sources):
         source.name = rename(source.name)
-    return Description(snapshot.tables, snapshot.sources, code)
-
-
-def _code(snapshot: Snapshot) -> TargetCode:
-    return TargetCode([each.name for each in snapshot.sources], builtin_target())
-
-
-def _build(main: str, folders: Sequence[str]) -> Snapshot:
-    from nvisel.tablegen.reader import read_records
-    from nvisel.target.store.freeze import freeze
-
-    # Nearly all of the millions of objects made here live to the end, so looking for garbage is wasted.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        records = read_records(main, folders)
-        return Snapshot(freeze(records), tuple(records.tokens.sources.values()), tuple(records.tokens.absent))
-    finally:
-        if was_collecting:
-            gc.enable()
+    return Description(tables, sources, code)

@@ -1,0 +1,87 @@
+"""A main file and include folders in; its frozen records out, as the files now read.
+
+The last snapshot is kept in memory and on disk. It is used again if every file reads the same and no file has
+appeared where an include found none. Otherwise the next one is made from it, and only then is the TableGen
+parser imported.
+"""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from nvisel.diagnostics import NviselError, Source
+from nvisel.files import Files, digest
+from nvisel.target.store import cache
+from nvisel.target.store.frozen import Tables
+
+if TYPE_CHECKING:
+    from nvisel.target.store.rebuilding import History
+
+_CODE = ("tablegen", "target/store", "diagnostics.py", "files.py")
+"""All that decides what an entry of the cache holds."""
+
+
+class Snapshot(NamedTuple):
+    tables: Tables
+    digests: dict[str, str]
+    """Of the text of each file, by its path."""
+    absent: tuple[str, ...]
+    """Where includes looked and found nothing."""
+
+
+class Snapshots:
+    def __init__(self, main: str, folders: Sequence[str], files: Files) -> None:
+        self.main = main
+        self.folders = folders
+        self.files = files
+        self.last: Snapshot | None = None
+        """It stays when an edit breaks the files."""
+        self._history: History | None = None
+        self._key = cache.code_digest(*_CODE), main, *folders, *map(os.path.abspath, (main, *folders))
+
+    def current(self) -> tuple[Snapshot, tuple[Source, ...]]:
+        """With the sources that it came from."""
+        sources = self._unchanged(self.last) if self.last else self._take_stored()
+        if not sources:
+            with cache.turn_to_build(("description", *self._key)):
+                # Another process may have done the work meanwhile.
+                sources = (None if self._history else self._take_stored()) or self._rebuild()
+        assert self.last
+        return self.last, sources
+
+    def history(self) -> "History | None":
+        """What each statement of the last snapshot gave, unless that has been lost from the cache."""
+        from nvisel.target.store.rebuilding import History
+
+        if self.last and not self._history:
+            digests, stored = cache.load(("statements", *self._key)) or (None, None)
+            if digests == list(self.last.digests.items()):
+                self._history = History.from_plain(stored)
+        return self._history
+
+    def _unchanged(self, snapshot: Snapshot) -> tuple[Source, ...] | None:
+        try:
+            sources = tuple(map(self.files.read, snapshot.digests))
+        except NviselError:
+            return None
+        is_same = list(map(digest, sources)) == list(snapshot.digests.values())
+        return sources if is_same and not any(map(self.files.exists, snapshot.absent)) else None
+
+    def _take_stored(self) -> tuple[Source, ...] | None:
+        stored = cache.load(("description", *self._key))
+        if not stored:
+            return None
+        self.last = Snapshot(Tables(*stored[0]), *stored[1:])
+        return self._unchanged(self.last)
+
+    def _rebuild(self) -> tuple[Source, ...]:
+        from nvisel.target.store.rebuilding import rebuild
+
+        history = self.history()
+        before = (self.last.tables, history) if self.last and history else None
+        tables, self._history, sources, absent = rebuild(self.main, self.folders, self.files, before)
+        self.last = Snapshot(tables, {each.name: digest(each) for each in sources}, absent)
+        if not self.files.unsaved:
+            cache.save(("statements", *self._key), (list(self.last.digests.items()), self._history.plain()))
+            cache.save(("description", *self._key), (tuple(tables), *self.last[1:]))
+        return sources
