@@ -186,6 +186,7 @@ class Catalog:
                 types[index] = each._replace(vt=types[overloads[each.number]].vt)
         properties = [self.records[name] for name in entry["IntrProperties"]]
         count = len(entry["RetTypes"])
+        implied = [] if entry["DisableDefaultAttributes"] else ["IntrWillReturn"]
         return Intrinsic(
             intrinsic_name(record, entry["LLVMName"]),
             record,
@@ -193,6 +194,6 @@ class Catalog:
             tuple(types[count:]),
             frozenset([each["ArgNo"] - 1 for each in properties if each.kind == "ImmArg"]),
             tuple([(p["ArgNo"] - 1, p["Lower"], p["Upper"]) for p in properties if p.kind == "Range"]),
-            frozenset([each.name for each in properties if each.last_class == "IntrinsicProperty"]),
+            frozenset([each.name for each in properties if each.last_class == "IntrinsicProperty"] + implied),
             entry.span,
         )

@@ -54,8 +54,11 @@ class Intrinsic(NamedTuple):
 
     @property
     def only_reads(self) -> bool:
-        """It reads memory and has no other effect, so it need not be ordered against loads."""
-        return "IntrReadMem" in self.properties and "IntrHasSideEffects" not in self.properties
+        """It reads memory, returns and has no other effect, so it need not be ordered against loads."""
+        return (
+            self.properties >= {"IntrReadMem", "IntrWillReturn"}
+            and "IntrHasSideEffects" not in self.properties
+        )
 
     @property
     def is_convergent(self) -> bool:

@@ -75,7 +75,7 @@ def _select_idiom(builder: Builder, condition: ir.Value, yes: Value, no: Value) 
     if dag.lowering.is_legal_type(yes.type) and not dag.lowering.is_legal_type(vts.scalar(yes.type)):
         return None  # Packed bytes are compared where they lie.
     if {left, right} == {yes, no} and condition.operands[0].type.scalar.kind == "integer":
-        return dag.binary(opcode if left is yes else _OPPOSITE[opcode], yes, no)
+        return dag.binary(opcode if left is yes else _OPPOSITE[opcode], left, right)
     at_zero = {"sgt": (-1, 0), "sge": (0, 1), "slt": (0, 1), "sle": (-1, 0)}.get(condition.predicate, ())
     kept, negated = (yes, no) if opcode == "smax" else (no, yes)
     if right.opcode == "Constant" and right.number in at_zero and kept is left and negated.opcode == "sub":

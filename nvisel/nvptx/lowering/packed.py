@@ -18,6 +18,8 @@ def permute(dag: DAG, low: Value, high: Value, selector: Value | int) -> Value:
 
 def swap_bytes(dag: DAG, node: Node) -> Replacement:
     (value,), zero = node.operands, dag.constant(0, "i32")
+    if node.type == "i16":
+        return dag.resize(permute(dag, dag.resize(value, "i32", "any"), zero, 0x7701), "i16")
     if node.type != "i64":
         return dag.bitcast(permute(dag, value, zero, 0x0123 if node.type == "i32" else 0x2301), node.type)
     halves = dag.node("NVPTXISD::UNPACK_VECTOR", ("i32", "i32"), (value,)).results

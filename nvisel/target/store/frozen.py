@@ -72,6 +72,7 @@ KINDS: dict[str, dict[str, str]] = {
         "RetTypes": "list of record",
         "ParamTypes": "list of record",
         "IntrProperties": "list of record",
+        "DisableDefaultAttributes": "int",
     },
     "PatFrags": {
         "Operands": "dag",
