@@ -12,7 +12,6 @@ from nvisel.cli.findings import (
     list_checks,
     print_json,
     print_text,
-    progress,
     save_tests,
     status,
 )
@@ -57,14 +56,14 @@ def _descriptions(parser: Parser, given: argparse.Namespace) -> tuple[Descriptio
 def main(arguments: list[str]) -> int:
     parser = _parser()
     given = parser.parse_args(arguments)
-    report = diff(*_descriptions(parser, given), given.only, given.jobs, progress)
-    groups = by_line(report.findings)
+    report = diff(*_descriptions(parser, given), given.only, given.jobs)
+    groups = by_line(report.findings, CHECKS)
     if given.format == "json":
         print_json(groups, {"witnesses_compared": report.compared})
     else:
         print_text(groups)
         counts = [
-            sum(len(each.findings) for each in groups if each.diagnostic.severity == kind)
+            sum(len(each.findings) for each in groups if each.severity == kind)
             for kind in ("error", "warning")
         ]
         unseen = (

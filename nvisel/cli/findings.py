@@ -11,14 +11,11 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import redirect_stderr
-from typing import TypeVar
 
 from nvisel.cli.terminal import report, write_output
 from nvisel.diagnostics import error
 from nvisel.files import replace_file
 from nvisel.tools.findings import Check, Group
-
-_Item = TypeVar("_Item")
 
 
 def _expression(text: str) -> re.Pattern[str]:
@@ -45,27 +42,17 @@ def add_witness_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=("text", "json"), default="text")
 
 
-def progress(items: Iterable[_Item], title: str, total: int) -> Iterable[_Item]:
-    if not sys.stderr.isatty():
-        return items
-    from rich.console import Console
-    from rich.progress import track
-
-    # Without a thread to refresh it, the bar is safe to have while worker processes are forked.
-    return track(items, title, total, auto_refresh=False, console=Console(stderr=True), transient=True)
-
-
 def counted(count: int, noun: str) -> str:
     return f"{count or 'no'} {noun}{'' if count == 1 else 's'}"
 
 
 def tally(groups: Sequence[Group]) -> str:
-    counts = Counter(group.diagnostic.severity for group in groups)
+    counts = Counter(group.severity for group in groups)
     return f"{counted(counts['error'], 'error')} and {counted(counts['warning'], 'warning')}"
 
 
 def status(groups: Sequence[Group]) -> int:
-    return int(any(group.diagnostic.severity == "error" for group in groups))
+    return int(any(group.severity == "error" for group in groups))
 
 
 def print_text(groups: Sequence[Group]) -> None:
@@ -77,7 +64,7 @@ def print_text(groups: Sequence[Group]) -> None:
 
 
 def print_json(groups: Sequence[Group], summary: Mapping[str, object]) -> None:
-    counts = Counter(group.diagnostic.severity for group in groups)
+    counts = Counter(group.severity for group in groups)
     findings = [group.as_json() for group in groups]
     document = {"errors": counts["error"], "warnings": counts["warning"], **summary, "findings": findings}
     write_output("-", json.dumps(document, indent=2) + "\n")

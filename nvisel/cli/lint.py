@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from nvisel.cli.common import add_description_arguments, description_from
-from nvisel.cli.findings import counted, list_checks, print_json, print_text, progress, status, tally
+from nvisel.cli.findings import counted, list_checks, print_json, print_text, status, tally
 from nvisel.cli.terminal import Parser
+from nvisel.target.inventory import pattern_records
 from nvisel.tools.findings import by_line
-from nvisel.tools.lint import lint
-from nvisel.tools.lint.findings import CHECKS
+from nvisel.tools.lint import CHECKS, lint
 
 
 def _parser() -> Parser:
@@ -28,11 +28,10 @@ def main(arguments: list[str]) -> int:
     chosen = {name for name, check in CHECKS.items() if check.is_default or options.all}
     chosen = chosen.union(options.enable).difference(options.disable)
     description = description_from(options)
-    groups = by_line(finding for finding in lint(description, progress) if finding.check in chosen)
+    groups = by_line((finding for finding in lint(description) if finding.check in chosen), CHECKS)
     if options.format == "json":
         print_json(groups, {})
     else:
         print_text(groups)
-        total = sum(len(description.examine(root).patterns) for root in description.roots)
-        print(f"{tally(groups)} in {counted(total, 'pattern')}")
+        print(f"{tally(groups)} in {counted(len(pattern_records(description)), 'pattern')}")
     return status(groups)

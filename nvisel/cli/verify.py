@@ -12,7 +12,6 @@ from nvisel.cli.findings import (
     list_checks,
     print_json,
     print_text,
-    progress,
     save_tests,
     status,
     tally,
@@ -21,8 +20,7 @@ from nvisel.cli.terminal import Parser
 from nvisel.diagnostics import listed
 from nvisel.testing.features import find_ptxas
 from nvisel.tools.findings import Group, by_line
-from nvisel.tools.verify import Report, verify
-from nvisel.tools.verify.findings import CHECKS
+from nvisel.tools.verify import CHECKS, Report, verify
 from nvisel.tools.verify.llc import Llc
 from nvisel.tools.verify.programs import find_program
 from nvisel.tools.verify.ptxas import Ptxas
@@ -51,12 +49,14 @@ def _parser() -> Parser:
 
 
 def _coverage(report: Report) -> dict[str, dict[str, int]]:
-    kinds: dict[str, list[bool]] = {"patterns": [], "intrinsic_patterns": [], "stand_in_cases": []}
-    for subject, witness in report.witnesses.items():
-        kinds["patterns" if subject.pattern else "stand_in_cases"].append(bool(witness))
+    """A pattern has a witness if any of its alternatives has."""
+    kinds: dict[str, dict[object, bool]] = {"patterns": {}, "intrinsic_patterns": {}, "stand_in_cases": {}}
+    for subject, witness in zip(report.subjects, report.witnesses, strict=True):
+        found, key = kinds["patterns" if subject.pattern else "stand_in_cases"], subject.pattern or subject
+        found[key.name] = found.get(key.name, False) or bool(witness)
         if subject.pattern and subject.root.startswith("llvm."):
-            kinds["intrinsic_patterns"].append(bool(witness))
-    return {kind: {"total": len(found), "witnessed": sum(found)} for kind, found in kinds.items()}
+            kinds["intrinsic_patterns"][key.name] = found[key.name]
+    return {kind: {"total": len(found), "witnessed": sum(found.values())} for kind, found in kinds.items()}
 
 
 def _summary(report: Report, has_ptxas: bool) -> Iterator[str]:
@@ -74,7 +74,7 @@ def _summary(report: Report, has_ptxas: bool) -> Iterator[str]:
 
 
 def _witness_tests(report: Report) -> Iterable[tuple[str, str]]:
-    for subject, witness in report.witnesses.items():
+    for subject, witness in zip(report.subjects, report.witnesses, strict=True):
         if witness:
             yield (
                 subject.name,
@@ -84,7 +84,9 @@ def _witness_tests(report: Report) -> Iterable[tuple[str, str]]:
 
 def _show(report: Report, groups: Sequence[Group], given: argparse.Namespace) -> None:
     witnesses = [
-        (subject, witness) for subject, witness in report.witnesses.items() if witness and given.list
+        (subject, witness)
+        for subject, witness in zip(report.subjects, report.witnesses, strict=True)
+        if witness and given.list
     ]
     if given.format == "json":
         edges = {"checked": report.assembled, "not_checked": dict(sorted(report.unchecked.items()))}
@@ -104,8 +106,8 @@ def main(arguments: list[str]) -> int:
     given = _parser().parse_args(arguments)
     ptxas = None if given.no_ptxas else Ptxas(find_ptxas("give --no-ptxas"))
     llc = Llc(find_program(given.llc, "--llc takes the path of an llc")) if given.llc else None
-    report = verify(description_from(given), ptxas, llc, given.only, given.jobs, progress)
-    groups = by_line(each for each in report.findings if each.check not in given.disable)
+    report = verify(description_from(given), ptxas, llc, given.only, given.jobs)
+    groups = by_line((each for each in report.findings if each.check not in given.disable), CHECKS)
     _show(report, groups, given)
     if given.save:
         save_tests(given.save, groups, _witness_tests(report) if given.list else ())

@@ -1,7 +1,6 @@
 """A description and the number of times that each pattern won in; a report by .td line, JSON or lcov out.
 
-A pattern is one Instruction or Pat record. Its commuted forms, and the alternatives of its fragments, count
-as the pattern itself. A line in a multiclass or a loop holds all the records that were made from it.
+A line in a multiclass or a loop holds all the records that were made from it.
 """
 
 from __future__ import annotations
@@ -15,8 +14,8 @@ import attrs
 from rich.console import Console
 from rich.text import Text
 
-from nvisel.diagnostics import Span
 from nvisel.target.description import Description
+from nvisel.target.inventory import pattern_records
 
 _PATTERNS_SHOWN = 3
 
@@ -60,19 +59,18 @@ class Coverage:
 
 
 def measure(description: Description, selected: Mapping[str, int]) -> Coverage:
-    by_span: dict[Span, dict[str, Count]] = defaultdict(dict)
-    for root in description.roots:
-        found = description.examine(root)
-        # Source order puts the form that was written before its commuted ones.
-        for pattern in sorted(found.patterns, key=lambda pattern: pattern.rank[-1]):
-            text = f"{pattern.source_text} -> {pattern.result_text}"
-            by_span[pattern.span].setdefault(pattern.name, Count(text, selected.get(pattern.name, 0)))
-        for number, fault in enumerate(found.errors):
-            counts = by_span[fault.diagnostic.span or description.span]
-            counts[f"{root} {number}"] = Count(f"unusable: {fault.diagnostic.message}", 0)
+    counts = [
+        (each.span, Count(f"{each.source_text} -> {each.result_text}", selected.get(each.name, 0)))
+        for each in (record.first for record in pattern_records(description).values())
+    ]
+    counts += [
+        (fault.diagnostic.span or description.span, Count(f"unusable: {fault.diagnostic.message}", 0))
+        for root in description.roots
+        for fault in description.examine(root).errors
+    ]
     by_line: dict[tuple[str, int], list[Count]] = defaultdict(list)
-    for span, counts in by_span.items():
-        by_line[os.path.abspath(span.source.name), span.line] += counts.values()
+    for span, count in counts:
+        by_line[os.path.abspath(span.source.name), span.line].append(count)
     return Coverage(tuple(Line(*place, tuple(counts)) for place, counts in sorted(by_line.items())))
 
 

@@ -13,15 +13,16 @@ from itertools import product
 import attrs
 
 from nvisel.diagnostics import error, not_modelled
-from nvisel.select.why.flagnames import argument_position, literal_of, named_flags
-from nvisel.select.why.wording import code_text
+from nvisel.select.why.flagnames import argument_position, named_flags
 from nvisel.semantics import spaces, valuetypes
+from nvisel.semantics.valuetypes import bits, unsigned
 from nvisel.target.description import Description
-from nvisel.target.flagwords import Field, FlagWord
+from nvisel.target.flagwords import FlagWord
 from nvisel.target.intrinsics import Intrinsic, IntrinsicType
+from nvisel.tools.choices import flag_values, plain_oracle
 
 ROW_LIMIT = 1024
-_SMALL_RANGE = 8
+_FEW = 8
 _FLOATS = ["f16", "bf16", "f32", "f64"]
 _POINTERS = [f"p{space}" for space in (spaces.GENERIC, spaces.GLOBAL, spaces.SHARED, spaces.SHARED_CLUSTER)]
 _OVERLOADS = {"iAny": ["i16", "i32", "i64"], "fAny": _FLOATS, "pAny": _POINTERS, "iPTRAny": _POINTERS}
@@ -67,38 +68,35 @@ def _overloads(intrinsic: Intrinsic, called_name: str) -> Iterator[tuple[str, ..
     return product(*[[each] for each in given], *usual)
 
 
-def _field_values(description: Description, intrinsic: Intrinsic, word: FlagWord, field: Field) -> list[int]:
+def _word_values(description: Description, intrinsic: Intrinsic, word: FlagWord) -> list[int]:
     """All, if they are named or few. Of a plain number: those that patterns single out, or an example."""
-    if field.values or field.width == 1:
-        return list(range(len(field.values) or 2))
-    patterns = description.patterns(intrinsic.name)
-    literals = {literal_of(pattern, word.argument) for pattern in patterns}
-    values = {field.of(each) for each in literals if each is not None}
-    if literals and None not in literals:
-        return sorted(values)
-    for argument, low, high in intrinsic.ranges:
-        if argument == word.argument and len(word.fields) == 1:
-            return list(range(low, high)) if high - low <= _SMALL_RANGE else sorted({low, *values})
-    for position in filter(None, [argument_position(pattern, word.argument) for pattern in patterns]):
-        for predicate in position.predicates:
-            values |= set(map(int, re.findall(r"== *(\d{1,9})\b", code_text(predicate))))
+    legal = flag_values(intrinsic, word.argument, [word])
+    if legal and (len(legal) <= _FEW or word.fields[1:] or word.fields[0].values):
+        return legal
+    values, vt = set(legal[:1]), intrinsic.parameters[word.argument].vt
+    for pattern in description.patterns(intrinsic.name):
+        position = argument_position(pattern, word.argument)
+        if position and isinstance(position.value, int):
+            values.add(unsigned(position.value, bits(vt)))
+        elif position and position.predicates:
+            taken = plain_oracle(description).integers(position, vt, legal or range(4 * _FEW))
+            values.update(unsigned(each, bits(vt)) for each in taken[: 1 if taken[_FEW:] else _FEW])
     return sorted(values) or [0]
 
 
 def calls(description: Description, intrinsic: Intrinsic, called_name: str) -> list[Call]:
     words = named_flags(description, intrinsic.name)
-    fields = [(word, field) for word in words for field in word.fields]
-    axes = [_field_values(description, intrinsic, word, field) for word, field in fields]
+    axes = [_word_values(description, intrinsic, word) for word in words]
     overloads = list(_overloads(intrinsic, called_name))
     if (count := len(overloads) * math.prod(map(len, axes))) > ROW_LIMIT:
         raise error(f"{intrinsic.name} has {count:,} variants, and a matrix is limited to {ROW_LIMIT:,}")
     made = []
     for types, values in product(overloads, product(*axes)):
-        constants = dict.fromkeys(intrinsic.immargs, 0)
-        for (word, field), value in zip(fields, values, strict=True):
-            constants[word.argument] = constants.get(word.argument, 0) | value << field.low
-        flags = {field.name: field.text(constants[word.argument]) for word, field in fields}
-        made.append(Call(types, flags, _module(intrinsic, types, constants)))
+        constants = {word.argument: value for word, value in zip(words, values, strict=True)}
+        flags = {name: text for word in words for name, text in word.decode(constants[word.argument]).items()}
+        made.append(
+            Call(types, flags, _module(intrinsic, types, dict.fromkeys(intrinsic.immargs, 0) | constants))
+        )
     return made
 
 

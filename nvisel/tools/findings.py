@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import Self
 
 from attrs import frozen
 
 from nvisel.diagnostics import Diagnostic, NotModelledError, NviselError, Severity, Span, listed, note
-from nvisel.target.description import Description
 from nvisel.target.model import Pattern
-
-if TYPE_CHECKING:
-    from nvisel.tools.witness.subjects import Subject
 
 _NAMES_SHOWN = 4
 _LINE_SHOWN = 160
@@ -27,26 +23,7 @@ class Check:
 
 
 @frozen
-class WorkerFinding:
-    """A finding as a worker reports it: without spans, which would drag their whole source along."""
-
-    check: str
-    subject: int
-    """An index into the subjects."""
-    message: str
-    notes: tuple[str, ...] = ()
-    test: str = ""
-    instruction: str = ""
-    """The instruction to point at, where the subject is not to blame or has no place."""
-    cause: str = ""
-
-
-@frozen
 class Finding:
-    """Each command has a subclass, which names its checks."""
-
-    checks: ClassVar[Mapping[str, Check]]
-
     check: str
     subject: str
     """The instruction, intrinsic or pattern concerned."""
@@ -63,23 +40,12 @@ class Finding:
         return cls(check, label(pattern), message, pattern.span, (*notes, *pattern.trail))
 
     @classmethod
-    def from_fault(cls, fault: WorkerFinding, subject: Subject, description: Description) -> Self:
-        instruction = description.instruction(fault.instruction) if fault.instruction else None
-        notes = (*map(note, fault.notes), *(() if instruction else subject.trail))
-        name, span = (instruction.name, instruction.span) if instruction else (subject.name, subject.span)
-        return cls(fault.check, name, fault.message, span, notes, fault.test, fault.cause)
-
-    @classmethod
-    def unreadable(cls, problem: NviselError) -> Self:
-        """A pattern from which no witness can be written."""
+    def unreadable(cls, problem: NviselError, unmodelled: str) -> Self:
+        """An `invalid` record. The check is `unmodelled` instead if it is nvisel that falls short."""
         _, message, span, notes = problem.diagnostic
         return cls(
-            "unwitnessed" if isinstance(problem, NotModelledError) else "invalid", "", message, span, notes
+            unmodelled if isinstance(problem, NotModelledError) else "invalid", "", message, span, notes
         )
-
-    @property
-    def diagnostic(self) -> Diagnostic:
-        return Diagnostic(self.checks[self.check].severity, self.message, self.span, self.notes)
 
     def as_json(self) -> dict[str, object]:
         return {"subject": self.subject, "message": self.message} | ({"test": self.test} if self.test else {})
@@ -89,6 +55,7 @@ class Finding:
 class Group:
     """The findings of one check on one line. A multiclass can make hundreds."""
 
+    severity: Severity
     findings: tuple[Finding, ...]
 
     @property
@@ -103,12 +70,13 @@ class Group:
             lines = [line for line in first.test.splitlines()[1:] if line and not line.startswith(_UNSHOWN)]
             shown = [line[:_LINE_SHOWN] + (" ..." if len(line) > _LINE_SHOWN else "") for line in lines]
             notes += (note("\n    ".join(["its witness:", *shown])),)
-        return first.diagnostic._replace(message=f"{first.message} [{first.check}]", notes=notes)
+        return Diagnostic(self.severity, f"{first.message} [{first.check}]", first.span, notes)
 
     def as_json(self) -> dict[str, object]:
         first = self.findings[0]
         instances = [each.as_json() for each in self.findings]
-        return {"check": first.check, **first.diagnostic.as_json(), "instances": instances}
+        diagnostic = Diagnostic(self.severity, first.message, first.span, first.notes)
+        return {"check": first.check, **diagnostic.as_json(), "instances": instances}
 
 
 def label(pattern: Pattern) -> str:
@@ -128,11 +96,11 @@ def listing(names: Sequence[str]) -> str:
     return listed(names)
 
 
-def by_line(findings: Iterable[Finding]) -> list[Group]:
+def by_line(findings: Iterable[Finding], checks: Mapping[str, Check]) -> list[Group]:
     """In the order of files and lines."""
     groups: dict[tuple[str, int, str, str], dict[tuple[str, str], Finding]] = {}
     for finding in findings:
         line = (finding.span.source.name, finding.span.line) if finding.span else ("", 0)
         group = groups.setdefault((*line, finding.check, finding.cause), {})
         group.setdefault((finding.subject, finding.message), finding)
-    return [Group(tuple(groups[key].values())) for key in sorted(groups)]
+    return [Group(checks[key[2]].severity, tuple(groups[key].values())) for key in sorted(groups)]

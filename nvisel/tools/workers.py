@@ -5,20 +5,23 @@ A fork inherits the loaded description, which would take longer to send than to 
 
 from __future__ import annotations
 
+import copyreg
 import multiprocessing
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from itertools import pairwise
+from itertools import groupby
 from typing import Any, TypeVar
+
+from nvisel.diagnostics import Source
 
 _Input = TypeVar("_Input")
 _Result = TypeVar("_Result")
 
-Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
-"""Takes the items of a long step, its title and their number, and hands the items out as it counts them."""
-
+# A result may hold spans. Their source goes without its caches, which cannot be pickled.
+copyreg.pickle(Source, lambda source: (Source, (source.name, source.text)))
 _inherited: list[Any] = []
 
 
@@ -61,10 +64,22 @@ def in_parallel(
         pool.shutdown(cancel_futures=True)
 
 
-def shares(keys: Sequence[object], size: int) -> list[range]:
-    """Runs of indices of about one size. Neighbours with equal keys stay together."""
-    starts = [0]
-    for index in range(1, len(keys)):
-        if index - starts[-1] >= size and keys[index] != keys[index - 1]:
-            starts.append(index)
-    return [range(start, end) for start, end in pairwise([*starts, len(keys)]) if start < end]
+def shares(items: Iterable[_Input], key: Callable[[_Input], object], size: int) -> list[list[_Input]]:
+    """Runs of about one size. Neighbours with equal keys stay together."""
+    runs: list[list[_Input]] = []
+    for _, neighbours in groupby(items, key):
+        if not runs or len(runs[-1]) >= size:
+            runs.append([])
+        runs[-1] += neighbours
+    return runs
+
+
+def progress(items: Iterable[_Input], title: str, total: int | None = None) -> Iterable[_Input]:
+    """The items, counted by a bar if standard error is a terminal."""
+    if not sys.stderr.isatty():
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    # Without a thread to refresh it, the bar is safe to have while worker processes are forked.
+    return track(items, title, total, auto_refresh=False, console=Console(stderr=True), transient=True)

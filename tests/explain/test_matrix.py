@@ -76,3 +76,14 @@ def test_a_checkout_borrows_flag_names_however_it_is_chosen(nvisel, llvm_tree, m
     monkeypatch.setenv("NVISEL_LLVM", str(llvm_tree))
     row, *_ = json.loads(nvisel("matrix", BULK, "-mcpu=sm_90", "--format", "json").stdout)["rows"]
     assert list(row["flags"]) == ["MultiCast", "CacheHint"]
+
+
+def test_a_range_in_a_predicate_gives_a_row_for_each_value(tmp_path, root, report):
+    text = """
+    def int_nvvm_wait : Intrinsic<[], [llvm_i32_ty], [ImmArg<ArgIndex<0>>]>;
+    def few : TImmLeaf<i32, [{ return Imm >= 1 && Imm <= 2; }]>;
+    def WAIT : Instruction<(outs), (ins i32imm:$n), "wait $n;", [(int_nvvm_wait few:$n)]>;
+    """
+    (tmp_path / "more.td").write_text('include "NVPTX.td"\n' + text)
+    rows = report("matrix", "wait", "--td", tmp_path / "more.td", "-I", root / "td")["rows"]
+    assert [(each["flags"], each["opcodes"]) for each in rows] == [({"n": n}, ["WAIT"]) for n in "12"]

@@ -7,8 +7,7 @@ from target.toy import HERE, describe, write
 
 from nvisel.cli import main
 from nvisel.target.store.loading import load_description
-from nvisel.tools.lint import lint
-from nvisel.tools.lint.findings import CHECKS
+from nvisel.tools.lint import CHECKS, lint
 
 COMMIT = """
 def int_nvvm_commit : Intrinsic<[], []>;
@@ -174,7 +173,7 @@ OPTIONAL_CASES = {
     "unguarded": (
         WAIT % "" + 'def A : Op<(outs), (ins W:$n), "wait $n;">, Requires<[AtLeast<90>]>;'
         "def : Pat<(int_nvvm_wait i32:$n), (A $n)>, Requires<[AtLeast<89>]>;",
-        "this pattern can emit A where its Requires fails, as on sm_89 with PTX 5.9",
+        "this pattern can emit A where its Requires fails, as on sm_89 with PTX 7.8",
     ),
 }
 

@@ -30,7 +30,9 @@ HEADER = Header("sm_90", 80)
 
 def witnesses(folder, text):
     found = verify(describe(folder, text), None)
-    return {subject.name: witness for subject, witness in found.witnesses.items()}, found.findings
+    return {
+        subject.name: witness for subject, witness in zip(found.subjects, found.witnesses, strict=True)
+    }, found.findings
 
 
 def test_a_constant_is_found_by_running_the_predicate(tmp_path):

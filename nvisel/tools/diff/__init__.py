@@ -14,17 +14,17 @@ from nvisel.select.targets import Targets
 from nvisel.target.description import Description
 from nvisel.target.model import Instruction, Pattern
 from nvisel.target.subtarget import Subtarget, ptx_version_text
-from nvisel.tools import findings
+from nvisel.tools.choices import compilable
 from nvisel.tools.diff.changes import Changes, Pair
 from nvisel.tools.diff.outcomes import Contrast, Differences, View
-from nvisel.tools.findings import Check, WorkerFinding, listing
+from nvisel.tools.findings import Check, Finding, listing
 from nvisel.tools.witness.comparing import only_in
 from nvisel.tools.witness.model import Witness
 from nvisel.tools.witness.running import Compiler
 from nvisel.tools.witness.search import Found, Search, partition
-from nvisel.tools.witness.subjects import Subject, compilable, gather
+from nvisel.tools.witness.subjects import Subject, gather
 from nvisel.tools.witness.tests import matching_test, refusing_test
-from nvisel.tools.workers import Progress, in_parallel, shares
+from nvisel.tools.workers import in_parallel, progress, shares
 
 CHECKS = {
     "opcode": Check("error", "a witness is selected as other instructions"),
@@ -38,10 +38,6 @@ CHECKS = {
 _SHARE = 128
 
 
-class Finding(findings.Finding):
-    checks = CHECKS
-
-
 @attrs.frozen
 class Report:
     findings: list[Finding]
@@ -52,8 +48,6 @@ class Report:
 @attrs.frozen
 class _Job:
     descriptions: tuple[Description, Description]
-    subjects: Sequence[tuple[int, Subject]]
-    """Each with its side: 0 for the old description, and 1 for the new."""
     changes: Changes
     _classes: dict[object, list[list[Pair]]] = attrs.Factory(dict)
 
@@ -74,28 +68,24 @@ class _Job:
             self._classes[key] = partition(pairs, answers)
         return self._classes[key]
 
-    def __call__(self, indices: Sequence[int]) -> tuple[list[WorkerFinding], int]:
+    def __call__(self, subjects: Sequence[tuple[int, Subject]]) -> tuple[list[Finding], int]:
+        """Each subject comes with its side: 0 for the old description, and 1 for the new."""
         compilers, faults = [*map(Compiler, self.descriptions)], []
-        index_of = {self.subjects[index][1]: index for index in indices}
         finds: dict[Witness, Found] = {}
         for side in (1, 0):  # A witness that both have is placed in the new description.
             search = Search(compilers[side])
-            own = [each for each, index in index_of.items() if self.subjects[index][0] == side]
+            own = [each for at, each in subjects if at == side]
             kept = {each for each in own if self.changes.is_kept(each, side)}
             for found in search.find(own, kept.__contains__):
                 finds.setdefault(found.witness.with_options(mcpu="", mattr=""), found)
-            faults += [
-                WorkerFinding("unwitnessed", index_of[subject], f"no witness for {subject.name}: {reason}")
-                for subject, reason in search.reasons.items()
-                if subject not in kept
-            ]
+            faults += [finding for each, finding in search.unwitnessed().items() if each not in kept]
         classes = {witness: self._classes_for(found) for witness, found in finds.items()}
         for witness, differences in Contrast(*compilers).differences(classes).items():
             found = finds[witness]
-            faults += self._faults(index_of[found.subject], found, differences)
+            faults += self._faults(found, differences)
         return faults, len(finds)
 
-    def _faults(self, index: int, found: Found, differences: Differences) -> Iterator[WorkerFinding]:
+    def _faults(self, found: Found, differences: Differences) -> Iterator[Finding]:
         """One for each kind of difference, with the newest target as its example."""
         kinds: dict[tuple[str, str], dict[Subtarget, tuple[View, View]]] = {}
         for views, pairs in differences.items():
@@ -112,7 +102,7 @@ class _Job:
                 if new.is_refused
                 else matching_test(message, witness, new.lines)
             )
-            yield WorkerFinding(check, index, message, shown, test, found.culprit, str(where))
+            yield found.finding(check, message, shown, test, str(where))
 
 
 def _describe(old: View, new: View) -> tuple[str, str]:
@@ -151,7 +141,6 @@ def diff(
     new: Description,
     only: re.Pattern[str] | None = None,
     jobs: int | None = 1,
-    progress: Progress = lambda items, title, total: items,
 ) -> Report:
     descriptions = old, new = compilable(old), compilable(new)
     changes = Changes(old, new)
@@ -161,7 +150,7 @@ def diff(
         *_own_targets(new, {each[1] for each in pairs}, "new"),
     ]
     gathered = [gather(description, roots, only) for description in descriptions]
-    found += [Finding.unreadable(problem) for _, problems in gathered for problem in problems]
+    found += [each for _, unreadable in gathered for each in unreadable]
     order = {root: at for at, root in enumerate(roots)}
     subjects = [
         (side, each)
@@ -170,10 +159,8 @@ def diff(
         if changes.suspects(each) and (side or not changes.is_kept(each, side))
     ]
     subjects.sort(key=lambda each: order[each[1].root])
-    parts = shares([each.root for _, each in subjects], _SHARE)
-    job = _Job(descriptions, subjects, changes)
+    parts = shares(subjects, lambda each: each[1].root, _SHARE)
+    job = _Job(descriptions, changes)
     done = list(progress(in_parallel(job, parts, jobs), "Comparing", len(parts)))
-    for fault in (each for faults, _ in done for each in faults):
-        side, subject = subjects[fault.subject]
-        found.append(Finding.from_fault(fault, subject, descriptions[side]))
+    found += [each for faults, _ in done for each in faults]
     return Report(found, sum(count for _, count in done))

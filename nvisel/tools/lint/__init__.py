@@ -5,18 +5,32 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from nvisel.diagnostics import NotModelledError, NviselError
+from nvisel.diagnostics import NviselError
 from nvisel.nvptx.stand_ins import stand_ins
 from nvisel.target.description import Description
-from nvisel.target.flagwords import flag_words
 from nvisel.target.intrinsics import Intrinsic
 from nvisel.target.model import Instruction, Pattern
+from nvisel.tools.findings import Check, Finding
 from nvisel.tools.lint import asm, holes, operands
-from nvisel.tools.lint.findings import Finding
 from nvisel.tools.lint.priority import check_priority
 from nvisel.tools.lint.targets import TargetSpace
-from nvisel.tools.workers import Progress
+from nvisel.tools.workers import progress
 
+CHECKS = {
+    "invalid": Check("error", "a record that llvm-tblgen rejects, such as a type contradiction"),
+    "immarg": Check("error", "imm for an immarg, or timm for an argument that is not one"),
+    "literal": Check("error", "a number that no node can hold, such as 1 for a true i1"),
+    "asm": Check("error", "an asm string that cannot be printed"),
+    "unprinted": Check("warning", "a live operand that the asm string leaves out"),
+    "shadowed": Check("warning", "a pattern that can never win"),
+    "tie": Check("warning", "two patterns between which only source order decides"),
+    "hole": Check("warning", "an intrinsic, flag, address space or pointer width that nothing selects"),
+    "unmet": Check("warning", "predicates that no processor meets"),
+    "unchecked": Check("warning", "a pattern that nvisel does not model"),
+    "ordered": Check("warning", "a tie in which the special case comes first, or either will do", False),
+    "nvptx32": Check("warning", "an intrinsic that nothing selects on 32-bit nvptx", False),
+    "unguarded": Check("warning", "a pattern that emits an instruction where its Requires fails", False),
+}
 _TARGET_PREFIX = "llvm.nvvm."
 _LOWERED = (
     "llvm.nvvm.reflect",
@@ -28,32 +42,27 @@ _LOWERED = (
 """LLVM turns these into something else before selection."""
 
 
-def lint(
-    description: Description, progress: Progress = lambda items, title, total: items
-) -> Iterator[Finding]:
+def lint(description: Description) -> Iterator[Finding]:
     """The findings of every check, default or not."""
     patterns: list[Pattern] = []
-    for root in progress(("", *description.roots), "Typing patterns", len(description.roots) + 1):
+    for root in progress(("", *description.roots), "Typing patterns"):
         sound, errors, warnings = description.examine(root)
         patterns += sound
         yield from map(_refused, errors)
         yield from (Finding("shadowed", "", each.message, each.span, each.notes) for each in warnings)
     instructions: list[Instruction] = []
-    for name in progress(
-        description.instruction_names, "Reading instructions", len(description.instruction_names)
-    ):
+    for name in progress(description.instruction_names, "Reading instructions"):
         try:
             instructions += filter(None, [description.instruction(name)])
         except NviselError as problem:
             yield _refused(problem)
-    guarded: list[Pattern | Instruction] = [*instructions, *patterns]
-    targets = TargetSpace(description, [predicate for each in guarded for predicate in each.requires])
+    targets = TargetSpace(description)
     with_patterns = {pattern.name for pattern in patterns}
     for instruction in instructions:
         yield from asm.check_asm_string(instruction)
         if instruction.name not in with_patterns and not targets.possible(instruction.requires):
             yield operands.unmet(instruction.name, instruction, targets)
-    for root in progress(description.roots, "Checking patterns", len(description.roots)):
+    for root in progress(description.roots, "Checking patterns"):
         try:
             yield from _check_root(description, root, targets)
         except NviselError as problem:
@@ -76,16 +85,13 @@ def _check_root(description: Description, root: str, targets: TargetSpace) -> It
         return  # A hole where a pattern is wrong would only say the same again.
     intrinsic = description.intrinsic(root)
     if intrinsic:
-        yield from holes.check_intrinsic(intrinsic, flag_words(description, root), live)
+        yield from holes.check_intrinsic(description, intrinsic, live)
     elif not _is_selected_in_code(root):
         yield from holes.check_spaces(root, live)
 
 
 def _refused(problem: NviselError) -> Finding:
-    _, message, span, notes = problem.diagnostic
-    return Finding(
-        "unchecked" if isinstance(problem, NotModelledError) else "invalid", "", message, span, notes
-    )
+    return Finding.unreadable(problem, "unchecked")
 
 
 def _unselected_intrinsics(description: Description) -> Iterator[Finding]:

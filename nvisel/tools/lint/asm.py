@@ -14,7 +14,7 @@ from nvisel.diagnostics import NotModelledError, NviselError
 from nvisel.nvptx.printing.asmstring import Slot, parse_asm_string
 from nvisel.target.description import Description
 from nvisel.target.model import Instruction, Path, Pattern, Result
-from nvisel.tools.lint.findings import Finding
+from nvisel.tools.findings import Finding
 
 
 def printed_operands(instruction: Instruction) -> set[str] | None:

@@ -8,37 +8,29 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
-from math import prod
 from typing import ClassVar
 
 from attrs import frozen
 
 from nvisel.caching import owned_cache
-from nvisel.cpp.arithmetic import INT64, UNSIGNED
+from nvisel.cpp.arithmetic import UNSIGNED
 from nvisel.cpp.compiler import compile_snippet
 from nvisel.cpp.library import Library
 from nvisel.cpp.snippet import Snippet
 from nvisel.cpp.storage import Methods
 from nvisel.diagnostics import NviselError
-from nvisel.semantics.spaces import (
-    GENERIC,
-    GLOBAL,
-    NAMES,
-    SHARED,
-    SHORTENED,
-    TENSOR,
-)
-from nvisel.semantics.valuetypes import POINTER, bits, signed
-from nvisel.target.flagwords import FlagWord
+from nvisel.semantics.spaces import GENERIC, GLOBAL, NAMES, SHARED, SHORTENED, TENSOR
+from nvisel.semantics.valuetypes import POINTER
+from nvisel.target.description import Description
+from nvisel.target.flagwords import flag_words
 from nvisel.target.intrinsics import Intrinsic
 from nvisel.target.model import Pattern, Position
-from nvisel.tools.findings import listing
-from nvisel.tools.lint.findings import Finding
+from nvisel.tools.choices import flag_values, plain_oracle
+from nvisel.tools.findings import Finding, listing
 
 _USUAL_SPACES = (GENERIC, GLOBAL, SHARED)
 _SHARED_ONLY = ("llvm.nvvm.ldmatrix.", "llvm.nvvm.stmatrix.")
 """PTX lets these reach only shared memory, although their pointer is overloaded."""
-_VALUE_LIMIT = 1024
 _HOLE_LIMIT = 64
 
 Axis = dict[str, frozenset[int]]
@@ -106,44 +98,17 @@ def _argument(pattern: Pattern, index: int) -> Position:
     return next(each for each in pattern.positions if each.path == (index + 1,))
 
 
-def _takes_constant(position: Position, value: int) -> bool:
-    if position.value not in (None, value) or position.opcode not in ("", "Constant", "TargetConstant"):
-        return False
-    return all(_may_accept(each, INT64(value)) for each in position.predicates if each.kind == "int64")
-
-
-def _flag_values(intrinsic: Intrinsic, index: int, words: Sequence[FlagWord]) -> dict[str, int]:
-    """The values that an argument's flag word, its range or its type allows, if they are few."""
-    for word in words:
-        counts = [len(field.values) or 1 << field.width for field in word.fields]
-        if word.argument == index and prod(counts) <= _VALUE_LIMIT:
-            choices = [
-                range(0, count << field.low, 1 << field.low)
-                for count, field in zip(counts, word.fields, strict=True)
-            ]
-            return {
-                " and ".join(f"{name} = {text}" for name, text in word.decode(value).items()): value
-                for value in map(sum, product(*choices))
-                if set(word.without).isdisjoint(word.decode(value).values())
-            }
-    for argument, low, high in intrinsic.ranges:
-        if argument == index and high - low <= _VALUE_LIMIT:
-            return {f"argument {index} = {value}": value for value in range(low, high)}
-    if intrinsic.parameters[index].vt == "i1":
-        return {f"argument {index} = false": 0, f"argument {index} = true": 1}
-    return {}
-
-
 def _value_axis(
-    intrinsic: Intrinsic, index: int, words: Sequence[FlagWord], patterns: Sequence[Pattern]
+    description: Description, intrinsic: Intrinsic, index: int, patterns: Sequence[Pattern]
 ) -> Axis:
     """What is not immarg may also be a variable."""
-    positions = [_argument(pattern, index) for pattern in patterns]
-    width = bits(intrinsic.parameters[index].vt) or 64
-    axis = {
-        text: frozenset(n for n, each in enumerate(positions) if _takes_constant(each, signed(value, width)))
-        for text, value in _flag_values(intrinsic, index, words).items()
-    }
+    positions, vt = [_argument(pattern, index) for pattern in patterns], intrinsic.parameters[index].vt
+    words = [each for each in flag_words(description, intrinsic.name) if each.argument == index]
+    oracle, axis = plain_oracle(description), {}
+    for value in flag_values(intrinsic, index, words):
+        plain = {f"argument {index}": ("false", "true")[value] if vt == "i1" else str(value)}
+        text = " and ".join(map(" = ".join, (words[0].decode(value) if words else plain).items()))
+        axis[text] = frozenset(n for n, each in enumerate(positions) if oracle.takes(each, vt, value))
     if index not in intrinsic.immargs:
         general = frozenset(
             n for n, each in enumerate(positions) if "Constant" not in each.opcode and each.value is None
@@ -202,10 +167,12 @@ def _gaps(axes: Sequence[Axis], patterns: frozenset[int]) -> Iterator[tuple[str,
 
 
 def check_intrinsic(
-    intrinsic: Intrinsic, words: Sequence[FlagWord], patterns: Sequence[Pattern]
+    description: Description, intrinsic: Intrinsic, patterns: Sequence[Pattern]
 ) -> Iterator[Finding]:
     everything = frozenset(range(len(patterns)))
-    axes = [_value_axis(intrinsic, index, words, patterns) for index in range(len(intrinsic.parameters))]
+    axes = [
+        _value_axis(description, intrinsic, index, patterns) for index in range(len(intrinsic.parameters))
+    ]
     last = max(patterns, key=lambda pattern: pattern.rank[-1])
     for check in ("hole", "nvptx32"):
         pointers = _pointer_axis(intrinsic, patterns, is_32_bit=check == "nvptx32")

@@ -8,8 +8,7 @@ from nvisel.diagnostics import note
 from nvisel.semantics.valuetypes import bits, signed, unsigned
 from nvisel.target.description import Description
 from nvisel.target.model import Instruction, Path, Pattern, Position
-from nvisel.tools.findings import label, listing
-from nvisel.tools.lint.findings import Finding
+from nvisel.tools.findings import Finding, label, listing
 from nvisel.tools.lint.sources import constant_opcode
 from nvisel.tools.lint.targets import TargetSpace
 

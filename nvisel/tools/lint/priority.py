@@ -11,8 +11,7 @@ from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import Diagnostic, note
 from nvisel.target.description import Description
 from nvisel.target.model import Pattern
-from nvisel.tools.findings import label, listing
-from nvisel.tools.lint.findings import Finding
+from nvisel.tools.findings import Finding, label, listing
 from nvisel.tools.lint.sources import Source, covers, meet, source_of
 from nvisel.tools.lint.targets import TargetSpace
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from nvisel.semantics import spaces
 from nvisel.target.subtarget import Subtarget
-from nvisel.tools.findings import WorkerFinding, listing
+from nvisel.tools.findings import Finding, listing
 from nvisel.tools.verify.edges import Edges
 from nvisel.tools.verify.ptxas import Complaint, Piece, Ptxas
 from nvisel.tools.witness.model import Output, Refusal, Witness
@@ -21,7 +21,7 @@ from nvisel.tools.witness.running import Compiler
 from nvisel.tools.witness.search import Found
 from nvisel.tools.witness.tests import assembling_test
 
-_Screened = dict[int, dict[Subtarget, Piece]]
+_Screened = dict[Found, dict[Subtarget, Piece]]
 """For each subject, its PTX under the headers of other targets."""
 _PARAMETER_ACCESS = re.compile(r"^\t(?:ld|st)\.param.*\n", re.M)
 _FLOAT_TYPE = re.compile(r"half|float|double")
@@ -85,11 +85,8 @@ class Assembly:
     def _is_accepted(self, piece: Piece) -> bool:
         return self._complaints.get(piece) == [] and self._ptxas.can_judge(piece.header)
 
-    def _screen(self, finds: dict[int, Found], targets: Callable[[Found], Iterable[Subtarget]]) -> _Screened:
-        pieces = {
-            index: {target: _retargeted(found, target) for target in targets(found)}
-            for index, found in finds.items()
-        }
+    def _screen(self, finds: Sequence[Found], targets: Callable[[Found], Iterable[Subtarget]]) -> _Screened:
+        pieces = {found: {target: _retargeted(found, target) for target in targets(found)} for found in finds}
         self._assemble((each for own in pieces.values() for each in own.values()), generate=False)
         return pieces
 
@@ -98,24 +95,23 @@ class Assembly:
         is_sound = self._is_accepted(_piece_of(found.output))
         return [each for each in self._edges_of(found).outside if is_sound and self._ptxas.knows(each.name)]
 
-    def faults(self, finds: dict[int, Found]) -> Iterator[WorkerFinding]:
-        compiled: dict[int, list[Witness]] = {}
-        for index, pieces in self._screen(finds, lambda found: self._edges_of(found).inside).items():
-            found = finds[index]
+    def faults(self, finds: Sequence[Found]) -> Iterator[Finding]:
+        compiled: dict[Found, list[Witness]] = {}
+        for found, pieces in self._screen(finds, lambda found: self._edges_of(found).inside).items():
             suspects = [
                 found.witness.on(each) for each, piece in pieces.items() if self._complaints.get(piece)
             ]
-            compiled[index] = list(dict.fromkeys(suspects + compiled_edges(found, self._edges_of(found))))
+            compiled[found] = list(dict.fromkeys(suspects + compiled_edges(found, self._edges_of(found))))
             self._count(
-                piece for each, piece in pieces.items() if found.witness.on(each) not in compiled[index]
+                piece for each, piece in pieces.items() if found.witness.on(each) not in compiled[found]
             )
         witnesses = [each for own in compiled.values() for each in own]
         self._compiler.compile(witnesses)
         really = [_piece_of(output) for _, output in self._outputs(witnesses)]
         self._assemble(really, generate=False)
         self._count(really)
-        for index, found in finds.items():
-            yield from self._rejections(index, found, compiled[index])
+        for found in finds:
+            yield from self._rejections(found, compiled[found])
         yield from self._refusals(finds)
 
     def _count(self, pieces: Iterable[Piece]) -> None:
@@ -127,7 +123,7 @@ class Assembly:
                     piece.header.processor if piece.header.pointer_bits == 64 else "32-bit nvptx"
                 ] += 1
 
-    def _rejections(self, index: int, found: Found, witnesses: Sequence[Witness]) -> Iterator[WorkerFinding]:
+    def _rejections(self, found: Found, witnesses: Sequence[Witness]) -> Iterator[Finding]:
         """One for each instruction that is rejected somewhere. It need not be the subject's own."""
         places: dict[str, list[tuple[Witness, Output, list[Complaint]]]] = {}
         for witness, output in self._outputs(witnesses):
@@ -144,35 +140,33 @@ class Assembly:
                 notes.append(f"it is also rejected on {listing([*others])}")
             is_own = found.subject.pattern and opcode in ("", *(found.subject.opcodes_in(output) or ()))
             test = assembling_test(message, witness, self._ptxas.architecture(output.header))
-            yield WorkerFinding(
-                "rejected", index, message, tuple(notes), test, "" if is_own else opcode, cause
-            )
+            yield found.subject.finding("rejected", message, notes, test, "" if is_own else opcode, cause)
 
-    def _refusals(self, finds: dict[int, Found]) -> Iterator[WorkerFinding]:
+    def _refusals(self, finds: Sequence[Found]) -> Iterator[Finding]:
         """Where another pattern or an expansion takes over, nothing is refused."""
         hopeful = [
-            (index, finds[index].witness.on(target), piece._replace(ptx=finds[index].output.ptx))
-            for index, pieces in self._screen(finds, self._outside).items()
+            (found, found.witness.on(target), piece._replace(ptx=found.output.ptx))
+            for found, pieces in self._screen(finds, self._outside).items()
             for target, piece in pieces.items()
             if self._is_accepted(piece)
         ]
         self._compiler.compile(witness for _, witness, _ in hopeful)
         refused = [
-            (index, witness, piece)
-            for index, witness, piece in hopeful
+            (found, witness, piece)
+            for found, witness, piece in hopeful
             if isinstance(outcome := self._compiler[witness], Refusal) and outcome.is_modelled
         ]
         complaints = self._ptxas.assemble((piece for _, _, piece in refused), generate=True)
-        accepted: dict[int, dict[str, Witness]] = {}
-        for index, witness, piece in refused:
+        accepted: dict[Found, dict[str, Witness]] = {}
+        for found, witness, piece in refused:
             if not complaints[piece]:
-                accepted.setdefault(index, {})[str(piece.header)] = witness
-        for index, witnesses in accepted.items():
-            found, where, witness = finds[index], listing([*witnesses]), next(iter(witnesses.values()))
+                accepted.setdefault(found, {})[str(piece.header)] = witness
+        for found, witnesses in accepted.items():
+            where, witness = listing([*witnesses]), next(iter(witnesses.values()))
             message = f"ptxas accepts {_name(found)} on {where}, where the description refuses it"
             notes = (f"the description allows {self._edges_of(found).summary}",)
             test = assembling_test(message, witness, witness.options.mcpu)
-            yield WorkerFinding("refused", index, message, notes, test, found.culprit, where)
+            yield found.finding("refused", message, notes, test, where)
 
 
 def compiled_edges(found: Found, edges: Edges) -> list[Witness]:

@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from nvisel.diagnostics import error, note
-from nvisel.select.targets import all_subtargets, target_text
+from nvisel.select.targets import target_text
 from nvisel.target.description import Description
 from nvisel.target.subtarget import Subtarget
-from nvisel.tools.findings import WorkerFinding, listing
+from nvisel.tools.choices import all_targets
+from nvisel.tools.findings import Finding, listing
 from nvisel.tools.verify.assembly import compiled_edges
 from nvisel.tools.verify.edges import Edges
 from nvisel.tools.verify.programs import run
@@ -76,32 +77,28 @@ class Comparison:
         self._llc, self._compiler, self._edges_of = llc, compiler, edges_of
         self._description: Description = compiler.description
         self._targets = {
-            (each.options.mcpu, each.options.mattr): each
-            for versions in all_subtargets(self._description).values()
-            for each in versions
+            (each.options.mcpu, each.options.mattr): each for each in all_targets(self._description)
         }
         self.compared = 0
 
-    def faults(self, finds: dict[int, Found]) -> Iterator[WorkerFinding]:
-        inside = {index: compiled_edges(each, self._edges_of(each)) for index, each in finds.items()}
+    def faults(self, finds: Sequence[Found]) -> Iterator[Finding]:
+        inside = {each: compiled_edges(each, self._edges_of(each)) for each in finds}
         self._compiler.compile(each for group in inside.values() for each in group)
         inside = {
-            index: [each for each in group if isinstance(self._compiler[each], Output)]
-            for index, group in inside.items()
+            found: [each for each in group if isinstance(self._compiler[each], Output)]
+            for found, group in inside.items()
         }
         witnesses = [each for group in inside.values() for each in group]
-        outside = {index: self._beyond(found) for index, found in finds.items()}
+        outside = {found: self._beyond(found) for found in finds}
         ptx = self._llc.compile(witnesses, as_mir=False)
         mir = self._llc.compile(
             [*witnesses, *(each for group in outside.values() for each in group)], as_mir=True
         )
         self.compared += len(witnesses)
-        for index, found in finds.items():
-            differences = (
-                self._difference(index, found, each, ptx[each], mir[each]) for each in inside[index]
-            )
+        for found in finds:
+            differences = (self._difference(found, each, ptx[each], mir[each]) for each in inside[found])
             yield from filter(None, [next(filter(None, differences), None)])
-            yield from self._unguarded(index, {each: mir[each] for each in (*outside[index], *inside[index])})
+            yield from self._unguarded(found, {each: mir[each] for each in (*outside[found], *inside[found])})
 
     def _beyond(self, found: Found) -> list[Witness]:
         """llc's tables obey their predicates, so only its C++ is tried outside them, at the nearest edges."""
@@ -113,17 +110,15 @@ class Comparison:
         return [found.witness.on(each) for each in dict.fromkeys([*older[-1:], *same, *edges.outside[-1:]])]
 
     def _difference(
-        self, index: int, found: Found, witness: Witness, ptx: str | Failure, mir: str | Failure
-    ) -> WorkerFinding | None:
+        self, found: Found, witness: Witness, ptx: str | Failure, mir: str | Failure
+    ) -> Finding | None:
         output = self._compiler[witness]
         assert isinstance(output, Output)
         start, ours = f"on {output.header}, llc", instruction_lines(output.ptx)
         if isinstance(ptx, Failure) or isinstance(mir, Failure):
             why = ptx.message if isinstance(ptx, Failure) else mir[0]
             message = f"{start} cannot compile {found.subject.name}: {why}"
-            return WorkerFinding(
-                "differs", index, message, (), matching_test(message, witness, ours), found.culprit
-            )
+            return found.finding("differs", message, (), matching_test(message, witness, ours))
         theirs, opcodes = instruction_lines(ptx), _MIR_OPCODE.findall(mir.partition("\nbody:")[2])
         made = [each for each in found.subject.opcodes_in(output) or () if each in dict(output.code)]
         missing = set(map(plain_opcode, made)).difference(map(plain_opcode, opcodes))
@@ -141,11 +136,9 @@ class Comparison:
         notes = (
             (f"llc:    {only_in(theirs, ours)}", f"nvisel: {only_in(ours, theirs)}") if ours != theirs else ()
         )
-        return WorkerFinding(
-            "differs", index, message, notes, matching_test(message, witness, theirs), found.culprit
-        )
+        return found.finding("differs", message, notes, matching_test(message, witness, theirs))
 
-    def _unguarded(self, index: int, functions: dict[Witness, str | Failure]) -> Iterator[WorkerFinding]:
+    def _unguarded(self, found: Found, functions: dict[Witness, str | Failure]) -> Iterator[Finding]:
         places: dict[str, dict[Subtarget, Witness]] = {}
         for witness, mir in functions.items():
             target = self._targets[witness.options.mcpu, witness.options.mattr]
@@ -158,6 +151,6 @@ class Comparison:
                     places.setdefault(opcode, {}).setdefault(target, witness)
         for opcode, cases in places.items():
             message = f"llc emits {opcode} on {listing([*map(target_text, cases)])}, against its Requires"
-            yield WorkerFinding(
-                "unguarded", index, message, (), refusing_test(message, [*cases.values()][-1]), opcode
+            yield found.subject.finding(
+                "unguarded", message, (), refusing_test(message, [*cases.values()][-1]), opcode
             )

@@ -14,10 +14,11 @@ import attrs
 
 from nvisel.cpp.snippet import Snippet
 from nvisel.options import Options
-from nvisel.select.targets import all_subtargets, meets
+from nvisel.select.targets import meets
 from nvisel.target.model import Pattern
 from nvisel.target.subtarget import Subtarget
-from nvisel.tools.witness.choices import SETTINGS, Oracle
+from nvisel.tools.choices import SETTINGS, Oracle, all_targets
+from nvisel.tools.findings import Finding
 from nvisel.tools.witness.model import Output, Refusal, Witness
 from nvisel.tools.witness.running import Compiler
 from nvisel.tools.witness.subjects import RETURN, Subject
@@ -34,7 +35,7 @@ _OLDER = (90, 80, 70)
 """Lowering changes most at these processors, so some nodes exist only just before them."""
 
 
-@attrs.frozen
+@attrs.frozen(eq=False)
 class Found:
     subject: Subject
     witness: Witness
@@ -43,10 +44,10 @@ class Found:
     """What the subject itself made."""
     plan: Plan | None
 
-    @property
-    def culprit(self) -> str:
+    def finding(self, check: str, message: str, notes: Iterable[str], test: str, cause: str = "") -> Finding:
         """A stand-in has no place in the description, but its instruction has."""
-        return "" if self.subject.pattern or not self.opcodes else self.opcodes[-1]
+        opcode = "" if self.subject.pattern or not self.opcodes else self.opcodes[-1]
+        return self.subject.finding(check, message, notes, test, opcode, cause)
 
 
 def partition(targets: Iterable[_Target], question: Callable[[_Target], object]) -> list[list[_Target]]:
@@ -71,8 +72,7 @@ class Search:
     ) -> None:
         """A witness is for the newest preferred target that will do."""
         self._compiler, self._description = compiler, compiler.description
-        targets = [each for versions in all_subtargets(self._description).values() for each in versions]
-        self._targets = sorted(targets, key=is_preferred)
+        self._targets = sorted(all_targets(self._description), key=is_preferred)
         self._oracles = [Oracle(self._targets[-1], setting) for setting in SETTINGS]
         self._can_return = RETURN in self._description.roots
         self._homes: dict[tuple[object, ...], list[Subtarget]] = {}
@@ -167,6 +167,12 @@ class Search:
             if not found
         }
         return [found for found in witnessed.values() if found]
+
+    def unwitnessed(self) -> dict[Subject, Finding]:
+        return {
+            each: each.finding("unwitnessed", f"no witness for {each.name}: {reason}")
+            for each, reason in self.reasons.items()
+        }
 
     def improve(self, faulty: Iterable[Found], sound: Callable[[list[Found]], list[Found]]) -> list[Found]:
         """Witnesses for the same subjects that differ only in their constants, and that `sound` keeps."""

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from copy import copy
 
 import attrs
 
-from nvisel.diagnostics import Diagnostic, NviselError, Span
+from nvisel.diagnostics import NviselError, Span, note
 from nvisel.nvptx.release import release_of
 from nvisel.nvptx.stand_ins import BY_OPCODE, stand_ins
 from nvisel.target.description import Description
+from nvisel.target.inventory import pattern_records
 from nvisel.target.model import Pattern
-from nvisel.target.patterns import COMMUTED
-from nvisel.target.store.loading import builtin_target, load_description
 from nvisel.tools.calls import calls
-from nvisel.tools.findings import label
+from nvisel.tools.findings import Finding, label
 from nvisel.tools.witness.model import NAME, Output
 from nvisel.tools.witness.programs import PROGRAMS
 
@@ -25,6 +23,7 @@ RETURN = "NVPTXISD::RET_GLUE"
 
 @attrs.frozen(eq=False)
 class Subject:
+    description: Description
     root: str
     name: str
     winners: tuple[int | tuple[str, str], ...]
@@ -34,43 +33,40 @@ class Subject:
     program: str = ""
     """For a stand-in: the module that should reach it."""
 
-    @property
-    def trail(self) -> tuple[Diagnostic, ...]:
-        return self.pattern.trail if self.pattern else ()
+    def finding(
+        self,
+        check: str,
+        message: str,
+        notes: Iterable[str] = (),
+        test: str = "",
+        opcode: str = "",
+        cause: str = "",
+    ) -> Finding:
+        """`opcode` is the instruction to point at, where the subject is not to blame or has no place."""
+        if blamed := opcode and self.description.instruction(opcode):
+            return Finding(check, opcode, message, blamed.span, (*map(note, notes),), test, cause)
+        trail = self.pattern.trail if self.pattern else ()
+        return Finding(check, self.name, message, self.span, (*map(note, notes), *trail), test, cause)
 
     def opcodes_in(self, output: Output) -> tuple[str, ...] | None:
         """What it made in a compilation, or None if it had no part in it."""
         return next((output.winners[each] for each in self.winners if each in output.winners), None)
 
 
-def _outline(pattern: Pattern) -> tuple[object, ...]:
+def _outline(pattern: Pattern) -> list[str]:
     """What commuting leaves as it is."""
     nodes = [
         repr((each.opcode, each.inferred, each.value, each.memory, [check.code for check in each.predicates]))
         for each in pattern.positions
     ]
-    return pattern.name, *sorted(nodes)
+    return sorted(nodes)
 
 
 def _pattern_subjects(description: Description, root: str) -> Iterator[Subject]:
-    patterns = description.examine(root).patterns
-    commuted: dict[tuple[object, ...], list[int]] = {}
-    for pattern in patterns:
-        if pattern.rank[-1] >= COMMUTED:
-            commuted.setdefault(_outline(pattern), []).append(id(pattern))
-    for pattern in patterns:
-        if pattern.rank[-1] < COMMUTED:
-            twins = commuted.get(_outline(pattern), ()) if commuted else ()
-            yield Subject(root, label(pattern), (id(pattern), *twins), pattern.span, pattern)
-
-
-def compilable(description: Description) -> Description:
-    """A small file that defines no processor is lent the real ones, for which ptxas can assemble."""
-    if description.processors:
-        return description
-    built_in, completed = load_description(builtin_target()), copy(description)
-    completed.processors, completed.features = built_in.processors, description.features | built_in.features
-    return completed
+    for record in pattern_records(description, [root]).values():
+        for _, pattern in record.written:
+            twins = [id(each) for each in record.commuted if _outline(each) == _outline(pattern)]
+            yield Subject(description, root, label(pattern), (id(pattern), *twins), pattern.span, pattern)
 
 
 def stand_in_roots(description: Description) -> list[str]:
@@ -102,7 +98,9 @@ def _stand_in_subjects(description: Description, root: str) -> Iterator[Subject]
         if not all(map(description.intrinsic, re.findall(r"@(llvm\.[\w.]+)", program))):
             continue  # The description does not offer what this case would call.
         name = f"{stand_in.label} for {root}" + (f" ({variant})" if variant else "")
-        yield Subject(root, name, ((stand_in.label, root),), intrinsic and intrinsic.span, program=program)
+        yield Subject(
+            description, root, name, ((stand_in.label, root),), intrinsic and intrinsic.span, program=program
+        )
 
 
 def _is_chosen(subject: Subject, only: re.Pattern[str]) -> bool:
@@ -112,7 +110,7 @@ def _is_chosen(subject: Subject, only: re.Pattern[str]) -> bool:
 
 def gather(
     description: Description, roots: Iterable[str], only: re.Pattern[str] | None
-) -> tuple[list[Subject], list[NviselError]]:
+) -> tuple[list[Subject], list[Finding]]:
     """The subjects of some roots, and why any others could not be read."""
     with_stand_ins = set(stand_in_roots(description))
     subjects: list[Subject] = []
@@ -125,4 +123,5 @@ def gather(
         except NviselError as problem:
             own.append(problem)
         problems += own if not only or only.search(root) else ()
-    return [each for each in subjects if not only or _is_chosen(each, only)], problems
+    unreadable = [Finding.unreadable(each, "unwitnessed") for each in problems]
+    return [each for each in subjects if not only or _is_chosen(each, only)], unreadable

@@ -29,7 +29,7 @@ from nvisel.target.flagwords import flag_words
 from nvisel.target.intrinsics import Intrinsic, IntrinsicType
 from nvisel.target.model import INTRINSIC_OPCODES, Path, Pattern, Position
 from nvisel.tools.calls import ir_type, resolved_type, result_type
-from nvisel.tools.witness.choices import Oracle
+from nvisel.tools.choices import Oracle, flag_values
 from nvisel.tools.witness.model import NAME, Witness
 from nvisel.tools.witness.recipes import RECIPES
 
@@ -270,18 +270,12 @@ class _Writer:
         return tuple([chosen(type, vt) for type, vt in pairs if type.kind == "any"])
 
     def _legal(self, intrinsic: Intrinsic, argument: int) -> Callable[[int], bool]:
+        allowed = flag_values(intrinsic, argument, flag_words(self.description, intrinsic.name))
+        ranges = [range(low, high) for at, low, high in intrinsic.ranges if at == argument]
         width = bits(intrinsic.parameters[argument].vt)
-
-        def legal(value: int) -> bool:
-            try:
-                for word in flag_words(self.description, intrinsic.name):
-                    if word.argument == argument:
-                        word.check(unsigned(value, width), None)
-            except NviselError:
-                return False
-            return all(low <= value < high for at, low, high in intrinsic.ranges if at == argument)
-
-        return legal
+        return lambda value: (
+            unsigned(value, width) in allowed if allowed else all(value in one for one in ranges)
+        )
 
     def _call(self, position: Position) -> _Operand:
         intrinsic = self.description.intrinsic(str(self.child(position, 0).value))

@@ -1,4 +1,4 @@
-"""A pattern in; the settings, constants, flags and address spaces that its predicates accept out.
+"""What the tools try: targets, settings, an intrinsic's flags, and the values that a pattern accepts.
 
 Likely values are put to the real snippet interpreter, on nodes made for the purpose. A predicate that needs
 more of the DAG than that is given the benefit of the doubt: the matcher has the last word anyway.
@@ -9,10 +9,13 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cache, cached_property
+from itertools import product
 
 import attrs
 
+from nvisel.caching import owned_cache
 from nvisel.context import Context, ModuleContext
 from nvisel.cpp.snippet import Snippet
 from nvisel.dag import floats
@@ -24,10 +27,15 @@ from nvisel.nvptx.hooks import snippet_hooks
 from nvisel.nvptx.triple import data_layout
 from nvisel.options import Options
 from nvisel.select.memory_checks import memory_test
+from nvisel.select.targets import all_subtargets
 from nvisel.select.vocabulary import SelectorScope
 from nvisel.semantics import conditions, spaces
 from nvisel.semantics.valuetypes import bits, is_float, signed
+from nvisel.target.description import Description
+from nvisel.target.flagwords import FlagWord
+from nvisel.target.intrinsics import Intrinsic
 from nvisel.target.model import Position
+from nvisel.target.store.loading import builtin_target, load_description
 from nvisel.target.subtarget import Subtarget
 
 _FLUSHING = ' "denormal-fp-math-f32"="preserve-sign"'
@@ -60,6 +68,46 @@ SETTINGS = (
     *(Setting(attributes, options) for options in _FLAG_SETS for attributes in ("", _FLUSHING)),
     Setting(" minsize"),
 )
+
+
+_MOST_FLAG_VALUES = 1024
+
+
+@owned_cache
+def compilable(description: Description) -> Description:
+    """A small file that defines no processors or PTX versions is lent the built-in target's."""
+    if description.processors and any(each.field == "PTXVersion" for each in description.features.values()):
+        return description
+    built_in, completed = load_description(builtin_target()), copy(description)
+    completed.caches, completed.processors = {}, description.processors or built_in.processors
+    completed.features = built_in.features | description.features
+    return completed
+
+
+def all_targets(description: Description) -> list[Subtarget]:
+    """Each processor with each PTX version that it can use, the oldest first."""
+    return [each for versions in all_subtargets(compilable(description)).values() for each in versions]
+
+
+def flag_values(intrinsic: Intrinsic, argument: int, words: Iterable[FlagWord]) -> list[int]:
+    """Every value that an argument's flag word, range or type allows; none if they are not few."""
+    ranges = [range(low, high) for at, low, high in intrinsic.ranges if at == argument]
+    values: Sequence[int] = (
+        ranges[0] if ranges else range(2 if intrinsic.parameters[argument].vt == "i1" else 0)
+    )
+    for word in words:
+        counts = [len(field.values) or 1 << field.width for field in word.fields]
+        if word.argument == argument and math.prod(counts) <= _MOST_FLAG_VALUES:
+            parts = [
+                range(0, n << each.low, 1 << each.low) for n, each in zip(counts, word.fields, strict=True)
+            ]
+            values = [
+                each
+                for each in map(sum, product(*parts))
+                if set(word.without).isdisjoint(word.decode(each).values())
+                and all(each in one for one in ranges)
+            ]
+    return [] if values[_MOST_FLAG_VALUES:] else list(values)
 
 
 def _node(opcode: str, vt: str, payload: object = None, flags: str = "") -> Node:
@@ -102,6 +150,18 @@ class Oracle:
         except NviselError:
             return True
 
+    def takes(self, position: Position, vt: str, value: int) -> bool:
+        """Whether a position matches this constant."""
+        value = signed(value, bits(vt) or 64)
+        is_possible = position.value in (None, value) and position.opcode in (
+            "",
+            "Constant",
+            "TargetConstant",
+        )
+        return is_possible and (
+            not position.predicates or self._accepts(position, _node("Constant", vt, value))
+        )
+
     def integers(self, position: Position, vt: str, wished: Sequence[int]) -> list[int]:
         """The wished ones first, then common ones, then those around the numbers in its predicates."""
         code = " ".join(each.code for each in position.predicates)
@@ -110,7 +170,7 @@ class Oracle:
         ]
         likely = [*wished, *_INTEGERS, *(number + step for number in named for step in (0, -1, 1))]
         values = list(dict.fromkeys(signed(each, bits(vt)) for each in likely))
-        return [each for each in values if self._accepts(position, _node("Constant", vt, each))]
+        return [each for each in values if self.takes(position, vt, each)]
 
     def reals(self, position: Position, vt: str, wished: float) -> list[float]:
         code = " ".join(each.code for each in position.predicates)
@@ -144,3 +204,9 @@ class Oracle:
         elif position.opcode == "load":
             likely.append(Memory(vt, spaces.GLOBAL, 16, invariant=True))
         return [each for each in likely if self._accepts(position, _node(position.opcode, vt, each))]
+
+
+@owned_cache
+def plain_oracle(description: Description) -> Oracle:
+    """For the newest target, with no flag set."""
+    return Oracle(all_targets(description)[-1], Setting())
