@@ -53,6 +53,20 @@ class Context(ModuleContext):
         self.machine = MachineFunction(function)
         self.hooks: dict[str, Any] = {}
         """The C++ names that snippets may use and only the target knows."""
+        self.answers: dict[str, Any] = {}
+        """What the description's C++ has said of this function: `useF32FTZ`."""
+
+    def denormal_modes(self, vt: str) -> tuple[str, str]:
+        """What the function lets happen to a subnormal result and to a subnormal operand, as IR spells it."""
+        attributes, options = self.function.attributes, self.options
+        if environment := attributes.get("denormal_fpenv"):  # `ieee, float: preservesign|ieee`
+            general, _, of_floats = str(environment).partition("float:")
+            modes = (of_floats if vt == "f32" and of_floats else general).strip(", ").split("|")
+        else:
+            of_floats = attributes.get("denormal-fp-math-f32") or options.denormal_fp_math_f32
+            general = attributes.get("denormal-fp-math", options.denormal_fp_math)
+            modes = (of_floats if vt == "f32" and of_floats else general).split(",")
+        return modes[0].strip(), modes[-1].strip()
 
     def allows(self, relaxation: str) -> bool:
         """Whether a flag or the function lifts a floating-point rule: `unsafe`, `no-nans`, `no-infs`..."""

@@ -56,7 +56,7 @@ def _select_function(context: Context, observer: Observer | None) -> None:
     check_calls(context.function, context.description)
     prepare_function(context, partial((observer or _NOBODY).step, "pass"))
     context.hooks = snippet_hooks(context)
-    function = FunctionState(context, lowering_for(context.subtarget, context.options))
+    function = FunctionState(context, lowering_for(context.subtarget))
     for block in reverse_postorder(context.function):  # A value's block comes before those that use it.
         _select_block(function, block, observer)
 
@@ -119,4 +119,5 @@ def compile_module(
             if not keep_going:
                 raise
             done.failures[name] = problem
+    description.code.answers.save()
     return done

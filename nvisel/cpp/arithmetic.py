@@ -28,6 +28,10 @@ class Term:
         """The same number, as a value of a type in whose range it lies."""
         raise NotImplementedError
 
+    def real(self, format: FloatFormat) -> Overloaded:
+        """The float that has these bits."""
+        raise TypeError
+
 
 class Symbol(str):
     """An enumerator whose number is unknown. It can only be compared with others of its enumeration."""
@@ -48,6 +52,10 @@ class Overloaded:
         raise TypeError
 
     def truth(self) -> bool:
+        raise TypeError
+
+    def converted(self, ctype: Arithmetic) -> object:
+        """As a float or a double."""
         raise TypeError
 
 
@@ -94,6 +102,8 @@ class _Floating(Arithmetic):
         self._class = type(name, (float,), {"__slots__": (), "ctype": self}) if narrow else float
 
     def __call__(self, value: Any = 0) -> Any:
+        if isinstance(value, Overloaded):
+            return value.converted(self)
         if not isinstance(value, int | float):
             raise TypeError
         return self._class(self._narrow.decode(self._narrow.encode(value)) if self._narrow else value)
@@ -152,7 +162,7 @@ def parse_number(text: str) -> int | float:
     is_hexadecimal = text.startswith("0x")
     if "." in text or ("p" if is_hexadecimal else "e") in text:
         real = (float.fromhex if is_hexadecimal else float)(text.removesuffix("f"))
-        return FLOAT(real) if text.endswith("f") else real  # type: ignore[no-any-return]
+        return FLOAT(real) if text.endswith("f") else real
     digits = text.rstrip("ul")
     suffix = text[len(digits) :]
     value = int(digits, 8) if digits.isdigit() and digits[0] == "0" else int(digits, 0)

@@ -123,9 +123,8 @@ class _Compiler(ExpressionCompiler):
         is_test = (
             is_boolean(type_name) and not type_name.is_reference and initial and initial.kind == "choose"
         )
-        value = initial and (self.test if is_test else self.place if type_name.is_reference else self.value)(
-            initial
-        )
+        compile_initial = self.test if is_test else self.place if type_name.is_reference else self.value
+        value = compile_initial(initial) if initial else None
 
         def make(frame: Frame) -> Cell:
             if value is None:

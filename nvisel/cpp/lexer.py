@@ -33,7 +33,8 @@ class CppError(Exception):
 
 def without(text: str, ranges: list[tuple[int, int]]) -> str:
     """With spaces in place of some ranges, so that offsets stay."""
-    pieces, at = [], 0
+    pieces: list[str] = []
+    at = 0
     for start, end in ranges:
         pieces += text[at:start], " " * (end - start)
         at = end

@@ -19,6 +19,8 @@ from nvisel.cpp.arithmetic import (
     UNSIGNED,
     Overloaded,
     Symbol,
+    Term,
+    binary,
     divide,
     integer,
     remainder,
@@ -219,8 +221,8 @@ class APFloat(Overloaded):
         self.bits = bits
 
     @property
-    def value(self) -> float:
-        return self.format.decode(operator.index(self.bits))
+    def value(self) -> Any:
+        return self.bits.real(self.format) if isinstance(self.bits, Term) else self.format.decode(self.bits)
 
     @property
     def magnitude(self) -> int:
@@ -230,7 +232,11 @@ class APFloat(Overloaded):
     def operate(self, symbol: str, left: Any, right: Any) -> object:
         if left.format is not right.format:
             raise TypeError
-        return COMPARISONS[symbol](left.value, right.value)
+        return (
+            binary(symbol, left.value, right.value)
+            if symbol in COMPARISONS
+            else super().operate(symbol, left, right)
+        )
 
     def prefixed(self, symbol: str) -> object:
         return APFloat(self.format.name, {"-": self.bits ^ self.format.sign}[symbol])

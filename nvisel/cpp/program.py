@@ -126,9 +126,9 @@ class Program:
             self._declared[layer, name] = found
         return self._declared[layer, name]
 
-    def definition(self, name: str, layers: int = 1) -> Definition | None:
-        """The first body of the function with exactly this qualified name, in the first layers."""
-        found = (each for layer in range(layers) for each in self._in_layer(layer, name))
+    def definition(self, name: str) -> Definition | None:
+        """The first body of the function with exactly this qualified name."""
+        found = (each for layer in range(len(self.layers)) for each in self._in_layer(layer, name))
         return next((each for each in found if each.kind == "function"), None)
 
     def find(self, name: str, home: str, unit: Unit | None) -> list[Definition]:
@@ -309,7 +309,7 @@ class _Within(Scope):
 
     def __init__(self, this: Instance, definition: Definition | None) -> None:
         self.this = this
-        self.unit = definition and definition.unit
+        self.unit = definition.unit if definition else None
         self.home = definition.home if definition else this.class_name
         self.step_limit = this.step_limit
         self.found: dict[str, object] = {}
@@ -385,7 +385,7 @@ class Instance(Library):
         function = self.lookup(name)
         declared = self.program.find(name, self.class_name, None)
         if not callable(function):
-            raise not_modelled(f"a description whose C++ has no {self.class_name}::{name}()")
+            raise not_modelled(f"a description whose C++ has no {name}()")
         try:
             return function(*arguments)
         except MEANINGLESS:
@@ -397,7 +397,8 @@ class Instance(Library):
         """The function that takes exactly these types, in any namespace that a file declares it in."""
         homes = {
             key.rpartition("::")[0]
-            for u in self.program.layers[0]
+            for layer in self.program.layers
+            for u in layer
             for key in u.declarations
             if key.endswith(name)
         }

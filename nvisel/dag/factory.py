@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 
 from nvisel.context import Context
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import NO_FLAGS, Memory, Node, Value
 from nvisel.dag.trace import StageObserver
+from nvisel.diagnostics import Span
 from nvisel.ir.layout import common_align
 from nvisel.semantics import valuetypes as vts
 from nvisel.semantics.formats import FORMATS
@@ -20,13 +21,11 @@ Rule = Callable[["DAG", Node], Replacement]
 Fold = Callable[["DAG", str, str, Sequence[Value]], Value | None]
 """From an opcode, a type and operands to a simpler value, or None."""
 
-EVERY_TYPE = "*"
 SHIFT_AMOUNT = "i32"
 WIDEST_TOKEN_FACTOR = 64
 """Replacing one operand costs as much as the node has operands, so more chains than this join in a tree."""
 EXTENDS = {"any": "any_extend", "sign": "sign_extend", "zero": "zero_extend"}
 
-_TYPED_BY_OPERAND = frozenset({"setcc", "extract_vector_elt"})
 _CONSTANTS = ("Constant", "ConstantFP")
 
 
@@ -40,8 +39,8 @@ class Lowering:
     """What the target-independent stages ask of the target: LLVM's TargetLowering."""
 
     legal_types: frozenset[str]
-    actions: Mapping[str, Mapping[str, Rule]]
-    """By opcode and type, the rule for an operation that the target lacks or lowers in its own way."""
+    acted_on: Container[str]
+    """The opcodes that may have a rule."""
     combines: Mapping[str, Sequence[Rule]]
     """Every combine, by opcode: the target's follow the generic ones."""
 
@@ -49,21 +48,25 @@ class Lowering:
         return vt in self.legal_types or not vts.bits(vt)
 
     def is_legal(self, opcode: str, vt: str) -> bool:
-        return vt in self.legal_types and vt not in self.actions.get(opcode, ())
+        raise NotImplementedError
+
+    def is_legal_access(self, kind: str, vt: str, stored: str) -> bool:
+        """`kind` is a load's extension, or `truncate` for a store."""
+        raise NotImplementedError
 
     def action(self, node: Node) -> Rule | None:
-        by_type = self.actions.get(node.opcode)
-        if by_type is None:
-            return None
-        vt = node.operands[0].type if node.opcode in _TYPED_BY_OPERAND else node.type
-        return by_type.get(vt) or by_type.get(EVERY_TYPE)
+        """The rule for an operation that the target lacks, or lowers in its own way."""
+        raise NotImplementedError
+
+    def reason(self, node: Node) -> tuple[str, Span | None]:
+        """The name of the node's action, and the line that set it if one did."""
+        raise NotImplementedError
+
+    def promoted_type(self, node: Node) -> str:
+        raise NotImplementedError
 
     def legalize_types(self, dag: DAG, node: Node) -> Replacement:
         """The target's own way, if it has one, with a node that has an illegal result or operand."""
-        raise NotImplementedError
-
-    def has_carry_flag(self, vt: str) -> bool:
-        """Whether addc, adde, subc and sube are legal at this type."""
         raise NotImplementedError
 
     def is_constant_memory(self, address_space: int) -> bool:
@@ -99,6 +102,9 @@ class DAG(SelectionDAG):
 
     def can_create(self, opcode: str, vt: str) -> bool:
         return not self.has_legal_operations or self.lowering.is_legal(opcode, vt)
+
+    def can_create_access(self, kind: str, vt: str, stored: str) -> bool:
+        return not self.has_legal_operations or self.lowering.is_legal_access(kind, vt, stored)
 
     def can_create_type(self, vt: str) -> bool:
         return not self.has_legal_types or self.lowering.is_legal_type(vt)

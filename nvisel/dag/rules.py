@@ -30,5 +30,7 @@ def outcome(
         name = rule.__name__.strip("_").replace("_", "-")
         new = dict.fromkeys(value.node for value in values if value.type != CHAIN) or [values[0].node]
         after = " and ".join(operand_text(each) if is_inline(each) else node_text(each) for each in new)
-        observer.step(kind, name, f"{node_text(node)} becomes {after}", node.span)
+        action, place = dag.lowering.reason(node) if rule is dag.lowering.action(node) else ("", None)
+        because = f" ({action}, by {place.short_place})" if place and action != "Legal" else ""
+        observer.step(kind, name, f"{node_text(node)} becomes {after}{because}", node.span)
     return values

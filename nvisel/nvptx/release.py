@@ -41,7 +41,7 @@ class Release:
 
     def _has_code(self, identifier: str) -> bool:
         """Whether its C++ has this name outside a comment."""
-        for source in self._description.cpp_sources:
+        for source in self._description.code.sources:
             text, at = source.text, -1
             while (at := text.find(identifier, at + 1)) >= 0:
                 is_in_block = text.rfind("/*", 0, at) > text.rfind("*/", 0, at)
@@ -72,10 +72,6 @@ class Release:
     @cached_property
     def flushes_atomic_sums(self) -> bool:
         return self._has_code("shouldExpandAtomicRMWInIR")
-
-    @cached_property
-    def ignores_input_denormal_mode(self) -> bool:
-        return self._has_code("getDenormalMode")
 
     @cached_property
     def prints_true_as_ones(self) -> bool:

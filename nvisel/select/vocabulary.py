@@ -15,16 +15,19 @@ from nvisel.caching import owned_cache
 from nvisel.context import Context
 from nvisel.cpp.arithmetic import DOUBLE, INT64, UINT64, UNSIGNED, Symbol, integer
 from nvisel.cpp.compiler import compile_snippet
+from nvisel.cpp.expressions import Routine
 from nvisel.cpp.library import NAMES, Library
 from nvisel.cpp.numbers import Alignment, APFloat, APInt, ValueType
+from nvisel.cpp.program import Instance
 from nvisel.cpp.snippet import Snippet
-from nvisel.cpp.storage import UNKNOWN, Methods, Scope
+from nvisel.cpp.storage import UNKNOWN, Constant, Methods, Scope
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Memory, Node, Value
-from nvisel.diagnostics import not_modelled
+from nvisel.diagnostics import error, not_modelled, note
 from nvisel.semantics.formats import FORMATS
 from nvisel.semantics.valuetypes import bits, is_integer, scalar_bits, unsigned
 from nvisel.target.model import INTRINSIC_OPCODES
+from nvisel.target.subtarget import Subtarget
 
 CONSTANTS = ("Constant", "TargetConstant")
 FP_CONSTANTS = ("ConstantFP", "TargetConstantFP")
@@ -51,6 +54,19 @@ IR_FLAGS = {
     "hasAllowContract": "contract",
     "hasApproximateFuncs": "afn",
     "hasAllowReassociation": "reassoc",
+}
+_RELAXATIONS = {
+    "UnsafeFPMath": "unsafe",
+    "NoNaNsFPMath": "no-nans",
+    "NoInfsFPMath": "no-infs",
+    "NoSignedZerosFPMath": "no-signed-zeros",
+}
+_DENORMAL_MODES = {
+    "": "IEEE",
+    "ieee": "IEEE",
+    "preservesign": "PreserveSign",
+    "positivezero": "PositiveZero",
+    "dynamic": "Dynamic",
 }
 _CLASSES: dict[str, Callable[[Value], bool]] = {
     "SDNode": lambda n: True,
@@ -147,6 +163,11 @@ def _has_flag(flag: str) -> Callable[[frozenset[str]], bool]:
 
 
 def _cast(name: str, node: Value) -> Value:
+    if name.startswith("Mem") and node.opcode in INTRINSIC_OPCODES and not _CLASSES[name](node):
+        why = note(
+            "getTgtMemIntrinsic has no case for it, so its node has no memory operand; llc would crash"
+        )
+        raise error(f"a fragment casts this intrinsic to {name}, which it is not", node.node.span, [why])
     if not _CLASSES[name](node):
         raise TypeError
     return node
@@ -196,6 +217,8 @@ _NODE_METHODS: Methods = {
     "getSrcAddressSpace": lambda n: UNSIGNED(_payload(n, "addrspacecast")[0]),
     "getDestAddressSpace": lambda n: UNSIGNED(_payload(n, "addrspacecast")[1]),
     "getAddressSpace": lambda n: UNSIGNED(_memory(n).address_space),
+    "getAddrSpace": lambda n: UNSIGNED(_memory(n).address_space),
+    "getMemOperand": lambda n: _cast("MemSDNode", n),
     "getMemoryVT": lambda n: ValueType(_memory(n).type),
     "getAlign": lambda n: Alignment(_memory(n).align),
     "isVolatile": lambda n: _memory(n).volatile,
@@ -274,18 +297,49 @@ _DAG_METHODS: Methods = {
 
 
 def _target_machine(context: Context) -> Scope:
-    relaxations = {
-        "UnsafeFPMath": "unsafe",
-        "NoNaNsFPMath": "no-nans",
-        "NoInfsFPMath": "no-infs",
-        "NoSignedZerosFPMath": "no-signed-zeros",
-    }
+    fusion = {"fast": "Fast", "on": "Standard", "off": "Strict"}[context.options.fp_contract]
+    options = {field: context.allows(name) for field, name in _RELAXATIONS.items()}
     return Scope(
         {
-            "Options": Scope({field: context.allows(name) for field, name in relaxations.items()}),
+            "Options": Scope({**options, "AllowFPOpFusion": Symbol(f"FPOpFusion::{fusion}")}),
             "getOptLevel": lambda: context.options.opt_level,
             "is64Bit": lambda: context.pointer_type == "i64",
             "getPointerSizeInBits": lambda space: UNSIGNED(context.layout.pointer_bits(integer(space))),
+        }
+    )
+
+
+def _denormal_mode(context: Context, semantics: str) -> Scope:
+    modes = context.denormal_modes("f32" if semantics == "APFloat::IEEEsingle" else "f64")
+    output, given = (Symbol(f"DenormalMode::{_DENORMAL_MODES[each.replace('-', '')]}") for each in modes)
+    return Scope({"Output": output, "Input": given})
+
+
+def _machine_function(context: Context) -> Scope:
+    def attribute(name: str) -> object:
+        """llc's flags for floating point become attributes of each function that has none."""
+        relaxation = name.removesuffix("-fp-math")
+        if relaxation in _RELAXATIONS.values():
+            return "true" if context.allows(relaxation) else context.function.attributes.get(name)
+        if isinstance(name, Symbol):
+            raise TypeError
+        return context.function.attributes.get(name)
+
+    function = {
+        "hasFnAttribute": lambda name: attribute(name) is not None,
+        "getFnAttribute": lambda name: Scope(
+            {
+                "getValueAsBool": lambda: attribute(name) == "true",
+                "getValueAsString": lambda: attribute(name) or "",
+            }
+        ),
+    }
+    return Scope(
+        {
+            "getDenormalMode": partial(_denormal_mode, context),
+            "getTarget": lambda: _target_machine(context),
+            "getFunction": lambda: Scope(function),
+            "getSubtarget": lambda *kind: context.subtarget.lend(),
         }
     )
 
@@ -294,6 +348,7 @@ _OF_SELECTOR: dict[str, Callable[[SelectorScope], object]] = {
     "Subtarget": lambda scope: scope.context.subtarget.lend(),
     "CurDAG": lambda scope: scope.dag,
     "TM": lambda scope: _target_machine(scope.context),
+    "MF": lambda scope: _machine_function(scope.context),
     "OptLevel": lambda scope: scope.context.options.opt_level,
     "getI32Imm": lambda scope: lambda value, place: scope.dag.target_constant(integer(value)),
 }
@@ -302,6 +357,44 @@ _OF_SELECTOR: dict[str, Callable[[SelectorScope], object]] = {
 @owned_cache
 def _sees_only_flags_and_use(predicate: Snippet) -> bool:
     return not re.search(r"\b(N|Op)\b(?!->(getFlags|hasOneUse)\b)", predicate.code)
+
+
+class _Current(Constant):
+    """A member of the selector, whose value depends on the block that is being selected."""
+
+    __slots__ = ("name", "selector")
+
+    def __init__(self, selector: _Selector, name: str) -> None:
+        self.selector, self.name, self.ctype = selector, name, None
+
+    @property
+    def value(self) -> object:  # type: ignore[override]
+        return self.selector.scope.lookup(self.name)
+
+
+class _Selector(Instance):
+    """The description's own NVPTXDAGToDAGISel, or its NVPTXTargetLowering. One serves a whole module."""
+
+    scope: SelectorScope
+
+    def __init__(self, subtarget: Subtarget, class_name: str, owner: _Selector | None = None) -> None:
+        super().__init__(subtarget.program, class_name, {"STI": subtarget}, subtarget.flags)
+        self.owner = owner or self
+
+    def member(self, name: str) -> object:
+        is_given = name in _OF_SELECTOR or name in _FUNCTIONS or name in self.owner.scope.context.hooks
+        return _Current(self.owner, name) if is_given else super().member(name)
+
+    def methods(self, receiver: object) -> Methods:
+        return self.owner.scope.methods(receiver)
+
+
+@owned_cache
+def _selector_of(subtarget: Subtarget) -> _Selector:
+    selector = _Selector(subtarget, "NVPTXDAGToDAGISel")
+    lowering = _Selector(subtarget, "NVPTXTargetLowering", selector)
+    subtarget.provide("getTargetLowering", lambda: lowering)
+    return selector
 
 
 class SelectorScope(Library):
@@ -326,9 +419,25 @@ class SelectorScope(Library):
             if callable(found):
                 found = partial(found, self.dag)
             elif found is UNKNOWN:
-                found = _OF_SELECTOR[name](self) if name in _OF_SELECTOR else super().lookup(name)
+                found = _OF_SELECTOR[name](self) if name in _OF_SELECTOR else _FUNCTIONS.get(name, UNKNOWN)
+            if found is UNKNOWN:
+                found = self._selector().lookup(name)
+                found = partial(self.ask, name) if isinstance(found, Routine) else found
             self._found[name] = found
         return found
+
+    def _selector(self) -> _Selector:
+        selector = _selector_of(self.context.subtarget)
+        selector.scope = self
+        return selector
+
+    def ask(self, name: str, *arguments: object) -> Any:
+        """Call a function of the description's C++. Without arguments, its answer holds for the function."""
+        if arguments:
+            return self._selector().call(name, *arguments)
+        if name not in self.context.answers:
+            self.context.answers[name] = self._selector().call(name)
+        return self.context.answers[name]
 
     def methods(self, receiver: object) -> Methods:
         if receiver is self.dag:

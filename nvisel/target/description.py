@@ -37,7 +37,6 @@ class Processor(NamedTuple):
 class Description:
     def __init__(self, tables: Tables, sources: tuple[Source, ...], code: TargetCode) -> None:
         self.code = code
-        self.cpp_sources = code.sources[:-1]
         self.subtarget_sources = code.subtarget_sources
         """NVPTXSubtarget.h and NVPTXSubtarget.cpp, if they are there."""
         self.inputs = tuple(dict.fromkeys(each.name for each in (*sources, *code.sources[:-1])))

@@ -56,6 +56,8 @@ class TooOldError(NviselError):
 
 
 class Subtarget(Instance):
+    sm: int
+
     def __init__(
         self, description: Description, options: Options, warn: Callable[[Diagnostic], None]
     ) -> None:
@@ -65,6 +67,7 @@ class Subtarget(Instance):
         self._members: dict[str, Any] = {
             "TargetName": options.mcpu,
             "hasFeature": self._has_feature,
+            "getRegisterInfo": lambda: None,
             "NVPTX::getArchName": lambda architecture: architecture,
             "NVPTX::getSmVersion": lambda architecture: UNSIGNED(10 * self.sm),
         }
@@ -184,6 +187,19 @@ class Subtarget(Instance):
                 fields[field] = text == "true"
         return fields
 
+    @property
+    def identity(self) -> str:
+        """All that its C++ can learn about it."""
+        fields = [(name, value) for name, value in self._members.items() if isinstance(value, int | str)]
+        features = [self.description.features[name].record for name in sorted(self._enabled)]
+        return ascii(
+            (
+                fields,
+                features,
+                [each for each in self.options._asdict().items() if each[0].startswith("nvptx_")],
+            )
+        )
+
     def _flag(self, flag: str) -> object:
         """What the command line gave for one of llc's options, if anything."""
         field = flag.replace("-", "_")
@@ -211,6 +227,10 @@ class Subtarget(Instance):
             given = [Symbol(each) if type(each) is str and "::" in each else each for each in arguments]
             self._answers[key] = self.call(method, *given)
         return self._answers[key]
+
+    def provide(self, name: str, member: object) -> None:
+        """A member that only a later stage can give."""
+        self._members[name] = member
 
     def lend(self) -> Subtarget:
         self.was_lent = True

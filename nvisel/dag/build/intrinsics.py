@@ -114,9 +114,13 @@ def _intrinsic_node(builder: Builder, call: ir.Instruction, intrinsic: Intrinsic
     if not intrinsic.has_chain:
         return list(dag.node(intrinsic.opcode, types, operands, None, call.flags).results) if types else []
     chain = dag.root if intrinsic.only_reads else builder.memory_root()
-    # The first pointer says which memory it touches; a fragment may ask for its address space.
-    spaces = (Memory("", each.type.address_space, 1) for each in call.operands if each.type.kind == "pointer")
-    node = dag.node(intrinsic.opcode, (*types, CHAIN), [chain, *operands], next(spaces, None), call.flags)
+    opcode, memory = intrinsic.opcode, None
+    context = builder.context
+    if info := context.description.code.memory_info(
+        context.subtarget, call, intrinsic.record.removeprefix("int_")
+    ):
+        opcode, memory = info[0] or opcode, Memory(info[1], info[2], 1)
+    node = dag.node(opcode, (*types, CHAIN), [chain, *operands], memory, call.flags)
     *results, chain = node.results
     if intrinsic.only_reads:
         builder.pending_loads.append(chain)

@@ -96,8 +96,10 @@ def extend_in_load(dag: DAG, node: Node) -> Replacement:
         return None
     if wanted != "any" and memory.extension not in ("", "any", wanted):
         return None
-    order = dag.order
-    new = reload(dag, load, node.type, memory.type, 0, memory.extension if wanted == "any" else wanted)
+    order, extension = dag.order, memory.extension if wanted == "any" else wanted
+    if not dag.can_create_access(extension or "any", node.type, memory.type):
+        return None
+    new = reload(dag, load, node.type, memory.type, 0, extension)
     if memory.extension or wanted == "any":
         new.node.order = order
     return new
@@ -115,8 +117,9 @@ def choose_load_extension(dag: DAG, node: Node) -> Replacement:
             return None
     elif bits(other.name) != width or not is_plain(load.memory):
         return None
-    new = reload(dag, load, load.type, load.memory.type, 0, "zero" if node.opcode == "and" else "sign")
-    dag.replace(load, new)
+    extension = "zero" if node.opcode == "and" else "sign"
+    if dag.lowering.is_legal_access(extension, load.type, load.memory.type):
+        dag.replace(load, reload(dag, load, load.type, load.memory.type, 0, extension))
     return None
 
 
@@ -151,6 +154,8 @@ def load_only_what_is_used(dag: DAG, node: Node) -> Replacement:
     if stray_bits or width not in (8, 16, 32, 64) or not 0 <= 8 * offset <= bits(memory.type) - width:
         return None
     if (offset or dag.has_legal_operations) and not is_plain(part_of(memory, integer(width), offset)):
+        return None
+    if not dag.can_create_access(extension, node.type, integer(width)):
         return None
     field = reload(dag, load, node.type, integer(width), offset, extension)
     return dag.shift("shl", field, start) if node.opcode == "and" else field
@@ -206,7 +211,8 @@ def truncate_in_store(dag: DAG, node: Node) -> Replacement:
         return None
     source, width = value.operands[0] if value.operands else value, bits(memory.type)
     if value.opcode == "truncate" and value.has_one_use and width in (8, 16, 32):
-        value = source if dag.lowering.is_legal_type(source.type) else value
+        can_truncate = dag.lowering.is_legal_access("truncate", source.type, memory.type)
+        value = source if can_truncate and dag.lowering.is_legal_type(source.type) else value
     elif value.opcode in INTEGER_EXTENDS and source.type == memory.type != "i1":
         value = source
     elif value.opcode == "Constant":

@@ -21,8 +21,6 @@ def expand_abs(dag: DAG, node: Node) -> Replacement:
 
 def expand_sign_extend_inreg(dag: DAG, node: Node) -> Replacement:
     value, width = node.operands[0], bits(node.operands[1].name)
-    if width in (8, 16, 32):
-        return None
     if width == 1:
         return dag.negate(dag.binary("and", value, 1))
     spare = bits(node.type) - width

@@ -27,11 +27,11 @@ def unroll_vectors(dag: DAG) -> bool:
 
 
 def legalize_operations(dag: DAG) -> None:
-    action, actions = dag.lowering.action, dag.lowering.actions
+    action, acted_on = dag.lowering.action, dag.lowering.acted_on
     changed = True
     while changed:
         changed = False
-        pending = deque([node for node in reversed(dag.nodes) if node.opcode in actions])
+        pending = deque([node for node in reversed(dag.nodes) if node.opcode in acted_on])
         dag.on_create = pending.append
         while pending:
             node = pending.popleft()

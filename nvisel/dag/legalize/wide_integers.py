@@ -42,7 +42,7 @@ def halve_bitwise(dag: DAG, node: Node) -> Replacement:
 def halve_add(dag: DAG, node: Node) -> Replacement:
     (a_low, a_high), (b_low, b_high) = (each.operands for each in node.operands)
     vt, opcode = a_low.type, node.opcode
-    if dag.lowering.has_carry_flag(vt):
+    if dag.lowering.is_legal("addc", vt):
         first = dag.node(f"{opcode}c", (vt, GLUE), (a_low, b_low))
         return _pair(dag, first, dag.node(f"{opcode}e", (vt, GLUE), (a_high, b_high, first.results[1])))
     low = dag.binary(opcode, a_low, b_low)

@@ -47,7 +47,7 @@ def promote(dag: DAG, node: Node) -> Replacement:
         singles = [dag.resize_float(each, "f32") for each in node.operands]
         return dag.resize_float(_rounded_to_odd(dag, "fma.{}.f", *singles), vt)
     if vt != "bf16" or not _would_flush(dag):
-        return floating.promote(dag, node, "f32")
+        return floating.promote(dag, node, dag.lowering.promoted_type(node))
     if opcode not in _APPROXIMATIONS:
         return floating.promote(dag, node, "f64")
     if (
@@ -87,6 +87,8 @@ def from_bfloat(dag: DAG, node: Node) -> Replacement:
 def to_bfloat(dag: DAG, node: Node) -> Replacement:
     """Before sm_90, a conversion to bfloat goes by way of f32."""
     (value,), subtarget = node.operands, dag.context.subtarget
+    if node.type != "bf16":
+        return None
     if node.opcode != "fp_round":
         if bits(value.type) < 32 or not _is_exact(dag):
             return dag.resize_float(dag.op(node.opcode, "f32", value), "bf16")

@@ -165,11 +165,15 @@ def branch_table(dag: DAG, node: Node) -> Replacement:
 
 
 def absolute_value(dag: DAG, node: Node) -> Replacement:
-    """Where the description's abs leaves the lowest integer undefined, it serves only calls that do too."""
-    (value,) = node.operands
-    if "zero_undef" in node.flags:
-        return dag.op("abs_min_poison", node.type, value)
-    return dag.binary("smax", value, dag.negate(value))
+    """An abs that leaves the lowest integer undefined, where there is one, serves only calls that do too."""
+    (value,), vt = node.operands, node.type
+    if "zero_undef" in node.flags and "abs_min_poison" in dag.context.description.roots:
+        return dag.op("abs_min_poison", vt, value)
+    for opcode in ("smax", "umin"):
+        if dag.lowering.is_legal(opcode, vt):
+            return dag.binary(opcode, value, dag.negate(value))
+    sign = dag.shift("sra", value, bits(vt) - 1)
+    return dag.binary("sub", dag.binary("xor", value, sign), sign)
 
 
 def plain_intrinsic(dag: DAG, node: Node) -> Replacement:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from nvisel import ir
 from nvisel.caching import owned_cache
 from nvisel.context import Context
-from nvisel.diagnostics import error, not_modelled, note
+from nvisel.diagnostics import NotModelledError, error, not_modelled, note
 from nvisel.machine.mir import instruction_text
 from nvisel.machinecode import (
     FloatImmediate,
@@ -18,8 +18,10 @@ from nvisel.machinecode import (
 )
 from nvisel.nvptx import abi
 from nvisel.nvptx.printing.asmstring import Slot, parse_asm_string
-from nvisel.nvptx.printing.modifiers import MODIFIER_PRINTERS, silence
 from nvisel.nvptx.release import release_of
+from nvisel.select.stand_in import NO_REGISTER
+from nvisel.target.code.files import TargetCode
+from nvisel.target.description import Description
 from nvisel.target.model import Instruction
 
 _REGISTER_KINDS = {
@@ -47,45 +49,40 @@ def _plain(spell: _Spell, operands: list[Any], at: int) -> str:
     return spell(operands[at])
 
 
-def _address(spell: _Spell, operands: list[Any], at: int) -> str:
-    base, offset = spell(operands[at]), operands[at + 1]
-    return base if offset == 0 else f"{base}+{spell(offset)}"
+def _shape(operand: object) -> int | str:
+    """As much of an operand as a printer may ask about."""
+    if isinstance(operand, int):
+        return int(operand)
+    if type(operand) is SpecialRegister:
+        return "no register" if operand.name == NO_REGISTER else "register"
+    return "register" if type(operand) is Register else "expression"
 
 
-def _summands(spell: _Spell, operands: list[Any], at: int) -> str:
-    return f"{spell(operands[at])}, {spell(operands[at + 1])}"
+def _slot_printer(code: TargetCode, slot: Slot, instruction: Instruction) -> _SlotPrinter:
+    method, width = slot.operand.printer or "printOperand", slot.operand.width
+    if (method, slot.modifier) == ("printOperand", ""):
+        return _plain
+    known: dict[tuple[int | str, ...], list[str | int]] = {}
 
-
-_OPERAND_PRINTERS: dict[tuple[str, str], _SlotPrinter] = {
-    ("printOperand", ""): _plain,
-    ("printProtoIdent", ""): _plain,
-    ("printRegisterOrSinkSymbol", ""): _plain,
-    ("printMemOperand", ""): _address,
-    ("printMemOperand", "add"): _summands,
-}
-
-
-def _slot_printer(slot: Slot, instruction: Instruction) -> _SlotPrinter:
-    method, name = slot.operand.printer or "printOperand", slot.operand.name
-    key = method, slot.modifier
-    if key in _OPERAND_PRINTERS:
-        if method == "printMemOperand" and slot.operand.width != 2:
-            raise error(f"'${name}' of {instruction.name} is not a base and an offset", instruction.span)
-        return _OPERAND_PRINTERS[key]
-    printer = MODIFIER_PRINTERS.get(key) or silence(slot.operand.kind)
-    if printer is None:
-        modifier = f" with the modifier '{slot.modifier}'" if slot.modifier else ""
-        what = f"the operand printer '{method}'{modifier}, which prints '${name}' of {instruction.name}"
-        raise not_modelled(what, instruction.span)
-
-    def print_modifier(spell: _Spell, operands: list[Any], at: int) -> str:
+    def interpret(spell: _Spell, operands: list[Any], at: int) -> tuple[list[str | int], bool]:
+        shapes = list(map(_shape, operands))
         try:
-            return printer(operands[at])
-        except (KeyError, TypeError):
-            what = f"{spell(operands[at])} as '${name}' of {instruction.name}, which '{method}' prints"
-            raise not_modelled(what, instruction.span) from None
+            return code.printed(method, slot.modifier, instruction.name, shapes, range(at, at + width))
+        except NotModelledError as problem:
+            what = f"{spell(operands[at])} as '${slot.operand.name}' of {instruction.name}"
+            why = problem.diagnostic._replace(severity="note")
+            raise not_modelled(f"{what}, which '{method}' prints", instruction.span, [why]) from None
 
-    return print_modifier
+    def print_slot(spell: _Spell, operands: list[Any], at: int) -> str:
+        own = tuple([_shape(each) for each in operands[at : at + width]])
+        pieces = known.get(own)
+        if pieces is None:
+            pieces, is_particular = interpret(spell, operands, at)
+            if not is_particular:
+                known[own] = pieces
+        return "".join([each if isinstance(each, str) else spell(operands[each]) for each in pieces])
+
+    return print_slot
 
 
 class _Template(NamedTuple):
@@ -97,13 +94,13 @@ class _Template(NamedTuple):
 
 
 @owned_cache
-def _template(instruction: Instruction) -> _Template:
+def _template(description: Description, instruction: Instruction) -> _Template:
     parts = parse_asm_string(instruction)
     slots = tuple(part for part in parts if isinstance(part, Slot))
     return _Template(
         "".join(part.replace("%", "%%") if isinstance(part, str) else "%s" for part in parts),
         slots,
-        tuple((_slot_printer(slot, instruction), slot.position) for slot in slots),
+        tuple((_slot_printer(description.code, slot, instruction), slot.position) for slot in slots),
         sum(operand.width for operand in (*instruction.outs, *instruction.ins)),
     )
 
@@ -122,6 +119,7 @@ class InstructionPrinter:
     """Prints the instructions of one function. Make it once the function has all its registers."""
 
     def __init__(self, context: Context) -> None:
+        self._description = context.description
         self._function_number = context.function_number
         self._templates: dict[str, _Template] = {}
         self._inline_asm_numbers: dict[MachineInstruction, int] = {}
@@ -172,7 +170,9 @@ class InstructionPrinter:
             return self._pseudo_text(instruction)
         template = self._templates.get(instruction.opcode)
         if template is None:
-            template = self._templates[instruction.opcode] = _template(instruction.instruction)
+            template = self._templates[instruction.opcode] = _template(
+                self._description, instruction.instruction
+            )
         operands, spell = instruction.outputs + instruction.inputs, self.operand
         if len(operands) < template.operand_count:
             message = f"{instruction.opcode} takes {template.operand_count} operands, but has {len(operands)}"
@@ -183,7 +183,10 @@ class InstructionPrinter:
         """Each `$operand` of the asm string, in order, with the text that fills it."""
         if instruction.instruction is None:
             return []
-        template, operands = _template(instruction.instruction), instruction.outputs + instruction.inputs
+        template, operands = (
+            _template(self._description, instruction.instruction),
+            instruction.outputs + instruction.inputs,
+        )
         texts = [printer(self.operand, operands, at) for printer, at in template.printers]
         return list(zip(template.slots, texts, strict=True))
 

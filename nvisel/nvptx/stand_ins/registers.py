@@ -83,7 +83,10 @@ def move(name: str) -> Callable[[Selection, Node], Sequence[Value]]:
 
 def compare_pair(selection: Selection, node: Node) -> Sequence[Value]:
     dag, (left, right, condition) = selection.dag, node.operands
-    name, operands = f"SETP_{scalar(left.type)}x2rr", [left, right, compare_mode(dag, condition)]
+    name, operands = (
+        f"SETP_{scalar(left.type)}x2rr",
+        [left, right, compare_mode(dag, selection.context, condition)],
+    )
     if release_of(selection.context.description).takes(name, "ftz"):
         operands.append(dag.target_constant(flushes_denormals(selection.context), "i1"))
     return selection.emit(name, node.types, operands).results

@@ -17,26 +17,25 @@ class Answers:
 
     def __init__(self, *key: str) -> None:
         self._key = ("code", cache.code_digest(*_CODE), *key)
-        self._known: dict[object, Any] = cache.load(self._key) or {}
+        self.known: dict[object, Any] = cache.load(self._key) or {}
         self._is_saved = True
 
-    def get(self, question: object, find: Callable[[], _Answer]) -> _Answer:
-        if question not in self._known:
-            self._known[question] = find()
-            self._is_saved = False
-        answer: _Answer = self._known[question]
-        return answer
+    def add(self, question: object, answer: object) -> None:
+        self.known[question] = answer
+        self._is_saved = False
 
     def save(self) -> None:
         """Write what is new. Of two processes that do so at once, one loses only its additions."""
         if not self._is_saved:
-            cache.save(self._key, self._known)
+            cache.save(self._key, self.known)
             self._is_saved = True
 
 
 def remembered(key: cache.Key, find: Callable[[], _Answer]) -> _Answer:
     """An answer that is large enough for an entry of its own."""
     answers = Answers(*key)
-    answer = answers.get(None, find)
-    answers.save()
+    if not answers.known:
+        answers.add(None, find())
+        answers.save()
+    answer: _Answer = answers.known[None]
     return answer

@@ -1,7 +1,7 @@
-"""The C++ files that belong to a description, as one program.
+"""The C++ files that belong to a description, as one program, and the small questions that it answers.
 
-A checkout's are its own. Any other description has those beside its main file, or beside an NVPTX.td that it
-includes, and the built-in target's for the rest.
+A checkout's files are its own. Any other description has those beside its main file, then those beside an
+NVPTX.td that it includes, then the built-in target's: a function is the first that any of them defines.
 """
 
 from __future__ import annotations
@@ -19,7 +19,9 @@ from nvisel.files import digest
 from nvisel.target.code.answers import Answers, remembered
 
 if TYPE_CHECKING:
+    from nvisel import ir
     from nvisel.cpp.outline import Outline
+    from nvisel.target.subtarget import Subtarget
 
 _TARGET_FOLDER = os.path.join("lib", "Target", "NVPTX")
 _GROUPS = (
@@ -32,13 +34,18 @@ _GROUPS = (
     ("{}InstPrinter.cpp", "{}InstPrinter.h"),
     ("MCTargetDesc/{}InstPrinter.cpp", "MCTargetDesc/{}InstPrinter.h"),
 )
-"""The files that are read, by the name of the main .td file. A group comes from where its first is."""
+"""The files that are read, by the name of the main .td file. A group is there if its first file is."""
 _OF_CHECKOUT = (
     "lib/CodeGen/TargetLoweringBase.cpp",
     "include/llvm/IR/NVVMIntrinsicUtils.h",
     "include/llvm/Support/NVPTXAddrSpace.h",
 )
+_SMALL = 1024
 _BASICS = os.path.join(os.path.dirname(__file__), "basics.h")
+
+
+MemoryInfo = tuple[str, str, int]
+"""Of a memory intrinsic: its opcode and the type in memory, if they are stated, and the address space."""
 
 
 def outline_of(source: Source) -> Outline:
@@ -66,15 +73,24 @@ class TargetCode:
         homes = [
             os.path.split(os.path.splitext(each)[0]) for each in mains + ([] if self.llvm else [built_in])
         ]
-        paths: dict[str, str] = {}
-        for group in _GROUPS:
-            found = ([os.path.join(folder, each.format(stem)) for each in group] for folder, stem in homes)
-            paths |= zip(group, next((each for each in found if os.path.isfile(each[0])), []), strict=False)
-        paths |= {each: os.path.join(self.llvm, each) for each in _OF_CHECKOUT if self.llvm}
-        sources = {role: read(path) for role, path in paths.items() if os.path.isfile(path)}
-        self.sources = (*sources.values(), read(_BASICS))
+        layers: list[list[Source]] = []
+        self.subtarget_sources: tuple[Source, ...] = ()
+        """The first header of the subtarget, and its .cpp file. No later one is read."""
+        for folder, stem in {os.path.abspath(os.path.join(*home)): home for home in homes}.values():
+            layers.append([])
+            for group in _GROUPS[bool(self.subtarget_sources) :]:
+                paths = [os.path.join(folder, each.format(stem)) for each in group]
+                found = (
+                    [read(each) for each in paths if os.path.isfile(each)] if os.path.isfile(paths[0]) else []
+                )
+                layers[-1] += found
+                if group is _GROUPS[0]:
+                    self.subtarget_sources = tuple(found)
+        paths = [os.path.join(self.llvm, each) for each in _OF_CHECKOUT if self.llvm]
+        layers[-1] += [read(each) for each in paths if os.path.isfile(each)]
+        self._layers = [*layers, [read(_BASICS)]]
+        self.sources = tuple([source for layer in self._layers for source in layer])
         """The last is nvisel's own."""
-        self.subtarget_sources = tuple([sources[role] for role in _GROUPS[0] if role in sources])
 
     def reads_like(self, other: TargetCode) -> bool:
         return [(each.name, each.text) for each in self.sources] == [(e.name, e.text) for e in other.sources]
@@ -92,5 +108,33 @@ class TargetCode:
     @cached_property
     def program(self) -> Program:
         outlines = remembered(("outlines", self.digest), lambda: list(map(outline_of, self.sources)))
-        units = [Unit(source, outline) for source, outline in zip(self.sources, outlines, strict=True)]
-        return Program([units[:-1], units[-1:]])
+        units = {
+            source: Unit(source, outline) for source, outline in zip(self.sources, outlines, strict=True)
+        }
+        return Program([[units[source] for source in layer] for layer in self._layers])
+
+    def printed(
+        self, method: str, modifier: str, opcode: str, shapes: Sequence[int | str], own: range
+    ) -> tuple[list[str | int], bool]:
+        """See `printers.run_printer`. The answers for small immediates are kept, as they recur."""
+        question = (method, modifier, own.start, *shapes[own.start : own.stop])
+        if (pieces := self.answers.known.get(question)) is not None:
+            return pieces, False
+        from nvisel.target.code.printers import run_printer
+
+        pieces, is_particular = run_printer(self.program, method, modifier, opcode, shapes, own)
+        if not is_particular and all(isinstance(each, str) or abs(each) <= _SMALL for each in question):
+            self.answers.add(question, pieces)
+        return pieces, is_particular
+
+    def memory_info(self, subtarget: Subtarget, call: ir.Instruction, enumerator: str) -> MemoryInfo | None:
+        question = (enumerator, str(call.type), *[str(each.type) for each in call.operands])
+        if question in self.answers.known:
+            info: MemoryInfo | None = self.answers.known[question]
+            return info
+        from nvisel.target.code.intrinsics import memory_info
+
+        info, is_particular = memory_info(subtarget, call, enumerator)
+        if not is_particular:
+            self.answers.add(question, info)
+        return info

@@ -1,0 +1,68 @@
+"""Which types and operations a subtarget has, and the line of C++ that says so."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from nvisel.diagnostics import Span
+from nvisel.semantics import valuetypes as vts
+from nvisel.target.code.answers import remembered
+
+if TYPE_CHECKING:
+    from nvisel.target.subtarget import Subtarget
+
+Entry = tuple[str, int, int, int]
+"""An action or a setting's value, and its statement: a source's number, and two offsets."""
+_WIDER = {False: ("i16", "i32", "i64"), True: ("f32", "f64")}
+
+
+class Tables(NamedTuple):
+    types: list[str]
+    operations: dict[str, dict[str, Entry]]
+    """By opcode and type."""
+    promotions: dict[tuple[str, str], str]
+    accesses: dict[tuple[str, str, str], Entry]
+    """By a load's extension or else `truncate`, the type in a register and the type in memory."""
+    combined: set[str]
+    """The generic opcodes that the target's own combines see."""
+    settings: dict[str, Entry]
+
+
+class Action(NamedTuple):
+    name: str = "Legal"
+    """Or Promote, Expand, LibCall or Custom."""
+    span: Span | None = None
+    """None where it is legal because nothing says otherwise."""
+
+
+class Legality:
+    def __init__(self, subtarget: "Subtarget") -> None:
+        description = subtarget.description
+        in_registers = [vt for each in description.register_classes for vt in each.types]
+
+        def interpret() -> tuple[Any, ...]:
+            from nvisel.target.code.actions import interpret_constructor
+
+            return interpret_constructor(subtarget, in_registers)
+
+        key = ("legality", description.code.digest, subtarget.identity, *in_registers)
+        self.tables = Tables(*remembered(key, interpret))
+        self.types = frozenset(
+            [vt for vt in self.tables.types if vt in in_registers or not vts.is_vector(vt)]
+        )
+        self._sources = description.code.sources
+
+    def placed(self, entry: Entry | None) -> Action:
+        return Action(entry[0], Span(self._sources[entry[1]], entry[2], entry[3])) if entry else Action()
+
+    def operation(self, opcode: str, vt: str) -> Action:
+        return self.placed(self.tables.operations.get(opcode, {}).get(vt))
+
+    def access(self, kind: str, vt: str, stored: str) -> Action:
+        return self.placed(self.tables.accesses.get((kind, vt, stored)))
+
+    def promoted_type(self, opcode: str, vt: str) -> str | None:
+        """The one that was named, or else the next wider type at which the operation is not promoted."""
+        wider = [each for each in _WIDER[vts.is_float(vt)] if vts.bits(each) > vts.bits(vt)]
+        usable = (
+            each for each in wider if each in self.types and self.operation(opcode, each).name != "Promote"
+        )
+        return self.tables.promotions.get((opcode, vt)) or (None if vts.is_vector(vt) else next(usable, None))
