@@ -167,10 +167,17 @@ class Terms:
 
 
 class OpaqueArithmetic(Terms):
-    """Float arithmetic is uninterpreted, which spares the solver its circuits.
+    """Float arithmetic and products of unknowns are uninterpreted, which spares the solver its circuits.
 
     What holds of these terms holds of the exact ones, but a counterexample may be none.
     """
+
+    def mul(self, a: Term, b: Term, width: int) -> Term:
+        if any(z3.is_bv_value(z3.simplify(each)) for each in (a, b)):
+            return a * b
+        a, b = _ordered(a, b)
+        product = z3.Function(f"mul.{width}", *[z3.BitVecSort(width)] * 3)
+        return z3.If(z3.ULE(a, b), product(a, b), product(b, a))
 
     def _arithmetic(self, name: str, format: FloatFormat, rounding: Rounding, *operands: Term) -> Term:
         return _uninterpreted(f"{name}.{rounding}", format, *operands)
