@@ -13,11 +13,12 @@ from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import error
 from nvisel.nvptx.refusal import require
 from nvisel.semantics import spaces
+from nvisel.semantics.orderings import SCOPES
 from nvisel.semantics.valuetypes import bits
 
 _WEAK, _RELAXED, _ACQUIRE, _RELEASE, _VOLATILE, _RELAXED_MMIO = 0, 2, 4, 5, 8, 9
 _SIGNED, _UNTYPED = 1, 3
-_SCOPES = {"block": 1, "cluster": 2, "device": 3, "": 4}
+_SCOPES = {name: number for number, name in enumerate(SCOPES, 1)}
 PRIVATE_SPACES = (spaces.LOCAL, spaces.CONSTANT, spaces.PARAM)
 """No other thread writes these, so an access needs no ordering."""
 

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 from nvisel.dag.node import Memory, Value
+from nvisel.semantics.orderings import ACQUIRING, ORDERINGS, RELEASING
 from nvisel.semantics.valuetypes import scalar
 
 
 def _is_truncating(node: Value) -> bool:
     return bool(node.memory.type != node.operands[1].type)
+
+
+def _is_ordered(orderings: Container[str]) -> Callable[[Value], bool]:
+    return lambda node: node.memory.ordering in orderings
 
 
 _PROPERTIES: dict[str, Callable[[Value], bool]] = {
@@ -20,13 +25,9 @@ _PROPERTIES: dict[str, Callable[[Value], bool]] = {
     "IsSignExtLoad": lambda n: n.memory.extension == "sign",
     "IsZeroExtLoad": lambda n: n.memory.extension == "zero",
     "IsTruncStore": _is_truncating,
-    "IsAtomicOrderingMonotonic": lambda n: n.memory.ordering == "monotonic",
-    "IsAtomicOrderingAcquire": lambda n: n.memory.ordering == "acquire",
-    "IsAtomicOrderingRelease": lambda n: n.memory.ordering == "release",
-    "IsAtomicOrderingAcquireRelease": lambda n: n.memory.ordering == "acq_rel",
-    "IsAtomicOrderingSequentiallyConsistent": lambda n: n.memory.ordering == "seq_cst",
-    "IsAtomicOrderingAcquireOrStronger": lambda n: n.memory.ordering in ("acquire", "acq_rel", "seq_cst"),
-    "IsAtomicOrderingReleaseOrStronger": lambda n: n.memory.ordering in ("release", "acq_rel", "seq_cst"),
+    **{f"IsAtomicOrdering{name}": _is_ordered({ordering}) for ordering, name in ORDERINGS.items()},
+    "IsAtomicOrderingAcquireOrStronger": _is_ordered(ACQUIRING),
+    "IsAtomicOrderingReleaseOrStronger": _is_ordered(RELEASING),
 }
 """Bits that ask for a property when set, and for its absence when clear."""
 _SETTINGS: dict[str, Callable[[Memory, Any], bool]] = {

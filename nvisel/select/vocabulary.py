@@ -25,21 +25,13 @@ from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Memory, Node, Value
 from nvisel.diagnostics import error, not_modelled, note
 from nvisel.semantics.formats import FORMATS
+from nvisel.semantics.orderings import ORDERINGS
 from nvisel.semantics.valuetypes import bits, is_integer, scalar_bits, unsigned
 from nvisel.target.model import INTRINSIC_OPCODES
 from nvisel.target.subtarget import Subtarget
 
 CONSTANTS = ("Constant", "TargetConstant")
 FP_CONSTANTS = ("ConstantFP", "TargetConstantFP")
-_ORDERINGS = {
-    "": "NotAtomic",
-    "unordered": "Unordered",
-    "monotonic": "Monotonic",
-    "acquire": "Acquire",
-    "release": "Release",
-    "acq_rel": "AcquireRelease",
-    "seq_cst": "SequentiallyConsistent",
-}
 IR_FLAGS = {
     "hasNoUnsignedWrap": "nuw",
     "hasNoSignedWrap": "nsw",
@@ -105,6 +97,10 @@ def _memory(node: Value) -> Memory:
     if not isinstance(node.payload, Memory):
         raise TypeError
     return node.payload
+
+
+def _ordering(node: Value) -> object:
+    return NAMES[f"AtomicOrdering::{ORDERINGS.get(_memory(node).ordering, 'NotAtomic')}"]
 
 
 def _opcode(node: Value) -> Symbol:
@@ -225,8 +221,8 @@ _NODE_METHODS: Methods = {
     "isInvariant": lambda n: _memory(n).invariant,
     "isSimple": lambda n: _memory(n).is_simple,
     "isAtomic": lambda n: bool(_memory(n).ordering),
-    "getMergedOrdering": lambda n: NAMES[f"AtomicOrdering::{_ORDERINGS[_memory(n).ordering]}"],
-    "getSuccessOrdering": lambda n: NAMES[f"AtomicOrdering::{_ORDERINGS[_memory(n).ordering]}"],
+    "getMergedOrdering": _ordering,
+    "getSuccessOrdering": _ordering,
 }
 _ABOUT_USES = [name for name in _NODE_METHODS if "use" in name.lower()]
 """The only methods whose answer for a leaf can change."""

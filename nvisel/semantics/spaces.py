@@ -15,3 +15,5 @@ NAMES = {
     PARAM: "param",
 }
 """Those that loads, stores and casts can name, as opcodes spell them."""
+
+PTX_NAMES = {space: name.replace("_", "::") for space, name in NAMES.items()} | {TENSOR: "tensor"}

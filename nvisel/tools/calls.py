@@ -15,6 +15,7 @@ import attrs
 from nvisel.diagnostics import error, not_modelled
 from nvisel.select.why.flagnames import argument_position, named_flags
 from nvisel.semantics import spaces, valuetypes
+from nvisel.semantics.formats import FORMATS
 from nvisel.semantics.valuetypes import bits, unsigned
 from nvisel.target.description import Description
 from nvisel.target.flagwords import FlagWord
@@ -23,7 +24,7 @@ from nvisel.tools.choices import flag_values, plain_oracle
 
 ROW_LIMIT = 1024
 _FEW = 8
-_FLOATS = ["f16", "bf16", "f32", "f64"]
+_FLOATS = list(FORMATS)
 _POINTERS = [f"p{space}" for space in (spaces.GENERIC, spaces.GLOBAL, spaces.SHARED, spaces.SHARED_CLUSTER)]
 _OVERLOADS = {"iAny": ["i16", "i32", "i64"], "fAny": _FLOATS, "pAny": _POINTERS, "iPTRAny": _POINTERS}
 

@@ -18,7 +18,6 @@ import attrs
 from nvisel.caching import owned_cache
 from nvisel.context import Context, ModuleContext
 from nvisel.cpp.snippet import Snippet
-from nvisel.dag import floats
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import NO_FLAGS, Memory, Node
 from nvisel.diagnostics import NviselError, Source
@@ -30,6 +29,8 @@ from nvisel.select.memory_checks import memory_test
 from nvisel.select.targets import all_subtargets
 from nvisel.select.vocabulary import SelectorScope
 from nvisel.semantics import conditions, spaces
+from nvisel.semantics.formats import FORMATS
+from nvisel.semantics.orderings import ORDERINGS, SCOPES
 from nvisel.semantics.valuetypes import bits, is_float, signed
 from nvisel.target.description import Description
 from nvisel.target.flagwords import FlagWord
@@ -40,9 +41,9 @@ from nvisel.target.subtarget import Subtarget
 
 _FLUSHING = ' "denormal-fp-math-f32"="preserve-sign"'
 _FLAGS = ("", "contract", "afn", "nnan", "nsz", "nnan nsz", "fast", "nsw", "nuw", "exact", "disjoint")
-_ORDERINGS = ("monotonic", "acquire", "release", "acq_rel", "seq_cst")
+_ORDERINGS = tuple(each for each in ORDERINGS if each != "unordered")
 _SPACES = (spaces.GENERIC, spaces.GLOBAL, spaces.SHARED, spaces.SHARED_CLUSTER, spaces.CONSTANT, spaces.LOCAL)
-_SCOPES = ("", "block", "cluster", "device")
+_SCOPES = tuple(sorted(SCOPES))
 _INTEGER_CONDITIONS = ("SETEQ", "SETLT", "SETULT", "SETNE", "SETGT", "SETUGT")
 _FLOAT_CONDITIONS = ("SETOLT", "SETOEQ", "SETULT", "SETEQ", "SETLT", "SETO", "SETUO")
 _REALS = (3.0, 5.0, 7.0, 0.0, 1.0, -1.0, 2.0, 0.5, -0.0, math.inf, -math.inf, math.nan)
@@ -178,7 +179,7 @@ class Oracle:
         return [
             each
             for each in (wished, *_REALS, *named)
-            if self._accepts(position, _node("ConstantFP", vt, floats.encode(each, vt)))
+            if self._accepts(position, _node("ConstantFP", vt, FORMATS[vt].constant(each)))
         ]
 
     def conditions(self, position: Position, compared: str) -> list[str]:

@@ -9,7 +9,6 @@ import pytest
 from nvisel import ir
 from nvisel.diagnostics import Source
 from nvisel.ir.cfg import Dominators
-from nvisel.ir.floats import float_from_bits, float_to_bits
 from nvisel.ir.reader import read_module
 
 LAYOUT = "e-p3:32:32-i64:64-i128:128-v16:16-v32:32-n16:32:64"
@@ -48,8 +47,8 @@ def test_rounding_is_numpys(type, dtype):
         )
         with numpy.errstate(over="ignore"):
             expected = dtype(value)
-        assert float_to_bits(type, value) == int.from_bytes(expected.tobytes(), "little")
-        assert float_from_bits(type, float_to_bits(type, value)) == expected
+        assert type.format.encode(value) == int.from_bytes(expected.tobytes(), "little")
+        assert type.format.decode(type.format.encode(value)) == expected
 
 
 def test_a_dominator_is_a_block_that_no_path_avoids():

@@ -1,7 +1,6 @@
 """Prints a module as IR text again, so that LLVM's own tools can check and run what nvisel has made of it."""
 
 from nvisel import ir
-from nvisel.ir.floats import float_to_bits
 from nvisel.ir.typing_rules import CASTS
 
 
@@ -27,7 +26,7 @@ def number(value):
         return f"0xL{value.bits & (1 << 64) - 1:016X}{value.bits >> 64:016X}"
     if value.type.bits == 16:
         return f"0x{'H' if value.type is ir.HALF else 'R'}{value.bits:04X}"
-    return f"0x{value.bits if value.type is ir.DOUBLE else float_to_bits(ir.DOUBLE, value.value):016X}"
+    return f"0x{value.bits if value.type is ir.DOUBLE else ir.DOUBLE.format.constant(value.value):016X}"
 
 
 class Printer:

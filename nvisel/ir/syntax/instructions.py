@@ -33,6 +33,7 @@ from nvisel.ir.values import (
     MetadataValue,
     Value,
 )
+from nvisel.semantics.orderings import ORDERINGS
 
 
 def _words(text: str) -> frozenset[str]:
@@ -59,7 +60,7 @@ _COMPARES = {
         _words("false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true"),
     ),
 }
-_ORDERINGS = _words("unordered monotonic acquire release acq_rel seq_cst")
+_ORDERINGS = frozenset(ORDERINGS)
 _READ_ORDERINGS = _ORDERINGS - _words("release acq_rel")
 _WRITE_ORDERINGS = _ORDERINGS - _words("acquire acq_rel")
 _UPDATE_ORDERINGS = _ORDERINGS - _words("unordered")

@@ -20,6 +20,7 @@ from nvisel.passes.editing import REMOVED, Builder, add_incoming, clone
 from nvisel.passes.pointers import ADDRESS_OPERAND
 from nvisel.passes.work import Work
 from nvisel.semantics import spaces
+from nvisel.semantics.orderings import ACQUIRING, RELEASING
 
 _WORD_BYTES = 4
 _BITWISE = ("and", "or", "xor")
@@ -275,13 +276,13 @@ def _expand_swap(builder: Builder, swap: ir.Instruction, work: Work) -> ir.Value
     scope = (
         swap.scope if release_of(work.context.description).selects_with("atomic_cmp_swap", "scope") else ""
     )
-    if ordering in ("release", "acq_rel", "seq_cst"):
+    if ordering in RELEASING:
         _fence(builder, "seq_cst" if ordering == "seq_cst" else "release", scope)
     weakened.ordering = weakened.failure_ordering = "monotonic" if _is_narrow(swap) else "acquire"
     if not _is_narrow(swap):
         return builder.add(weakened)
     result = _swap_part(builder, weakened, _Part.find(builder, swap, work.layout))
-    if ordering in ("acquire", "acq_rel", "seq_cst"):
+    if ordering in ACQUIRING:
         _fence(builder, "acquire", scope)
     return result
 

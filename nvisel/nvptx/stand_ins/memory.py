@@ -12,9 +12,10 @@ from nvisel.nvptx.hooks import select_address
 from nvisel.nvptx.release import release_of
 from nvisel.select.stand_in import Operands, Selection
 from nvisel.semantics import spaces
+from nvisel.semantics.orderings import SCOPES
 from nvisel.semantics.valuetypes import CHAIN, bits
 
-_REACHES = {1: "cta", 2: "cluster", 3: "gpu", 4: "sys"}
+_REACHES = dict(enumerate(SCOPES.values(), 1))
 _ORDERING = {"addsp": accesses.space, "sem": accesses.order, "scope": accesses.scope}
 
 

@@ -15,22 +15,13 @@ from nvisel.select.matcher import Miss
 from nvisel.select.targets import target_text
 from nvisel.select.vocabulary import CONSTANTS
 from nvisel.select.why.flagnames import named_flags
+from nvisel.semantics.spaces import PTX_NAMES
 from nvisel.semantics.valuetypes import POINTER, bits, unsigned
 from nvisel.target.description import Description
 from nvisel.target.flagwords import FlagWord
 from nvisel.target.model import INTRINSIC_OPCODES, Pattern, Position, Result
 from nvisel.target.subtarget import ptx_version_text
 
-_SPACES = {
-    0: "generic",
-    1: "global",
-    3: "shared",
-    4: "const",
-    5: "local",
-    6: "tensor",
-    7: "shared::cluster",
-    101: "param",
-}
 _NOUNS = {
     "Constant": "a constant",
     "ConstantFP": "a floating-point constant",
@@ -164,7 +155,7 @@ def _type(miss: Miss, pattern: Pattern, context: Context) -> str:
 
 
 def _space_text(number: int) -> str:
-    return f"{_SPACES.get(number, 'address space')} ({number})"
+    return f"{PTX_NAMES.get(number, 'address space')} ({number})"
 
 
 def _memory(miss: Miss, pattern: Pattern, context: Context) -> str:

@@ -6,6 +6,7 @@ A stand-in has no tree to write a witness from, so its cases are listed here.
 from __future__ import annotations
 
 from nvisel.semantics import spaces
+from nvisel.semantics.orderings import SCOPES
 from nvisel.tools.witness.model import NAME
 
 _SCALARS = ("i8", "i16", "i32", "i64", "half", "float", "double")
@@ -14,7 +15,7 @@ _VECTORS = {
     4: ("<4 x i32>", "<4 x i64>"),
     8: ("<8 x i32>",),
 }
-_SCOPES = ("", ' syncscope("block")', ' syncscope("cluster")', ' syncscope("device")')
+_SCOPES = [f' syncscope("{name}")' if name else "" for name in sorted(SCOPES)]
 _WRITABLE = (spaces.GENERIC, spaces.GLOBAL, spaces.SHARED, spaces.LOCAL, spaces.SHARED_CLUSTER)
 _GLOBAL = f"ptr addrspace({spaces.GLOBAL})"
 

@@ -20,41 +20,10 @@ An instruction that starts with `declare` or `@` goes before the function.
 
 from __future__ import annotations
 
+from nvisel.ir.typing_rules import CASTS
+from nvisel.semantics.operations import BY_IR_NAME, OPERATIONS, Operation
 from nvisel.tools.witness.model import NAME
 
-_OPERATORS = {
-    **{name: name for name in ("add", "sub", "mul", "sdiv", "udiv", "srem", "urem", "and", "or", "xor")},
-    **{name: name for name in ("fadd", "fsub", "fmul", "fdiv", "frem")},
-    "shl": "shl",
-    "srl": "lshr",
-    "sra": "ashr",
-}
-_CASTS = {
-    "truncate": "trunc",
-    "zero_extend": "zext",
-    "sign_extend": "sext",
-    "fp_round": "fptrunc",
-    "fp_extend": "fpext",
-    "fp_to_sint": "fptosi",
-    "fp_to_uint": "fptoui",
-    "sint_to_fp": "sitofp",
-    "uint_to_fp": "uitofp",
-}
-_ROUNDINGS = ("floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven")
-_INTRINSICS = {
-    "$a0": {
-        **{name: name for name in ("fabs", "bswap", "bitreverse")},
-        **{f"f{name}": name for name in ("sqrt", "sin", "cos", "exp2", "log2", "canonicalize", *_ROUNDINGS)},
-    },
-    "$a0, $a1": {
-        **{name: name for name in ("smin", "smax", "umin", "umax")},
-        **{f"f{name}": name for name in ("minnum", "maxnum", "minimum", "maximum", "copysign")},
-        **{f"{name}sat": f"{name}.sat" for name in ("sadd", "uadd", "ssub", "usub")},
-        "NVPTXISD::FCOPYSIGN": "copysign",
-    },
-    "$a0, $a1, $a2": {name: name for name in ("fma", "fshl", "fshr")},
-    "$a0, i1 false": {"abs": "abs", "cttz": "cttz"},
-}
 _ATOMICS = {
     **{
         f"atomic_load_{name}": name
@@ -81,6 +50,20 @@ _SWITCH = "; ".join(
     ]
 )
 _INDIRECT_CALL = "$r.callee = inttoptr $x to ptr; call void $r.callee()"
+
+
+def _plain(operation: Operation) -> str:
+    """The one instruction or call that the operation table names."""
+    name, arguments = operation.ir, ", ".join(f"$a{index}" for index in range(operation.arity or 0))
+    if name in ("llvm.abs", "llvm.cttz"):
+        return f"$r = call $f$t @{name}.$s($a0, i1 false)"
+    if name.startswith("llvm."):
+        return f"$r = call $f$t @{name}.$s({arguments})"
+    if name in ("shl", "lshr", "ashr"):
+        return f"$r.by = $resize1; $r = {name} $f$t $0, $r.by"
+    if name in CASTS:
+        return f"$r = {name} $a0 to $t"
+    return f"$r = {name} $f$t $0, $1" if operation.arity == 2 else f"$r = {name} $f{arguments}"
 
 
 def _call_with(type: str) -> str:
@@ -153,18 +136,9 @@ _BYTES = "$r.bytes = bitcast $a0 to <4 x i8>"
 _LOCAL = "$r.p = call ptr @llvm.stacksave.p0()"
 
 RECIPES: dict[str, tuple[str, ...]] = {
-    **{opcode: (f"$r = {name} $f$t $0, $1",) for opcode, name in _OPERATORS.items()},
-    **{
-        opcode: (f"$r.by = $resize1; $r = {name} $f$t $0, $r.by",)
-        for opcode, name in _OPERATORS.items()
-        if opcode in ("shl", "srl", "sra")
-    },
-    **{opcode: (f"$r = {name} $a0 to $t",) for opcode, name in _CASTS.items()},
-    **{
-        opcode: (f"$r = call $f$t @llvm.{name}.$s({arguments})",)
-        for arguments, names in _INTRINSICS.items()
-        for opcode, name in names.items()
-    },
+    # An intrinsic with two overloaded types is expanded before any pattern sees it.
+    **{each.name: (_plain(each),) for each in BY_IR_NAME.values() if not each.name.endswith(("cmp", "_sat"))},
+    "NVPTXISD::FCOPYSIGN": (_plain(OPERATIONS["fcopysign"]),),
     **{opcode: (f"$r = atomicrmw {name} $a0, $a1 $c",) for opcode, name in _ATOMICS.items()},
     "atomic_cmp_swap": (
         "$r.both = cmpxchg $a0, $a1, $a2 $c monotonic; $r = extractvalue {$t, i1} $r.both, 0",
@@ -179,9 +153,7 @@ RECIPES: dict[str, tuple[str, ...]] = {
         "; $r = ptrtoint $to $r.to to $t",
     ),
     **dict.fromkeys(["NVPTXISD::SETP_F16X2", "NVPTXISD::SETP_BF16X2"], (_BOTH_LANES,)),
-    "fneg": ("$r = fneg $f$a0",),
     "setcc": ("$r = $c $t0 $0, $1",),
-    "select": ("$r = select $f$a0, $a1, $a2",),
     "vselect": ("$r = select $f$a0, $a1, $a2",),
     "ctlz": _count("ctlz"),
     "ctpop": _count("ctpop"),
@@ -199,7 +171,6 @@ RECIPES: dict[str, tuple[str, ...]] = {
         "$r.wide = zext $a0 to $t; $r = shl $t $r.wide, $top",
     ),
     "extract_vector_elt": ("$r = extractelement $a0, $a1",),
-    "insert_vector_elt": ("$r = insertelement $a0, $a1, $a2",),
     "scalar_to_vector": ("$r = insertelement $t poison, $a0, i32 0",),
     "build_vector": (
         "$r.low = insertelement $t poison, $a0, i32 0; $r = insertelement $t $r.low, $a1, i32 1",

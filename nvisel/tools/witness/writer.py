@@ -7,10 +7,10 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
-from nvisel.dag import floats
 from nvisel.diagnostics import NviselError
 from nvisel.options import Options
 from nvisel.semantics import spaces
+from nvisel.semantics.formats import FORMATS
 from nvisel.semantics.valuetypes import (
     POINTER,
     bits,
@@ -66,8 +66,8 @@ class _Operand(NamedTuple):
 
 def _real_text(value: float, vt: str) -> str:
     if vt in ("f16", "bf16"):
-        return f"0x{'H' if vt == 'f16' else 'R'}{floats.encode(value, vt):04X}"
-    value = floats.decode(floats.encode(value, vt), vt)
+        return f"0x{'H' if vt == 'f16' else 'R'}{FORMATS[vt].constant(value):04X}"
+    value = FORMATS[vt].decode(FORMATS[vt].encode(value))
     return f"{value:.1f}" if value.is_integer() else f"0x{struct.pack('>d', value).hex().upper()}"
 
 
