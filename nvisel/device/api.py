@@ -1,6 +1,6 @@
 """The Python API for launching: an IR file and numpy arrays in; those arrays, changed by the kernel, out.
 
-This module can be imported without the gpu extra, which is missed only when a kernel is launched.
+This module can be imported without numpy, which is missed only when a kernel is launched.
 """
 
 from __future__ import annotations
@@ -29,21 +29,23 @@ def launch(
     cluster: int | Sequence[int] | None = None,
     shared_bytes: int = 0,
     timeout: float | None = None,
+    device: str = "gpu",
 ) -> None:
-    """Compile a kernel of an IR file and run it on the GPU. Arrays among the arguments are updated in place.
+    """Run a kernel of an IR or PTX file on the "gpu" or "cpu". Array arguments are updated in place.
 
     An argument is a number, a numpy array, a TiledMap or an Im2colMap. `options.mcpu` defaults to the
-    GPU's own. Raises NoGpuError, LaunchError, or for any other mistake NviselError, from which both derive.
+    device's own. Raises NoGpuError, LaunchError, or for any other mistake their base, NviselError.
     """
-    require_package("numpy")
-    from nvisel.device.launching import LAUNCH_KEYS, plan_launch, run_plan
+    require_package("numpy", Setting(device, ("device",)).name_among(("gpu", "cpu"), "device"))
+    from nvisel.device.launching import LAUNCH_KEYS, Cpu, plan_launch, run_plan
 
     values = kernel, arguments, grid, block, cluster, shared_bytes, timeout
     settings = Setting(dict(zip(LAUNCH_KEYS, values, strict=True)))
     description = description or load_description()
     remarks: list[Diagnostic] = []
     with Worker() as worker:
-        plan = plan_launch(path, settings, description, options or Options(), worker, remarks.append)
+        chosen = Cpu() if device == "cpu" else worker
+        plan = plan_launch(path, settings, description, options or Options(), chosen, remarks.append)
         for remark in remarks:
             warnings.warn(str(remark), stacklevel=2)
-        run_plan(plan, worker)
+        run_plan(plan, chosen)

@@ -33,6 +33,8 @@ class PlacedMap:
 class Binding:
     def __init__(self, kernel: Kernel, given: Setting, warn: Callable[[Diagnostic], None]) -> None:
         self.arrays: list[Array] = []
+        self.names: list[str] = []
+        """Where each array was first given, as in `arguments[0]`."""
         self._warn = warn
         values, wanted = given.otherwise([]).elements(), kernel.formals
         if len(values) != len(wanted):
@@ -78,6 +80,7 @@ class Binding:
             if numpy.shares_memory(array, other):
                 raise given.error("overlaps another argument; pass the very same array, or a copy")
         self.arrays.append(array)
+        self.names.append(given.name)
         return len(self.arrays) - 1
 
     def _check_map_parameter(self, formal: Formal, given: Setting) -> None:

@@ -19,7 +19,8 @@ class NoGpuError(NviselError):
 class LaunchError(NviselError):
     """The driver refused the kernel, or the kernel faulted or ran out of time.
 
-    `name` is the driver's name for the error, such as "CUDA_ERROR_MISALIGNED_ADDRESS", or else "TIMEOUT".
+    `name` is the driver's name for the error, such as "CUDA_ERROR_MISALIGNED_ADDRESS", or else one of ours,
+    such as "TIMEOUT" or "RACE".
     """
 
     name = ""
@@ -77,6 +78,8 @@ class Job:
     parameters: tuple[Parameter, ...]
     buffers: tuple[bytes, ...]
     timeout: float
+    buffer_names: tuple[str, ...] = ()
+    """For messages."""
 
     def failure(self, stage: str, name: str, meaning: str, notes: Iterable[Diagnostic] = ()) -> LaunchError:
         return launch_error(name, f"'{self.kernel}' failed while {stage}: {name} ({meaning})", None, notes)

@@ -11,14 +11,16 @@ from attrs import evolve, fields_dict, frozen
 
 from nvisel.device.arguments import PlacedMap
 from nvisel.device.buffers import Array, ArrayReader, Expectation
+from nvisel.device.cpu import faults
 from nvisel.device.launching import LAUNCH_KEYS
 from nvisel.device.places import read_toml
 from nvisel.device.settings import Setting
 from nvisel.device.tensormaps import Im2colMap, TiledMap, encode
-from nvisel.diagnostics import Source, error, note
+from nvisel.diagnostics import Source, error, listed, note
 
 _KEYS = ["ir", "mcpu", "mattr", *LAUNCH_KEYS, "expect_error", "buffers", "tensor_maps", "expect"]
 _KERNEL_SUFFIXES = (".ll", ".mlir", ".bc", ".ptx", ".cu", ".s")
+_OWN_ERRORS = ("TIMEOUT", faults.DEADLOCK, faults.RACE, faults.UNFINISHED_COPY, faults.UNDEFINED)
 _MOST_CHARACTERS = 4 << 20
 
 
@@ -116,9 +118,10 @@ def _expected_error(file: Setting) -> str:
     given = file["expect_error"]
     if not given.given:
         return ""
-    if given.text() != "TIMEOUT" and not given.text().startswith("CUDA_ERROR_"):
+    if given.text() not in _OWN_ERRORS and not given.text().startswith("CUDA_ERROR_"):
+        ours = listed([f'"{each}"' for each in _OWN_ERRORS], "or")
         raise given.must_be(
-            'the name of a driver error, such as "CUDA_ERROR_ILLEGAL_INSTRUCTION", or "TIMEOUT"'
+            f'the name of a driver error, such as "CUDA_ERROR_ILLEGAL_INSTRUCTION", or {ours}'
         )
     if file["expect"].value:
         raise given.error("leaves no buffers to check; remove it or the [expect] tables")

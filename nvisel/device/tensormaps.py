@@ -147,3 +147,9 @@ def _check_row(given: Setting, count: int, size: int, swizzle: int) -> None:
         raise given.error(f"{row}, but a row must be a multiple of 16 bytes", [_ORDER])
     if swizzle and count * size > swizzle:
         raise given.error(f"{row}, but a row must fit in the swizzle's {swizzle}", [_ORDER])
+
+
+def misaligned_coordinate(x: int, element_bytes: int) -> str:
+    """Why a tensor copy cannot start at this innermost coordinate."""
+    rule = f"with {element_bytes * 8}-bit elements, x must be a multiple of {16 // element_bytes}"
+    return f"x = {x} breaks the 16-byte alignment of this copy: {rule}"

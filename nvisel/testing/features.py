@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sysconfig
 from functools import cache
+from importlib.util import find_spec
 
 from nvisel.diagnostics import error, listed
 
@@ -21,6 +22,8 @@ def host_features(search_path: str) -> set[str]:
     features = {"nvptx-registered-target", f"system-{platform.system().lower()}"}
     if shutil.which("mlir-translate", path=search_path):
         features.add("mlir-translate")
+    if find_spec("numpy"):
+        features.add("cpu")
     return features
 
 
@@ -31,9 +34,9 @@ def gpu_features(test: bytes) -> set[str]:
 
 @cache
 def _probe() -> set[str]:
-    from nvisel.device import probe
+    from nvisel.device.gpu import worker
 
-    return probe.gpu_features()
+    return worker.gpu_features()
 
 
 def find_ptxas(*other_advice: str) -> str:

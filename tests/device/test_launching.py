@@ -87,11 +87,14 @@ def test_a_tensor_map_that_would_be_copied_gets_a_warning(child, tile_load, root
 def test_an_old_gpu_or_none_is_named_in_one_line(child, tile_load):
     child(greeting='Gpu("Card", 86, "12.4")')
     with pytest.raises(
-        NoGpuError, match=r"^nvisel: error: the GPU, Card \(sm_86, CUDA 12.4\), is too old for sm_90 code$"
+        NoGpuError,
+        match=r"^nvisel: error: the GPU, Card \(sm_86, CUDA 12.4\), is too old for sm_90 code; `--device",
     ):
         tile_load(options=OPTIONS._replace(mcpu="sm_90"))
     child(greeting='launch_error("CUDA_ERROR_NO_DEVICE", "none found")')
-    with pytest.raises(NoGpuError, match=r"^nvisel: error: no GPU: CUDA_ERROR_NO_DEVICE \(none found\)$"):
+    with pytest.raises(
+        NoGpuError, match=r"^nvisel: error: no GPU: CUDA_ERROR_NO_DEVICE \(none found\); `--device cpu`"
+    ):
         tile_load()
     assert gpu_features() == set()
 

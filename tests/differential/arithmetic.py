@@ -1,4 +1,4 @@
-"""Integer and IEEE arithmetic that the IR evaluator and the PTX interpreter share.
+"""Integer and IEEE arithmetic for the IR evaluator, apart from nvisel's own.
 
 A float of any width is held as a Python float. Results are rounded once, to nearest even.
 """

@@ -3,8 +3,8 @@
 import subprocess
 
 from differential import harness
-from differential.interpreter import FaultError, interpret
 
+from nvisel.device.cpu.execution import execute
 from nvisel.device.job import Address, Geometry, Job, LaunchError
 from nvisel.diagnostics import NviselError, Source
 from nvisel.ir.reader import read_module
@@ -74,20 +74,21 @@ def difference(found, expected):
     return f"wrong: thread {thread}, from byte {byte}: {found[shown].hex()}, not {expected[shown].hex()}"
 
 
-def run_on_gpu(worker, ptx):
+def run_with(device, ptx):
     scalars = [value.to_bytes(bits // 8, "little") for bits, value in harness.SCALARS.items()]
     geometry, buffers = Geometry(block=(harness.THREADS, 1, 1)), (harness.INPUT, harness.BLANK_OUTPUT)
-    try:
-        return worker.run(Job(ptx, "kernel", geometry, (Address(0), Address(1), *scalars), buffers, 30))[1]
-    except LaunchError as problem:
-        raise FaultError(str(problem)) from None
+    return device(Job(ptx, "kernel", geometry, (Address(0), Address(1), *scalars), buffers, 30))[1]
 
 
-def verdict(compile, text, options, expected, run=interpret):
+def run_on_cpu(ptx):
+    return run_with(execute, ptx)
+
+
+def verdict(compile, text, options, expected, run=run_on_cpu):
     """What is amiss with a kernel's PTX, as "kind: detail", or "" if nothing is."""
     try:
         return difference(run(compile(text, options)), expected)
     except RefusalError as refusal:
         return f"refused: {refusal}"
-    except FaultError as fault:
+    except LaunchError as fault:
         return f"faults: {fault}"

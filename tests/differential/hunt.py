@@ -20,10 +20,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from differential import compilers
 from differential.evaluator import UndefinedError, evaluate
 from differential.generator import generate
-from differential.interpreter import FaultError, interpret
 from differential.reducer import reduce
 
 from nvisel.device.gpu.worker import Worker
+from nvisel.device.job import LaunchError
 from nvisel.diagnostics import NviselError
 
 _LIKE_LLC = "wrong on the GPU alone and just as llc's"
@@ -69,7 +69,7 @@ def _report(verdicts):
 
 
 def _runner(given, worker):
-    return partial(compilers.run_on_gpu, worker) if given.gpu else interpret
+    return partial(compilers.run_with, worker.run) if given.gpu else compilers.run_on_cpu
 
 
 def _check(given):
@@ -131,8 +131,8 @@ def _outcome(worker, build):
     if "refused" in build:
         return f"refused: {build['refused']}"
     try:
-        return compilers.run_on_gpu(worker, build["ptx"])
-    except FaultError as fault:
+        return compilers.run_with(worker.run, build["ptx"])
+    except LaunchError as fault:
         return f"faults: {fault}"
 
 
@@ -147,7 +147,7 @@ def _gpu_verdicts(kernel):
     expected, outcomes = bytes.fromhex(kernel["expected"]), kernel["outcomes"]
     for name, outcome in outcomes.items():
         verdict = outcome if isinstance(outcome, str) else compilers.difference(outcome, expected)
-        if verdict.startswith("wrong") and interpret(kernel["builds"][name]["ptx"]) == expected:
+        if verdict.startswith("wrong") and compilers.run_on_cpu(kernel["builds"][name]["ptx"]) == expected:
             kind = _LIKE_LLC if outcome == outcomes.get("llc") else "wrong on the GPU alone"
             verdict = verdict.replace("wrong", kind)
         yield kernel["seed"], name, verdict
@@ -182,7 +182,7 @@ def main():
     parser.add_argument("--no-builtin", action="store_true", help="leave out the built-in description")
     parser.add_argument("--opt", metavar="PROGRAM", help="first let opt put each kernel in canonical form")
     parser.add_argument(
-        "--gpu", action="store_true", help="check or reduce on the GPU, not on the interpreter"
+        "--gpu", action="store_true", help="check or reduce on the GPU, not on the CPU executor"
     )
     given = parser.parse_args()
     try:

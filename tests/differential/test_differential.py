@@ -1,4 +1,4 @@
-"""Random kernels and reduced cases compute, on the PTX interpreter, what their IR says."""
+"""Random kernels and reduced cases compute, on the CPU executor, what their IR says."""
 
 import re
 from pathlib import Path
@@ -29,7 +29,7 @@ def test_a_reduced_case_computes_what_its_ir_says(case):
 
 
 @pytest.mark.parametrize("seed", range(100, 110))
-def test_the_evaluator_and_the_interpreter_agree_on_llcs_ptx(llvm_tool, seed):
+def test_the_evaluator_and_the_executor_agree_on_llcs_ptx(llvm_tool, seed):
     assert verdict(compilers.llc_compiler(llvm_tool("llc")), generate(seed), seed) == ""
 
 

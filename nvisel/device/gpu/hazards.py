@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 
 from nvisel import ir
 from nvisel.device.job import Encoding, Parameter
-from nvisel.device.tensormaps import ELEMENT_BYTES
+from nvisel.device.tensormaps import ELEMENT_BYTES, misaligned_coordinate
 from nvisel.diagnostics import Diagnostic, note
 
 _BULK = "llvm.nvvm.cp.async.bulk."
@@ -59,11 +59,7 @@ def misaligned_coordinates(kernel: ir.Function, parameters: Sequence[Parameter])
     for call, size, coordinate in _tensor_copies(kernel, parameters):
         x = _known_integer(coordinate, parameters)
         if x is not None and x * size % _ALIGNMENT:
-            message = (
-                f"x = {x} breaks the {_ALIGNMENT}-byte alignment of this copy: "
-                f"with {size * 8}-bit elements, x must be a multiple of {_ALIGNMENT // size}"
-            )
-            found.append(note(message, call.span))
+            found.append(note(misaligned_coordinate(x, size), call.span))
     return found
 
 

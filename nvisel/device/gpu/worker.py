@@ -57,14 +57,15 @@ def _family(sm: int) -> int:
 
 
 def no_gpu(reason: str) -> NoGpuError:
-    return NoGpuError(Diagnostic("error", reason))
+    return NoGpuError(Diagnostic("error", f"{reason}; `--device cpu` runs the kernel without a GPU"))
 
 
-def require_package(name: str) -> None:
+def require_package(name: str, device: str = "gpu") -> None:
     with contextlib.suppress(ModuleNotFoundError):
         if find_spec(name):
             return
-    raise no_gpu(f"the gpu extra is not installed (no module {name}): pip install 'nvisel[gpu]'")
+    reason = f"the {device} extra is not installed (no module {name}): pip install 'nvisel[{device}]'"
+    raise NoGpuError(Diagnostic("error", reason)) if name == "numpy" else no_gpu(reason)
 
 
 def gpu_features() -> set[str]:
