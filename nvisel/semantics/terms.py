@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TypeAlias
 
 import z3
@@ -12,7 +13,8 @@ from nvisel.semantics.values import RealFunction
 Term: TypeAlias = z3.BitVecRef
 
 _ROUNDINGS = {"rn": z3.RNE(), "rna": z3.RNA(), "rz": z3.RTZ(), "rm": z3.RTN(), "rp": z3.RTP()}
-_FALSE, _TRUE = z3.BitVecVal(0, 1), z3.BitVecVal(1, 1)
+_constant = lru_cache(maxsize=4096)(z3.BitVecVal)
+_FALSE, _TRUE = _constant(0, 1), _constant(1, 1)
 
 
 def _bit(condition: z3.BoolRef) -> Term:
@@ -51,7 +53,7 @@ class Terms:
         return z3.BitVec(name, width)
 
     def constant(self, number: int, width: int) -> Term:
-        return z3.BitVecVal(number, width)
+        return _constant(number, width)
 
     def select(self, condition: Term, yes: Term, no: Term) -> Term:
         return z3.If(condition == _TRUE, yes, no)

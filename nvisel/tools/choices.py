@@ -118,6 +118,17 @@ def _node(opcode: str, vt: str, payload: object = None, flags: str = "") -> Node
     return node
 
 
+def function_context(subtarget: Subtarget, options: Options, attributes: str, before: str = "") -> Context:
+    """What selection would know of an empty function with these attributes, after the IR in `before`."""
+    text = f"{before}define void @f(){attributes} {{\n  ret void\n}}\n"
+    module = read_module(Source("<setting>", text))
+    description, layout = subtarget.description, data_layout(module, options)
+    parent = ModuleContext(module, options, description, subtarget, layout, lambda _: None)
+    context = Context(parent, module.functions["f"], 0)
+    context.hooks = snippet_hooks(context)
+    return context
+
+
 class Oracle:
     """Answers for one setting."""
 
@@ -128,12 +139,7 @@ class Oracle:
 
     @cached_property
     def _scope(self) -> SelectorScope:
-        text = f"define void @f(){self.setting.attributes} {{\n  ret void\n}}\n"
-        module, options = read_module(Source("<setting>", text)), self.setting.options
-        description, layout = self._subtarget.description, data_layout(module, options)
-        parent = ModuleContext(module, options, description, self._subtarget, layout, lambda _: None)
-        context = Context(parent, module.functions["f"], 0)
-        context.hooks = snippet_hooks(context)
+        context = function_context(self._subtarget, self.setting.options, self.setting.attributes)
         return SelectorScope(SelectionDAG(), context)
 
     def allows(self, requires: Iterable[Snippet]) -> bool:

@@ -25,14 +25,29 @@ def assembling_test(summary: str, witness: Witness, architecture: str | None) ->
     return _test(summary, runs, [f"CHECK-LABEL: {NAME}("], witness)
 
 
+def _loose(line: str) -> str:
+    """A line of PTX for FileCheck, whatever the registers' numbers."""
+    return re.sub(r"(%[a-z]{1,2})\d+\b", r"\1{{[0-9]+}}", re.sub(r"\{(?=%)", "{{[{]}}", line))
+
+
 def matching_test(summary: str, witness: Witness, lines: Sequence[str]) -> str:
-    """Passes if the witness compiles to these lines, whatever the registers' numbers."""
-    loose = [
-        re.sub(r"(%[a-z]{1,2})\d+\b", r"\1{{[0-9]+}}", re.sub(r"\{(?=%)", "{{[{]}}", each)) for each in lines
-    ]
-    return _test(
-        summary, [f"{_command(witness)} | FileCheck %s"], [f"CHECK: {each}" for each in loose], witness
-    )
+    """Passes if the witness compiles to these lines."""
+    checks = [f"CHECK: {_loose(each)}" for each in lines]
+    return _test(summary, [f"{_command(witness)} | FileCheck %s"], checks, witness)
+
+
+def absence_test(summary: str, witness: Witness, instructions: Sequence[str]) -> str:
+    """Passes once the witness no longer compiles to these instructions."""
+    lines = [" ".join(line.split()) for each in instructions for line in each.splitlines() if ";" in line]
+    checks = [f"CHECK-NOT: {_loose(each)}" for each in lines if not each.startswith(".reg")]
+    runs = [f"{_command(witness)} | FileCheck %s"]
+    return _test(summary, runs, [f"CHECK-LABEL: {NAME}(", *checks], witness)
+
+
+def calling_test(summary: str, witness: Witness, arguments: Sequence[str], check: str) -> str:
+    """Passes if what `nvisel call` prints for the witness meets the check."""
+    run = " ".join([f"{_command(witness)} | nvisel call - {NAME}", *arguments, "| FileCheck %s"])
+    return _test(summary, [run], [check], witness)
 
 
 def refusing_test(summary: str, witness: Witness) -> str:

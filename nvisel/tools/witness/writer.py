@@ -80,6 +80,11 @@ def _comparison(code: str, vt: str) -> str:
     return f"fcmp {relation}" if len(relation) == 3 else f"fcmp nnan o{relation}"
 
 
+def parameter_name(position: Position) -> str:
+    """What a witness calls the value at a leaf."""
+    return "%a" + "_".join(map(str, position.path))
+
+
 class _Writer:
     def __init__(self, description: Description, pattern: Pattern, plan: Plan) -> None:
         self.description, self.plan, self.oracle = description, plan, plan.oracle
@@ -154,7 +159,7 @@ class _Writer:
             if space != spaces.TENSOR:
                 is_shortened = space in spaces.SHORTENED
                 self.pointers = Options(nvptx_short_ptr=True) if is_shortened else Options("nvptx")
-        name = f"%a{len(self._values)}"
+        name = parameter_name(position)
         if self.plan.is_opaque and bits(vt) in _CONSTRAINTS:
             self.lines.append(f'{name} = call {type} asm sideeffect "// $0", "={_CONSTRAINTS[bits(vt)]}"()')
         else:
