@@ -13,7 +13,6 @@ from nvisel.dag.combine.combiner import combine
 from nvisel.dag.legalize.operations import legalize_operations, unroll_vectors
 from nvisel.dag.legalize.types import legalize_types
 from nvisel.diagnostics import Diagnostic, NviselError
-from nvisel.ir.cfg import reverse_postorder
 from nvisel.machine.emit import emit_block
 from nvisel.machine.schedule import schedule
 from nvisel.nvptx.hooks import snippet_hooks
@@ -57,7 +56,7 @@ def _select_function(context: Context, observer: Observer | None) -> None:
     prepare_function(context, partial((observer or _NOBODY).step, "pass"))
     context.hooks = snippet_hooks(context)
     function = FunctionState(context, lowering_for(context.subtarget))
-    for block in reverse_postorder(context.function):  # A value's block comes before those that use it.
+    for block in function.blocks_to_select():
         _select_block(function, block, observer)
 
 

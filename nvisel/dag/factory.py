@@ -173,6 +173,14 @@ class DAG(SelectionDAG):
             return self.with_width("sign_extend_inreg", value, width)
         return self.binary("and", value, (1 << width) - 1) if extension == "zero" else value
 
+    def freeze(self, value: Value) -> Value:
+        """Some one value in place of one that may be undefined."""
+        if value.opcode == "undef":
+            return self.integer(0, value.type) if vts.is_integer(value.type) else self.real(0, value.type)
+        return (
+            value if value.opcode in (*_CONSTANTS, "freeze") else self.node("freeze", (value.type,), (value,))
+        )
+
     def setcc(self, left: Value, right: Value | int, code: str, flags: frozenset[str] = NO_FLAGS) -> Value:
         if isinstance(right, int):
             right = self.integer(right, left.type)

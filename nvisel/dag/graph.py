@@ -6,7 +6,8 @@ recurses, so a block may be as deep as it likes.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from nvisel.dag.node import NO_FLAGS, Node, Value
@@ -57,6 +58,14 @@ class SelectionDAG:
         """Let the nodes made from now on stand for the same IR instruction as `node`."""
         self.order = node.order
         self.span = node.span
+
+    @contextmanager
+    def standing_for(self, node: Node) -> Iterator[None]:
+        """`locate`, for the nodes made inside a `with`."""
+        place = self.order, self.span
+        self.locate(node)
+        yield
+        self.order, self.span = place
 
     def node(
         self,
@@ -186,6 +195,12 @@ class SelectionDAG:
         for value in merged:
             if value.index == 0:
                 self._delete(value.node)
+
+    def interpose(self, old: Value, new: Node) -> None:
+        """Put a node that uses `old` between it and its other users."""
+        count = old.users.pop(new)
+        self.replace(old, new)
+        old.users[new] = count
 
     def _rekey(self, node: Node) -> Node:
         """File a node under its new operands; or find the equal node that is there already."""

@@ -17,7 +17,7 @@ Opcode = Literal[
     # Integers
     "add", "sub", "mul", "mulhs", "mulhu", "sdiv", "udiv", "srem", "urem", "and", "or", "xor", "shl", "srl",
     "sra", "fshl", "fshr", "smin", "smax", "umin", "umax", "abs", "abs_min_poison", "ctpop", "ctlz", "cttz",
-    "bswap", "bitreverse", "saddsat", "uaddsat", "ssubsat", "usubsat", "scmp", "ucmp",
+    "bswap", "bitreverse", "saddsat", "uaddsat", "ssubsat", "usubsat", "scmp", "ucmp", "addc",
     # Floats
     "fadd", "fsub", "fmul", "fdiv", "frem", "fma", "fneg", "fabs", "fcopysign", "fsqrt", "ftrunc",
     "fcanonicalize", "fminnum", "fmaxnum", "fminimum", "fmaximum",

@@ -38,6 +38,18 @@ def inverse(code: str, of_integers: bool) -> str:
     return _NAMES[number ^ (ORDERED if of_integers or number & _IGNORES_NAN else ORDERED | UNORDERED)]
 
 
+def joined(code: str, other: str, needs_both: bool, of_integers: bool) -> str | None:
+    """The one code that holds where both of these do, or either, if there is one."""
+    first, second = OUTCOMES[code], OUTCOMES[other]
+    number = first & second if needs_both else first | second
+    if not of_integers:
+        return None if (first | second) & _IGNORES_NAN else _NAMES[number]
+    if {code, other} & SIGNED and {code, other} & UNSIGNED:
+        return None
+    plain = _NAMES[_IGNORES_NAN | number & ORDERED]
+    return as_unsigned(plain) if {code, other} & UNSIGNED else plain
+
+
 def without_nan(code: str) -> str:
     """The plainer code that serves when neither operand is a NaN."""
     relation = OUTCOMES[code] & ORDERED

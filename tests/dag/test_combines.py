@@ -28,7 +28,7 @@ def new_dag():
     description = load_description()
     subtarget = Subtarget(description, options, print)
     parent = ModuleContext(module, options, description, subtarget, data_layout(module, options), print)
-    return lambda: DAG(Context(parent, module.functions["f"], 0), lowering_for(subtarget, options), FOLDS)
+    return lambda: DAG(Context(parent, module.functions["f"], 0), lowering_for(subtarget), FOLDS)
 
 
 def quotient(a, b):
@@ -45,7 +45,7 @@ SIGNED = {
 }
 UNSIGNED = {
     **{"udiv": operator.floordiv, "urem": operator.mod, "umin": min, "umax": max, "ctpop": int.bit_count},
-    **{"zero_extend": int, "truncate": int, "shl": operator.lshift, "srl": operator.rshift},
+    **{"zero_extend": int, "truncate": int, "shl": operator.lshift, "srl": operator.rshift, "freeze": int},
     "NVPTXISD::MUL_WIDE_UNSIGNED": operator.mul,
 }
 

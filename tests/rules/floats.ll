@@ -33,13 +33,6 @@ define float @multiply_by_reciprocal(float %x) {
   ret float %r
 }
 
-define float @divide_by_negation(float %x, float %y) {
-  %a = fneg float %x
-  %b = fneg float %y
-  %r = fdiv float %a, %b
-  ret float %r
-}
-
 define float @share_a_reciprocal(float %x, float %y, float %d) {
   %a = fdiv arcp float %x, %d
   %b = fdiv arcp float %y, %d
@@ -105,5 +98,25 @@ define float @estimate_root(float %x) "unsafe-fp-math"="true" {
 define float @estimate_reciprocal_root(float %x, float %y) "unsafe-fp-math"="true" {
   %s = call float @llvm.sqrt.f32(float %y)
   %r = fdiv arcp float %x, %s
+  ret float %r
+}
+
+define float @cancel_negations(float %x, float %y) {
+  %a = fneg float %x
+  %b = fneg float %y
+  %r = fdiv float %a, %b
+  ret float %r
+}
+
+define float @absorb_negation(float %x) {
+  %p = fmul float %x, 3.0
+  %r = fneg float %p
+  ret float %r
+}
+
+define float @compare_before_negation(float %x, float %y) {
+  %n = fneg float %x
+  %c = fcmp olt float %n, 3.0
+  %r = select i1 %c, float %x, float %y
   ret float %r
 }

@@ -307,3 +307,90 @@ define i32 @select_in_sequence(i32 %x, i32 %y) {
   %r = select i1 %e, i32 %x, i32 %y
   ret i32 %r
 }
+
+define i32 @regroup_to_share(i32 %x, i32 %y, i32 %z) {
+  %s = add i32 %x, %z
+  %t = add i32 %x, %y
+  %u = add i32 %t, %z
+  %r = udiv i32 %u, %s
+  ret i32 %r
+}
+
+define i32 @shift_before_mask(i32 %x) {
+  %h = lshr i32 %x, 5
+  %m = and i32 %h, 3
+  %r = shl i32 %m, 2
+  ret i32 %r
+}
+
+define i32 @compare_low_part(i32 %x, i32 %y) {
+  %p = mul i32 %x, %y
+  %m = and i32 %p, 65535
+  %c = icmp eq i32 %m, 7
+  %r = select i1 %c, i32 %x, i32 %y
+  ret i32 %r
+}
+
+define i32 @shift_tested_bit_down(i32 %x, i32 %y) {
+  %p = mul i32 %x, %y
+  %m = and i32 %p, 8
+  %c = icmp ne i32 %m, 0
+  %r = zext i1 %c to i32
+  ret i32 %r
+}
+
+define i32 @wrapping_select_as_minimum(i32 %x) {
+  %c = icmp ult i32 %x, 9
+  %d = add i32 %x, -9
+  %r = select i1 %c, i32 %x, i32 %d
+  ret i32 %r
+}
+
+define i32 @compare_remainder(i32 %x, i32 %y) {
+  %m = srem i32 %x, 6
+  %c = icmp eq i32 %m, 0
+  %r = select i1 %c, i32 %x, i32 %y
+  ret i32 %r
+}
+
+define i32 @compare_the_extreme(i32 %x, i32 %y, i32 %n) {
+  %a = icmp slt i32 %x, %n
+  %b = icmp slt i32 %y, %n
+  %c = and i1 %a, %b
+  %r = zext i1 %c to i32
+  ret i32 %r
+}
+
+define i32 @merge_relations(i32 %x, i32 %y) {
+  %c = icmp ult i32 %x, %y
+  %d = icmp eq i32 %x, %y
+  %e = or i1 %c, %d
+  %r = zext i1 %e to i32
+  ret i32 %r
+}
+
+define i32 @invert_under_mask(i32 %x, i32 %y) {
+  %m = and i32 %x, %y
+  %r = xor i32 %m, %y
+  ret i32 %r
+}
+
+define i32 @freeze_the_operand(i32 %x) {
+  %a = add i32 %x, 1
+  %f = freeze i32 %a
+  %r = add i32 %f, 2
+  ret i32 %r
+}
+
+define void @branch_unfrozen(i32 %x, i32 %y, ptr addrspace(1) %p) {
+  %c = icmp ult i32 %x, %y
+  %d = icmp eq i32 %x, 7
+  %e = and i1 %c, %d
+  %f = freeze i1 %e
+  br i1 %f, label %done, label %use
+use:
+  store i32 1, ptr addrspace(1) %p
+  br label %done
+done:
+  ret void
+}

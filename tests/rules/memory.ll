@@ -138,3 +138,32 @@ define void @skip_undefined_argument() {
   call void @take(i32 undef)
   ret void
 }
+
+define i32 @extend_shared_load(ptr %p) {
+  %v = load i16, ptr %p
+  %w = zext i16 %v to i32
+  %c = icmp eq i16 %v, 0
+  %r = select i1 %c, i32 9, i32 %w
+  ret i32 %r
+}
+
+define i32 @extend_load_under_logic(ptr %p) {
+  %v = load i16, ptr %p
+  %m = or i16 %v, 24
+  %r = zext i16 %m to i32
+  ret i32 %r
+}
+
+define i32 @load_only_tested_bytes(ptr %p, i32 %x) {
+  %v = load i32, ptr %p
+  %m = and i32 %v, 768
+  %c = icmp eq i32 %m, 0
+  %r = select i1 %c, i32 9, i32 %x
+  ret i32 %r
+}
+
+define i32 @mask_the_loads(i32 %x, i32 %y) {
+  %v = xor i32 %x, %y
+  %r = and i32 %v, 65535
+  ret i32 %r
+}

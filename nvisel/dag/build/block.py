@@ -5,13 +5,13 @@ from __future__ import annotations
 from nvisel import ir
 from nvisel.dag.build.builder import Builder, CallingConvention
 from nvisel.dag.build.control import CONTROL
-from nvisel.dag.build.function import FunctionState
+from nvisel.dag.build.function import Ending, FunctionState
 from nvisel.dag.build.instructions import OPERATIONS, build_expression
 from nvisel.dag.build.intrinsics import build_call
 from nvisel.dag.build.memory import MEMORY
 from nvisel.dag.factory import DAG
 from nvisel.dag.graph import NODES_AN_INSTRUCTION
-from nvisel.dag.knownbits import leading_zeros
+from nvisel.dag.knownbits import leading_zeros, sign_bits
 from nvisel.dag.trace import StageObserver
 from nvisel.diagnostics import not_modelled
 from nvisel.machinecode import Register
@@ -29,14 +29,26 @@ def build_block(
     dag.order, dag.observer = 1, observer
     if block is function.context.function.blocks[0]:
         _define_arguments(builder)
-    terminator = block.terminator
-    for instruction in block.instructions:
+    ending = function.endings.get(block) or Ending(len(block.instructions) - 1, {}, (), None)
+    if function.context.options.opt_level:
+        function.know_phis(block)
+    for at, instruction in enumerate(block.instructions):
         if instruction.opcode == "phi":
             continue
         dag.span = instruction.span
-        if instruction is terminator:
-            _feed_phis(builder)
-        dag.order += 1
+        if at == ending.start:
+            _feed_phis(
+                builder,
+                ending.edges if block in function.endings else {each: [block] for each in block.successors},
+            )
+        dag.order += at <= ending.start
+        if (
+            at == ending.start
+            and ending.value
+            and ending.value in ending.passed_on
+            and ending.value not in registers
+        ):
+            _export(builder, ending.value)
         build = _BUILDERS.get(instruction.opcode)
         if build is None:
             raise not_modelled(f"the instruction '{instruction.opcode}'", instruction.span)
@@ -45,11 +57,20 @@ def build_block(
             values[instruction] = built
             if instruction in registers:
                 builder.export(instruction, registers[instruction])
+            elif at >= ending.start and instruction in ending.passed_on:
+                _export(builder, instruction)
     builder.control_root()
     if observer:
         observer.built(dag, values)
     dag.remove_dead_nodes()
     return dag
+
+
+def _export(builder: Builder, value: ir.Value) -> None:
+    registers = builder.function.registers[value] = builder.function.new_registers(
+        value.type, builder.dag.span
+    )
+    builder.export(value, registers)
 
 
 def _define_arguments(builder: Builder) -> None:
@@ -58,15 +79,14 @@ def _define_arguments(builder: Builder) -> None:
     for argument in function.context.function.arguments:
         # At -O0, LLVM gives every argument a register, which shows in the order and numbering of its loads.
         if argument in (function.exported if builder.context.options.opt_level else function.used):
-            function.registers[argument] = function.new_registers(argument.type, argument.span)
-            builder.export(argument, function.registers[argument])
+            _export(builder, argument)
 
 
-def _feed_phis(builder: Builder) -> None:
+def _feed_phis(builder: Builder, edges: dict[ir.Block, list[ir.Block]]) -> None:
     """Tell each phi that this block leads to in which registers its value arrives."""
     function, block = builder.function, builder.block
     made: dict[object, list[Register]] = {}
-    for successor in dict.fromkeys(block.successors):
+    for successor, sources in edges.items():
         for phi in successor.phis():
             if phi not in function.phis:
                 continue
@@ -79,14 +99,15 @@ def _feed_phis(builder: Builder) -> None:
                     builder.export(value, made[key])
                 registers = made[key]
             for machine_phi, register in zip(function.phis[phi], registers, strict=True):
-                machine_phi.inputs += (register, function.blocks[block])
+                for source in sources:
+                    machine_phi.inputs += (register, function.blocks[source])
 
 
 def record_live_outs(function: FunctionState, dag: DAG) -> None:
-    """Remember the leading zeros of what a legal DAG leaves in registers, for the blocks to come."""
+    """Remember the leading bits of what a legal DAG leaves in registers, for the blocks to come."""
     if function.context.options.opt_level and len(function.blocks) > 1:
         for node in dag.nodes:
             if node.opcode == "CopyToReg":
                 _, register, value = node.operands
                 if is_integer(value.type) and not is_vector(value.type) and value.type != "i1":
-                    function.leading_zeros[register.register] = leading_zeros(dag, value)
+                    function.extensions[register.register] = leading_zeros(dag, value), sign_bits(dag, value)

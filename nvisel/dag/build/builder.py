@@ -111,8 +111,12 @@ class Builder:
     def read_register(self, register: Register, vt: str) -> Value:
         dag = self.dag
         value = dag.node("CopyFromReg", (vt, CHAIN), (dag.entry, dag.leaf("Register", vt, register)))
-        zeros = self.function.leading_zeros.get(register)
-        return dag.with_width("assertzext", value, max(bits(vt) - zeros, 1)) if zeros else value
+        zeros, signs = self.function.extensions.get(register, (0, 1))
+        if zeros == bits(vt):
+            return dag.constant(0, vt)
+        if zeros:
+            return dag.with_width("assertzext", value, bits(vt) - zeros)
+        return dag.with_width("assertsext", value, bits(vt) - signs + 1) if signs > 1 else value
 
     def _read_registers(self, value: ir.Value) -> list[Value]:
         registers, parts = iter(self.function.registers[value]), []

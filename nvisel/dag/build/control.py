@@ -14,18 +14,18 @@ def _label(builder: Builder, block: ir.Block) -> Value:
 
 
 def _falls_through_to(builder: Builder, block: ir.Block) -> bool:
-    blocks = builder.function.blocks
-    return blocks[block].number == blocks[builder.block].number + 1
+    return builder.function.following.get(builder.block) is block
 
 
 def _br(builder: Builder, instruction: ir.Instruction) -> None:
-    dag, target = builder.dag, instruction.blocks[-1]
+    dag, target, is_as_written = builder.dag, instruction.blocks[-1], "as_written" in instruction.flags
     if instruction.operands:
         condition, taken = builder.value(instruction.operands[0]), instruction.blocks[0]
-        if _falls_through_to(builder, taken):
+        if _falls_through_to(builder, taken) and not is_as_written:
             condition, taken, target = dag.invert(condition), target, taken
         dag.root = dag.node("brcond", (CHAIN,), (builder.control_root(), condition, _label(builder, taken)))
-    elif _falls_through_to(builder, target) and builder.context.options.opt_level:
+    may_fall = is_as_written or (not instruction.operands and builder.context.options.opt_level)
+    if may_fall and _falls_through_to(builder, target):
         return
     dag.root = dag.node("br", (CHAIN,), (builder.control_root(), _label(builder, target)))
 

@@ -1,6 +1,8 @@
 """What the blocks of a function share: machine blocks, the frame, phis and the registers between blocks."""
 
-from __future__ import annotations
+from collections.abc import Container, Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
 from nvisel import ir
 from nvisel.context import Context
@@ -8,7 +10,19 @@ from nvisel.dag.build.types import members
 from nvisel.dag.factory import Lowering
 from nvisel.dag.legalize.shapes import register_types
 from nvisel.diagnostics import Span, error
+from nvisel.ir.cfg import reverse_postorder
 from nvisel.machinecode import FrameObject, MachineBlock, MachineInstruction, Register
+
+
+class Ending(NamedTuple):
+    """How a block ends that is part of a switch."""
+
+    start: int
+    """The position of its first instruction that stands for the switch."""
+    edges: dict[ir.Block, list[ir.Block]]
+    """In the switch's own block: for each of the switch's targets, the blocks that now lead there."""
+    passed_on: Container[ir.Value]
+    value: ir.Value | None
 
 
 class FunctionState:
@@ -16,20 +30,20 @@ class FunctionState:
         self.context = context
         self.lowering = lowering
         function, machine = context.function, context.machine
-        if any(block.terminator.opcode == "switch" for block in function.blocks):
-            from nvisel.dag.build.switches import lower_switches
-
-            lower_switches(context)
         machine.blocks = [MachineBlock(number, block) for number, block in enumerate(function.blocks)]
         self.blocks = dict(zip(function.blocks, machine.blocks, strict=True))
+        self.following = dict(pairwise(function.blocks))
+        """The next block in the layout."""
+        self.endings: dict[ir.Block, Ending] = {}
+        """For the blocks of a lowered switch."""
         self.used: set[ir.Value] = set()
         self.exported: set[ir.Value] = set()
         """The values that another block, or a phi, reads."""
         self.registers: dict[ir.Value, list[Register]] = {}
         self.frame_indexes: dict[ir.Value, int] = {}
         self.phis: dict[ir.Value, list[MachineInstruction]] = {}
-        self.leading_zeros: dict[Register, int] = {}
-        """What an earlier block knew of the value that it put in a register."""
+        self.extensions: dict[Register, tuple[int, int]] = {}
+        """The leading zeros and the sign bits that an earlier block knew of what it put in a register."""
         self.jump_tables = 0
         self._incoming: dict[ir.Value, dict[ir.Block, ir.Value]] = {}
         self._find_uses()
@@ -37,6 +51,35 @@ class FunctionState:
         for block, machine_block in self.blocks.items():
             machine_block.successors = [self.blocks[each] for each in dict.fromkeys(block.successors)]
             self._create_registers(block, machine_block)
+
+    def blocks_to_select(self) -> Iterator[ir.Block]:
+        """A value's block comes before those that use it. A switch is lowered when its turn comes."""
+        function, machine = self.context.function, self.context.machine
+        for block in reverse_postorder(function):
+            yield from self._lower_switch(block) if block.terminator.opcode == "switch" else (block,)
+        if self.endings:
+            machine.blocks = machine.blocks[:1]
+            while after := self.following.get(machine.blocks[-1].source):
+                machine.blocks.append(self.blocks[after])
+
+    def _lower_switch(self, home: ir.Block) -> list[ir.Block]:
+        from nvisel.dag.build.switches import SwitchTree
+
+        switch, start = home.terminator, len(home.instructions) - 1
+        tree = SwitchTree(self.context, home, self.following)
+        for block in tree.created:
+            self.blocks[block] = MachineBlock(len(self.blocks), block)
+            self.endings[block] = Ending(0, {}, tree.passed_on, None)
+        self.context.function.blocks += tree.created
+        edges: dict[ir.Block, list[ir.Block]] = {target: [] for target in switch.blocks}
+        self.endings[home] = Ending(start, edges, tree.passed_on, switch.operands[0])
+        for block, weights in tree.weights.items():
+            machine_block, total = self.blocks[block], sum(weights.values())
+            machine_block.successors = [self.blocks[each] for each in weights]
+            for target, weight in weights.items():
+                machine_block.weights[self.blocks[target]] = max(weight / total if total > 0 else 0, 2**-31)
+                edges.get(target, []).append(block)
+        return [home, *tree.selection_order]
 
     def _find_uses(self) -> None:
         entry, used, exported = self.context.function.blocks[0], self.used, self.exported
@@ -49,6 +92,8 @@ class FunctionState:
             exported |= read - local
             for phi in block.phis():
                 exported.update(phi.operands)
+            if block.terminator.opcode == "switch" and isinstance(block.terminator.operands[0], ir.Argument):
+                exported.add(block.terminator.operands[0])
 
     def _lay_out_frame(self) -> None:
         frame, entry = self.context.machine.frame, self.context.function.blocks[0]
@@ -77,6 +122,15 @@ class FunctionState:
         if phi not in self._incoming:
             self._incoming[phi] = dict(zip(phi.blocks, phi.operands, strict=True))
         return self._incoming[phi][predecessor]
+
+    def know_phis(self, block: ir.Block) -> None:
+        """Note the leading bits that all of a phi's inputs have, if each is known by now."""
+        for phi in block.phis():
+            for instruction in self.phis.get(phi, ()) if phi.type.kind == "integer" else ():
+                known = [self.extensions.get(each, (0, 1)) for each in instruction.inputs[::2]]
+                if known and len(known) >= len(set(phi.blocks)):
+                    zeros, signs = map(min, zip(*known, strict=True))
+                    self.extensions[instruction.outputs[0]] = zeros, signs
 
     def new_register(self, vt: str, span: Span | None) -> Register:
         register_class = self.context.description.register_class(vt)

@@ -166,19 +166,7 @@ def _insertvalue(builder: Builder, instruction: ir.Instruction) -> Built:
 
 
 def _freeze(builder: Builder, instruction: ir.Instruction) -> Built:
-    """What an instruction computes is some one value already. What comes from elsewhere is copied."""
-    dag = builder.dag
-
-    def pinned(value: Value) -> Value:
-        if value.opcode == "build_vector":
-            return dag.vector([pinned(lane) for lane in value.operands], value.type)
-        if value.opcode in ("load", "CopyFromReg") and dag.lowering.is_legal_type(value.type):
-            return dag.op("freeze", value.type, value)
-        if value.opcode != "undef":
-            return value
-        return dag.integer(0, value.type) if vts.is_integer(value.type) else dag.real(0, value.type)
-
-    return [pinned(part) for part in builder.parts(instruction.operands[0])]
+    return [builder.dag.freeze(part) for part in builder.parts(instruction.operands[0])]
 
 
 OPERATIONS: dict[str, Build] = {

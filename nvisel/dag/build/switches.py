@@ -1,152 +1,255 @@
-"""Rewrites each `switch` as a search tree of compares and jump tables, in new blocks after its own.
+"""Rewrites a `switch` as a search tree of compares, jump tables and bit tests, in new blocks after its own.
 
-A jump table is the private terminator `jump_table`: its operand indexes its blocks.
+A jump table is the private terminator `jump_table`: its operand indexes its blocks. Phis are left as they
+were: what they receive is settled in the switch's own block.
 """
 
 from __future__ import annotations
 
-from itertools import zip_longest
-from typing import NamedTuple
-
 from nvisel import ir
 from nvisel.context import Context
+from nvisel.dag.build.clusters import Cluster, ranges_of, with_bit_tests, with_tables
 from nvisel.diagnostics import error
 
-_SHORTEST_TABLE = 4
-_LEAST_DENSITY, _LEAST_DENSITY_FOR_SIZE = 0.1, 0.4
 _LONGEST_CHAIN = 3
 _MOST_CLUSTERS = 16_384
+_DOMINANT = 0.66
+"""A case that is at least this likely is tested before all the others."""
+_AS_WRITTEN = frozenset({"as_written"})
+"""A branch with this flag is never inverted, and has no jump to the block that follows."""
 
 
-class _Cluster(NamedTuple):
-    """Consecutive values: all go to one target, or each to its own in a table."""
-
-    low: int
-    high: int
-    targets: tuple[ir.Block, ...]
-
-
-def lower_switches(context: Context) -> None:
-    function = context.function
-    blocks: list[ir.Block] = []
-    for block, following in zip_longest(function.blocks, function.blocks[1:]):
-        blocks += _Tree(context, block, following).blocks if block.terminator.opcode == "switch" else [block]
-    function.blocks = blocks
+def _case_weights(switch: ir.Instruction) -> list[float]:
+    """The chance of the default and of each case."""
+    profile = switch.metadata.get("prof")
+    weights: list[float] = (
+        [each.value for each in profile.operands if isinstance(each, ir.ConstantInt)] if profile else []
+    )
+    if len(weights) != len(switch.blocks) or not any(weights):
+        weights = [2**-20 if each.terminator.opcode == "unreachable" else 1 for each in switch.blocks]
+    total = sum(weights)
+    return [weight / total for weight in weights]
 
 
-def _ranges(switch: ir.Instruction) -> list[_Cluster]:
-    values = [value.signed for value in switch.operands[1:] if isinstance(value, ir.ConstantInt)]
-    ranges: list[_Cluster] = []
-    for value, target in sorted(zip(values, switch.blocks[1:], strict=True), key=lambda case: case[0]):
-        if ranges and ranges[-1].high == value - 1 and ranges[-1].targets == (target,):
-            ranges[-1] = ranges[-1]._replace(high=value)
-        else:
-            ranges.append(_Cluster(value, value, (target,)))
-    return ranges
-
-
-def _with_tables(ranges: list[_Cluster], default: ir.Block, density: float) -> list[_Cluster]:
-    """Turn each longest run of ranges that is dense enough into a table."""
-    clusters, start = [], 0
-    while start < len(ranges):
-        low, end, covered = ranges[start].low, start, 0
-        while end < len(ranges):
-            covered += ranges[end].high - ranges[end].low + 1
-            if covered < density * (ranges[end].high - low + 1):
-                break
-            end += 1
-        if end - start < _SHORTEST_TABLE:
-            clusters.append(ranges[start])
-            start += 1
-            continue
-        table = [default] * (ranges[end - 1].high - low + 1)
-        for each in ranges[start:end]:
-            table[each.low - low : each.high - low + 1] = each.targets * (each.high - each.low + 1)
-        clusters.append(_Cluster(low, ranges[end - 1].high, tuple(table)))
-        start = end
-    return clusters
-
-
-class _Tree:
-    def __init__(self, context: Context, block: ir.Block, following: ir.Block | None) -> None:
+class SwitchTree:
+    def __init__(self, context: Context, block: ir.Block, following: dict[ir.Block, ir.Block]) -> None:
+        """`following` gives each block's next in the layout, and is kept true."""
         switch = block.instructions.pop()
-        self._following = following
-        self.blocks = [block]
+        self.created: list[ir.Block] = []
+        self.weights: dict[ir.Block, dict[ir.Block, float]] = {}
+        self.passed_on: set[ir.Value] = set()
+        """The values that a later block of the tree reads."""
+        self._by_kind: dict[str, list[ir.Block]] = {"bits": [], "table": [], "range": []}
+        self._following, self._home, self._block = following, block, block
         self._span, self._value, self._default = switch.span, switch.operands[0], switch.blocks[0]
-        clusters = _ranges(switch)
+        self._word = context.layout.pointer_bits(0)
+        self._optimises = context.options.opt_level > 0
         attributes = context.function.attributes
+        self._balances = self._optimises and "minsize" not in attributes
+
+        default, *weights = _case_weights(switch)
+        values = [value.signed for value in switch.operands[1:] if isinstance(value, ir.ConstantInt)]
+        clusters = ranges_of(zip(values, switch.blocks[1:], weights, strict=True))
+        likeliest = max(clusters, key=lambda each: each.weight, default=None)
+        if likeliest and likeliest.weight >= _DOMINANT and self._balances and len(clusters) > 1:
+            clusters.remove(likeliest)
+            rest = self._insert_after(block)
+            self._test_range(likeliest, rest, 1 - likeliest.weight)
+            block = rest
         if context.subtarget.ptx >= 60 and attributes.get("no-jump-tables") != "true":  # brx.idx
-            is_small = "optsize" in attributes or "minsize" in attributes
-            density = _LEAST_DENSITY_FOR_SIZE if is_small else _LEAST_DENSITY
-            clusters = _with_tables(clusters, self._default, density)
+            percent = 40 if "optsize" in attributes or "minsize" in attributes else 10
+            clusters = with_tables(clusters, percent, self._word, self._optimises)
+        if self._optimises:
+            clusters = with_bit_tests(clusters, self._word)
         if len(clusters) > _MOST_CLUSTERS:
             raise error(f"this switch needs more than the limit of {_MOST_CLUSTERS:,} compares", switch.span)
-        self._search(clusters, balanced=context.options.opt_level > 0)
-        self._repair_phis(block, switch)
+        self._search(block, clusters, default, None, None)
 
-    def _add(self, opcode: str, type: ir.Type, *operands: ir.Value) -> ir.Instruction:
-        instruction = ir.Instruction(opcode, type, list(operands), self._span)
-        instruction.block = self.blocks[-1]
-        instruction.block.instructions.append(instruction)
+    @property
+    def selection_order(self) -> list[ir.Block]:
+        """The new blocks, in the order in which LLVM selects them."""
+        return [block for blocks in self._by_kind.values() for block in blocks if block is not self._home]
+
+    def _insert_after(self, block: ir.Block) -> ir.Block:
+        new, following = ir.Block(self._home.name, self._span), self._following
+        if block in following:
+            following[new] = following[block]
+        following[block] = new
+        self.created.append(new)
+        return new
+
+    def _add(self, opcode: str, type: ir.Type, *operands: ir.Value | int) -> ir.Instruction:
+        like = next((each.type for each in operands if not isinstance(each, int)), type)
+        values = [ir.ConstantInt(like, each) if isinstance(each, int) else each for each in operands]
+        for each in values:
+            home = self._home if each is self._value else getattr(each, "block", self._block)
+            if home is not self._block and not isinstance(each, ir.Constant):
+                self.passed_on.add(each)
+        instruction = ir.Instruction(opcode, type, values, self._span)
+        instruction.block = self._block
+        self._block.instructions.append(instruction)
         return instruction
 
-    def _constant(self, value: int) -> ir.Value:
-        return ir.ConstantInt(self._value.type, value)
-
-    def _branch(self, predicate: str, value: ir.Value, bound: int, yes: ir.Block, no: ir.Block) -> None:
-        compare = self._add("icmp", ir.I1, value, self._constant(bound))
+    def _branch(
+        self,
+        kind: str,
+        test: tuple[ir.Value, str, int],
+        yes: tuple[ir.Block, float],
+        no: tuple[ir.Block, float],
+    ) -> None:
+        value, predicate, bound = test
+        compare = self._add("icmp", ir.I1, value, bound)
         compare.predicate = predicate
-        self._add("br", ir.VOID, compare).blocks = [yes, no]
+        branch = self._add("br", ir.VOID, compare)
+        branch.blocks, branch.flags = [yes[0], no[0]], branch.flags if kind == "range" else _AS_WRITTEN
+        self.weights[self._block] = dict([yes, no])
+        self._by_kind[kind].append(self._block)
 
-    def _new_block(self) -> ir.Block:
-        return ir.Block(self.blocks[0].name, self._span)
+    def _resized(self, value: ir.Value, width: int) -> ir.Value:
+        return self._add("trunc" if value.type.bits > width else "zext", ir.integer_type(width), value)
 
-    def _search(self, clusters: list[_Cluster], balanced: bool) -> None:
-        """End the last block with the tests for these clusters."""
+    def _search(
+        self, block: ir.Block, clusters: list[Cluster], default: float, low: int | None, end: int | None
+    ) -> None:
+        """End `block` with the tests for these clusters. The value is in `range(low, end)`."""
+        self._block = block
         if not clusters:
             self._add("br", ir.VOID).blocks = [self._default]
-        elif balanced and len(clusters) > _LONGEST_CHAIN:
-            middle, below, above = len(clusters) // 2, self._new_block(), self._new_block()
-            self._branch("slt", self._value, clusters[middle].low, below, above)
-            for block, half in ((below, clusters[:middle]), (above, clusters[middle:])):
-                self.blocks.append(block)
-                self._search(half, balanced)
+            self.weights[block] = {self._default: 1.0}
+        elif len(clusters) <= _LONGEST_CHAIN or not self._balances:
+            self._test_in_turn(block, clusters, default)
         else:
-            for at, cluster in enumerate(clusters):
-                if balanced and cluster.targets == (self._following,):  # Tested last, it falls through.
-                    clusters[at], clusters[-1] = clusters[-1], cluster
+            cut = _balanced_cut(clusters)
+            pivot, last, sides, searches = clusters[cut].low, block, [], []
+            for half, start, stop in ((clusters[:cut], low, pivot), (clusters[cut:], pivot, end)):
+                target = half[0].target
+                if len(half) > 1 or (half[0].kind, half[0].low, half[0].high + 1) != ("range", start, stop):
+                    target = last = self._insert_after(last)
+                    searches.append((target, half, default / 2, start, stop))
+                sides.append((target, sum([each.weight for each in half]) + default / 2))
+            self._branch("range", (self._value, "slt", pivot), *sides)
+            for search in reversed(searches):
+                self._search(*search)
+
+    def _test_in_turn(self, block: ir.Block, clusters: list[Cluster], default: float) -> None:
+        first, final = clusters[0], clusters[-1]
+        if len(clusters) == 2 and block is self._home and first.target is final.target:
+            differing = (first.low ^ final.low) & (1 << self._value.type.bits) - 1
+            if first.low == first.high and final.low == final.high and differing.bit_count() == 1:
+                either = self._add("or", self._value.type, self._value, differing)
+                yes = first.target, first.weight + final.weight
+                self._branch("bits", (either, "eq", first.low | final.low), yes, (self._default, default))
+                return
+        if self._optimises:
+            clusters = sorted(clusters, key=lambda each: -round(each.weight, 9))
+            for at, each in reversed(list(enumerate(clusters[:-1]))):
+                if each.weight > clusters[-1].weight + 1e-9:
                     break
-            for cluster in clusters[:-1]:
-                following = self._new_block()
-                self._test(cluster, following)
-                self.blocks.append(following)
-            self._test(clusters[-1], self._default)
+                if each.kind == "range" and each.target is self._following.get(
+                    block
+                ):  # Last, it falls through.
+                    clusters[at], clusters[-1] = clusters[-1], each
+                    break
+        left, last = default + sum([each.weight for each in clusters]), block
+        for cluster in clusters:
+            left -= cluster.weight
+            otherwise = self._default
+            if cluster is not clusters[-1]:
+                otherwise = last = self._insert_after(last)
+            if cluster.kind == "range":
+                self._test_range(cluster, otherwise, left)
+            else:
+                last = (self._jump if cluster.kind == "table" else self._test_bits)(
+                    cluster, last, otherwise, left, default
+                )
+            self._block = otherwise
 
-    def _test(self, cluster: _Cluster, otherwise: ir.Block) -> None:
-        low, high, targets = cluster
+    def _test_range(self, cluster: Cluster, otherwise: ir.Block, left: float) -> None:
+        value, low, high = self._value, cluster.low, cluster.high
         if low == high:
-            self._branch("eq", self._value, low, targets[0], otherwise)
-            return
-        if len(targets) == 1 and low == -1 << self._value.type.bits - 1:
-            self._branch("sle", self._value, high, targets[0], otherwise)
-            return
-        index = self._add("sub", self._value.type, self._value, self._constant(low))
-        if len(targets) == 1:
-            self._branch("ule", index, high - low, targets[0], otherwise)
-            return
-        bits, table = index.type.bits, self._new_block()
-        word = self._add("trunc" if bits > 32 else "zext", ir.I32, index)
-        self._branch("ugt", index, high - low, otherwise, table)
-        self.blocks.append(table)
-        self._add("jump_table", ir.VOID, word).blocks = list(targets)
+            test = value, "eq", low
+        elif low == -1 << value.type.bits - 1:
+            test = value, "sle", high
+        else:
+            test = self._add("sub", value.type, value, low), "ule", high - low
+        self._branch("range", test, (cluster.target, cluster.weight), (otherwise, left))
 
-    def _repair_phis(self, original: ir.Block, switch: ir.Instruction) -> None:
-        sources: dict[ir.Block, list[ir.Block]] = {target: [] for target in switch.blocks}
-        for block in self.blocks:
-            for successor in dict.fromkeys(block.successors):
-                sources.get(successor, []).append(block)
-        for target, blocks in sources.items():
-            for phi in target.phis():
-                incoming = dict(zip(phi.blocks, phi.operands, strict=True))
-                incoming |= dict.fromkeys(blocks, incoming.pop(original))
-                phi.blocks, phi.operands = list(incoming), list(incoming.values())
+    def _jump(
+        self, cluster: Cluster, last: ir.Block, otherwise: ir.Block, left: float, default: float
+    ) -> ir.Block:
+        """The range check, and a block after `last` with the table, which is returned."""
+        table, weights = [self._default] * (cluster.high - cluster.low + 1), dict[ir.Block, float]()
+        for low, high, weight, target, *_ in cluster.parts:
+            table[low - cluster.low : high - cluster.low + 1] = [target] * (high - low + 1)
+            weights[target] = weights.get(target, 0) + weight
+        holes = default / 2 if self._default in table else 0
+        index = self._add("sub", self._value.type, self._value, cluster.low)
+        word, block = self._resized(index, 32), self._insert_after(last)
+        test = index, "ugt", cluster.high - cluster.low
+        self._branch("table", test, (otherwise, left - holes), (block, cluster.weight + holes))
+        self._block = block
+        self._add("jump_table", ir.VOID, word).blocks = table
+        self.weights[block] = {each: holes if each is self._default else weights[each] for each in table}
+        self._by_kind["table"].append(block)
+        return block
+
+    def _test_bits(
+        self, cluster: Cluster, last: ir.Block, otherwise: ir.Block, left: float, default: float
+    ) -> ir.Block:
+        """The range check, and after `last` a block for each target, of which the last is returned."""
+        base = 0 if cluster.low > 0 and cluster.high < self._word else cluster.low
+        span, tests = cluster.high - base, dict[ir.Block, tuple[int, float]]()
+        for low, high, weight, target, *_ in cluster.parts:
+            mask, earlier = tests.get(target, (0, 0.0))
+            tests[target] = mask | (2 << high - base) - (1 << low - base), earlier + weight
+        masks = [mask for mask, _ in tests.values()]
+        targets = sorted(
+            tests, key=lambda each: (-round(tests[each][1], 9), -tests[each][0].bit_count(), tests[each][0])
+        )
+        holes, ending = default / 2, otherwise
+        if sum(masks).bit_count() == span + 1:  # What fails all other tests belongs to the last target.
+            holes, ending = 0, targets.pop()
+        blocks = [last := self._insert_after(last) for _ in targets]
+        width = self._value.type.bits
+        offset = self._add("sub", self._value.type, self._value, base)
+        index = self._resized(
+            offset, width if width in (16, 32, 64) and not max(masks) >> width else self._word
+        )
+        remaining = cluster.weight + holes
+        self._branch("bits", (offset, "ugt", span), (otherwise, left - holes), (blocks[0], remaining))
+        for self._block, target, following in zip(blocks, targets, [*blocks[1:], ending], strict=True):
+            mask, weight = tests[target]
+            if mask.bit_count() == 1:
+                test = index, "eq", mask.bit_length() - 1
+            elif mask.bit_count() == span:
+                test = index, "ne", (mask ^ (2 << span) - 1).bit_length() - 1
+            else:
+                test = self._add("and", index.type, self._add("shl", index.type, 1, index), mask), "ne", 0
+            remaining -= weight
+            self._branch("bits", test, (target, weight), (following, remaining))
+        return last
+
+
+def _balanced_cut(clusters: list[Cluster]) -> int:
+    """Where the two sides are about as likely. A short side takes a cluster that would be tested no later."""
+    cut, right, step = 1, len(clusters) - 1, 0
+    lean = clusters[0].weight - clusters[-1].weight
+    while cut < right:
+        if lean < -1e-12 or (lean <= 1e-12 and step % 2):
+            lean, cut = lean + clusters[cut].weight, cut + 1
+        else:
+            lean, right = lean - clusters[right - 1].weight, right - 1
+        step += 1
+
+    def rank(cluster: Cluster, side: list[Cluster]) -> int:
+        key = round(cluster.weight, 9), -cluster.low
+        return sum([(round(each.weight, 9), -each.low) > key for each in side])
+
+    while min(cut, len(clusters) - cut) < _LONGEST_CHAIN < max(cut, len(clusters) - cut):
+        step = 1 if 2 * cut < len(clusters) else -1
+        short, long = (clusters[:cut], clusters[cut:])[::step]
+        moved = long[0 if step == 1 else -1]
+        if rank(moved, short) > rank(moved, long):
+            break
+        cut += step
+    return cut

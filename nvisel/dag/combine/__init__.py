@@ -7,14 +7,17 @@ from nvisel.dag.combine import (
     demanded,
     division,
     floating,
+    freezing,
+    loads,
     logic,
     memory,
+    rotates,
     shifts,
     vectors,
 )
 from nvisel.dag.combine.table import merged
 
 COMBINES = merged(
-    *(each.RULES for each in (memory, arithmetic, division, shifts, logic, casts, compares)),
-    *(each.RULES for each in (floating, vectors, demanded)),
+    *(each.RULES for each in (memory, loads, rotates, arithmetic, division, shifts, logic, casts, compares)),
+    *(each.RULES for each in (freezing, floating, vectors, demanded)),
 )

@@ -40,15 +40,34 @@ def move_constants_outward(dag: DAG, node: Node) -> Replacement:
                 flags = node.flags & inner.node.flags & DISJOINT if node.flags else NO_FLAGS
                 return dag.binary(opcode, x, dag.binary(opcode, y, other), flags)
             if inner.has_one_use:
-                dag.locate(inner.node)
-                variable = dag.binary(opcode, x, other)
-                dag.locate(node)
+                with dag.standing_for(inner.node):
+                    variable = dag.binary(opcode, x, other)
                 return dag.binary(opcode, variable, y)
         if other is x or other is y:
             if opcode in ("and", "or"):
                 return inner
             if opcode == "xor":
                 return y if other is x else x
+    return None
+
+
+@RULES.on("add", "mul", "and", "or", "xor")
+def regroup_to_share(dag: DAG, node: Node) -> Replacement:
+    """(x + y) + z is (x + z) + y if x + z is computed anyway. Like comparisons also come together."""
+    opcode, vt = node.opcode, node.type
+    for inner, z in both_ways(node):
+        if inner.opcode != opcode or not inner.has_one_use:
+            continue
+        for x, y in both_ways(inner.node):
+            shared = dag.existing(opcode, vt, x, z) if z is not y else None
+            if shared and not dag.existing(opcode, vt, shared, y):
+                return dag.binary(opcode, shared, y)
+        if x.opcode == y.opcode == z.opcode == "setcc" and opcode in ("and", "or"):
+            for x, y in both_ways(inner.node):
+                if x.operands[2] is z.operands[2] is not y.operands[2]:
+                    with dag.standing_for(inner.node):
+                        alike = dag.binary(opcode, x, z)
+                    return dag.binary(opcode, alike, y)
     return None
 
 

@@ -26,6 +26,8 @@ def extend_of_truncate(dag: DAG, node: Node) -> Replacement:
     if node.opcode == "any_extend":
         return dag.resize(source, vt, "any")
     if node.opcode == "zero_extend":
+        if "nneg" in node.flags and sign_bits(dag, source) > bits(source.type) - width:
+            return dag.resize(source, vt, "sign")
         if are_zero(dag, source, ones(bits(vt)) & ~ones(width)):
             return dag.resize(source, vt)
         return dag.extend_in_register(dag.resize(source, vt, "any"), width, "zero")
@@ -61,7 +63,11 @@ def extend_select_of_constants(dag: DAG, node: Node) -> Replacement:
 @RULES.on("sign_extend")
 def extend_non_negative(dag: DAG, node: Node) -> Replacement:
     (value,) = node.operands
-    return dag.op("zero_extend", node.type, value) if is_non_negative(dag, value) else None
+    return (
+        dag.op("zero_extend", node.type, value, flags=frozenset({"nneg"}))
+        if is_non_negative(dag, value)
+        else None
+    )
 
 
 @RULES.on("sign_extend_inreg")

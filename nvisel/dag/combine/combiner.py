@@ -28,7 +28,7 @@ def fold(dag: DAG, node: Node) -> Replacement:
 
 def _seeds(dag: DAG) -> list[Node]:
     mark = dag.combined_below
-    if not mark:
+    if not mark or dag.has_legal_operations:
         return list(dag.nodes)
     chosen = {node for node in dag.nodes if node.id >= mark or node.type[0] == "v"}
     chosen.update([user for node in chosen for user in node.users if node.operands], dag.rewired)

@@ -8,7 +8,7 @@ from nvisel.dag.knownbits import ones
 from nvisel.dag.legalize.expansions import expand_one_bit_setcc
 from nvisel.dag.node import Node
 from nvisel.semantics import conditions
-from nvisel.semantics.valuetypes import bits, is_integer, is_vector, signed
+from nvisel.semantics.valuetypes import bits, integer, is_integer, is_vector, signed, unsigned
 
 RULES = Rules()
 _BINARY = frozenset(
@@ -21,6 +21,37 @@ _BINARY = frozenset(
 def compare_predicates(dag: DAG, node: Node) -> Replacement:
     """A comparison of two i1s is logic on them."""
     return expand_one_bit_setcc(dag, node) if node.operands[0].type == "i1" else None
+
+
+@RULES.on("setcc")
+def compare_low_part(dag: DAG, node: Node) -> Replacement:
+    """x & 0xFFFF == C compares the low half of x."""
+    left, right, condition = node.operands
+    if dag.has_legal_types or right.opcode != "Constant" or condition.name not in conditions.EQUALITY:
+        return None
+    mask, is_signed = constant_operand(left, "and") or 0, False
+    if mask > 0 and mask & mask + 1 == 0:
+        source, width = left.operands[0], mask.bit_length()
+    elif left.opcode == "sign_extend":
+        source, width, is_signed = left.operands[0], bits(left.operands[0].type), True
+    else:
+        return None
+    fits = right.number == (signed if is_signed else unsigned)(right.number, width)
+    if not fits or not left.has_one_use or not dag.lowering.is_legal_type(integer(width)):
+        return None
+    return dag.setcc(dag.resize(source, integer(width)), right.number, condition.name)
+
+
+@RULES.on("setcc")
+def shift_tested_bit_down(dag: DAG, node: Node) -> Replacement:
+    """x & BIT != 0 is that bit. A branch keeps the comparison."""
+    left, right, condition = node.operands
+    bit = (constant_operand(left, "and") or 0) & ones(bits(left.type))
+    if bit.bit_count() != 1 or constant(right) != 0 or condition.name != "SETNE":
+        return None
+    if node.has_one_use and next(iter(node.users)).opcode == "brcond":
+        return None
+    return dag.resize(dag.shift("srl", left, bit.bit_length() - 1), "i1")
 
 
 @RULES.on("setcc")
@@ -128,7 +159,7 @@ def select_as_logic(dag: DAG, node: Node) -> Replacement:
         if arm.opcode == "Constant" or arm is condition:
             is_true = bool(arm.number) if arm.opcode == "Constant" else taken_if
             chooses = condition if is_true == taken_if else dag.invert(condition)
-            return dag.binary("or" if is_true else "and", chooses, other)
+            return dag.binary("or" if is_true else "and", chooses, dag.freeze(other))
     return None
 
 
@@ -185,3 +216,16 @@ def select_in_sequence(dag: DAG, node: Node) -> Replacement:
     inner = dag.select(second, yes, no, node.flags)
     yes, no = (inner, no) if condition.opcode == "and" else (yes, inner)
     return dag.select(first, yes, no, node.flags)
+
+
+@RULES.on("select")
+def wrapping_select_as_minimum(dag: DAG, node: Node) -> Replacement:
+    """x < C ? x : x - C is the smaller of the two, as x - C wraps round wherever x is chosen."""
+    condition, yes, no = node.operands
+    if condition.opcode != "setcc" or (bound := constant(condition.operands[1])) is None:
+        return None
+    x, _, code = condition.operands
+    kept, reduced, step = (yes, no, -bound) if code.name == "SETULT" else (no, yes, ~bound)
+    if code.name not in ("SETULT", "SETUGT") or kept is not x or constant_operand(reduced, "add") != step:
+        return None
+    return dag.binary("umin", yes, no) if reduced.operands[0] is x and step else None

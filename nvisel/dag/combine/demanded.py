@@ -11,7 +11,7 @@ from collections.abc import Callable
 from nvisel.dag.combine.shifts import shift_by
 from nvisel.dag.combine.table import Rules, constant_operand
 from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.knownbits import known_bits, ones
+from nvisel.dag.knownbits import is_non_negative, known_bits, ones
 from nvisel.dag.node import Node, Value
 from nvisel.semantics.valuetypes import bits, is_vector
 
@@ -61,6 +61,9 @@ def _bitwise(dag: DAG, value: Value, mask: int, depth: int) -> Value:
 def _arithmetic(dag: DAG, value: Value, mask: int, depth: int) -> Value:
     """Carries only rise, so no bit above the highest demanded one matters."""
     needed = ones(mask.bit_length())
+    left, right = value.operands
+    if right.opcode == "Constant" and right.number | ~needed == -1 and abs(right.number) != 1:
+        return _with(dag, value, left, dag.constant(-1, value.type))
     return _with(dag, value, *(simplified(dag, each, needed, depth) for each in value.operands))
 
 
@@ -94,6 +97,9 @@ def _extend(dag: DAG, value: Value, mask: int, depth: int) -> Value:
     if not mask >> width and value.opcode != "any_extend":
         dag.locate(value.node)
         return dag.resize(source, value.type, "any")
+    if value.opcode == "sign_extend" and is_non_negative(dag, source):
+        dag.locate(value.node)
+        return dag.op("zero_extend", value.type, source, flags=frozenset({"nneg"}))
     needed = mask & ones(width) | value.opcode.startswith("sign") << width - 1
     return _with(dag, value, simplified(dag, source, needed, depth), *value.operands[1:])
 

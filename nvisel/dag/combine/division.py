@@ -10,6 +10,7 @@ from nvisel.dag.combine.table import Rules, constant
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import is_non_negative, leading_zeros
 from nvisel.dag.node import Node, Value
+from nvisel.semantics import conditions
 from nvisel.semantics.valuetypes import bits, is_vector, signed, unsigned
 
 RULES = Rules()
@@ -91,3 +92,28 @@ def divide_by_constant(dag: DAG, node: Node) -> Replacement:
         return None
     quotient = (_signed_quotient if is_signed else _unsigned_quotient)(dag, x, divisor)
     return dag.binary("sub", x, dag.binary("mul", quotient, right)) if is_remainder else quotient
+
+
+@RULES.on("setcc")
+def compare_remainder(dag: DAG, node: Node) -> Replacement:
+    """x % C == 0 needs no quotient: the multiples of an odd C are what its inverse maps to small numbers."""
+    remainder, wanted, condition = node.operands
+    if remainder.opcode not in ("urem", "srem") or condition.name not in conditions.EQUALITY:
+        return None
+    (x, right), rest = remainder.operands, constant(wanted)
+    if rest is None or right.opcode != "Constant" or "minsize" in dag.context.function.attributes:
+        return None
+    is_signed, width = remainder.opcode == "srem", bits(x.type)
+    divisor = abs(right.number) if is_signed else unsigned(right.number, width)
+    if divisor.bit_count() < 2 or not remainder.has_one_use or not 0 <= rest < (1 if is_signed else divisor):
+        return None
+    twos = (divisor & -divisor).bit_length() - 1
+    odd = divisor >> twos
+    mapped = dag.binary("mul", dag.binary("sub", x, rest), pow(odd, -1, 1 << width))
+    largest = ((1 << width) - 1 - rest) // divisor
+    if is_signed:
+        bias = ((1 << width - 1) - 1) // odd & -1 << twos
+        mapped, largest = dag.binary("add", mapped, bias), 2 * bias >> twos
+    if twos:  # Low bits that are set rotate to the top.
+        mapped = dag.op("fshr", x.type, mapped, mapped, dag.constant(twos, x.type))
+    return dag.setcc(mapped, largest, "SETULE" if condition.name == "SETEQ" else "SETUGT")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from nvisel.dag import floats
+from nvisel.dag.combine.negation import negation
 from nvisel.dag.combine.table import Rules, both_ways
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.legalize.floating import change_sign_bit
@@ -20,7 +20,7 @@ def number(value: Value) -> float | None:
     """A constant, or what every lane of a constant vector holds."""
     if value.opcode == "build_vector" and len(set(value.operands)) == 1:
         value = value.operands[0]
-    return floats.decode(value.number, value.type) if value.opcode == "ConstantFP" else None
+    return FORMATS[value.type].decode(value.number) if value.opcode == "ConstantFP" else None
 
 
 def _is_zero(dag: DAG, node: Node, value: Value, sign: float) -> bool:
@@ -41,8 +41,12 @@ def simplify_sum(dag: DAG, node: Node) -> Replacement:
     for left, right in both_ways(node):
         if _is_zero(dag, node, right, -1):
             return left
-        if right.opcode == "fneg":
-            return dag.binary("fsub", left, right.operands[0], node.flags)
+        if (opposite := negation(dag, right)) and opposite.saves:
+            return dag.binary("fsub", left, opposite.make(), node.flags)
+    for product, addend in both_ways(node):
+        if product.opcode == "fmul" and product.has_one_use and number(product.operands[1]) == -2:
+            twice = dag.binary("fadd", product.operands[0], product.operands[0], node.flags)
+            return dag.binary("fsub", addend, twice, node.flags)
     return None
 
 
@@ -54,14 +58,13 @@ def simplify_difference(dag: DAG, node: Node) -> Replacement:
         return left
     if _is_zero(dag, node, left, -1) and dag.can_create("fneg", node.type):
         return _negate(dag, right)
-    if right.opcode in ("fneg", "ConstantFP"):
-        return dag.binary("fadd", left, _negate(dag, right), node.flags)
-    return None
+    opposite = negation(dag, right)
+    return opposite and dag.binary("fadd", left, opposite.make(), node.flags)
 
 
 @RULES.on("fmul")
 def simplify_product(dag: DAG, node: Node) -> Replacement:
-    """x * 1 is x, x * 2 is x + x, x * -1 is -x, and -x * -y is x * y."""
+    """x * 1 is x, x * 2 is x + x, and x * -1 is -x."""
     left, right = node.operands
     factor = number(right)
     if factor == 1:
@@ -70,8 +73,6 @@ def simplify_product(dag: DAG, node: Node) -> Replacement:
         return dag.binary("fadd", left, left, node.flags)
     if factor == -1 and dag.can_create("fneg", node.type):
         return _negate(dag, left)
-    if left.opcode == "fneg" and right.opcode in ("fneg", "ConstantFP"):
-        return dag.binary("fmul", left.operands[0], _negate(dag, right), node.flags)
     return None
 
 
@@ -104,13 +105,31 @@ def multiply_by_reciprocal(dag: DAG, node: Node) -> Replacement:
     return None
 
 
-@RULES.on("fdiv")
-def divide_by_negation(dag: DAG, node: Node) -> Replacement:
-    """-x / -y is x / y."""
-    left, right = node.operands
-    if right.opcode == "fneg" and left.opcode in ("fneg", "ConstantFP"):
-        return dag.binary("fdiv", _negate(dag, left), right.operands[0], node.flags)
+@RULES.on("fmul", "fdiv", "fma")
+def cancel_negations(dag: DAG, node: Node) -> Replacement:
+    """-x * -y is x * y."""
+    left, right, *addend = node.operands
+    first = negation(dag, left)
+    second = first and negation(dag, right)
+    if first and second and (first.saves or second.saves):
+        return dag.op(node.opcode, node.type, first.make(), second.make(), *addend, flags=node.flags)
     return None
+
+
+@RULES.on("fneg")
+def absorb_negation(dag: DAG, node: Node) -> Replacement:
+    """-(x * C) is x * -C."""
+    opposite = negation(dag, node.operands[0])
+    return opposite and opposite.make()
+
+
+@RULES.on("setcc")
+def compare_before_negation(dag: DAG, node: Node) -> Replacement:
+    """-x < C is x > -C."""
+    left, right, condition = node.operands
+    if left.opcode != "fneg" or right.opcode != "ConstantFP":
+        return None
+    return dag.setcc(left.operands[0], _negate(dag, right), conditions.swapped(condition.name), node.flags)
 
 
 @RULES.on("fdiv")
@@ -193,10 +212,8 @@ def select_as_min_max(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("fma")
 def simplify_fma(dag: DAG, node: Node) -> Replacement:
-    """Negations of the factors cancel, a constant factor goes second, and a factor of 1 leaves a sum."""
+    """A constant factor goes second and takes up a negation, and a factor of 1 leaves a sum."""
     a, b, c = node.operands
-    if a.opcode == b.opcode == "fneg":
-        return dag.op("fma", node.type, a.operands[0], b.operands[0], c, flags=node.flags)
     if a.opcode == "fneg" and b.opcode == "ConstantFP":
         return dag.op("fma", node.type, a.operands[0], _negate(dag, b), c, flags=node.flags)
     if number(a) is not None and number(b) is None:

@@ -44,6 +44,59 @@ def push_not_inward(dag: DAG, node: Node) -> Replacement:
     return None
 
 
+def _as_tests_of_one_bound(first: Value, second: Value) -> tuple[Value, Value, Value, str] | None:
+    """Two comparisons as `a code bound` and `b code bound`."""
+    (a, b, code), (c, d, other) = first.operands, second.operands
+    swapped = conditions.swapped(code.name)
+    if code is other:
+        return (b, d, a, swapped) if a is c else (a, c, b, code.name) if b is d else None
+    if other.name == swapped:
+        return (b, c, a, swapped) if a is d else (a, d, b, code.name) if b is c else None
+    return None
+
+
+@RULES.on("and", "or")
+def compare_the_extreme(dag: DAG, node: Node) -> Replacement:
+    """a < n & b < n is max(a, b) < n. Tests of the sign are better merged by logic."""
+    first, second = node.operands
+    if not first.opcode == second.opcode == "setcc" or not (first.has_one_use and second.has_one_use):
+        return None
+    tests = _as_tests_of_one_bound(first, second)
+    if tests is None:
+        return None
+    a, b, bound, code = tests
+    if code not in conditions.SIGNED | conditions.UNSIGNED or not is_integer(a.type):
+        return None
+    extreme = "min" if (code[-2] == "L") == (node.opcode == "or") else "max"
+    opcode = ("s" if code in conditions.SIGNED else "u") + extreme
+    if (code, constant(bound)) in (("SETLT", 0), ("SETGT", -1)) or not dag.lowering.is_legal(opcode, a.type):
+        return None
+    return dag.setcc(dag.binary(opcode, a, b), bound, code)
+
+
+@RULES.on("and", "or")
+def merge_relations(dag: DAG, node: Node) -> Replacement:
+    """a < b | a == b is a <= b."""
+    first, second = node.operands
+    if not first.opcode == second.opcode == "setcc" or set(first.operands[:2]) != set(second.operands[:2]):
+        return None
+    (a, b, code), other = first.operands, second.operands[2].name
+    other = other if second.operands[0] is a else conditions.swapped(other)
+    joined = conditions.joined(code.name, other, node.opcode == "and", is_integer(a.type))
+    return dag.setcc(a, b, joined) if joined else None
+
+
+@RULES.on("xor")
+def invert_under_mask(dag: DAG, node: Node) -> Replacement:
+    """(x & y) ^ y is ~x & y."""
+    masked, mask = node.operands
+    if masked.opcode != "and" or masked.operands[1] is not mask or not masked.has_one_use:
+        return None
+    with dag.standing_for(masked.operands[0].node):
+        inverse = dag.invert(masked.operands[0])
+    return dag.binary("and", inverse, mask)
+
+
 @RULES.on("and", "or")
 def merge_compares(dag: DAG, node: Node) -> Replacement:
     """Two tests for all zeros, all ones or a sign are one test of their operands joined."""

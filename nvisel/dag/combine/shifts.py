@@ -1,8 +1,8 @@
-"""Combines for shifts by constants, and the funnel shifts that two of them make."""
+"""Combines for shifts by constants."""
 
 from __future__ import annotations
 
-from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operand
+from nvisel.dag.combine.table import Rules, both_ways, constant_operand
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import is_non_negative, leading_zeros, ones, sign_bits
 from nvisel.dag.node import Node, Value
@@ -59,6 +59,7 @@ def shift_constant_operand(dag: DAG, node: Node) -> Replacement:
         offset = constant_operand(narrow, "add")
         if offset is None or "nsw" not in narrow.node.flags or not narrow.has_one_use:
             return None
+        dag.locate(inner.node)
         extended = dag.resize(narrow.operands[0], node.type, "sign")
         return dag.binary("add", dag.shift("shl", extended, amount), offset << amount.number)
     if inner.opcode not in ("add", "or", "mul") or inner.operands[1].opcode != "Constant":
@@ -66,7 +67,9 @@ def shift_constant_operand(dag: DAG, node: Node) -> Replacement:
     x, shifted = inner.operands[0], dag.shift("shl", inner.operands[1], amount)
     if inner.opcode == "mul":
         return dag.binary("mul", x, shifted)
-    return dag.binary(inner.opcode, dag.shift("shl", x, amount), shifted, inner.node.flags & {"disjoint"})
+    with dag.standing_for(inner.node):
+        x = dag.shift("shl", x, amount)
+    return dag.binary(inner.opcode, x, shifted, inner.node.flags & {"disjoint"})
 
 
 @RULES.on("shl", "srl", "sra")
@@ -85,6 +88,23 @@ def shift_through_logic(dag: DAG, node: Node) -> Replacement:
                 twice = dag.shift(node.opcode, x, first.number + amount.number)
                 once = dag.shift(node.opcode, other, amount)
                 return dag.binary(logic.opcode, twice, once, logic.node.flags)
+    return None
+
+
+@RULES.on("shl", "srl", "sra")
+def shift_before_mask(dag: DAG, node: Node) -> Replacement:
+    """((x >> a) & C) << n is ((x >> a) << n) & (C << n), where the two shifts meet."""
+    logic, amount = node.operands
+    if logic.opcode not in ("and", "or", "xor") or amount.opcode != "Constant" or not logic.has_one_use:
+        return None
+    x, mask = logic.operands
+    if mask.opcode != "Constant" or constant_operand(logic, "xor") == -1:
+        return None
+    is_shifted = x.opcode in ("shl", "srl", "sra") and x.operands[1].opcode == "Constant"
+    if is_shifted or (x.opcode in ("CopyFromReg", "select") and not node.has_one_use):
+        return dag.binary(
+            logic.opcode, dag.shift(node.opcode, x, amount), dag.shift(node.opcode, mask, amount)
+        )
     return None
 
 
@@ -107,48 +127,3 @@ def shift_of_truncated_shift(dag: DAG, node: Node) -> Replacement:
         return None
     shifted = dag.shift("srl", wide.operands[0], first + amount.number)
     return dag.resize(dag.binary("and", shifted, ones(width - amount.number)), node.type)
-
-
-@RULES.on("or")
-def funnel_shift_from_shifts(dag: DAG, node: Node) -> Replacement:
-    """x << n | y >> width - n is fshl(x, y, n). For a variable n, only a rotation is recognised."""
-    is_supported = node.type in ("i32", "i64") and dag.lowering.is_legal("fshl", "i32")
-    if not is_supported or dag.has_legal_operations:
-        return None
-    for left, right in both_ways(node):
-        if left.opcode == "shl" and right.opcode == "srl":
-            (high, up), (low, down) = left.operands, right.operands
-            if up.opcode == down.opcode == "Constant" and up.number + down.number == bits(node.type):
-                return dag.op("fshl", node.type, high, low, dag.resize(up, node.type))
-            for opcode, amount, rest in (("fshl", up, down), ("fshr", down, up)):
-                if high is low and _complements(amount, rest, bits(node.type)):
-                    return dag.op(opcode, node.type, high, low, dag.resize(amount, node.type))
-    return None
-
-
-def _complements(amount: Value, rest: Value, width: int) -> bool:
-    """Whether `rest` is `width - amount`, or the two are each other's negatives modulo the width."""
-    is_masked = constant_operand(rest, "and") == width - 1
-    if is_masked:
-        rest = rest.operands[0]
-        amount = amount.operands[0] if constant_operand(amount, "and") == width - 1 else amount
-    if rest.opcode != "sub" or rest.operands[1] is not amount:
-        return False
-    return constant(rest.operands[0]) in ((0, width) if is_masked else (width,))
-
-
-@RULES.on("fshl", "fshr")
-def reduce_funnel_amount(dag: DAG, node: Node) -> Replacement:
-    """The amount counts modulo the width. With a half of zeros, or at an odd width, plain shifts do."""
-    (high, low, amount), width = node.operands, bits(node.type)
-    if constant_operand(amount, "and") == width - 1 and width.bit_count() == 1:
-        return dag.op(node.opcode, node.type, high, low, amount.operands[0])
-    if amount.opcode != "Constant":
-        return None
-    count = (amount.number & ones(width)) % width
-    if count == 0:
-        return high if node.opcode == "fshl" else low
-    left = count if node.opcode == "fshl" else width - count
-    if constant(high) == 0 or constant(low) == 0 or width.bit_count() > 1:
-        return dag.binary("or", dag.shift("shl", high, left), dag.shift("srl", low, width - left))
-    return dag.op(node.opcode, node.type, high, low, dag.constant(count, node.type))

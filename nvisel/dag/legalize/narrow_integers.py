@@ -17,7 +17,7 @@ _EXTENSION = {
     **dict.fromkeys(["sdiv", "srem", "smin", "smax", "sra", "abs", "sint_to_fp"], "sign"),
     **dict.fromkeys(["udiv", "urem", "umin", "umax", "srl", "ctpop", "uint_to_fp"], "zero"),
     **dict.fromkeys(["sign_extend_inreg", "build_vector", "insert_vector_elt", "extract_vector_elt"], "any"),
-    **dict.fromkeys(["fp_to_sint", "undef"], "any"),
+    **dict.fromkeys(["fp_to_sint", "undef", "freeze"], "any"),
     "assertzext": "zero",
     "assertsext": "sign",
 }

@@ -153,7 +153,7 @@ def halve_store(dag: DAG, node: Node) -> Replacement:
 
 
 HALVINGS: dict[str, Rule] = {
-    **dict.fromkeys(["and", "or", "xor", "select", "undef"], halve_bitwise),
+    **dict.fromkeys(["and", "or", "xor", "select", "undef", "freeze"], halve_bitwise),
     **dict.fromkeys(["add", "sub"], halve_add),
     **dict.fromkeys(["mulhs", "mulhu"], halve_high_multiply),
     **dict.fromkeys(["shl", "srl", "sra"], halve_shift),

@@ -15,6 +15,7 @@ _ORDINARY, _COLD, _NO_RETURN, _UNREACHABLE = 0xFFFFF, 0xFFFF, 1, 0
 _TRIPS = 31
 """How much likelier staying in a loop is than leaving it."""
 _MOST_TRIPS = 4096
+_SCALE = 2**31
 _LIKELY, _UNLIKELY, _CERTAIN = 5 / 8, 3 / 8, 1 - 2**-20
 
 _INTEGER_ODDS = {
@@ -29,7 +30,7 @@ _INTEGER_ODDS = {
 }
 _POINTER_ODDS = {"eq": _UNLIKELY, "ne": _LIKELY}
 _FLOAT_ODDS = {
-    "oeq": _UNLIKELY,
+    "oeq": _LIKELY,
     "ueq": _UNLIKELY,
     "one": _LIKELY,
     "une": _LIKELY,
@@ -45,6 +46,8 @@ def estimate_probabilities(machine: MachineFunction) -> None:
     for block in machine.blocks:
         if len(block.successors) < 2:
             block.weights = dict.fromkeys(block.successors, 1.0)
+            continue
+        if block.weights:  # Lowering a switch gave it these.
             continue
         weights = _stated(block) or _by_destination(block, flow, rare) or _by_condition(block)
         total = sum(weights)
@@ -98,14 +101,6 @@ def _by_destination(block: MachineBlock, flow: Flow, rare: dict[MachineBlock, in
 
 def _by_condition(block: MachineBlock) -> list[float]:
     branch = block.source.terminator
-    if branch.opcode != "br":
-        return _per_successor(block, [1.0] * len(branch.blocks))
-    if any(each.terminator.opcode == "jump_table" for each in branch.blocks):
-        # Each case of a switch is as likely as its default, so the range check of a table mostly passes.
-        entries = [
-            len(each.successors) if each.terminator.opcode == "jump_table" else 1 for each in branch.blocks
-        ]
-        return _per_successor(block, entries)
     chance = _chance_of(branch.operands[0])
     return _per_successor(block, (chance, 1 - chance))
 
@@ -136,9 +131,14 @@ def block_frequencies(flow: Flow) -> dict[MachineBlock, float]:
         runs[start] = 1.0
         for block in runs:
             runs[block] *= trips.get(block, 1.0)
-            for successor, chance in block.weights.items():
+            # Each share is rounded to 31 bits of what is left. That settles ties, in LLVM too.
+            left, chances_left = runs[block], sum(block.weights.values())
+            for successor in sorted(block.weights, key=rank.__getitem__):
+                chance = block.weights[successor]
+                share = left * round(_SCALE * chance / max(chances_left, chance)) / _SCALE
+                left, chances_left = left - share, chances_left - chance
                 if successor in runs and rank[successor] > rank[block]:
-                    runs[successor] += runs[block] * chance
+                    runs[successor] += share
         return runs
 
     for loop in reversed(flow.loops):
@@ -152,4 +152,4 @@ def block_frequencies(flow: Flow) -> dict[MachineBlock, float]:
 
 
 def rounded(frequency: float) -> float:
-    return float(f"{frequency:.9g}")
+    return float(f"{frequency:.12g}")

@@ -30,6 +30,7 @@ class _Sinker:
     def __init__(self, machine: MachineFunction) -> None:
         self.uses = Uses(machine)
         self.steps: Counter[MachineInstruction] = Counter()
+        self.phi_sources: dict[MachineInstruction, dict[Register, list[MachineBlock]]] = {}
         self.flow = Flow(machine.blocks)
         frequency = block_frequencies(self.flow)
         self.candidates = {
@@ -71,9 +72,19 @@ class _Sinker:
         source = uses.copied_from(copy.outputs[0])
         if source is None or not uses.has_one_use(source) or uses.copied_from(source):
             return False
+        for user in uses.users[copy.outputs[0]]:
+            self.phi_sources.pop(user, None)
         uses.remove(copy)
         uses.replace(copy.outputs[0], source)
         return True
+
+    def _sources(self, phi: MachineInstruction) -> dict[Register, list[MachineBlock]]:
+        """The blocks that each input of a phi comes from."""
+        if phi not in self.phi_sources:
+            found = self.phi_sources[phi] = {}
+            for value, block in phi_edges(phi):
+                found.setdefault(value, []).append(block)
+        return self.phi_sources[phi]
 
     def _needed_in(self, registers: list[Register]) -> set[MachineBlock]:
         """A phi needs its input at the end of the block that the input comes from."""
@@ -81,7 +92,7 @@ class _Sinker:
         for register in registers:
             for user in self.uses.users[register]:
                 if user.opcode == "PHI":
-                    blocks.update(block for value, block in phi_edges(user) if value is register)
+                    blocks.update(self._sources(user).get(register, ()))
                 else:
                     blocks.add(self.uses.block_of[user])
         return blocks

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operand
 from nvisel.dag.factory import DAG, Replacement
+from nvisel.dag.knownbits import is_non_negative
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import not_modelled
 from nvisel.nvptx.hooks import allows_fma, flushes_denormals, needs_exact_root
@@ -40,6 +41,8 @@ def widening_multiply(dag: DAG, node: Node) -> Replacement:
     extension = _narrow_factor(left, half)
     if extension is None or node.type not in ("i32", "i64") or not dag.context.options.opt_level:
         return None
+    if any(each.opcode == "sign_extend" and is_non_negative(dag, each.operands[0]) for each in node.operands):
+        return None  # It is about to become a zero extension.
     if right.opcode == "Constant":
         factor = right.number if node.opcode == "mul" else 1 << right.number
         if factor != (vts.signed if extension == "sign_extend" else vts.unsigned)(factor, half):

@@ -59,6 +59,7 @@ def select_predicate(dag: DAG, node: Node) -> Replacement:
         vt = min(yes.operands[0].type, no.operands[0].type, key=bits)
         yes, no = (dag.resize(each.operands[0], vt) for each in (yes, no))
         return dag.resize(dag.select(condition, yes, no), "i1")
+    yes, no = dag.freeze(yes), dag.freeze(no)
     return dag.binary("or", dag.binary("and", condition, yes), dag.binary("and", dag.invert(condition), no))
 
 
