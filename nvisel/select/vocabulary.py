@@ -364,7 +364,7 @@ class _Current(Constant):
         self.selector, self.name, self.ctype = selector, name, None
 
     @property
-    def value(self) -> object:  # type: ignore[override]
+    def value(self) -> object:
         return self.selector.scope.lookup(self.name)
 
 

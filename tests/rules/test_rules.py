@@ -18,13 +18,14 @@ from pathlib import Path
 
 import pytest
 
+from nvisel import Options, load_description
 from nvisel.cli import common
 from nvisel.diagnostics import NviselError, Source
 from nvisel.ir.reader import read_module
-from nvisel.nvptx.lowering import NVPTXLowering
+from nvisel.nvptx.lowering import lowering_for
 from nvisel.nvptx.passes import run_machine_passes
 from nvisel.pipeline import compile_module
-from nvisel.target.store.loading import load_description
+from nvisel.target.subtarget import Subtarget
 
 FILES = sorted(Path(__file__).parent.glob("*.ll"))
 NEEDS_CHECKOUT = "checkout.ll"
@@ -40,7 +41,8 @@ def modules(*packages):
 
 def all_rules():
     """By name: the combines, each IR pass's `run`, and whatever `run_machine_passes` calls."""
-    rules = {rule.__name__: rule for found in NVPTXLowering.combines.values() for rule in found}
+    combines = lowering_for(Subtarget(load_description(), Options(), print)).combines
+    rules = {rule.__name__: rule for found in combines.values() for rule in found}
     for module in modules("nvisel.passes", "nvisel.nvptx.prepare"):
         if hasattr(module, "run"):
             rules[module.__name__.rpartition(".")[2]] = module.run

@@ -22,7 +22,23 @@ def EvictionAndPrefetchHint : Operand<i32, "printHint">;
 def CachePolicy : Operand<i64, "printPolicy">;
 def LdStCode : Operand<i32, "printAtomicCode">;
 """
+PRINTERS = """
+void printUsedBytesMaskPragma(const MCInst *MI, int At, raw_ostream &O) { flag(MI, At, O, 0, ""); }
+void printHint(const MCInst *MI, int At, raw_ostream &O, StringRef Level) { flag(MI, At, O, -1, Level); }
+void printPolicy(const MCInst *MI, int At, raw_ostream &O) { if (MI->getOperand(At).getReg()) O << "?"; }
+void printNegatedPredicate(const MCInst *MI, int At, raw_ostream &O) { flag(MI, At, O, -1, "!"); }
+void printRegisterOrSinkSymbol(const MCInst *MI, int At, raw_ostream &O) { printOperand(MI, At, O); }
+};"""
+LOWERED = """
+  setOperationAction(ISD::BSWAP, {MVT::i32, MVT::i64, MVT::v2i16}, Custom);
+  setOperationAction(ISD::ABS, Integers, Expand);
+  if (STI.hasF32x2Instructions())
+    addRegisterClass(MVT::v2f32, &NVPTX::B64RegClass);
+  setTargetDAGCombine("""
 LATER_FORMS = [
+    ("NVPTXInstPrinter.cpp", r"\};\n\Z", lambda _: PRINTERS),
+    ("NVPTXISelLowering.cpp", r"MVT::f64, MVT::v2f32\}\)\n", "MVT::f64})\n"),
+    ("NVPTXISelLowering.cpp", r"setTargetDAGCombine\(", lambda _: LOWERED),
     ("Memory.td", r"def LdStCode .*", HINTS),
     ("Memory.td", r"defm : Access<type, lanes>;", "defvar unused = 0;"),
     ("Memory.td", r"fromWidth, ADDR:\$\w+",

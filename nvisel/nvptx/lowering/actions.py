@@ -45,7 +45,7 @@ CUSTOM: dict[str | tuple[str, str], Rule] = {
 }
 """What `LowerOperation` does, by opcode or by opcode and type."""
 EXPAND: dict[str | tuple[str, str], Rule] = {
-    **expansions.EXPANSIONS,
+    **{opcode: expansions.EXPANSIONS[opcode] for opcode in expansions.EXPANSIONS},
     "abs": operations.absolute_value,
     "bitreverse": expansions.expand_bitreverse,
     ("bswap", "i16"): expansions.expand_two_byte_swap,

@@ -84,6 +84,9 @@ class Decision:
     span: Span | None
     flags: dict[str, str]
     candidates: list[Candidate] = attrs.Factory(list)
+    action: str = "Legal"
+    action_span: Span | None = None
+    """The line of C++ that let the node through to selection, if one names it."""
     stand_in: str = ""
     emitted: list[Emitted] = attrs.Factory(list)
     dropped: list[str] = attrs.Factory(list)
@@ -108,6 +111,7 @@ class Decision:
             "node": self.node,
             **_place(self.span),
             "flags": self.flags,
+            "legality": {"action": self.action, **_place(self.action_span)},
             "candidates": [each.as_json() for each in self.candidates],
             "stand_in": self.stand_in or None,
             "instructions": [each.as_json() for each in self.emitted],

@@ -14,6 +14,7 @@ from nvisel.dag.dump import node_text
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import Span
+from nvisel.nvptx.lowering import lowering_for
 from nvisel.nvptx.printing.instruction import InstructionPrinter
 from nvisel.select.intrinsics import arguments_of, root_of
 from nvisel.select.matcher import Miss
@@ -132,6 +133,9 @@ class Recorder(Observer):
             self._decision = Decision(
                 self._block, root, node_text(node), node.span, _flags(node, root, context)
             )
+            if root == node.opcode:
+                reason = lowering_for(context.subtarget).reason(node)
+                self._decision.action, self._decision.action_span = reason
             trace.decisions.append(self._decision)
 
     def rejected(self, node: Node, pattern: Pattern, misses: Sequence[Miss]) -> None:

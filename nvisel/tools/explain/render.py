@@ -101,6 +101,9 @@ def _rows(decision: Decision, is_finished: bool, verbose: bool) -> Iterator[tupl
         yield "node", plain(decision.node)
     if decision.flags:
         yield "flags", plain(", ".join(f"{name} = {value}" for name, value in decision.flags.items()))
+    if decision.action_span:
+        kept = "" if decision.action == "Legal" else ", and lowering left it as it was"
+        yield "legality", plain(f"{decision.action}, by {_place(decision.action_span)}{kept}")
     if decision.candidates:
         yield "patterns", Group(*_candidates(decision, verbose))
     if winner and verbose:
