@@ -3,6 +3,7 @@
 A span is two offsets. It becomes a line and a column only when it is printed.
 """
 
+import io
 import os
 from collections.abc import Iterable
 from itertools import accumulate
@@ -41,16 +42,26 @@ class Source:
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Source":
-        """Read a file, or standard input for `-`. Bytes that are not UTF-8 survive as surrogates."""
-        name = os.fspath(path)
-        file = 0 if name == "-" else name
-        try:
-            with open(file, encoding="utf-8-sig", errors="surrogateescape", closefd=file != 0) as stream:
-                if os.fstat(stream.fileno()).st_size > _LARGEST_FILE:
-                    raise error(f"'{name}' is larger than the limit of {_LARGEST_FILE >> 20} MiB for a file")
-                return cls("<stdin>" if file == 0 else name, stream.read())
-        except OSError as problem:
-            raise error(f"cannot read '{name}': {problem.strerror}") from None
+        """Read a file, or standard input for `-`."""
+        return cls.decode(*read_bytes(path))
+
+    @classmethod
+    def decode(cls, name: str, content: bytes) -> "Source":
+        """Bytes that are not UTF-8 survive as surrogates."""
+        return cls(name, io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "surrogateescape").read())
+
+
+def read_bytes(path: str | os.PathLike[str]) -> tuple[str, bytes]:
+    """The name to show for a file, or for standard input if it is `-`, and its content."""
+    name = os.fspath(path)
+    file = 0 if name == "-" else name
+    try:
+        with open(file, "rb", closefd=file != 0) as stream:
+            if os.fstat(stream.fileno()).st_size > _LARGEST_FILE:
+                raise error(f"'{name}' is larger than the limit of {_LARGEST_FILE >> 20} MiB for a file")
+            return "<stdin>" if file == 0 else name, stream.read()
+    except OSError as problem:
+        raise error(f"cannot read '{name}': {problem.strerror}") from None
 
 
 class Span(NamedTuple):

@@ -30,3 +30,10 @@ class Options(NamedTuple):
     trap_unreachable: bool = False
     no_trap_after_noreturn: bool = False
     asm_verbose: bool = True
+    disable_lsr: bool = False
+    disable_cgp: bool = False
+    disable_nvptx_load_store_vectorizer: bool = False
+    disable_separate_const_offset_from_gep: bool = False
+    start_before: str = ""
+    prepare_with: str = ""
+    """Not one of llc's flags: the path of an llc to run the IR passes, in place of nvisel's own."""

@@ -95,6 +95,10 @@ def compile_module(
 
     With `keep_going`, a function's error goes to `failures` and the function is left out.
     """
+    if options.prepare_with:
+        from nvisel.nvptx.prepare.borrowed import prepared_by_llc
+
+        module = prepared_by_llc(module, options)
     subtarget, layout = Subtarget(description, options, warn), data_layout(module, options)
     done = Compilation(ModuleContext(module, options, description, subtarget, layout, warn))
     for diagnostic in upgrade_module(module, description, partial((observer or _NOBODY).step, "upgrade")):

@@ -60,6 +60,17 @@ class BlockOperation<LLVMType source>
 foreach name = ["memcpy", "memcpy_inline", "memmove"] in def int_ # name : BlockOperation<llvm_anyptr_ty>;
 foreach name = ["memset", "memset_inline"] in def int_ # name : BlockOperation<llvm_i8_ty>;
 
+// A vector's lanes that a mask turns on: side by side, each at its own address, or packed. The i32 is the
+// alignment, and a load's last vector fills the other lanes. Each becomes a branch round each lane's access.
+defvar mask = LLVMScalarOrSameVectorWidth<0, llvm_i1_ty>;
+foreach name = ["load", "gather"] in
+  def int_masked_ # name
+      : Intrinsic<[llvm_anyvector_ty], [llvm_any_ty, llvm_i32_ty, mask, same], [IntrReadMem, ImmArg<ArgIndex<1>>]>;
+foreach name = ["store", "scatter"] in
+  def int_masked_ # name : Intrinsic<[], [llvm_anyvector_ty, llvm_any_ty, llvm_i32_ty, mask], [ImmArg<ArgIndex<2>>]>;
+def int_masked_expandload : Intrinsic<[llvm_anyvector_ty], [llvm_ptr_ty, mask, same], [IntrReadMem]>;
+def int_masked_compressstore : Intrinsic<[], [llvm_anyvector_ty, llvm_ptr_ty, mask]>;
+
 def int_ptrmask : PureIntrinsic<[llvm_any_ty], [same, llvm_anyint_ty]>;
 def int_stacksave : Intrinsic<[llvm_anyptr_ty]>;
 def int_stackrestore : Intrinsic<[], [llvm_anyptr_ty]>;

@@ -35,12 +35,13 @@ _COMMON_FLAGS = {
     "march": "nvptx or nvptx64",
     "mcpu": "processor, such as sm_90a",
     "nvptx-short-ptr": "32-bit pointers to shared, constant and local memory",
+    "start-before": "skip the IR passes ahead of this one of llc's; nvptx-isel skips all",
+    "prepare-with": "the path of a real llc to run the IR passes",
 }
-# These concern what PTX lacks, checks of llc's own state, or passes that nvisel never runs.
+# These concern what PTX lacks, or checks of llc's own state. The last is refused unless it is false.
 _WITHOUT_EFFECT: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(["frame-pointer", "relocation-model", "code-model", "filetype"], str),
-    **dict.fromkeys(["verify-machineinstrs", "disable-post-ra", "enable-misched", "disable-lsr"], _boolean),
-    "disable-nvptx-load-store-vectorizer": _boolean,
+    **dict.fromkeys(["verify-machineinstrs", "disable-post-ra", "enable-misched"], _boolean),
 }
 
 

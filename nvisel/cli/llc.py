@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import re
 from collections.abc import Callable
 
 from nvisel.cli import common
@@ -19,7 +20,9 @@ _SELECTION = ("finalize-isel", "nvptx-isel")
 
 def _parser() -> Parser:
     parser = Parser("llc", "Compile LLVM IR to PTX, as llc would.")
-    parser.add_argument("file", nargs="?", default="-", help="a .ll or .mlir file (default: standard input)")
+    parser.add_argument(
+        "file", nargs="?", default="-", help="a .ll, .bc, .mir or .mlir file (default: standard input)"
+    )
     parser.add_argument("-o", dest="output", metavar="FILE", help="default: FILE.s, or standard output")
     parser.add_argument(
         "--keep-going", action="store_true", help="print the functions that compile, report the rest"
@@ -67,7 +70,7 @@ def compile_text(
 
 
 def write_result(given: argparse.Namespace, text: str) -> None:
-    beside_input = "-" if given.file == "-" else given.file.removesuffix(".ll").removesuffix(".mlir") + ".s"
+    beside_input = "-" if given.file == "-" else re.sub(r"\.(ll|bc|mir|mlir)$", "", given.file) + ".s"
     if given.filetype != "null":
         write_output(given.output or beside_input, text)
 

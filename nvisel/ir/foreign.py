@@ -1,4 +1,4 @@
-"""Input that is not LLVM IR text: MLIR is translated, and other languages are told what to run."""
+"""Input that is not LLVM IR text: bitcode, MIR and MLIR are turned into it, and the rest is named."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from nvisel.diagnostics import Diagnostic, NviselError, Source, Span, error, not
 
 _CLANG = "clang -x cuda --cuda-device-only --cuda-gpu-arch=sm_90 -O2 -S -emit-llvm"
 _LANGUAGES = (
-    (r"\A(BC\udcc0|\udcde\udcc0\x17\x0b)", "LLVM bitcode", "turn it into text with: llvm-dis {file}"),
     (r"\A(\udcff\udcfe|\udcfe\udcff)", "UTF-16", "save it as UTF-8, or run: iconv -f utf-16 -t utf-8 {file}"),
     (r"\A(\x7fELF|P\udcedU\udcba)", "compiled code", "nvisel starts from LLVM IR text, a .ll file"),
     (
@@ -46,21 +45,34 @@ def refuse_other_languages(source: Source) -> None:
             raise error(f"'{source.name}' is {language}, not LLVM IR text", None, [hint]) from None
 
 
+def run_tool(command: list[str], content: bytes, advice: str) -> subprocess.CompletedProcess[str]:
+    """Run a program on some input. `advice` is for when it cannot be started."""
+    try:
+        done = subprocess.run(command, input=content, capture_output=True, check=False)
+    except OSError as problem:
+        raise error(f"cannot run '{command[0]}': {problem.strerror}", None, [note(advice)]) from None
+    output, messages = (Source.decode("", each).text for each in (done.stdout, done.stderr))
+    return subprocess.CompletedProcess(command, done.returncode, output, messages)
+
+
+def disassemble(name: str, bitcode: bytes) -> Source:
+    done = run_tool(["llvm-dis"], bitcode, f"'{name}' is LLVM bitcode, which needs llvm-dis on the PATH")
+    if done.returncode:
+        raise error(f"llvm-dis cannot read '{name}'", None, map(note, done.stderr.splitlines()[:3]))
+    return Source(f"{name} (as LLVM IR)", done.stdout)
+
+
+def ir_of_mir(text: str) -> str | None:
+    """The IR that a MIR file starts with, on the lines where it stood."""
+    found = re.match(r"((?:(?:#.*)?\n)*--- \|[ \t]*\n)((?:(?:[ \t].*)?\n)*)", text + "\n")
+    return "\n" * found[1].count("\n") + found[2] if found else None
+
+
 def translate_mlir(source: Source) -> Source:
     """Send MLIR in the LLVM and NVVM dialects through `mlir-translate`."""
-    try:
-        done = subprocess.run(
-            ["mlir-translate", "--mlir-to-llvmir"],
-            input=source.text,
-            capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
-            check=False,
-        )
-    except OSError as problem:
-        hint = note("it comes with MLIR: install conda-forge's 'mlir' or Debian's 'mlir-21-tools'")
-        message = f"reading '{source.name}' needs mlir-translate on the PATH: {problem.strerror}"
-        raise error(message, None, [hint]) from None
+    advice = f"reading '{source.name}' needs mlir-translate on the PATH: it is in conda-forge's 'mlir'"
+    content = source.text.encode(errors="surrogateescape")
+    done = run_tool(["mlir-translate", "--mlir-to-llvmir"], content, f"{advice} and Debian's 'mlir-21-tools'")
     if done.returncode:
         raise _translation_error(source, done.stderr)
     return Source(f"{source.name} (as LLVM IR)", done.stdout)

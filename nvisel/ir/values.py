@@ -10,9 +10,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from nvisel.diagnostics import Source, Span
-from nvisel.ir.floats import float_from_bits
 from nvisel.ir.opcodes import Opcode
 from nvisel.ir.types import I8, LABEL, METADATA, PTR, VOID, Type, array_type, pointer_type
+from nvisel.semantics.formats import FORMATS
 
 Attributes: TypeAlias = dict[str, Any]
 """Attributes by name, with groups resolved: `nounwind` is True, `align 8` is 8, `byval(T)` is the Type,
@@ -57,7 +57,7 @@ class ConstantFloat(Constant):
 
     @property
     def value(self) -> float:
-        return float_from_bits(self.type, self.bits)
+        return FORMATS[self.type.mangled].decode(self.bits)
 
 
 class Undef(Constant):
@@ -361,7 +361,9 @@ class Module:
         self.metadata: dict[str, list[MetadataNode]] = {}
         """Named metadata, such as `nvvm.annotations`."""
         self.recent_spellings: dict[str, tuple[str, Span]] = {}
-        """The words used that LLVM 21 cannot read, each with the release that brought it and its place."""
+        """The words that LLVM 21 cannot read, each with its release (unless an attribute) and place."""
+        self.is_prepared = False
+        """Whether llc's IR passes have been run on it already."""
 
     def declare(self, name: str, signature: Type) -> Function:
         """The function of that name, declared first if there is none of that type."""

@@ -118,6 +118,32 @@ class Builder:
         self.make("br", ir.VOID, condition, blocks=[if_true, if_false])
 
 
+class Inserter(Builder):
+    """Puts instructions just ahead of another, at its place in the source, and lists them in `made`."""
+
+    def __init__(
+        self, module: ir.Module, before: ir.Instruction, made: list[ir.Instruction] | None = None
+    ) -> None:
+        super().__init__(module, before.block, before.span)
+        self._before = before
+        self._made = [] if made is None else made
+
+    def add(self, instruction: ir.Instruction) -> ir.Instruction:
+        instruction.block = self.block
+        self.block.instructions.insert(self.block.instructions.index(self._before), instruction)
+        self._made.append(instruction)
+        return instruction
+
+
+def is_same(one: ir.Value, other: ir.Value) -> bool:
+    """Equal numbers need not be one object."""
+    if isinstance(one, ir.ConstantInt) and isinstance(other, ir.ConstantInt):
+        return one.type is other.type and one.value == other.value
+    if isinstance(one, ir.ConstantFloat) and isinstance(other, ir.ConstantFloat):
+        return one.type is other.type and one.bits == other.bits
+    return one is other
+
+
 def _like(model: ir.Value, value: ir.Value | int) -> ir.Value:
     return ir.ConstantInt(model.type, value) if isinstance(value, int) else value
 

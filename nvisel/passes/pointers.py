@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from nvisel import ir
+from nvisel.passes.work import Work
 
 Operation = ir.Instruction | ir.ConstantExpression
 ADDRESS_OPERAND = {"load": 0, "store": 1, "atomicrmw": 0, "cmpxchg": 0}
@@ -44,6 +45,12 @@ def constant_offset(address: Operation, layout: ir.DataLayout) -> int | None:
         else index.signed * layout.size(type.element)
         for type, index in zip(indexed_types(address), constants, strict=True)
     )
+
+
+def is_free_address(address: Operation, work: Work) -> bool:
+    """Whether an access could do all the arithmetic of a `getelementptr`."""
+    offset = constant_offset(address, work.layout)
+    return offset is not None and offset in work.target.offsets
 
 
 def split_offset(pointer: ir.Value, layout: ir.DataLayout) -> tuple[ir.Value, int]:

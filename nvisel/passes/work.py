@@ -1,12 +1,13 @@
 """What a pass is handed: the function, what is known of its target, and a way to report each change."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
 from nvisel import ir
 from nvisel.context import Context
 from nvisel.ir.values import TERMINATORS
-from nvisel.passes.editing import Builder, Log, erase, rewrite
+from nvisel.passes.editing import Builder, Log, erase, rewrite, users
+from nvisel.target.intrinsics import Intrinsic
 
 NONE, READS, WRITES = range(3)
 """What an instruction does beyond giving a value. WRITES stands for any side effect."""
@@ -27,6 +28,14 @@ class Target(NamedTuple):
     cost: Callable[[ir.Instruction], int]
     """Of an instruction with no side effect. An ordinary one costs 1."""
     is_free_cast: Callable[[ir.Instruction], bool]
+    truncates_freely: Callable[[ir.Type, ir.Type], bool]
+    integer_bits: tuple[int, ...]
+    """The widths of its integer registers."""
+    read_only_spaces: tuple[int, ...]
+    vector_bytes: Callable[[int], int]
+    """The size of the widest access to an address space."""
+    keeps_masked: Callable[[ir.Instruction], bool]
+    """Whether it has an instruction for a call to `llvm.masked.load` or its kin."""
 
 
 class Work:
@@ -41,6 +50,7 @@ class Work:
         self.changes: list[str] = []
         """The pass behind each change so far."""
         self._log = log
+        self._ages: dict[tuple[ir.Value, ir.Instruction], int] = {}
 
     def report(self, sentence: str, subject: ir.Instruction | ir.Argument | ir.Block) -> None:
         """Every change must be reported: that is also how later passes know to look again."""
@@ -66,11 +76,28 @@ class Work:
             each for block in self.function.blocks for each in block.instructions if each.opcode == opcode
         )
 
-    def intrinsic_name(self, instruction: ir.Instruction) -> str:
-        """The name of the intrinsic that is called, without overload suffixes, or else empty."""
+    def note_uses(self, instructions: Iterable[ir.Instruction]) -> None:
+        """Record, in this order, those of their uses that are new."""
+        ages = self._ages
+        for each in instructions:
+            for value in each.inputs:
+                ages.setdefault((value, each), len(ages))
+
+    def users_newest_first(self) -> dict[ir.Value, list[ir.Instruction]]:
+        """Much as LLVM's use lists have them, which decides the order of what some passes make."""
+        self.note_uses(self.function.instructions())
+        found = users(self.function)
+        return {value: sorted(found[value], key=lambda user: -self._ages[value, user]) for value in found}
+
+    def intrinsic(self, instruction: ir.Instruction) -> Intrinsic | None:
+        """The one that an instruction calls."""
         if instruction.callee is None or not instruction.callee_name.startswith("llvm."):
-            return ""
-        intrinsic = self.context.description.intrinsic(instruction.callee_name)
+            return None
+        return self.context.description.intrinsic(instruction.callee_name)
+
+    def intrinsic_name(self, instruction: ir.Instruction) -> str:
+        """Without overload suffixes. It is empty for any other instruction."""
+        intrinsic = self.intrinsic(instruction)
         return intrinsic.name if intrinsic else ""
 
     def call_has(self, call: ir.Instruction, attribute: str, intrinsic_property: str = "") -> bool:
@@ -78,8 +105,17 @@ class Work:
         callee = call.callee
         if attribute in call.attributes or not isinstance(callee, ir.Function):
             return attribute in call.attributes
-        intrinsic = self.context.description.intrinsic(callee.name) if callee.is_intrinsic else None
+        intrinsic = self.intrinsic(call)
         return intrinsic_property in intrinsic.properties if intrinsic else attribute in callee.attributes
+
+    def passes_control_on(self, instruction: ir.Instruction) -> bool:
+        """Whether whatever follows an instruction is sure to run after it."""
+        if instruction.opcode != "call":
+            is_device_write = instruction.opcode == "store" and "volatile" in instruction.flags
+            return not is_device_write and instruction.opcode not in ("ret", "unreachable")
+        never_throws = self.intrinsic(instruction) is not None or self.call_has(instruction, "nounwind")
+        returns = ("willreturn", "IntrWillReturn"), ("speculatable", "IntrSpeculatable")
+        return never_throws and any(self.call_has(instruction, *each) for each in returns)
 
     def effect(self, instruction: ir.Instruction) -> int:
         if instruction.opcode == "load":

@@ -7,6 +7,7 @@ import pytest
 from differential import compilers, harness
 from differential.evaluator import UndefinedError, evaluate
 from differential.generator import generate
+from differential.loops import generate_loops
 from differential.reducer import reduce
 
 from nvisel.diagnostics import NviselError
@@ -21,6 +22,11 @@ def verdict(compile, text, seed=0):
 @pytest.mark.parametrize("seed", range(56))
 def test_a_random_kernel_computes_what_its_ir_says(seed):
     assert verdict(compilers.nvisel_compiler(), generate(seed), seed) == ""
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_loops_compute_what_their_ir_says(seed):
+    assert verdict(compilers.nvisel_compiler(), generate_loops(seed)) == ""
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)

@@ -104,7 +104,6 @@ def test_nesting_is_limited(text):
 @pytest.mark.parametrize(
     ("content", "language", "advice"),
     [
-        (b"BC\xc0\xde5\x14\x00\x00", "LLVM bitcode", "llvm-dis"),
         (b"//\n// Generated\n//\n.version 8.0\n.target sm_90\n", "PTX", "ptxas"),
         (b'extern "C" __global__ void k() {}\n', "CUDA source", "-emit-llvm"),
         (b"module {\n  llvm.func @f()\n}\n", "MLIR", "mlir-translate"),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nvisel.diagnostics import Source
+from nvisel.diagnostics import Source, Span
 from nvisel.ir.syntax.types import TypeParser
 from nvisel.ir.values import Attributes
 
@@ -20,6 +20,7 @@ _PLAIN = """
     skipprofile speculatable speculative_load_hardening ssp sspreq sspstrong strictfp swiftasync swifterror
     swiftself uwtable willreturn writable writeonly zeroext
 """
+_AFTER_21 = ("nocreateundeforpoison", "sanitize_alloc_token", "flatten", "nooutline", "denormal_fpenv")
 _WITH_ALIGNMENT = ("align", "alignstack")
 _WITH_NUMBER = ("dereferenceable", "dereferenceable_or_null")
 _WITH_TYPE = ("byref", "byval", "elementtype", "inalloca", "preallocated", "sret")
@@ -32,6 +33,7 @@ ATTRIBUTES = frozenset(
 class AttributeParser(TypeParser):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
+        self.recent_spellings: dict[str, tuple[str, Span]] = {}
         self._groups: dict[str, Attributes] = {}
         for at in self.positions("attributes"):
             if self.tokens[at + 1][:1] == "#":
@@ -57,6 +59,8 @@ class AttributeParser(TypeParser):
         while True:
             token = self.tokens[self.at]
             if token in ATTRIBUTES:
+                if token in _AFTER_21:
+                    self.recent_spellings[token] = "", self.span(self.at)
                 self.at += 1
                 found[token] = self._argument(token)
             elif token[:1] == '"' and token[-1] == '"':

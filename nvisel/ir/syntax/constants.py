@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from nvisel.diagnostics import NviselError, Source, Span, error, not_modelled, note
+from nvisel.diagnostics import NviselError, Source, error, not_modelled, note
 from nvisel.ir import types
 from nvisel.ir.syntax.attributes import AttributeParser
 from nvisel.ir.syntax.cursor import canonical, unescape
@@ -79,7 +79,6 @@ class ConstantParser(AttributeParser):
         self.forwards: list[Forward] = []
         self.globals: dict[str, GlobalValue] = {}
         self.undefined_globals: dict[str, int] = {}
-        self.recent_spellings: dict[str, tuple[str, Span]] = {}
         self._literals: dict[tuple[Type, str], Constant] = {}
         self._flag_sets: dict[tuple[str, ...], frozenset[str]] = {}
 

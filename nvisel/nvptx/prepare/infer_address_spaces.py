@@ -145,6 +145,8 @@ class _Rewriter:
         for user in function.instructions():
             if user not in twins and not twins.keys().isdisjoint(user.operands):
                 self._redirect(user)
+        if len(function.blocks) > 1:
+            self._work.note_uses(twin for twin in twins.values() if isinstance(twin, ir.Instruction))
         splice(after=self._after)
         prepend(function.blocks[0], self._at_entry)
         replace(function, self._settled)

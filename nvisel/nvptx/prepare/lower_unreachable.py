@@ -9,7 +9,7 @@ _EXIT = ir.InlineAsm("exit;", "", frozenset(("sideeffect",)))
 
 
 def run(work: Work) -> None:
-    if "optnone" in work.function.attributes:
+    if "optnone" in work.function.attributes or not work.context.subtarget.has("hasPTXASUnreachableBug"):
         return
     for end in list(work.each("unreachable")):
         if not _becomes_trap(work, end.block.instructions[-2:][0]):

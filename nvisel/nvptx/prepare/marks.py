@@ -12,6 +12,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 
 from nvisel import ir
+from nvisel.context import Context
 from nvisel.diagnostics import Diagnostic, Source, Span, error, not_modelled, note, warning
 from nvisel.target.description import Description
 
@@ -87,7 +88,6 @@ _VALUES = {
         ("", "true", "false"),
     ),
 }
-_RECENT = ("nocreateundeforpoison", "sanitize_alloc_token", "flatten", "nooutline", "denormal_fpenv")
 _CAME_WITH = {"22": "nocreateundeforpoison", "after 22": "denormal_fpenv"}
 """An attribute that is new in each release. No table lists a release's other new spellings."""
 
@@ -98,14 +98,14 @@ def check_globals(module: ir.Module, description: Description) -> None:
         if value.linkage == "appending" and not value.name.startswith("llvm."):
             raise error(f"PTX has no 'appending' linkage, which '@{value.name}' has", value.span)
         _check(_marks(value), value.span, description)
-    for spelling, (release, span) in module.recent_spellings.items():
-        if not reads_release(description, release):
-            raise _too_recent(spelling, span)
+    for spelling, (release, span) in () if module.is_prepared else module.recent_spellings.items():
+        if not _has_attribute(description, _CAME_WITH.get(release, spelling)):
+            message = f"'{spelling}' is IR of a later LLVM than this checkout, whose llc would reject it"
+            raise error(message, span)
 
 
-def check_function(
-    function: ir.Function, description: Description, warn: Callable[[Diagnostic], None]
-) -> None:
+def check_function(context: Context) -> None:
+    function, description = context.function, context.description
     marks = {**_marks(function), **function.attributes, **function.result_attributes}
     _check(marks, function.span, description, function)
     if "alignstack" in function.attributes and _has_frame(function):
@@ -116,7 +116,7 @@ def check_function(
         if each.metadata:
             _check(dict.fromkeys(f"!{kind}" for kind in each.metadata), each.span, description)
         if each.callee is not None:
-            _check_call(each, function, description, warn)
+            _check_call(each, function, description, context.warn)
 
 
 def reads_release(description: Description, release: str) -> bool:
@@ -130,8 +130,7 @@ def _check_call(
     for attributes in filter(None, (call.attributes, call.result_attributes, *call.argument_attributes)):
         _check(attributes, call.span, description, caller)
     declared = call.callee.attributes if isinstance(call.callee, ir.Function) else {}
-    inherited = ("returns_twice", *_RECENT)
-    _check({name: declared[name] for name in inherited if name in declared}, call.span, description, caller)
+    _check(dict.fromkeys(declared.keys() & {"returns_twice"}), call.span, description)
     for name in ("dontcall-error", "dontcall-warn"):
         if name in declared:
             message = f'call to {call.callee_name} marked "{name}": {declared[name]}'.removesuffix(": ")
@@ -150,8 +149,6 @@ def _check(
     for name, value in marks.items():
         if name in _VALUES and not set(str(value).split(",")) <= set(_VALUES[name]):
             raise error(f"invalid value for '{name}' attribute: {value}", span)
-        if name in _RECENT and not _has_attribute(description, name):
-            raise _too_recent(name, span)
         if name in _HARMLESS:
             continue
         if name in _WHY_REFUSED:
@@ -176,10 +173,6 @@ def _names_trap(function: ir.Function) -> bool:
 def _refusal(name: str, why: str, span: Span | None) -> Exception:
     what = f"the metadata '{name}'" if name[0] == "!" else f"'{name}'"
     return not_modelled(what, span, [note(f"llc {why}")])
-
-
-def _too_recent(spelling: str, span: Span | None) -> Exception:
-    return error(f"'{spelling}' is IR of a later LLVM than this checkout, whose llc would reject it", span)
 
 
 def _beside(description: Description, file: str) -> Iterable[str]:

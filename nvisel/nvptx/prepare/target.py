@@ -4,16 +4,44 @@ from functools import partial
 
 from nvisel import ir
 from nvisel.context import Context
+from nvisel.nvptx.release import release_of
 from nvisel.passes.work import Target
-from nvisel.semantics.spaces import GENERIC, SHARED, SHARED_CLUSTER
+from nvisel.semantics.spaces import CONSTANT, GENERIC, PARAM, SHARED, SHARED_CLUSTER
 
 
 def nvptx_target(context: Context) -> Target:
     def packs(type: ir.Type) -> bool:
         return type.bits == 16 or (type is ir.FLOAT and bool(context.subtarget.has("hasF32x2Instructions")))
 
-    cost, is_free_cast = partial(_cost, context.layout), partial(_is_free_cast, context.layout)
-    return Target(range(-(1 << 31), 1 << 31), _may_overlap, packs, cost, is_free_cast)
+    def vector_bytes(space: int) -> int:
+        return 32 if context.subtarget.has("has256BitVectorLoadStore", space) else 16
+
+    return Target(
+        offsets=range(-(1 << 31), 1 << 31),
+        may_overlap=_may_overlap,
+        packs=packs,
+        cost=partial(_cost, context.layout),
+        is_free_cast=partial(_is_free_cast, context.layout),
+        truncates_freely=lambda wide, narrow: wide is ir.I64 and narrow is ir.I32,
+        integer_bits=(16, 32, 64),
+        read_only_spaces=(CONSTANT, PARAM),
+        vector_bytes=vector_bytes,
+        keeps_masked=partial(_keeps_masked, context),
+    )
+
+
+def _keeps_masked(context: Context, call: ir.Instruction) -> bool:
+    """Where loads can state the bytes that they use, a constant mask needs no branches."""
+    is_store = call.callee_name.startswith("llvm.masked.store.")
+    is_plain = len(call.operands) == 3 and (is_store or call.callee_name.startswith("llvm.masked.load."))
+    if not is_plain or not release_of(context.description).takes("LD_i32", "usedBytes"):
+        return False
+    type, (pointer, mask, *_) = call.operands[0].type if is_store else call.type, call.operands[is_store:]
+    size, align = context.layout.store_size(type), call.argument_attributes[is_store].get("align", 1)
+    if not isinstance(mask, ir.Constant) or align < size:
+        return False
+    is_wide = size == 32 and context.subtarget.has("has256BitVectorLoadStore", pointer.type.address_space)
+    return bool(is_wide) and type.count in (4, 8) if is_store else context.layout.bits(type.element) >= 8
 
 
 def _may_overlap(one: int, other: int) -> bool:

@@ -126,6 +126,19 @@ def _aligned_memory(builder: Builder, call: ir.Instruction) -> ir.Value | None:
     return new
 
 
+def _masked_access(builder: Builder, call: ir.Instruction) -> ir.Value | None:
+    """LLVM 22 moved the alignment from an argument to an attribute of the address."""
+    arguments, at = call.operands.copy(), call.type is ir.VOID
+    if len(arguments) == 3:
+        arguments.insert(at + 1, ir.ConstantInt(ir.I32, call.argument_attributes[at].get("align", 1)))
+        return builder.call(call.callee_name, call.type, *arguments)
+    align = arguments.pop(at + 1)
+    new = builder.call(call.callee_name, call.type, *arguments)
+    stated = {"align": align.value if isinstance(align, ir.ConstantInt) else 1}
+    new.argument_attributes = [stated if index == at else {} for index in range(3)]
+    return new
+
+
 def _object_size(builder: Builder, call: ir.Instruction) -> ir.Value:
     return builder.call(call.callee_name, call.type, *[*call.operands, _FALSE, _FALSE][:4])
 
@@ -138,6 +151,7 @@ def _reduction(builder: Builder, call: ir.Instruction) -> ir.Value:
 
 
 _UNARY, _BINARY = r"(i\d+) \(\1\)", r"(i\d+) \(\1, \1\)"
+_MASKED = r"masked\.(load|store|gather|scatter)\..*"
 _SPACE = "(local|shared|global|constant|param)"
 _RULES = (
     Upgrade(r"nvvm\.brev(32|64)", _UNARY, "llvm.bitreverse", _to_generic("llvm.bitreverse")),
@@ -201,6 +215,8 @@ _RULES = (
         "a call with its alignment as attributes",
         _aligned_memory,
     ),
+    Upgrade(_MASKED, r".*, i32, .*", "a call with its alignment as an attribute", _masked_access),
+    Upgrade(_MASKED, r"[^,]*(,[^,]*){2}", "a call with its alignment as an argument", _masked_access, True),
     Upgrade(r"objectsize\..*", r"i\d+ \(ptr, i1(, i1)?\)", "a call with all three flags", _object_size),
     Upgrade(r"experimental\.vector\.reduce\.(v2\.)?\w+\.\w.*", r".*>\)", "llvm.vector.reduce", _reduction),
     Upgrade(
@@ -230,7 +246,11 @@ class Upgrader:
         for rule in _RULES:
             is_named = re.fullmatch(rule.name, name.removeprefix("llvm."))
             fits = is_named and re.fullmatch(rule.signature, signature)
-            if fits and rule.is_from_22 and not reads_release(self._description, "22"):
+            if (
+                fits
+                and rule.is_from_22
+                and not (builder.module.is_prepared or reads_release(self._description, "22"))
+            ):
                 return None
             if fits and (value := rule.expand(builder, call)):
                 self._log("upgrade-intrinsic", f"this form of '{name}' became {rule.becomes}", call.span)

@@ -1,0 +1,35 @@
+"""`--prepare-with`: a module and llc's flags in; the module as a real llc hands it to selection out."""
+
+from __future__ import annotations
+
+from nvisel import ir
+from nvisel.diagnostics import Source, error, note
+from nvisel.ir.foreign import ir_of_mir, run_tool
+from nvisel.ir.reader import read_module
+from nvisel.options import Options
+
+
+def prepared_by_llc(module: ir.Module, options: Options) -> ir.Module:
+    program, source = options.prepare_with, module.source
+    has_target = options.mtriple or options.march or module.triple
+    given = options._replace(prepare_with="", mtriple=options.mtriple if has_target else "nvptx64")
+    flags = [
+        f"-O{value}" if field == "opt_level" else f"-{field.replace('_', '-')}={_spelt(value)}"
+        for field, value, default in zip(Options._fields, given, Options(), strict=True)
+        if value != default
+    ]
+    command = [program, *flags, "-stop-before=nvptx-isel", "-o", "-"]
+    done = run_tool(
+        command, source.text.encode(errors="surrogateescape"), "--prepare-with takes the path of an llc"
+    )
+    text = ir_of_mir(done.stdout)
+    if done.returncode or text is None:
+        said = [note(line.replace("<stdin>", source.name)) for line in done.stderr.splitlines()[:3]]
+        raise error(f"'{program}' could not prepare '{source.name}'", None, said)
+    prepared = read_module(Source(f"{source.name} (as prepared by llc)", text))
+    prepared.is_prepared = True
+    return prepared
+
+
+def _spelt(value: object) -> object:
+    return int(value) if isinstance(value, bool) else value

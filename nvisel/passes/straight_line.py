@@ -1,0 +1,133 @@
+"""StraightLineStrengthReduce: computes `b + 3*s` as `(b + 2*s) + s`, where the first has been computed.
+
+It does the same for `(b + i) * s` and for `&b[i * s]`. Unrolled loops are full of all three.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nvisel import ir
+from nvisel.ir.folding import is_zero
+from nvisel.passes import pointers
+from nvisel.passes.editing import Inserter, replace
+from nvisel.passes.work import Work
+
+_LOOK_BACK = 50
+
+
+class _Reading(NamedTuple):
+    """One way to see an instruction as `base + multiple * stride`, or as `(base + multiple) * stride`."""
+
+    instruction: ir.Instruction
+    base: ir.Value | int
+    """For an address, the position of the index that is left out of its base."""
+    multiple: int
+    stride: ir.Value
+
+    @property
+    def family(self) -> tuple[object, ...]:
+        stride = self.stride.value if isinstance(self.stride, ir.ConstantInt) else self.stride
+        return self.instruction.opcode, self.instruction.type, self.stride.type, stride
+
+
+def run(work: Work) -> None:
+    everything = [each for user in work.function.instructions() for each in _readings(work, user)]
+    sizes = Counter(each.family for each in everything)
+    if not any(sizes[each.family] > 1 and _can_gain(work, each) for each in everything):
+        return
+    from nvisel.passes.analysis.evolution import Evolution
+
+    evolution = Evolution(work)
+    rank = {block: index for index, block in enumerate(evolution.shape.preorder())}
+    everything.sort(key=lambda each: rank[each.instruction.block])
+
+    def base(reading: _Reading) -> object:
+        if not isinstance(reading.base, int):
+            return evolution.of(reading.base)
+        indices = list(map(evolution.of, reading.instruction.operands[1:]))
+        indices[reading.base] = evolution.constant(indices[reading.base].bits, 0)
+        return evolution.address(reading.instruction, indices)
+
+    families, bases = [each.family for each in everything], {}
+    for index, reading in enumerate(everything):
+        user = reading.instruction
+        for at in range(index - 1, max(index - _LOOK_BACK, 0) - 1, -1) if _can_gain(work, reading) else ():
+            earlier = everything[at]
+            if families[at] != families[index] or not evolution.shape.precedes(earlier.instruction, user):
+                continue
+            if base(earlier) is base(reading):
+                bases[user] = reading, earlier
+                break
+    settled: dict[ir.Value, ir.Value] = {}
+    for user, (reading, earlier) in reversed(bases.items()):
+        settled[user] = _step_from(work, earlier, reading)
+        work.report("this is an earlier value plus a multiple of their stride", user)
+    replace(work.function, settled)
+    work.remove_dead()
+
+
+def _with_constant(value: ir.Value, opcode: str) -> tuple[ir.Value, int] | None:
+    """The operands of an `add` or a `mul` with a constant, however it is spelt."""
+    if not isinstance(value, ir.Instruction) or not isinstance(
+        right := (value.inputs or [value])[-1], ir.ConstantInt
+    ):
+        return None
+    if value.opcode == opcode or (opcode == "add" and "disjoint" in value.flags):
+        return value.operands[0], right.signed
+    is_shift = opcode == "mul" and value.opcode == "shl" and right.value < right.type.bits - 1
+    return (value.operands[0], 1 << right.value) if is_shift else None
+
+
+def _readings(work: Work, user: ir.Instruction) -> Iterator[_Reading]:
+    if user.opcode in ("add", "mul") and user.type.kind == "integer":
+        for left, right in dict.fromkeys([tuple(user.operands), tuple(user.operands[::-1])]):
+            if user.opcode == "add":
+                stride, multiple = _with_constant(right, "mul") or (right, 1)
+                yield _Reading(user, left, multiple, stride)
+            else:
+                yield _Reading(user, *(_with_constant(left, "add") or (left, 0)), right)
+    elif user.opcode == "getelementptr" and user.type.kind == "pointer":
+        for position, type in enumerate(pointers.indexed_types(user)):
+            index = user.operands[position + 1]
+            is_extended = isinstance(index, ir.Instruction) and index.opcode == "sext"
+            forms = [index, *(index.operands if isinstance(index, ir.Instruction) and is_extended else ())]
+            for form in forms if type.kind != "struct" else ():
+                size = work.layout.size(type.element)
+                if form.type.bits <= work.layout.bits(user.type):
+                    yield _Reading(user, position, size, form)
+                    if (
+                        isinstance(form, ir.Instruction)
+                        and "nsw" in form.flags
+                        and (found := _with_constant(form, "mul"))
+                    ):
+                        yield _Reading(user, position, size * found[1], found[0])
+
+
+def _can_gain(work: Work, reading: _Reading) -> bool:
+    user = reading.instruction
+    if user.opcode == "getelementptr":
+        is_simplest = abs(reading.multiple) == 1 and sum(not is_zero(each) for each in user.operands[1:]) < 2
+        return not is_simplest and not pointers.is_free_address(user, work)
+    return reading.multiple != 0 if user.opcode == "mul" else abs(reading.multiple) > 1
+
+
+def _step_from(work: Work, earlier: _Reading, reading: _Reading) -> ir.Value:
+    user, times = reading.instruction, reading.multiple - earlier.multiple
+    builder, is_address = Inserter(work.module, user), user.opcode == "getelementptr"
+    step = builder.resize(
+        reading.stride, work.layout.index_type(user.type) if is_address else user.type, "sext"
+    )
+    is_shift = abs(times).bit_count() == 1
+    if abs(times) != 1:
+        step = (
+            builder.binary("shl", step, abs(times).bit_length() - 1)
+            if is_shift
+            else builder.binary("mul", step, times)
+        )
+    # The earlier value may be poison where this one is not, if it was promised not to wrap.
+    earlier.instruction.flags &= user.flags
+    if not is_address:
+        return builder.binary("sub" if is_shift and times < 0 else "add", earlier.instruction, step)
+    step = builder.binary("sub", ir.zero(step.type), step) if is_shift and times < 0 else step
+    return builder.offset(earlier.instruction, step, user.flags & {"inbounds"})
