@@ -7,7 +7,7 @@ import os
 import time
 from importlib.util import source_hash
 
-from nvisel.diagnostics import Source, error
+from nvisel.diagnostics import NviselError, Source, error
 
 _SETTLED_SECONDS = 2
 """A file that was written more recently could be written again with the same timestamps."""
@@ -33,6 +33,17 @@ class Files:
             source = old
         self._known[path] = stamp, source
         return source
+
+    def has_changed(self) -> bool:
+        """Whether any file that has been read would now give another text."""
+        for path, (_, source) in list(self._known.items()):
+            try:
+                if self.read(path) is not source:
+                    return True
+            except NviselError:
+                del self._known[path]
+                return True
+        return False
 
     def exists(self, path: str) -> bool:
         return os.path.isfile(path) or self._unsaved_text(path) is not None

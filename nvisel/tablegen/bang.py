@@ -184,11 +184,11 @@ def _cast(call: Call) -> Expression:
         return call.apply(lambda found: found if found is None else operators.to_text(found), [value], STRING)
     if type(wanted) is not RecordType or value.type is not STRING:
         return call.apply(partial(operators.convert, wanted=wanted), [value], wanted)
-    name, cast = value.runner(), call.parser.keeper.cast
+    name, cast, place = value.runner(), call.parser.keeper.cast, call.place
 
     def run(environment: Environment) -> Any:
         found = name(environment)
-        return None if found is None else cast(wanted, found, environment)
+        return None if found is None else cast(wanted, found, environment, place)
 
     return call.compiled(run, wanted, not value.run)
 

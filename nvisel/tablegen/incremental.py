@@ -8,7 +8,7 @@ class and arguments. LLVM numbers both in one sequence.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property, partial
+from functools import partial
 from importlib.util import source_hash
 from itertools import count
 from typing import Any
@@ -57,21 +57,11 @@ class Reading(Keeper):
         self._homes: dict[str, Outcome] = {}
         """Of each class."""
         self._spellings: dict[int, tuple[object, str]] = {}
-
-    @cached_property
-    def _record_makers(self) -> dict[str, Unit]:
-        makers: dict[str, Unit] = {}
-        for unit, summary in self.plan.kept.items():
-            makers.update(dict.fromkeys(summary.records, unit))
-        return makers
-
-    @cached_property
-    def _definers(self) -> dict[str, list[Unit]]:
-        definers: dict[str, list[Unit]] = {}
-        for unit, summary in self.plan.kept.items():
+        self._record_makers = {name: unit for unit, summary in plan.kept.items() for name in summary.records}
+        self._definers: dict[str, list[Unit]] = {}
+        for unit, summary in plan.kept.items():
             for _, name in summary.names:
-                definers.setdefault(name, []).append(unit)
-        return definers
+                self._definers.setdefault(name, []).append(unit)
 
     def makers(self, name: str) -> list[Unit]:
         """The unchanged units that define a name."""
@@ -81,14 +71,10 @@ class Reading(Keeper):
     def read_stale(self) -> None:
         plan = self.plan
         # A class that was declared ahead changes for those that already name it, so both parts are read.
-        declared: dict[str, list[Unit]] = {}
-        for unit, summary in plan.kept.items():
-            for keyword, name in summary.names:
-                if keyword == "class":
-                    declared.setdefault(name, []).append(unit)
+        declared = [unit for same in self._definers.values() if same[1:] for unit in same]
         used = {unit.scope for unit in plan.units}
         empty = [unit for unit in plan.units if unit.kind != STATEMENT and unit not in used]
-        self.read([*plan.stale, *empty, *(unit for same in declared.values() if same[1:] for unit in same)])
+        self.read([*plan.stale, *empty, *declared])
 
     def read(self, units: list[Unit]) -> None:
         """Read some units, after all that their text names."""
@@ -139,8 +125,8 @@ class Reading(Keeper):
         if "!instances" in self.tokens.texts[first:]:
             raise EntangledError
 
-    def _check_effects(self, has_leaked_a_variable: bool) -> None:
-        if has_leaked_a_variable or self.is_strict:
+    def _check_effects(self, is_entangled: bool) -> None:
+        if is_entangled or self.is_strict:
             raise EntangledError
 
     def add(self, record: Def) -> None:
@@ -236,7 +222,7 @@ class WholeReading(Reading):
     def _check_tokens(self, first: int) -> None:
         self.is_strict = "!instances" in self.tokens.texts
 
-    def _check_effects(self, has_leaked_a_variable: bool) -> None:
+    def _check_effects(self, is_entangled: bool) -> None:
         pass
 
 

@@ -293,7 +293,8 @@ class Keeper:
             return self.instances.get(name)
         return record if record.id < environment.horizon() or record is environment.observer else None
 
-    def cast(self, wanted: RecordType, name: Any, environment: Environment) -> Def:
+    def cast(self, wanted: RecordType, name: Any, environment: Environment, place: int | None = None) -> Def:
+        """`place` is that of the `!cast`, for whoever wants to know what each one finds."""
         record = self.find(to_string(name), environment)
         if record is None:
             raise (Fault if environment.observer else NotYet)(f"record '{name}' is not defined yet")

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
 from typing import NamedTuple
 
 from nvisel.diagnostics import Span, error
@@ -19,7 +18,7 @@ from nvisel.tablegen.splitter import CLOSING, DEFVAR, MORE, OPENING, STATEMENT
 
 TAGS = range(100_000, 1_000_000)
 _MOST_UNITS = len(TAGS) // 4
-_WORDS = re.compile(rf"(\w++)|{STRING}|//[^\n]*+|{COMMENT}|\[\{{.*?\}}\]|[$!][A-Za-z_]\w*+", FLAGS)
+WORDS = re.compile(rf"(\w++)|{STRING}|//[^\n]*+|{COMMENT}|\[\{{.*?\}}\]|[$!][A-Za-z_]\w*+", FLAGS)
 
 
 class EntangledError(Exception):
@@ -51,16 +50,20 @@ class Unit:
         self.scope = scope
         self.position = position
         self.digest: int = hash((scope.digest if scope else 0, passage.digest, passage.is_header))
+        self._words: set[str] | None = None
         self.tag = 0
         """A statement's own number, which comes from its text and so outlasts edits to the others."""
 
-    @cached_property
+    @property
     def words(self) -> set[str]:
-        passages = self.passages
-        return {word for each in passages for word in _WORDS.findall(each.source.text, each.start, each.end)}
+        if self._words is None:
+            self._words = set()
+            for source, start, end, *_ in self.passages:
+                self._words.update(WORDS.findall(source.text, start, end))
+        return self._words
 
 
-def divide(passages: list[Passage]) -> list[Unit]:
+def divide(passages: list[Passage], is_tolerant: bool = False) -> list[Unit]:
     units: list[Unit] = []
     blocks: list[Unit] = []
     scope, may_go_on = None, False
@@ -79,7 +82,7 @@ def divide(passages: list[Passage]) -> list[Unit]:
             if kind == OPENING:
                 blocks.append(units[-1])
         may_go_on = kind not in (OPENING, CLOSING)
-    if blocks:
+    if blocks and not is_tolerant:
         source, _, end = blocks[-1].passages[0][:3]
         raise error("this '{' has no closing '}'", Span(source, end - 1, end))
     if len(units) > _MOST_UNITS:
@@ -123,6 +126,8 @@ class Plan:
                 if is_kept:
                     self.kept[unit], last, after_last = before[unit.tag], rank, unit.position + 1
         self._first_change = min(self._first_change, after_last)
+        self.edited = set(self.stale)
+        """Those that are stale by their own text or place."""
         tags = {unit.tag for unit in self.kept}
         self.spread(name for tag, summary in before.items() if tag not in tags for name in summary.defined())
 

@@ -37,6 +37,7 @@ class Processor(NamedTuple):
 class Description:
     def __init__(self, tables: Tables, sources: tuple[Source, ...], code: TargetCode) -> None:
         self.code = code
+        self.td_sources = sources
         self.subtarget_sources = code.subtarget_sources
         """NVPTXSubtarget.h and NVPTXSubtarget.cpp, if they are there."""
         self.inputs = tuple(dict.fromkeys(each.name for each in (*sources, *code.sources[:-1])))
@@ -70,6 +71,9 @@ class Description:
 
     def instruction(self, name: str) -> Instruction | None:
         return self._instructions[name]
+
+    def has_own_pattern(self, instruction: str) -> bool:
+        return instruction in self._tables.emitters.get(instruction, ())
 
     def _find_instruction(self, name: str) -> Instruction | None:
         if name not in self._tables.records or self._records[name].kind != "Instruction":

@@ -7,6 +7,7 @@ Descriptions are always built from this form, so one from the cache cannot diffe
 
 import marshal
 import re
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from nvisel.diagnostics import Diagnostic, Source, Span, error, note
@@ -182,13 +183,14 @@ class Tables(NamedTuple):
 class Entry:
     """One decoded record. `entry[field]` is a frozen value."""
 
-    __slots__ = ("fields", "id", "kind", "last_class", "name", "span", "trail")
+    __slots__ = ("fields", "id", "kind", "last_class", "name", "place", "span", "trail")
 
     kind: str
     last_class: str
     id: int
     trail: tuple[tuple[str, Place], ...]
     fields: dict[str, Any]
+    place: Place
     name: str
     span: Span
 
@@ -206,17 +208,25 @@ class Frozen(dict[str, Entry]):
 
     def __missing__(self, name: str) -> Entry:
         entry = self[name] = Entry()
-        entry.kind, entry.last_class, (anchor, number), place, entry.trail, entry.fields = marshal.loads(
-            self.tables.records[name]
+        entry.kind, entry.last_class, (anchor, number), entry.place, entry.trail, entry.fields = (
+            marshal.loads(self.tables.records[name])
         )
-        entry.name, entry.id, entry.span = name, self.tables.anchors[anchor][2] + number, self._span(place)
+        entry.name, entry.id, entry.span = (
+            name,
+            self.tables.anchors[anchor][2] + number,
+            self.span(entry.place),
+        )
         if literal := entry.fields.pop("", None):
             entry.span = self._find(literal) or entry.span
         return entry
 
-    def _span(self, place: Place) -> Span:
+    def span(self, place: Place) -> Span:
         source, offset, _ = self.tables.anchors[place[0]]
         return Span(self.sources[source], offset + place[1], offset + place[2])
+
+    def may_stand_in(self, name: str, anchors: Iterable[int]) -> bool:
+        """Whether a record or its trail may have a place in some statements. It is not decoded to tell."""
+        return any(marshal.dumps(anchor)[1:] in self.tables.records[name] for anchor in anchors)
 
     def _find(self, code: str) -> Span | None:
         """An instance is shared by all that name it, and has no place. That of its C++ is the next best."""
@@ -226,7 +236,7 @@ class Frozen(dict[str, Entry]):
         return None
 
     def trail(self, entry: Entry) -> tuple[Diagnostic, ...]:
-        return tuple([note(message, self._span(place)) for message, place in entry.trail])
+        return tuple([note(message, self.span(place)) for message, place in entry.trail])
 
     def in_order(self, rules: list[str]) -> list[Entry]:
         """As LLVM reads them: instructions as they are defined, and then other patterns by name."""

@@ -5,6 +5,7 @@ The same description is handed out again for as long as its inputs read the same
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Callable, Sequence
 
@@ -16,6 +17,8 @@ from nvisel.target.store.snapshots import Snapshot, Snapshots
 
 _CHECKOUT_MAIN = os.path.join("lib", "Target", "NVPTX", "NVPTX.td")
 _LIVE_LIMIT = 4
+_LOADS_A_COLLECTION = 8
+"""An old description is a few objects that hold megabytes of text, so Python is slow to look for it."""
 _live: dict[tuple[str, ...], Loader] = {}
 
 StrPath = str | os.PathLike[str]
@@ -27,6 +30,7 @@ class Loader:
     def __init__(self, main: str, folders: Sequence[str], files: Files) -> None:
         self.snapshots = Snapshots(main, folders, files)
         self._last: tuple[Snapshot, Description] | None = None
+        self._loads = 0
 
     def load(self) -> Description:
         snapshot, sources = self.snapshots.current()
@@ -38,6 +42,9 @@ class Loader:
         # What is cached in a source must go when the description does, so each has its own.
         own = tuple([Source(each.name, each.text) for each in sources])
         self._last = snapshot, Description(snapshot.tables, own, code)
+        self._loads += 1
+        if not self._loads % _LOADS_A_COLLECTION:
+            gc.collect()
         return self._last[1]
 
 

@@ -9,7 +9,6 @@ from nvisel.diagnostics import NviselError
 from nvisel.nvptx.stand_ins import stand_ins
 from nvisel.target.description import Description
 from nvisel.target.intrinsics import Intrinsic
-from nvisel.target.model import Instruction, Pattern
 from nvisel.tools.findings import Check, Finding
 from nvisel.tools.lint import asm, holes, operands
 from nvisel.tools.lint.priority import check_priority
@@ -44,30 +43,44 @@ _LOWERED = (
 
 def lint(description: Description) -> Iterator[Finding]:
     """The findings of every check, default or not."""
-    patterns: list[Pattern] = []
-    for root in progress(("", *description.roots), "Typing patterns"):
-        sound, errors, warnings = description.examine(root)
-        patterns += sound
+    linter = Linter(description)
+    for root in progress(("", *description.roots), "Checking patterns"):
+        yield from linter.root(root)
+    for name in progress(description.instruction_names, "Checking instructions"):
+        yield from linter.instruction(name)
+    yield from linter.intrinsics()
+
+
+class Linter:
+    """The checks one subject at a time, for those who keep what an edit has not reached."""
+
+    def __init__(self, description: Description) -> None:
+        self._description = description
+        self._targets = TargetSpace(description)
+
+    def root(self, root: str) -> Iterator[Finding]:
+        """Rules with no root at all are under ''."""
+        _, errors, warnings = self._description.examine(root)
         yield from map(_refused, errors)
         yield from (Finding("shadowed", "", each.message, each.span, each.notes) for each in warnings)
-    instructions: list[Instruction] = []
-    for name in progress(description.instruction_names, "Reading instructions"):
         try:
-            instructions += filter(None, [description.instruction(name)])
+            yield from _check_root(self._description, root, self._targets) if root else ()
         except NviselError as problem:
             yield _refused(problem)
-    targets = TargetSpace(description)
-    with_patterns = {pattern.name for pattern in patterns}
-    for instruction in instructions:
+
+    def instruction(self, name: str) -> Iterator[Finding]:
+        try:
+            instruction = self._description.instruction(name)
+        except NviselError as problem:
+            yield _refused(problem)
+            return
+        assert instruction
         yield from asm.check_asm_string(instruction)
-        if instruction.name not in with_patterns and not targets.possible(instruction.requires):
-            yield operands.unmet(instruction.name, instruction, targets)
-    for root in progress(description.roots, "Checking patterns"):
-        try:
-            yield from _check_root(description, root, targets)
-        except NviselError as problem:
-            yield _refused(problem)
-    yield from _unselected_intrinsics(description)
+        if not self._description.has_own_pattern(name) and not self._targets.possible(instruction.requires):
+            yield operands.unmet(name, instruction, self._targets)
+
+    def intrinsics(self) -> Iterator[Finding]:
+        return _unselected_intrinsics(self._description)
 
 
 def _check_root(description: Description, root: str, targets: TargetSpace) -> Iterator[Finding]:
