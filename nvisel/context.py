@@ -35,6 +35,8 @@ class ModuleContext:
         self.warn = warn
         self.pointer_type = self.pointer_in(0)
         self.call_numbers: Iterator[int] = count()
+        self.totals = {"nodes": 0, "initialised bytes": 0}
+        """What the module has needed so far of the things that are limited."""
 
     def pointer_in(self, address_space: int) -> str:
         return integer(self.layout.pointer_bits(address_space))

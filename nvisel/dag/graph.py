@@ -17,6 +17,8 @@ from nvisel.target.model import Instruction
 
 NODES_A_BLOCK = 400_000
 NODES_AN_INSTRUCTION = 32
+NODES_A_MODULE = 400_000
+NODES_A_CHARACTER = 16
 """One short line can ask for millions of nodes, as a product of two <4096 x i4096> does."""
 
 

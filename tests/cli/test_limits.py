@@ -4,6 +4,7 @@ import pytest
 
 import nvisel
 from nvisel.dag import graph
+from nvisel.nvptx.printing import variables
 
 
 def function(body, arguments="ptr %p"):
@@ -25,6 +26,21 @@ CASES = {
         function(f"%x = load {WIDE}, ptr %p\n%y = mul {WIDE} %x, %x\nstore {WIDE} %y, ptr %p"),
         "this block expands to more than the limit of 5,128 nodes",
     ),
+    "many blocks": (
+        "".join(
+            function(
+                "%x = load <64 x i128>, ptr %p\n%y = mul <64 x i128> %x, %x\nstore <64 x i128> %y, ptr %p"
+            ).replace("@f", f"@f{n}")
+            for n in range(9)
+        ),
+        "this module expands to more than the limit of",
+    ),
+    "many initialisers": (
+        "".join(
+            f"@g{n} = global {{[600 x i8], i8}} {{[600 x i8] zeroinitializer, i8 1}}\n" for n in range(2)
+        ),
+        "the module's initialisers are larger than the limit",
+    ),
     "aliases": (
         f"declare void @a0()\n{ALIASES}",
         "this alias leads through more than the limit of 100 others",
@@ -42,6 +58,9 @@ CASES = {
 @pytest.fixture(autouse=True)
 def a_limit_that_is_quick_to_reach(monkeypatch):
     monkeypatch.setattr(graph, "NODES_A_BLOCK", 5_000)
+    monkeypatch.setattr(graph, "NODES_A_MODULE", 0)
+    monkeypatch.setattr(graph, "NODES_A_CHARACTER", 1)
+    monkeypatch.setattr(variables, "_LARGEST_INITIALISER", 1_000)
 
 
 @pytest.mark.parametrize(("text", "message"), CASES.values(), ids=CASES)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from nvisel import ir
+from nvisel.dag import graph
 from nvisel.dag.build.builder import Builder, CallingConvention
 from nvisel.dag.build.control import CONTROL
 from nvisel.dag.build.function import Ending, FunctionState
@@ -10,10 +11,9 @@ from nvisel.dag.build.instructions import OPERATIONS, build_expression
 from nvisel.dag.build.intrinsics import build_call
 from nvisel.dag.build.memory import MEMORY
 from nvisel.dag.factory import DAG
-from nvisel.dag.graph import NODES_AN_INSTRUCTION
 from nvisel.dag.knownbits import leading_zeros, sign_bits
 from nvisel.dag.trace import StageObserver
-from nvisel.diagnostics import not_modelled
+from nvisel.diagnostics import error, not_modelled
 from nvisel.machinecode import Register
 from nvisel.semantics.valuetypes import is_integer, is_vector
 
@@ -23,9 +23,12 @@ _BUILDERS = {**OPERATIONS, **MEMORY, **CONTROL, "call": build_call}
 def build_block(
     function: FunctionState, block: ir.Block, convention: CallingConvention, observer: StageObserver | None
 ) -> DAG:
+    limit = graph.NODES_A_MODULE + graph.NODES_A_CHARACTER * len(function.context.module.source.text)
+    if function.context.totals["nodes"] > limit:
+        raise error(f"this module expands to more than the limit of {limit:,} nodes", block.terminator.span)
     builder = Builder(function, block, convention, build_expression)
     dag, values, registers = builder.dag, builder.values, function.registers
-    dag.node_limit += NODES_AN_INSTRUCTION * len(block.instructions)
+    dag.node_limit += graph.NODES_AN_INSTRUCTION * len(block.instructions)
     dag.order, dag.observer = 1, observer
     if block is function.context.function.blocks[0]:
         _define_arguments(builder)
@@ -105,6 +108,7 @@ def _feed_phis(builder: Builder, edges: dict[ir.Block, list[ir.Block]]) -> None:
 
 def record_live_outs(function: FunctionState, dag: DAG) -> None:
     """Remember the leading bits of what a legal DAG leaves in registers, for the blocks to come."""
+    function.context.totals["nodes"] += dag.next_id
     if function.context.options.opt_level and len(function.blocks) > 1:
         for node in dag.nodes:
             if node.opcode == "CopyToReg":

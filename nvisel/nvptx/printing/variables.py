@@ -108,6 +108,7 @@ class _Image:
         pending = [(variable.initializer, variable.value_type, 0)] if variable.initializer else []
         while pending:
             pending += self._place(*pending.pop())
+        context.totals["initialised bytes"] += len(self.data)
         self.data = self.data.rstrip(b"\0")
         self.is_needed = bool(self.data or self.addresses)
 
@@ -142,8 +143,10 @@ class _Image:
         return []
 
     def _write(self, at: int, data: bytes) -> None:
-        if at > _LARGEST_INITIALISER:
-            message = f"the initialiser is larger than the limit of {_LARGEST_INITIALISER >> 20} MiB"
+        if self.context.totals["initialised bytes"] + at > _LARGEST_INITIALISER:
+            message = (
+                f"the module's initialisers are larger than the limit of {_LARGEST_INITIALISER >> 20} MiB"
+            )
             raise error(message, self.variable.span)
         if at > len(self.data):
             self.data += bytes(at - len(self.data))
