@@ -26,6 +26,8 @@ class Options(NamedTuple):
     nvptx_approx_log2f32: bool = False
     nvptx_rsqrt_approx_opt: bool = True
     nvptx_no_f16_math: bool = False
+    nvptx_no_f32x2: bool = False
+    nvptx_mad_wide_opt: bool = False
     nvptx_force_min_byval_param_align: bool = False
     trap_unreachable: bool = False
     no_trap_after_noreturn: bool = False

@@ -66,7 +66,7 @@ foreach lanes = [2, 4, 8] in {
 }
 
 class Unchanging<SDNode op> : PatFrag<(ops node:$p), (op node:$p),
-    "return cast<MemSDNode>(N)->isInvariant() && ChkMemSDNodeAddressSpace(N, llvm::ADDRESS_SPACE_GLOBAL);">;
+    "return ChkMemSDNodeAddressSpace(N, llvm::ADDRESS_SPACE_GLOBAL) && cast<MemSDNode>(N)->isInvariant();">;
 
 multiclass Access<ValueType type, int lanes> {
   defvar scalar = !eq(lanes, 1);

@@ -29,6 +29,8 @@ class Memory(NamedTuple):
     ordering: str = ""
     """As IR spells it; empty when not atomic."""
     scope: str = ""
+    used_bytes: int = -1
+    """A bit for each byte that a masked load is for."""
 
     @property
     def is_simple(self) -> bool:

@@ -16,10 +16,10 @@ from nvisel.semantics import spaces
 from nvisel.semantics.orderings import SCOPES
 from nvisel.semantics.valuetypes import bits
 
-_WEAK, _RELAXED, _ACQUIRE, _RELEASE, _VOLATILE, _RELAXED_MMIO = 0, 2, 4, 5, 8, 9
+WEAK, _RELAXED, _ACQUIRE, _RELEASE, _VOLATILE, _RELAXED_MMIO = 0, 2, 4, 5, 8, 9
 _SIGNED, _UNTYPED = 1, 3
 _SCOPES = {name: number for number, name in enumerate(SCOPES, 1)}
-PRIVATE_SPACES = (spaces.LOCAL, spaces.CONSTANT, spaces.PARAM)
+_PRIVATE_SPACES = (spaces.LOCAL, spaces.CONSTANT, spaces.PARAM)
 """No other thread writes these, so an access needs no ordering."""
 
 
@@ -39,8 +39,8 @@ def named_scope(context: Context, node: Node) -> int:
 def order(context: Context, node: Node) -> int:
     """A sequentially consistent access has had its fence put before it already."""
     memory, has = node.memory, context.subtarget.has
-    if memory.is_simple or memory.address_space in PRIVATE_SPACES:
-        return _WEAK
+    if memory.is_simple or memory.address_space in _PRIVATE_SPACES:
+        return WEAK
     if memory.ordering in ("", "unordered", "monotonic"):
         if not memory.volatile:
             return _RELAXED if has("hasMemoryOrdering") else _VOLATILE
@@ -53,7 +53,7 @@ def order(context: Context, node: Node) -> int:
 
 
 def scope(context: Context, node: Node) -> int:
-    if not node.memory.ordering or order(context, node) in (_WEAK, _VOLATILE):
+    if not node.memory.ordering or order(context, node) in (WEAK, _VOLATILE):
         return 0
     return _SCOPES[""] if node.memory.volatile else named_scope(context, node)
 

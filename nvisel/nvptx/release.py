@@ -6,11 +6,15 @@ would run. None comes from a version number, and none is worked out before it is
 
 from __future__ import annotations
 
+import os
+import re
 from functools import cached_property
 
 from nvisel.caching import owned_cache
+from nvisel.diagnostics import Source
 from nvisel.target.description import Description
 
+_SHARED = "TargetLoweringBase.cpp"
 _RENAMED = {
     **{f"{'I' if size != 16 else ''}MOV{size}r": f"MOV_B{size}_r" for size in (1, 16, 32, 64, 128)},
     "IMOV32i": "MOV_B32_i",
@@ -18,64 +22,83 @@ _RENAMED = {
 }
 
 
+class _Has:
+    """A field that is true where the description's C++ has this name, outside a comment."""
+
+    def __init__(self, name: str, shared_file: str = "") -> None:
+        """`shared_file` is one of lib/CodeGen/SelectionDAG, to search instead of the target's."""
+        self._name, self._shared_file = name, shared_file
+
+    def __set_name__(self, owner: type, field: str) -> None:
+        self._field = field
+
+    def __get__(self, release: Release, owner: type) -> bool:
+        sources = [each for each in release.description.code.sources if not each.name.endswith(_SHARED)]
+        if self._shared_file:
+            llvm = release.description.code.llvm
+            path = llvm and os.path.join(llvm, "lib", "CodeGen", "SelectionDAG", self._shared_file)
+            sources = [Source.read(path)] if path and os.path.isfile(path) else []
+        found = vars(release)[self._field] = any(self._is_in(each.text) for each in sources)
+        return found
+
+    def _is_in(self, text: str) -> bool:
+        for found in re.finditer(re.escape(self._name).replace(r"\ ", r"\s*"), text):
+            at = found.start()
+            is_in_block = text.rfind("/*", 0, at) > text.rfind("*/", 0, at)
+            if not is_in_block and "//" not in text[text.rfind("\n", 0, at) + 1 : at]:
+                return True
+        return False
+
+
 class Release:
+    # Where LLVM's C++ departs from LangRef. A description without that C++ computes the defined value.
+    approximates_remainder = _Has("lowerFREM")
+    widens_halves_inexactly = _Has("LowerINT_TO_FP")
+    flushes_atomic_sums = _Has("shouldExpandAtomicRMWInIR")
+    prints_true_as_ones = _Has("printScalarConstant")
+    confuses_stack_addresses = _Has("setAndEmitFunctionVirtualRegisters")
+    prints_any_symbol = _Has("emitFunctionEntryLabel")
+
+    # What came with LLVM 22.
+    skips_unused_registers = _Has("def_empty")
+    """The printer gives no number to a register that nothing reads or writes."""
+    passes_whole_registers = _Has("getNumRegistersForCallingConv")
+    """A parameter of odd width is read and written at the width of its register."""
+    moves_wide_integers_whole = _Has("MVT::i256")
+    knows_bits_of_vector_loads = _Has("computeKnownBitsForLoadV")
+    reduces_in_the_dag = _Has("LowerVECREDUCE")
+    joins_extremes = _Has("PerformFMinMaxCombine")
+    widens_exact_products = _Has("combineMulWide")
+    clamps_shifts = _Has("PerformSELECTShiftCombine")
+    simplifies_permutes = _Has("combinePRMT")
+    sinks_proxies = _Has("combineProxyReg")
+    selects_addresses_in_any_space = _Has("getAddrSpace() != RLD", "DAGCombiner.cpp")
+    looks_through_exact_truncations = _Has("isTypeDesirableForOp( ISD::SINT_TO_FP", "DAGCombiner.cpp")
+
     def __init__(self, description: Description) -> None:
-        self._description = description
+        self.description = description
 
     def move(self, name: str) -> str:
         """What it calls the move that LLVM 21 calls `name`."""
-        return name if self._description.instruction(name) else _RENAMED[name]
+        return name if self.description.instruction(name) else _RENAMED[name]
 
     def takes(self, name: str, operand: str) -> bool:
-        instruction = self._description.instruction(name)
+        instruction = self.description.instruction(name)
         return instruction is not None and any(each.name == operand for each in instruction.ins)
 
     def selects_with(self, root: str, operand: str) -> bool:
         """Whether the instructions for a node take this operand, such as an atomic's `scope`."""
-        return any(self.takes(str(each.result.value), operand) for each in self._description.patterns(root))
+        return any(self.takes(str(each.result.value), operand) for each in self.description.patterns(root))
 
     def selects_by_flag(self, root: str, question: str) -> bool:
         """Whether a pattern for a node asks this of its flags."""
-        checks = (each.positions[0].predicates for each in self._description.patterns(root))
+        checks = (each.positions[0].predicates for each in self.description.patterns(root))
         return any(question in predicate.code for own in checks for predicate in own)
-
-    def _has_code(self, identifier: str) -> bool:
-        """Whether its C++ has this name outside a comment."""
-        for source in self._description.code.sources:
-            text, at = source.text, -1
-            while (at := text.find(identifier, at + 1)) >= 0:
-                is_in_block = text.rfind("/*", 0, at) > text.rfind("*/", 0, at)
-                if not is_in_block and "//" not in text[text.rfind("\n", 0, at) + 1 : at]:
-                    return True
-        return False
 
     @cached_property
     def has_parameter_instructions(self) -> bool:
         """Without them, a call's arguments and result move by ordinary stores and loads."""
-        return self._description.instruction("LoadParamMemI32") is not None
-
-    @cached_property
-    def skips_unused_registers(self) -> bool:
-        """The printer gives no number to a register that nothing reads or writes."""
-        return self._has_code("def_empty")
-
-    # Where LLVM's C++ departs from LangRef. A description without that C++ computes the defined value.
-
-    @cached_property
-    def approximates_remainder(self) -> bool:
-        return self._has_code("lowerFREM")
-
-    @cached_property
-    def widens_halves_inexactly(self) -> bool:
-        return self._has_code("LowerINT_TO_FP")
-
-    @cached_property
-    def flushes_atomic_sums(self) -> bool:
-        return self._has_code("shouldExpandAtomicRMWInIR")
-
-    @cached_property
-    def prints_true_as_ones(self) -> bool:
-        return self._has_code("printScalarConstant")
+        return self.description.instruction("LoadParamMemI32") is not None
 
 
 @owned_cache

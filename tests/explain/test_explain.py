@@ -64,10 +64,14 @@ def test_the_ptx_is_what_llc_prints(report, command, kernel, either):
     assert sorted(explained) == sorted(line for line in printed if line.endswith(";") and line[0] != ".")
 
 
-def test_upgrades_and_stand_ins_are_labelled(report, kernel):
+def test_upgrades_and_stand_ins_are_labelled(report, kernel, tmp_path):
     (function,) = report("explain", kernel, "--function", "@sum")["functions"]
     assert ("upgrade", 10) in [(step["kind"], step["line"]) for step in function["steps"]]
-    assert {node["stand_in"] for node in function["nodes"] if node["root"] == "load"} == {"tryLoad"}
+    (tmp_path / "field.ll").write_text(
+        "define i32 @f(i32 %a) {\n%s = lshr i32 %a, 3\n%r = and i32 %s, 7\nret i32 %r\n}"
+    )
+    (function,) = report("explain", tmp_path / "field.ll")["functions"]
+    assert [node["stand_in"] for node in function["nodes"] if node["stand_in"]] == ["tryBFE"]
 
 
 def test_text_from_the_input_stays_text(command, kernel):

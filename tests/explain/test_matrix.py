@@ -53,9 +53,9 @@ def test_overloads_are_an_axis(report, either):
 
 
 def test_an_intrinsic_that_is_lowered_changes_with_the_version(report):
-    widened, native = report("matrix", "llvm.fabs.f16", "-mcpu=sm_70")["rows"]
-    assert ("abs.f32" in widened["ptx"], widened["targets"]["sm_70"][-1]) == (True, 64)
-    assert (native["ptx"].split()[0], native["targets"]["sm_70"][0]) == ("abs.f16", 65)
+    widened, native = report("matrix", "llvm.exp2.f16", "-mcpu=sm_75")["rows"]
+    assert ("ex2.approx.f32" in widened["ptx"], widened["targets"]["sm_75"][-1]) == (True, 65)
+    assert (native["ptx"].split()[0], native["targets"]["sm_75"][0]) == ("ex2.approx.f16", 70)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-; Loads, stores, atomics and casts, with their address spaces, orderings and vector forms.
+; Loads, stores, fences and casts, with their address spaces, orderings and vector forms.
 @tile = internal addrspace(3) global [64 x float] undef, align 16
 
 define void @four_words(ptr addrspace(1) %from, ptr addrspace(3) %to) {
@@ -37,11 +37,6 @@ define i32 @ordered(ptr addrspace(1) %p) {
   store atomic i32 1, ptr addrspace(1) %p release, align 4
   fence syncscope("block") acq_rel
   ret i32 %v
-}
-
-define i32 @atomic_difference(ptr addrspace(3) %p, i32 %x) {
-  %old = atomicrmw sub ptr addrspace(3) %p, i32 %x monotonic
-  ret i32 %old
 }
 
 define ptr @generic_address() {

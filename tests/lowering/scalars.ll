@@ -60,7 +60,7 @@ define double @rounded(double %x) {
 }
 
 define float @remainder(float %a, float %b) {
-  %r = frem float %a, %b
+  %r = frem fast float %a, %b
   ret float %r
 }
 

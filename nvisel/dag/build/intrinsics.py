@@ -6,7 +6,7 @@ from nvisel import ir
 from nvisel.dag.build.builder import Builder, Built
 from nvisel.dag.build.classes import build_class_test
 from nvisel.dag.build.instructions import Build, build_operation, refuse_fp128
-from nvisel.dag.build.memory import copy_memory, set_memory
+from nvisel.dag.build.memory import copy_memory, masked_access, set_memory
 from nvisel.dag.legalize.expansions import signed_overflow
 from nvisel.dag.node import Memory, Value
 from nvisel.diagnostics import not_modelled
@@ -89,6 +89,7 @@ _GENERIC: dict[str, Build] = {
     **dict.fromkeys(["llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove"], copy_memory),
     **dict.fromkeys(["llvm.memset", "llvm.memset.inline"], set_memory),
     "llvm.invariant.start": lambda builder, call: builder.dag.undef(builder.vt(call.type)),
+    **dict.fromkeys(["llvm.masked.load", "llvm.masked.store"], masked_access),
     "llvm.is.fpclass": build_class_test,
     "llvm.fmuladd": _fmuladd,
     "llvm.ptrmask": _ptrmask,
@@ -149,6 +150,10 @@ def build_call(builder: Builder, call: ir.Instruction) -> Built | None:
         intrinsic = description.intrinsic(name)
         if intrinsic is None:  # The input's calls were checked, so a pass made this one.
             raise not_modelled(f"this in a description without the intrinsic {name}", call.span)
+        if name.startswith("llvm.vector.reduce."):
+            from nvisel.dag.build.reductions import build_reduction
+
+            return build_reduction(builder, call)
         if intrinsic.name in _GENERIC:
             return _GENERIC[intrinsic.name](builder, call)
         operation = BY_IR_NAME.get(intrinsic.name)

@@ -57,6 +57,23 @@ def _store(builder: Builder, instruction: ir.Instruction) -> None:
         dag.root = dag.token_factor(stores)
 
 
+def masked_access(builder: Builder, call: ir.Instruction) -> Value | None:
+    """The llvm.masked.load and llvm.masked.store that the target keeps. Their masks are constant."""
+    dag, is_store = builder.dag, call.type is ir.VOID
+    pointer, (*operands, last) = call.operands[is_store], map(builder.value, call.operands)
+    vt, align = (
+        operands[0].type if is_store else last.type,
+        call.argument_attributes[is_store].get("align", 1),
+    )
+    memory = Memory(vt, pointer.type.address_space, align, invariant="invariant.load" in call.metadata)
+    if is_store:
+        dag.root = dag.node("masked_store", (CHAIN,), (builder.memory_root(), *operands, last), memory)
+        return None
+    load = dag.node("masked_load", (vt, CHAIN), (dag.root, *operands), memory)
+    builder.pending_loads.append(load.results[1])
+    return load if last.opcode == "undef" else dag.select(operands[1], load, last)
+
+
 def _atomic(builder: Builder, instruction: ir.Instruction, opcode: str, ordering: str) -> Value:
     pointer, value = instruction.operands[:2]
     vt = builder.vt(value.type)

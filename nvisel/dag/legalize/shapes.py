@@ -59,11 +59,19 @@ def join_integers(dag: DAG, fields: Sequence[Value], vt: str) -> Value:
     return joined
 
 
+def _with_wider_lanes(lowering: Lowering, vt: str) -> str | None:
+    """The packed type that holds a short vector of bytes between blocks."""
+    wider = vts.with_scalar(vt, "i16")
+    return wider if vts.scalar(vt) == "i8" and lowering.is_legal_type(wider) else None
+
+
 def register_types(lowering: Lowering, vt: str) -> list[str]:
     """The registers that carry a value from one block to another."""
     if lowering.is_legal_type(vt):
         return [vt]
     if vts.is_vector(vt):
+        if wider := _with_wider_lanes(lowering, vt):
+            return [wider]
         return [each for piece in piece_types(lowering, vt) for each in register_types(lowering, piece)]
     return [promoted_type(vt)] if bits(vt) < WIDEST else [vts.integer(WIDEST)] * -(-bits(vt) // WIDEST)
 
@@ -73,6 +81,8 @@ def to_registers(dag: DAG, value: Value) -> list[Value]:
     if dag.lowering.is_legal_type(vt):
         return [value]
     if vts.is_vector(vt):
+        if _with_wider_lanes(dag.lowering, vt):
+            return [dag.vector([dag.resize(lane, "i16", "any") for lane in dag.lanes(value)])]
         pieces = pack(dag, dag.lanes(value), piece_types(dag.lowering, vt))
         return [each for piece in pieces for each in to_registers(dag, piece)]
     if bits(vt) < WIDEST:
@@ -85,6 +95,8 @@ def from_registers(dag: DAG, values: Sequence[Value], vt: str) -> Value:
         return values[0]
     if not vts.is_vector(vt):
         return join_integers(dag, values, vt)
+    if _with_wider_lanes(dag.lowering, vt):
+        return dag.vector([dag.resize(lane, "i8") for lane in dag.lanes(values[0])])
     types = piece_types(dag.lowering, vt)
     each = len(values) // len(types)
     pieces = [

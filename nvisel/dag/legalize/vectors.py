@@ -6,10 +6,13 @@ from collections.abc import Sequence
 
 from nvisel.dag.factory import DAG, Replacement, Rule
 from nvisel.dag.legalize.memory import load_part, store_part
-from nvisel.dag.legalize.shapes import cut_integer, join_integers, pack, piece_types, unpack
-from nvisel.dag.node import Node, Value
+from nvisel.dag.legalize.shapes import WIDEST, cut_integer, join_integers, pack, piece_types, unpack
+from nvisel.dag.node import Memory, Node, Value
+from nvisel.machinecode import FrameObject
 from nvisel.semantics import valuetypes as vts
 from nvisel.semantics.valuetypes import bits, is_vector
+
+_STACK_ALIGN = 8
 
 
 def _pieces(value: Value) -> list[Value]:
@@ -81,6 +84,40 @@ def insert_by_selects(dag: DAG, node: Node) -> Replacement:
     )
 
 
+def _on_the_stack(dag: DAG, vector: Value, index: Value) -> tuple[Node, Value, Memory]:
+    """A store of the vector to a new slot; and the address of a lane there, with how to access it."""
+    vt, context = vector.type, dag.context
+    size, piece = bits(vt) // 8, piece_types(dag.lowering, vt)[0]
+    align, lane_bytes = size if size <= _STACK_ALIGN else bits(piece) // 8, vts.scalar_bits(vt) // 8
+    context.machine.frame.append(FrameObject(size, align))
+    slot = dag.leaf("FrameIndex", context.pointer_type, len(context.machine.frame) - 1)
+    store = dag.store(dag.entry, vector, slot, Memory(vt, 0, align))
+    offset = dag.binary("mul", dag.binary("and", index, vts.lanes(vt) - 1), lane_bytes)
+    return store, dag.binary("add", slot, offset), Memory(vts.scalar(vt), 0, lane_bytes)
+
+
+def _suits_the_stack(vector: Value, index: Value) -> bool:
+    width = vts.scalar_bits(vector.type)
+    return (
+        index.opcode != "Constant" and bits(vector.type).bit_count() == 1 and 8 <= width < bits(vector.type)
+    )
+
+
+def _extract(dag: DAG, node: Node) -> Replacement:
+    if not _suits_the_stack(*node.operands):
+        return extract_by_selects(dag, node)
+    store, address, memory = _on_the_stack(dag, *node.operands)
+    return dag.load(node.type, store, address, memory)
+
+
+def _insert(dag: DAG, node: Node) -> Replacement:
+    vector, element, index = node.operands
+    if not _suits_the_stack(vector, index):
+        return insert_by_selects(dag, node)
+    store, address, memory = _on_the_stack(dag, vector, index)
+    return dag.load(node.type, dag.store(store, element, address, memory), store.operands[2], store.memory)
+
+
 def _whole_pieces(dag: DAG, vt: str) -> list[str]:
     """The types of a value's pieces, or of its elements if the last piece would have lanes to spare."""
     types = piece_types(dag.lowering, vt) if is_vector(vt) else [vt]
@@ -105,7 +142,7 @@ def _bitcast(dag: DAG, node: Node) -> Replacement:
     return unpack(dag, [dag.bitcast(part, vt) for part, vt in zip(parts, types, strict=True)], node.type)
 
 
-def _halves(vt: str) -> list[tuple[str, int]]:
+def halves_of(vt: str) -> list[tuple[str, int]]:
     """A vector in memory as a power of two of its lanes and the rest: each with its first lane."""
     count, element = vts.lanes(vt), vts.scalar(vt)
     first = 1 << (count - 1).bit_length() >> 1
@@ -113,13 +150,42 @@ def _halves(vt: str) -> list[tuple[str, int]]:
     return [(vts.vector(lanes, element) if lanes > 1 else element, start) for lanes, start in parts]
 
 
+def _accesses(vt: str, spare_up_to: int = 0) -> list[tuple[str, str, int]]:
+    """How a vector is moved: the type in memory, the same as lanes, and the first of those lanes.
+
+    A power of two of lanes is halved. Any other goes as integers, which for a load may reach past its end
+    if they are no wider than `spare_up_to`.
+    """
+    count, element, width = vts.lanes(vt), vts.scalar(vt), vts.scalar_bits(vt)
+    if count.bit_count() == 1 or width.bit_count() > 1:
+        return [(half, half, start) for half, start in halves_of(vt)]
+    found, start, spare = [], 0, (1 << count.bit_length()) - count
+    while start < count:
+        left = count - start
+        fitting = (
+            lanes
+            for lanes in (WIDEST // width >> step for step in range(3))
+            if 1 < lanes <= (left + spare if lanes * width <= spare_up_to else left) and left > 1
+        )
+        lanes = next(fitting, 1)
+        found.append(
+            (f"i{lanes * width}", vts.vector(lanes, element), start)
+            if lanes > 1
+            else (element, element, start)
+        )
+        start += lanes
+    return found
+
+
 def _load(dag: DAG, node: Node) -> Replacement:
-    vt, width = node.type, vts.scalar_bits(node.type)
+    vt, width, memory = node.type, vts.scalar_bits(node.type), node.memory
     if width % 8:
         packed = load_part(dag, node, f"i{bits(vt)}", f"i{bits(vt)}", 0, "")
         return dag.bitcast(packed, vt), packed.results[1]
-    loads = [load_part(dag, node, half, half, start * width // 8, "") for half, start in _halves(vt)]
-    return unpack(dag, loads, vt), dag.token_factor([load.results[1] for load in loads])
+    accesses = _accesses(vt, 8 * memory.align if memory.is_simple else 0)
+    loads = [load_part(dag, node, stored, stored, start * width // 8, "") for stored, _, start in accesses]
+    parts = [dag.bitcast(load, part) for load, (_, part, _) in zip(loads, accesses, strict=True)]
+    return unpack(dag, parts, vt), dag.token_factor([load.results[1] for load in loads])
 
 
 def _store(dag: DAG, node: Node) -> Replacement:
@@ -128,16 +194,16 @@ def _store(dag: DAG, node: Node) -> Replacement:
     if width % 8:
         return store_part(dag, node, dag.as_integer(value), f"i{bits(value.type)}", 0)
     stores = []
-    for vt, start in _halves(value.type):
-        (half,) = pack(dag, lanes[start : start + vts.lanes(vt)], [vt])
-        stores.append(store_part(dag, node, half, vt, start * width // 8))
+    for stored, vt, start in _accesses(value.type):
+        (part,) = pack(dag, lanes[start : start + vts.lanes(vt)], [vt])
+        stores.append(store_part(dag, node, dag.bitcast(part, stored), stored, start * width // 8))
     return dag.token_factor(stores)
 
 
 _RULES: dict[str, Rule] = {
     "build_vector": _build_vector,
-    "extract_vector_elt": extract_by_selects,
-    "insert_vector_elt": insert_by_selects,
+    "extract_vector_elt": _extract,
+    "insert_vector_elt": _insert,
     "bitcast": _bitcast,
     "load": _load,
     "store": _store,

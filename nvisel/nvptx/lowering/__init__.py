@@ -6,14 +6,14 @@ from nvisel import ir
 from nvisel.caching import owned_cache
 from nvisel.dag.build.builder import Builder
 from nvisel.dag.combine import COMBINES
-from nvisel.dag.combine.table import merged
+from nvisel.dag.combine.table import Rules, merged
 from nvisel.dag.factory import DAG, Lowering, Replacement, Rule
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import Span, error
-from nvisel.nvptx.lowering import parameters
+from nvisel.nvptx.lowering import parameters, permutes, release_combines
 from nvisel.nvptx.lowering.actions import ALWAYS, cited, refusal, rule_for
 from nvisel.nvptx.lowering.combines import RULES
-from nvisel.nvptx.lowering.memory import OWN_TYPE_RULES
+from nvisel.nvptx.lowering.memory import OWN_TYPE_RULES, extend_with_zeros
 from nvisel.semantics import spaces
 from nvisel.semantics import valuetypes as vts
 from nvisel.target.code.legality import Action, Legality
@@ -41,9 +41,8 @@ class NVPTXLowering(Lowering):
             "ctlz",
         } - _NEVER_LEGALISED
         wanted = {*tables.combined, *_ESTIMATES}
-        self.combines = merged(
-            COMBINES, {op: each for op, each in RULES.items() if op in wanted or "::" in op}
-        )
+        own = Rules({op: each for op, each in RULES.items() if op in wanted or "::" in op})
+        self.combines = merged(COMBINES, own, release_combines.RULES, permutes.RULES)
         self._rules: dict[tuple[str, ...], Rule | None] = {}
 
     def _subject(self, node: Node) -> tuple[str, ...]:
@@ -74,6 +73,8 @@ class NVPTXLowering(Lowering):
         action = self._action(opcode, vt, *more)
         if len(more) < 2:
             return rule_for(action, opcode, vt, self.legality.operation("fma", vt).name == "Legal")
+        if action.name == "Custom" and more[0] == "any":
+            return extend_with_zeros
         if action.name != "Expand" or more[1] == "i1" or not vts.is_integer(vt) or vts.is_vector(vt):
             return (
                 ALWAYS[opcode] if action.name != "Expand" or more[1] == "i1" else refusal(action, opcode, vt)
@@ -98,7 +99,8 @@ class NVPTXLowering(Lowering):
         return vt in self.legal_types and (entry is None or entry[0] == "Legal")
 
     def is_legal_access(self, kind: str, vt: str, stored: str) -> bool:
-        return self.legality.access(kind, vt, stored).name == "Legal"
+        name = self.legality.access(kind, vt, stored).name
+        return name == "Legal" or (name == "Custom" and kind == "any")
 
     def promoted_type(self, node: Node) -> str:
         opcode, vt, *_ = self._subject(node)

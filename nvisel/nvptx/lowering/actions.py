@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from nvisel.dag.factory import DAG, Replacement, Rule
-from nvisel.dag.legalize import expansions, floating, memory, vectors
+from nvisel.dag.legalize import expansions, floating, vectors
 from nvisel.dag.node import Node
 from nvisel.diagnostics import Diagnostic, error, not_modelled, note
-from nvisel.nvptx.lowering import halves, operations, packed
+from nvisel.nvptx.lowering import halves, memory, operations, packed
 from nvisel.semantics import valuetypes as vts
 from nvisel.target.code.legality import Action
 
 ALWAYS: dict[str, Rule] = {
-    "load": memory.split_load,
-    "store": memory.split_store,
+    **dict.fromkeys(["load", "store"], memory.scalar_access),
     "addrspacecast": operations.cast_between_spaces,
     **dict.fromkeys(["dynamic_stackalloc", "stacksave", "stackrestore"], operations.local_stack),
     "br_jt": operations.branch_table,

@@ -86,7 +86,11 @@ class _CallSequence:
             values = self._read_byval(argument, layout, align, stated)
         else:
             align = abi.call_argument_align(call, type, index, builder.context)
-            values = [each for part in builder.parts(argument) for each in to_slots(dag, part)]
+            values = [
+                each
+                for part in builder.parts(argument)
+                for each in to_slots(dag, part, extension_of(attributes))
+            ]
         self.declare(f"param{index}", type, align, "byval" in attributes or abi.passed_as_array(type))
         align = 4 if is_widened(argument.type) else align
         for group in groups(layout, align):

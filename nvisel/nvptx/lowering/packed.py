@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.knownbits import ANALYSES, Known, known_bits
 from nvisel.dag.node import Node, Value
 from nvisel.semantics.valuetypes import scalar_bits, unsigned
 
@@ -25,21 +24,6 @@ def swap_bytes(dag: DAG, node: Node) -> Replacement:
     halves = dag.node("NVPTXISD::UNPACK_VECTOR", ("i32", "i32"), (value,)).results
     low, high = (permute(dag, half, zero, 0x0123) for half in halves)
     return dag.op("NVPTXISD::BUILD_VECTOR", "i64", high, low)
-
-
-def _permuted_bits(dag: DAG, value: Value, depth: int) -> Known:
-    low, high, selector, mode = value.operands
-    if selector.opcode != "Constant" or mode.number or selector.number & 0x8888:
-        return 0, 0
-    picks = [8 * (selector.number >> 4 * at & 7) for at in range(4)]
-    zero, one = (
-        sum(((upper << 32 | lower) >> pick & 0xFF) << 8 * at for at, pick in enumerate(picks))
-        for lower, upper in zip(known_bits(dag, low, depth), known_bits(dag, high, depth), strict=True)
-    )
-    return zero, one
-
-
-ANALYSES["NVPTXISD::PRMT"] = _permuted_bits
 
 
 def _shuffle_bytes(dag: DAG, lanes: list[Value]) -> Value | None:
@@ -78,7 +62,10 @@ def build_word(dag: DAG, node: Node) -> Replacement:
 def extract_byte(dag: DAG, node: Node) -> Replacement:
     vector, index = node.operands
     selector = dag.binary("or", dag.resize(index, "i32"), 0x7770)
-    return dag.resize(permute(dag, vector, dag.constant(0, "i32"), selector), node.type, "any")
+    word = permute(dag, vector, dag.constant(0, "i32"), selector)
+    return (
+        word if node.type == "i32" else dag.op("truncate", node.type, word, flags=frozenset({"nsw", "nuw"}))
+    )
 
 
 def insert_byte(dag: DAG, node: Node) -> Replacement:

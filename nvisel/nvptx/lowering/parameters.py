@@ -10,6 +10,7 @@ from nvisel.dag.legalize.shapes import cut_integer, join_integers, pack, promote
 from nvisel.dag.node import Memory, Value
 from nvisel.diagnostics import error
 from nvisel.nvptx import abi
+from nvisel.nvptx.release import release_of
 from nvisel.semantics import spaces
 from nvisel.semantics import valuetypes as vts
 from nvisel.semantics.valuetypes import CHAIN, bits, store_bytes
@@ -22,9 +23,16 @@ class Slot(NamedTuple):
     offset: int
 
 
+def _passes_registers(dag: DAG) -> bool:
+    return release_of(dag.context.description).passes_whole_registers
+
+
 def _slot_types(dag: DAG, vt: str) -> list[str]:
     if not vts.is_vector(vt):
-        return ["i64"] * -(-bits(vt) // 64) if bits(vt) > 64 else [vt]
+        if bits(vt) > 64:
+            return ["i64"] * -(-bits(vt) // 64)
+        is_odd = vts.is_integer(vt) and bits(vt) not in (1, 8, 16, 32, 64)
+        return [promoted_type(vt) if is_odd and _passes_registers(dag) else vt]
     count, element = vts.lanes(vt), vts.scalar(vt)
     if vt == "v3i8":
         return ["v4i8"]
@@ -42,7 +50,7 @@ def slots(builder: Builder, type: ir.Type) -> list[Slot]:
     ]
 
 
-def to_slots(dag: DAG, value: Value) -> list[Value]:
+def to_slots(dag: DAG, value: Value, extension: str = "any") -> list[Value]:
     types = _slot_types(dag, value.type)
     if types[0] == value.type:
         return [value]
@@ -50,7 +58,7 @@ def to_slots(dag: DAG, value: Value) -> list[Value]:
         return pack(dag, dag.lanes(value), types)
     if vts.is_vector(value.type):
         return [each for lane in dag.lanes(value) for each in to_slots(dag, lane)]
-    return cut_integer(dag, value, 64, len(types))
+    return cut_integer(dag, value, 64, len(types)) if types[1:] else [dag.resize(value, types[0], extension)]
 
 
 def from_slots(builder: Builder, values: Sequence[Value], type: ir.Type) -> list[Value]:
@@ -100,9 +108,9 @@ def is_widened(type: ir.Type) -> bool:
     return type.kind == "integer" and type.bits < 32
 
 
-def _extended_by_caller(dag: DAG, value: Value, extension: str) -> Value:
+def _extended_by_caller(dag: DAG, value: Value, width: int, extension: str) -> Value:
     wide = dag.resize(value, promoted_type(value.type), extension)
-    return dag.resize(dag.with_width(f"assert{extension[0]}ext", wide, bits(value.type)), value.type)
+    return dag.resize(dag.with_width(f"assert{extension[0]}ext", wide, width), value.type)
 
 
 def _load_parameter(builder: Builder, argument: ir.Argument, symbol: Value) -> list[Value]:
@@ -121,7 +129,7 @@ def _load_parameter(builder: Builder, argument: ir.Argument, symbol: Value) -> l
         pieces = pack(dag, dag.lanes(load), [each] * len(group)) if len(group) > 1 else [load]
         values += [dag.resize(piece, vt) for piece in pieces]
     if extension != "any" and argument.type.kind == "integer" and 1 < argument.type.bits < 64:
-        values = [_extended_by_caller(dag, values[0], extension)]
+        values = [_extended_by_caller(dag, values[0], argument.type.bits, extension)]
     return from_slots(builder, values, argument.type)
 
 
@@ -139,7 +147,8 @@ def lower_arguments(builder: Builder, used: set[ir.Value]) -> None:
             builder.values[argument] = _load_parameter(builder, argument, value)
             continue
         if not function.is_kernel:
-            value = dag.node("NVPTXISD::MoveParam", (value.type,), (value,))
+            local = dag.context.pointer_in(spaces.LOCAL)
+            value = dag.node("NVPTXISD::MoveParam", (local,), (dag.leaf("ExternalSymbol", local, symbol),))
             value.order = argument.index + 1
             value = dag.address_space_cast(value, spaces.LOCAL, spaces.GENERIC)
         builder.values[argument] = value
@@ -149,8 +158,9 @@ def lower_return(builder: Builder, instruction: ir.Instruction) -> None:
     dag, function = builder.dag, builder.context.function
     chain, type = builder.control_root(), function.result_type
     if instruction.operands:
-        values = [each for part in builder.parts(instruction.operands[0]) for each in to_slots(dag, part)]
         extension, layout = extension_of(function.result_attributes), slots(builder, type)
+        parts = builder.parts(instruction.operands[0])
+        values = [each for part in parts for each in to_slots(dag, part, extension)]
         values = [
             dag.resize(each, "i32" if is_widened(type) else stored_type(each.type), extension)
             for each in values

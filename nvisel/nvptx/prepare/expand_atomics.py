@@ -6,13 +6,12 @@ Where `atom.cas` cannot carry the ordering, fences stand round it.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from nvisel import ir
-from nvisel.diagnostics import error, not_modelled, note
-from nvisel.nvptx.accesses import PRIVATE_SPACES
+from nvisel.diagnostics import Diagnostic, error, note
 from nvisel.nvptx.hooks import flushes_denormals
 from nvisel.nvptx.release import release_of
 from nvisel.passes.atomic_operations import updated_value
@@ -23,6 +22,7 @@ from nvisel.semantics import spaces
 from nvisel.semantics.orderings import ACQUIRING, RELEASING
 
 _WORD_BYTES = 4
+_MOST_LISTED = 19
 _BITWISE = ("and", "or", "xor")
 _WIDE_IF = {
     **dict.fromkeys((*_BITWISE, "xchg"), "hasAtomBitwise64"),
@@ -34,9 +34,7 @@ _ON_FAILURE = {"release": "monotonic", "acq_rel": "acquire"}
 
 
 def run(work: Work) -> None:
-    for access in work.function.instructions():
-        if access.ordering and access.opcode != "fence":
-            _check_size(access, work)
+    _check_sizes(work)
     work.rewrite(
         _needs_integers,
         lambda builder, access: _on_integers(builder, access, work.layout),
@@ -53,9 +51,9 @@ def run(work: Work) -> None:
         "this became a compare-and-swap of a whole word, with fences for its ordering",
     )
     work.rewrite(
-        lambda access: access.ordering == "seq_cst" and _has_leading_fence(access, work),
+        lambda each: (each.opcode, each.ordering) == ("atomicrmw", "seq_cst") and _updates_are_ordered(work),
         _fence_first,
-        "no access is sequentially consistent by itself, so a fence comes before it",
+        "no atom is sequentially consistent by itself, so a fence comes before it",
     )
     if _updates_are_ordered(work) and not work.context.subtarget.has("hasMemoryOrdering"):
         work.rewrite(
@@ -77,18 +75,10 @@ def _fence(builder: Builder, ordering: str, scope: str) -> None:
         builder.make("fence", ir.VOID, ordering=ordering, scope=scope)
 
 
-def _has_leading_fence(access: ir.Instruction, work: Work) -> bool:
-    if access.opcode == "atomicrmw":
-        return _updates_are_ordered(work)
-    return access.opcode in ("load", "store") and access.operands[-1].type.address_space not in PRIVATE_SPACES
-
-
-def _fence_first(builder: Builder, access: ir.Instruction) -> ir.Value:
-    is_system = "volatile" in access.flags and access.opcode != "atomicrmw"
-    _fence(builder, "seq_cst", "" if is_system else access.scope)
-    weakened = builder.add(clone(access))
-    if access.opcode == "atomicrmw":
-        weakened.ordering = "acquire"
+def _fence_first(builder: Builder, update: ir.Instruction) -> ir.Value:
+    _fence(builder, "seq_cst", update.scope)
+    weakened = builder.add(clone(update))
+    weakened.ordering = "acquire"
     return weakened
 
 
@@ -105,16 +95,37 @@ def _value_type(access: ir.Instruction) -> ir.Type:
     return access.type if access.opcode == "load" else access.operands[access.opcode != "store"].type
 
 
-def _check_size(access: ir.Instruction, work: Work) -> None:
-    size = work.layout.store_size(_value_type(access))
-    if size == 16 <= access.align and work.context.description.instruction("ATOM_CAS_B128"):
-        raise not_modelled("an atomic access of 128 bits", access.span)
-    if size > 8 or access.align < size:
-        why = note(
-            f"an atomic takes up to 8 bytes, aligned to its size; this has {size}, aligned to {access.align}"
-        )
-        word = f"atomic {access.opcode}" if access.opcode in ("load", "store") else access.opcode
-        raise error(f"unsupported {word}", access.span, [why])
+def _has_wide_swap(work: Work) -> bool:
+    context = work.context
+    return bool(context.description.instruction("ATOM_CAS_B128") and context.subtarget.has("hasAtomSwap128"))
+
+
+def _unsupported(function: ir.Function, work: Work) -> Iterator[Diagnostic]:
+    """The last first, as in llc."""
+    for access in reversed(list(function.instructions())):
+        if not access.ordering or access.opcode == "fence":
+            continue
+        size = work.layout.store_size(_value_type(access))
+        largest = 16 if size > 8 and _has_wide_swap(work) else 8
+        if size > largest or access.align < size:
+            why = f"an atomic takes up to {largest} bytes, aligned to its size; this has {size}"
+            word = f"atomic {access.opcode}" if access.opcode in ("load", "store") else "cmpxchg"
+            notes = [note(f"{why}, aligned to {access.align}")]
+            notes += (
+                [note("an atomicrmw that the target lacks is a loop round cmpxchg")]
+                if access.operation
+                else []
+            )
+            yield error(f"unsupported {word}", access.span, notes).diagnostic
+
+
+def _check_sizes(work: Work) -> None:
+    """As in llc, the error goes on to name those of the later functions too."""
+    if any(_unsupported(work.function, work)):
+        functions = list(work.module.functions.values())
+        later = functions[functions.index(work.function) :]
+        first, *others = (problem for function in later for problem in _unsupported(function, work))
+        raise error(first.message, first.span, [*first.notes, *others[:_MOST_LISTED]])
 
 
 def _needs_integers(access: ir.Instruction) -> bool:
@@ -169,6 +180,8 @@ def _is_native(work: Work, update: ir.Instruction) -> bool:
         return subtarget.sm >= sm and subtarget.ptx >= ptx
     if operation == "fadd":
         return type is ir.DOUBLE and bool(subtarget.has("hasAtomAddF64"))
+    if type.kind == "integer" and type.bits == 128:
+        return operation == "xchg"
     if operation in _WIDE_IF and type is ir.I64:
         return bool(subtarget.has(_WIDE_IF[operation]))
     return type is ir.I32 and operation in (*_WIDE_IF, "uinc_wrap", "udec_wrap")

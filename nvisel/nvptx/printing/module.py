@@ -15,6 +15,7 @@ from nvisel.nvptx import abi
 from nvisel.nvptx.printing.comments import commented
 from nvisel.nvptx.printing.function import FunctionText
 from nvisel.nvptx.printing.signature import declaration
+from nvisel.nvptx.printing.validity import check_symbols, check_target
 from nvisel.semantics import spaces
 from nvisel.target.subtarget import ptx_version_text
 
@@ -29,6 +30,11 @@ def print_module(
 ) -> str:
     defined = [function for function in module.functions.values() if function in compiled]
     users = _find_users(module, defined)
+    check_target(context)
+    mentioned = [*module.variables.values(), *module.aliases.values(), *users]
+    check_symbols(
+        [*defined, *(each for each in mentioned if not each.name.startswith(("llvm.", "nvvm.")))], context
+    )
     variables, demoted = _variables(module, users, context)
     preamble = "".join(f"{line}\n" for line in _declarations(module, defined, users, context) + variables)
 

@@ -53,9 +53,21 @@ def _opening(function: ir.Function, is_defined: bool, context: ModuleContext) ->
     if abi.passed_as_array(type):
         align = abi.argument_align(function, type, abi.RESULT, context)
         return f"{text} (.param .align {align} .b8 func_retval0[{context.layout.size(type)}]) "
-    # A pointer is returned at the generic width, whatever its address space.
-    bits = context.layout.pointer_bits() if type.kind == "pointer" else _passed_bits(type, function, context)
+    bits = _passed_bits(type, function, context)
+    # llc declares even a short pointer at the generic width, which assembles only if nothing calls it.
+    if (
+        type.kind == "pointer"
+        and bits != context.layout.pointer_bits()
+        and not _is_called(function, context.module)
+    ):
+        bits = context.layout.pointer_bits()
     return f"{text} (.param .b{bits} func_retval0) "
+
+
+def _is_called(function: ir.Function, module: ir.Module) -> bool:
+    return any(
+        each.callee is function for caller in module.functions.values() for each in caller.instructions()
+    )
 
 
 def _passed_bits(type: ir.Type, function: ir.Function, context: ModuleContext) -> int:

@@ -12,6 +12,11 @@ BY_OPCODE: dict[str, StandIn] = {
     **dict.fromkeys(
         ["store", *(f"NVPTXISD::StoreV{n}" for n in (2, 4, 8))], StandIn("tryStore", memory.store)
     ),
+    "NVPTXISD::MLoad": StandIn("tryLoad", memory.load),
+    **{
+        f"NVPTXISD::ATOMIC_{name}_B128": StandIn("selectAtomicSwap128", memory.wide_swap)
+        for name in ("SWAP", "CMP_SWAP")
+    },
     "NVPTXISD::LDU": StandIn("tryLDU", memory.uniform_load),
     "atomic_fence": StandIn("tryFence", memory.fence),
     "addrspacecast": StandIn("SelectAddrSpaceCast", memory.address_space_cast),

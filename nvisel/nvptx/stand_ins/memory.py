@@ -11,6 +11,7 @@ from nvisel.nvptx import accesses
 from nvisel.nvptx.hooks import select_address
 from nvisel.nvptx.release import release_of
 from nvisel.select.stand_in import Operands, Selection
+from nvisel.select.vocabulary import SelectorScope
 from nvisel.semantics import spaces
 from nvisel.semantics.orderings import SCOPES
 from nvisel.semantics.valuetypes import CHAIN, bits
@@ -41,6 +42,8 @@ def load(selection: Selection, node: Node) -> Sequence[Value]:
     """`ld.global.nc` for global memory that cannot change, and else `ld`."""
     memory, count, size = node.memory, len(node.results) - 1, bits(node.type)
     operands = _flags(selection, node, Sign=accesses.sign, fromWidth=accesses.width)
+    if memory.used_bytes != -1:
+        operands["usedBytes"] = selection.dag.target_constant(memory.used_bytes)
     address, has = select_address(selection.dag, node.operands[1]), selection.context.subtarget.has
     if memory.invariant and memory.address_space == spaces.GLOBAL and has("hasLDG"):
         name = f"LD_GLOBAL_NC_v{count}i{size}" if count > 1 else f"LD_GLOBAL_NC_i{size}"
@@ -61,6 +64,19 @@ def store(selection: Selection, node: Node) -> Sequence[Value]:
     operands["addr"] = select_address(dag, address)
     name = f"STV_i{size}_v{count}" if count > 1 else f"ST_i{size}"
     return selection.emit(name, (CHAIN,), operands, chain).results
+
+
+def wide_swap(selection: Selection, node: Node) -> Sequence[Value]:
+    dag, (chain, pointer, *halves) = selection.dag, node.operands
+    context = selection.context
+    order, scope = (
+        SelectorScope(dag, context).ask("getMemOrder", node),
+        context.hooks["getAtomicScope"](dag, node),
+    )
+    flags = int(order), scope, accesses.space(context, node)
+    operands = [*select_address(dag, pointer), *halves, *map(dag.target_constant, flags)]
+    name = "ATOM_CAS_B128" if len(halves) == 4 else "ATOM_EXCH_B128"
+    return selection.emit(name, node.types, operands, chain).results
 
 
 def uniform_load(selection: Selection, node: Node) -> Sequence[Value]:
