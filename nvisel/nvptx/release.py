@@ -56,6 +56,7 @@ class Release:
     widens_halves_inexactly = _Has("LowerINT_TO_FP")
     flushes_atomic_sums = _Has("shouldExpandAtomicRMWInIR")
     prints_true_as_ones = _Has("printScalarConstant")
+    trusts_inbounds = _Has("isLegalAddressingMode")
     confuses_stack_addresses = _Has("setAndEmitFunctionVirtualRegisters")
     prints_any_symbol = _Has("emitFunctionEntryLabel")
 

@@ -30,16 +30,22 @@ def run(work: Work) -> None:
 
 
 class _Leaders(dict[ir.Value, ir.Value]):
-    """For each value the one that stands for it. Equal numbers share one."""
+    """For each value the one that stands for it. Equal constants share one."""
 
     def __init__(self) -> None:
-        self._numbers: dict[tuple[ir.Type, int], ir.Value] = {}
+        self._constants: dict[tuple[object, ...], ir.Value] = {}
 
     def __missing__(self, value: ir.Value) -> ir.Value:
+        parts: tuple[object, ...]
         if isinstance(value, ir.ConstantInt | ir.ConstantFloat):
-            bits = value.value if isinstance(value, ir.ConstantInt) else value.bits
-            return self.setdefault(value, self._numbers.setdefault((value.type, bits), value))
-        return self.setdefault(value, value)
+            parts = (value.value if isinstance(value, ir.ConstantInt) else value.bits,)
+        elif isinstance(value, ir.ConstantExpression):
+            parts = value.opcode, value.element_type, value.flags, *map(self.__getitem__, value.operands)
+        elif isinstance(value, ir.ConstantAggregate):
+            parts = tuple(map(self.__getitem__, value.elements))
+        else:
+            return self.setdefault(value, value)
+        return self.setdefault(value, self._constants.setdefault((value.type, *parts), value))
 
 
 class _Search:

@@ -187,6 +187,8 @@ class _Vectoriser:
 
     def join(self, piece: list[_Access]) -> None:
         work, first = self._work, piece[0].instruction
+        if not self.joined:
+            work.spare_dead()
         accesses, listed = [each.instruction for each in piece], first.block.instructions
         pointer, scalars = accessed(first)[0], [accessed(each)[1].scalar for each in accesses]
         bits = work.layout.bits(scalars[0])

@@ -29,6 +29,8 @@ class Target(NamedTuple):
     """Of an instruction with no side effect. An ordinary one costs 1."""
     is_free_cast: Callable[[ir.Instruction], bool]
     truncates_freely: Callable[[ir.Type, ir.Type], bool]
+    trusts_inbounds: Callable[[], bool]
+    """Whether to take it, as LLVM does and LangRef does not, that an `inbounds` index is never negative."""
     integer_bits: tuple[int, ...]
     """The widths of its integer registers."""
     read_only_spaces: tuple[int, ...]
@@ -50,6 +52,7 @@ class Work:
         self.changes: list[str] = []
         """The pass behind each change so far."""
         self._log = log
+        self._spared: set[ir.Instruction] = set()
         self._ages: dict[tuple[ir.Value, ir.Instruction], int] = {}
 
     def report(self, sentence: str, subject: ir.Instruction | ir.Argument | ir.Block) -> None:
@@ -146,7 +149,15 @@ class Work:
 
     def remove_dead(self, among: Container[ir.Instruction] | None = None) -> list[ir.Instruction]:
         """Remove each instruction that no side effect depends on, or just those `among` some. Gives them."""
-        live: set[ir.Value] = set()
+        erase(dead := self._find_dead(among))
+        return dead
+
+    def spare_dead(self) -> None:
+        """From now on, what is dead already stays. llc leaves it too, and it takes up register numbers."""
+        self._spared.update(self._find_dead(None))
+
+    def _find_dead(self, among: Container[ir.Instruction] | None) -> list[ir.Instruction]:
+        live: set[ir.Value] = set(self._spared)
         unseen: list[ir.Instruction] = []
         # Uses mostly follow their definitions, so one sweep backwards settles nearly all.
         for block in reversed(self.function.blocks):
@@ -163,7 +174,6 @@ class Work:
             if isinstance(value, ir.Instruction) and value in dead:
                 del dead[value]
                 pending += value.inputs
-        erase(dead)
         return list(dead)
 
 

@@ -89,7 +89,6 @@ PASSES = (
     Pass("masked-accesses", "scalarize-masked-mem-intrin", lambda: passes.masked_accesses.run, "llvm.masked"),
     Pass("reductions", "expand-reductions", lambda: passes.reductions.run, "llvm.vector"),
     Pass("early-cse", "early-cse", lambda: passes.early_cse.run, _EXPANSIONS),
-    Pass("dead-code", "early-cse", lambda: remove_dead_code, _EXPANSIONS),
     Pass("vectorise", "load-store-vectorizer", lambda: passes.vectorise.run, "accesses"),
     Pass("promote-allocas", "sroa", lambda: passes.promote_allocas.run, "alloca"),
     Pass("invariant-loads", "nvptx-tag-invariant-loads", lambda: prepare.invariant_loads.run, "load"),

@@ -23,6 +23,7 @@ def nvptx_target(context: Context) -> Target:
         cost=partial(_cost, context.layout),
         is_free_cast=partial(_is_free_cast, context.layout),
         truncates_freely=lambda wide, narrow: wide is ir.I64 and narrow is ir.I32,
+        trusts_inbounds=lambda: release_of(context.description).trusts_inbounds,
         integer_bits=(16, 32, 64),
         read_only_spaces=(CONSTANT, PARAM),
         vector_bytes=vector_bytes,

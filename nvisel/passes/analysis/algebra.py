@@ -36,6 +36,10 @@ class Algebra:
         """Whether its loop's own test ends a recurrence before it can wrap."""
         return False
 
+    def counts_down_safely(self, recurrence: Expression) -> bool:
+        """Whether its loop's own test ends a falling recurrence before it can pass zero."""
+        return False
+
     def _make(
         self, kind: int, type: ir.Type, operands: Sequence[Expression], detail: object = None
     ) -> Expression:
@@ -319,7 +323,8 @@ class Algebra:
                 narrow, [self.resize(each, bits, signed) for each in operands], wrap_flag(signed)
             )
         passed = self.bounds.travel(narrow, signed) if kind == x.RECURRENCE else None
-        if passed and fits(passed, narrow.bits, signed):  # It counts down, and stops short of zero.
+        is_falling = kind == x.RECURRENCE and not signed and self.counts_down_safely(narrow)
+        if is_falling or (passed and fits(passed, narrow.bits, signed)):
             return self.rebuild(
                 narrow, [self.resize(operands[0], bits, signed), self.resize(operands[1], bits, True)]
             )

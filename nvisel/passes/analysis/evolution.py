@@ -252,6 +252,17 @@ class Evolution(Algebra):
                 return True
         return False
 
+    def counts_down_safely(self, recurrence: Expression) -> bool:
+        step = recurrence.operands[1].number
+        for counter, relation, signed, limit in self._conditions(recurrence.loop) if step < 0 else ():
+            if (
+                counter is recurrence
+                and relation == "gt"
+                and self.bounds.of(limit, signed)[0] + 1 + step >= 0
+            ):
+                return True
+        return False
+
     def reuse(self, expression: Expression, instruction: ir.Instruction) -> bool:
         """Whether an instruction can stand for its expression. Flags that would add poison are dropped."""
         if self.shape.position(instruction) < 0:

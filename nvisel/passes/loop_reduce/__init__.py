@@ -27,6 +27,7 @@ _MOST_USES = 200
 
 def run(work: Work) -> None:
     evolution = Evolution(work)
+    work.spare_dead()
     for loop in evolution.shape.loops():
         before = set(work.function.instructions())
         found = CounterUses(evolution, loop)
