@@ -74,6 +74,7 @@ class Release:
     simplifies_permutes = _Has("combinePRMT")
     sinks_proxies = _Has("combineProxyReg")
     selects_addresses_in_any_space = _Has("getAddrSpace() != RLD", "DAGCombiner.cpp")
+    shares_insertion_slots = _Has("IsTypeDefaultHandled", "DAGCombiner.cpp")
     looks_through_exact_truncations = _Has("isTypeDesirableForOp( ISD::SINT_TO_FP", "DAGCombiner.cpp")
 
     def __init__(self, description: Description) -> None:

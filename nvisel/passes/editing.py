@@ -27,6 +27,8 @@ class Builder:
         self.span = span
         self.layout: list[ir.Block] = []
         """The blocks entered so far."""
+        self._names: set[str] = set()
+        self._clashes = 0
 
     def enter(self, block: ir.Block) -> ir.Block:
         self.block = block
@@ -34,6 +36,11 @@ class Builder:
         return block
 
     def new_block(self, name: str) -> ir.Block:
+        """As in LLVM, a name that this builder has used already gets a number."""
+        if name in self._names:
+            self._clashes += 1
+            name += str(self._clashes)
+        self._names.add(name)
         return ir.Block(name, self.span)
 
     def add(self, instruction: ir.Instruction) -> ir.Instruction:

@@ -77,8 +77,8 @@ class _MaskedAccess:
         builder, is_on = self._builder, self._lane(self._mask, lane)
         if isinstance(is_on, ir.ConstantInt | ir.Undef):
             return access(state) if self._is_on(lane) else state
-        start, end = builder.block, builder.new_block("else")
         guarded = builder.new_block("cond.load" if self._is_load else "cond.store")
+        start, end = builder.block, builder.new_block("else")
         builder.branch(is_on, guarded, end)
         builder.enter(guarded)
         changed = access(state)

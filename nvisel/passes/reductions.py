@@ -41,6 +41,8 @@ class _Reduction:
 
     def expand(self) -> ir.Value | None:
         operation, flags, count = self._operation, self._flags, self._vector.type.count
+        if not self._work.target.expands_reductions:
+            return None
         if self._start and "reassoc" not in flags:
             return reduce(self._combine, (self._lane(self._vector, i) for i in range(count)), self._start[0])
         minds_nans = operation in _FLOAT_EXTREMES and (operation.endswith("imum") or "nnan" not in flags)

@@ -23,8 +23,7 @@ class Target(NamedTuple):
     """The constants that a load or a store can add to its one address register."""
     may_overlap: Callable[[int, int], bool]
     """Whether two address spaces may hold the same byte."""
-    packs: Callable[[ir.Type], bool]
-    """Whether one instruction works on two values of a type in one register."""
+    expands_reductions: bool
     cost: Callable[[ir.Instruction], int]
     """Of an instruction with no side effect. An ordinary one costs 1."""
     is_free_cast: Callable[[ir.Instruction], bool]

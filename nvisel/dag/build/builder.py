@@ -15,7 +15,7 @@ from nvisel.dag.build.types import member_count, members, value_type
 from nvisel.dag.factory import DAG
 from nvisel.dag.folding import FOLDS
 from nvisel.dag.legalize.shapes import from_registers, register_types, to_registers
-from nvisel.dag.node import Value
+from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import not_modelled
 from nvisel.machinecode import Register
 from nvisel.semantics.valuetypes import CHAIN, bits, is_integer
@@ -108,9 +108,9 @@ class Builder:
 
     # Registers
 
-    def read_register(self, register: Register, vt: str) -> Value:
+    def read_register(self, register: Register, vt: str, chain: Value | None = None) -> Value:
+        value = self._copy_from(register, vt, chain or self.dag.entry)
         dag = self.dag
-        value = dag.node("CopyFromReg", (vt, CHAIN), (dag.entry, dag.leaf("Register", vt, register)))
         zeros, signs = self.function.extensions.get(register, (0, 1))
         if zeros == bits(vt):
             return dag.constant(0, vt)
@@ -118,12 +118,18 @@ class Builder:
             return dag.with_width("assertzext", value, bits(vt) - zeros)
         return dag.with_width("assertsext", value, bits(vt) - signs + 1) if signs > 1 else value
 
+    def _copy_from(self, register: Register, vt: str, chain: Value) -> Node:
+        return self.dag.node("CopyFromReg", (vt, CHAIN), (chain, self.dag.leaf("Register", vt, register)))
+
     def _read_registers(self, value: ir.Value) -> list[Value]:
+        """The registers of one value are read in a chain, which shows in the order of their users."""
         registers, parts = iter(self.function.registers[value]), []
+        chain: Value = self.dag.entry
         for vt, _ in self.members(value.type):
-            read = [
-                self.read_register(next(registers), each) for each in register_types(self.dag.lowering, vt)
-            ]
+            read = []
+            for each, register in zip(register_types(self.dag.lowering, vt), registers, strict=False):
+                read.append(self.read_register(register, each, chain))
+                chain = self._copy_from(register, each, chain).results[1]
             parts.append(from_registers(self.dag, read, vt))
         return parts
 

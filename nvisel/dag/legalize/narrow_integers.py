@@ -27,7 +27,8 @@ def _wide(dag: DAG, value: Value, extension: str = "any") -> Value:
     """The register that holds a promoted value, with its extra bits filled as asked."""
     if value.opcode != "promoted":
         return value
-    return dag.extend_in_register(value.operands[0], bits(value.type), extension)
+    with dag.standing_for(value.node):
+        return dag.extend_in_register(value.operands[0], bits(value.type), extension)
 
 
 def _result_type(dag: DAG, node: Node) -> str:

@@ -49,11 +49,21 @@ def _rule(node: Node, illegal: list[str]) -> Rule:
     return rule
 
 
+def _extract_at_once(dag: DAG, first_new: int) -> None:
+    """LLVM takes the lanes of a load of several registers as it makes the load, so they stand beside it."""
+    for node in dag.nodes:
+        if node.opcode == "extract_vector_elt":
+            source = node.operands[0].node
+            if source.id >= first_new and len(source.results) > 2:
+                node.order = min(node.order, source.order)
+
+
 def legalize_types(dag: DAG) -> None:
     is_legal = dag.lowering.is_legal_type
     types = {node.type for node in dag.nodes}
     types.update(*(node.types for node in dag.nodes if len(node.results) > 2))
     done: set[Node] = set()
+    first_new = dag.next_id
     stack = [] if all(map(is_legal, types)) else dag.sort()[::-1]
     while stack:
         node = stack[-1]
@@ -75,4 +85,5 @@ def legalize_types(dag: DAG) -> None:
         stack += [each.node for each in reversed(values)]
     if done:
         dag.remove_dead_nodes()
+        _extract_at_once(dag, first_new)
     dag.has_legal_types = True

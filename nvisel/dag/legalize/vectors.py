@@ -84,38 +84,52 @@ def insert_by_selects(dag: DAG, node: Node) -> Replacement:
     )
 
 
-def _on_the_stack(dag: DAG, vector: Value, index: Value) -> tuple[Node, Value, Memory]:
-    """A store of the vector to a new slot; and the address of a lane there, with how to access it."""
+def _spill(dag: DAG, vector: Value) -> Node:
+    """A store of the vector to a new stack slot."""
     vt, context = vector.type, dag.context
-    size, piece = bits(vt) // 8, piece_types(dag.lowering, vt)[0]
-    align, lane_bytes = size if size <= _STACK_ALIGN else bits(piece) // 8, vts.scalar_bits(vt) // 8
+    size = bits(vt) // 8
+    align = size if size <= _STACK_ALIGN else bits(piece_types(dag.lowering, vt)[0]) // 8
     context.machine.frame.append(FrameObject(size, align))
     slot = dag.leaf("FrameIndex", context.pointer_type, len(context.machine.frame) - 1)
-    store = dag.store(dag.entry, vector, slot, Memory(vt, 0, align))
-    offset = dag.binary("mul", dag.binary("and", index, vts.lanes(vt) - 1), lane_bytes)
-    return store, dag.binary("add", slot, offset), Memory(vts.scalar(vt), 0, lane_bytes)
+    return dag.store(dag.entry, vector, slot, Memory(vt, 0, align))
 
 
-def _suits_the_stack(vector: Value, index: Value) -> bool:
+def _lane_of(dag: DAG, spill: Node, index: Value) -> tuple[Value, Memory]:
+    vt = spill.memory.type
+    size = vts.scalar_bits(vt) // 8
+    offset = dag.binary("mul", dag.binary("and", index, vts.lanes(vt) - 1), size)
+    return dag.binary("add", spill.operands[2], offset), Memory(vts.scalar(vt), 0, size)
+
+
+def suits_the_stack(vector: Value, index: Value) -> bool:
     width = vts.scalar_bits(vector.type)
     return (
         index.opcode != "Constant" and bits(vector.type).bit_count() == 1 and 8 <= width < bits(vector.type)
     )
 
 
+def insert_on_the_stack(dag: DAG, insertions: Sequence[Value]) -> Value:
+    """Each insertion is into the result of the one before."""
+    chain = spill = _spill(dag, insertions[0].operands[0])
+    for _, element, index in (each.operands for each in insertions):
+        chain = dag.store(chain, element, *_lane_of(dag, spill, index))
+    return dag.load(spill.memory.type, chain, spill.operands[2], spill.memory)
+
+
 def _extract(dag: DAG, node: Node) -> Replacement:
-    if not _suits_the_stack(*node.operands):
+    vector, index = node.operands
+    if not suits_the_stack(vector, index):
         return extract_by_selects(dag, node)
-    store, address, memory = _on_the_stack(dag, *node.operands)
-    return dag.load(node.type, store, address, memory)
+    spill = _spill(dag, vector)
+    return dag.load(node.type, spill, *_lane_of(dag, spill, index))
 
 
 def _insert(dag: DAG, node: Node) -> Replacement:
-    vector, element, index = node.operands
-    if not _suits_the_stack(vector, index):
-        return insert_by_selects(dag, node)
-    store, address, memory = _on_the_stack(dag, vector, index)
-    return dag.load(node.type, dag.store(store, element, address, memory), store.operands[2], store.memory)
+    return (
+        insert_on_the_stack(dag, [node])
+        if suits_the_stack(node, node.operands[2])
+        else insert_by_selects(dag, node)
+    )
 
 
 def _whole_pieces(dag: DAG, vt: str) -> list[str]:

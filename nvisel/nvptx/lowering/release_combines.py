@@ -5,7 +5,9 @@ from __future__ import annotations
 from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operand
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import ANALYSES, Known, are_zero
+from nvisel.dag.legalize.vectors import insert_on_the_stack, suits_the_stack
 from nvisel.dag.node import Node, Value
+from nvisel.nvptx.lowering.operations import mark_hidden_nan
 from nvisel.nvptx.release import Release, release_of
 from nvisel.semantics import conditions, spaces
 from nvisel.semantics.valuetypes import bits, is_vector
@@ -194,6 +196,26 @@ def sink_proxy(dag: DAG, node: Node) -> Replacement:
     """Only the loads of a call's result stay inside the call's scope."""
     chain, value = node.operands
     return _proxied(dag, chain, value) if value.opcode not in _LOADS and _release(dag).sinks_proxies else None
+
+
+@RULES.on("fneg", "fabs")
+def mark_late_sign_change(dag: DAG, node: Node) -> Replacement:
+    """Fusing a difference makes a negation, which legalisation may no longer see."""
+    return mark_hidden_nan(dag, node) if dag.has_legal_operations else None
+
+
+@RULES.on("insert_vector_elt")
+def insert_all_on_the_stack(dag: DAG, node: Node) -> Replacement:
+    """A run of insertions, several at variable lanes, shares one stack slot."""
+    run: list[Value] = [node]
+    while (inner := run[-1].operands[0]).opcode == "insert_vector_elt":
+        run.append(inner)
+    variable = [each for each in run if each.operands[2].opcode != "Constant"]
+    if node not in variable or len(variable) < 2 or dag.has_legal_types or node.type == "v4i8":
+        return None
+    if not suits_the_stack(node, node.operands[2]) or not _release(dag).shares_insertion_slots:
+        return None
+    return insert_on_the_stack(dag, run[::-1])
 
 
 @RULES.on("load")

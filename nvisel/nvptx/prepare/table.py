@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import nvisel.nvptx.prepare.expand_atomics
     import nvisel.nvptx.prepare.infer_address_spaces
     import nvisel.nvptx.prepare.invariant_loads
+    import nvisel.nvptx.prepare.local_allocas
     import nvisel.nvptx.prepare.local_atomics
     import nvisel.nvptx.prepare.lower_arguments
     import nvisel.nvptx.prepare.lower_unreachable
@@ -71,6 +72,7 @@ PASSES = (
     Pass("reflect", "nvvm-reflect", lambda: prepare.reflect.run, _QUESTIONS),
     Pass("lower-arguments", "nvptx-lower-args", lambda: prepare.lower_arguments.run, "kernel byval"),
     Pass("promote-allocas", "sroa", lambda: passes.promote_allocas.run, "alloca"),
+    Pass("local-allocas", "nvptx-lower-alloca", lambda: prepare.local_allocas.run, "alloca"),
     Pass("infer-address-spaces", "nvptx-lower-alloca", lambda: prepare.infer_address_spaces.run, _POINTERS),
     Pass("local-atomics", "nvptx-atomic-lower", lambda: prepare.local_atomics.run, "atomicrmw"),
     Pass("constant-offsets", "separate-const-offset-from-gep", lambda: passes.constant_offsets.run, "index"),
@@ -107,7 +109,7 @@ PASSES = (
 _EVEN_AT_O0 = (
     *("memory-loops", "wide-division", "reflect", "lower-arguments", "expand-atomics", "variadics"),
     *("masked-accesses", "reductions", "lower-unreachable", "aggregate-copies", "hoist-allocas"),
-    "exact-remainder",
+    *("exact-remainder", "local-allocas"),
 )
 _SWITCHES = {
     "separate-const-offset-from-gep": "disable_separate_const_offset_from_gep",

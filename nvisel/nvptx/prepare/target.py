@@ -10,16 +10,13 @@ from nvisel.semantics.spaces import CONSTANT, GENERIC, PARAM, SHARED, SHARED_CLU
 
 
 def nvptx_target(context: Context) -> Target:
-    def packs(type: ir.Type) -> bool:
-        return type.bits == 16 or (type is ir.FLOAT and bool(context.subtarget.has("hasF32x2Instructions")))
-
     def vector_bytes(space: int) -> int:
         return 32 if context.subtarget.has("has256BitVectorLoadStore", space) else 16
 
     return Target(
         offsets=range(-(1 << 31), 1 << 31),
         may_overlap=_may_overlap,
-        packs=packs,
+        expands_reductions=not release_of(context.description).reduces_in_the_dag,
         cost=partial(_cost, context.layout),
         is_free_cast=partial(_is_free_cast, context.layout),
         truncates_freely=lambda wide, narrow: wide is ir.I64 and narrow is ir.I32,
