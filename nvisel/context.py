@@ -35,6 +35,9 @@ class ModuleContext:
         self.warn = warn
         self.pointer_type = self.pointer_in(0)
         self.call_numbers: Iterator[int] = count()
+        self.label_numbers: Iterator[int] = count()
+        self.source_files: dict[str, int] = {}
+        """The number of each file that a `.loc` has named."""
         self.totals = {"nodes": 0, "initialised bytes": 0}
         """What the module has needed so far of the things that are limited."""
 

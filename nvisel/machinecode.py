@@ -59,7 +59,7 @@ class MachineInstruction:
     The inputs of a PHI are a register and a block in turn. Those of an INLINEASM follow its InlineAsm.
     """
 
-    __slots__ = ("inputs", "instruction", "mobility", "node_id", "opcode", "outputs", "span")
+    __slots__ = ("inputs", "instruction", "is_moved", "mobility", "node_id", "opcode", "outputs", "span")
 
     def __init__(
         self,
@@ -78,6 +78,8 @@ class MachineInstruction:
         self.span = span
         self.node_id = node_id
         self.mobility = mobility
+        self.is_moved = False
+        """Whether it has left its block, and with that its place in the line table."""
 
     def clone(self, outputs: list[Any]) -> "MachineInstruction":
         return MachineInstruction(

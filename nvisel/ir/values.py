@@ -314,7 +314,7 @@ class Block(Value):
 class Function(GlobalValue):
     """A definition, or with no blocks a declaration. `value_type` is its function type."""
 
-    __slots__ = ("arguments", "attributes", "blocks", "convention", "result_attributes")
+    __slots__ = ("arguments", "attributes", "blocks", "convention", "locations", "result_attributes")
 
     def __init__(self, name: str, signature: Type, span: Span | None = None, address_space: int = 0) -> None:
         super().__init__(name, signature, address_space, span)
@@ -324,6 +324,8 @@ class Function(GlobalValue):
         """`ptx_kernel`, `ptx_device`, `fastcc`..., or empty for C's."""
         self.attributes: Attributes = {}
         self.result_attributes: Attributes = {}
+        self.locations: dict[Span | None, MetadataNode] = {}
+        """Once prepared, each instruction's `!dbg` by its span, which whatever is made from it keeps."""
 
     @property
     def result_type(self) -> Type:

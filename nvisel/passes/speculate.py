@@ -18,6 +18,7 @@ def run(work: Work) -> None:
         if block.terminator.opcode == "br" and (arm := _lone_arm(block, sources)):
             lifted = _worth_lifting(work, arm)
             for instruction in lifted:
+                work.function.locations.pop(instruction.span, None)
                 work.report("this is cheap and harmless, so it moved above the branch", instruction)
             erase(lifted)
             splice(before={block.terminator: lifted} if lifted else {})

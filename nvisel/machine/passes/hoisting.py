@@ -110,6 +110,7 @@ class _Hoister:
                 uses.replace(old, new)
             return True
         preheader.instructions.insert(first_terminator(preheader), instruction)
+        instruction.is_moved = True
         uses.block_of[instruction] = preheader
         self.hoisted.update(cost)
         if instruction.opcode != "IMPLICIT_DEF":

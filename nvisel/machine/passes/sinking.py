@@ -63,6 +63,8 @@ class _Sinker:
         for target, arrivals in sunk.items():
             at = phi_count(target)
             target.instructions[at:at] = reversed(arrivals)
+            for instruction in arrivals:
+                instruction.is_moved = True
         changed = len(kept) < len(block.instructions)
         block.instructions = kept[::-1]
         return changed

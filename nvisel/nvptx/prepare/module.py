@@ -49,6 +49,9 @@ def prepare_module(module: ir.Module, layout: ir.DataLayout) -> None:
         for instruction in function.instructions():
             if instruction.opcode in _HAVE_ALIGNMENT and not instruction.align:
                 instruction.align = _default_alignment(instruction, layout)
+        if "dbg" in function.metadata:
+            placed = (each for each in function.instructions() if "dbg" in each.metadata)
+            function.locations = {each.span: each.metadata["dbg"] for each in placed}
         if function.value_type.variadic and not function.is_intrinsic:
             from nvisel.nvptx.prepare.variadics import add_buffer_parameter
 

@@ -31,7 +31,12 @@ def print_function(context: Context) -> FunctionText:
         size, align = machine.depot
         declarations.append(f"\t.local .align {align} .b8 \t__local_depot{context.function_number}[{size}];")
         declarations += [f"\t.reg .b{context.layout.pointer_bits()} \t{name};" for name in ("%SP", "%SPL")]
-    flow = Flow(machine.blocks)
+    flow, table = Flow(machine.blocks), None
+    if "dbg" in context.function.metadata:
+        from nvisel.nvptx.printing.lines import LineTable, has_line_table
+
+        table = LineTable(context) if has_line_table(context.function, context.module) else None
+    opening = [table.opening()] if table else []
     lines = []
     previous: MachineBlock | None = None
     for block in machine.blocks:
@@ -44,14 +49,15 @@ def print_function(context: Context) -> FunctionText:
             lines.append('\t.pragma "nounroll";')
         for instruction in block.instructions:
             if instruction.opcode != "IMPLICIT_DEF":
-                lines.append("\t" + printer.text(instruction))
+                text = "\t" + printer.text(instruction)
+                lines += table.around(text, instruction, block) if table else [text]
             elif verbose:
                 lines.append(" " * COLUMN + printer.text(instruction))
         previous = block
     return FunctionText(
         definition_heading(context.function, machine.image_handles, context),
-        "\n".join(declarations + printer.register_declarations()),
-        "\n".join(lines),
+        "\n".join(declarations + printer.register_declarations() + opening),
+        "\n".join([*lines, table.closing()] if table else lines),
     )
 
 

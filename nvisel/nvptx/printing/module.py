@@ -61,6 +61,10 @@ def print_module(
         lines += [remark("", "-- End function"), "}"]
     if not defined:
         lines.append(preamble)
+    if context.source_files:
+        from nvisel.nvptx.printing.lines import file_directives
+
+        lines += file_directives(context)
     lines += [
         f".alias {abi.symbol(alias)}, {abi.symbol(_aliasee(alias))};" for alias in module.aliases.values()
     ]
