@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container
 from functools import partial
+from typing import TYPE_CHECKING
 
 from nvisel import ir
+from nvisel.caching import owned_cache
 from nvisel.context import Context, ModuleContext
 from nvisel.dag.build.block import build_block, record_live_outs
 from nvisel.dag.build.function import FunctionState
@@ -29,10 +31,29 @@ from nvisel.select.trace import Observer
 from nvisel.target.description import Description
 from nvisel.target.subtarget import Subtarget
 
+if TYPE_CHECKING:
+    from nvisel.nvptx.guard import Guard
+
 _NOBODY = Observer()
 
 
-def _select_block(function: FunctionState, block: ir.Block, observer: Observer | None) -> None:
+@owned_cache
+def _guard_for(description: Description) -> Guard | None:
+    """Only a checkout that has changed C++ which is modelled by hand has one."""
+    if not description.code.llvm:
+        return None
+    from nvisel.target.code.drift import drift_of
+
+    if not (changes := [each for each in drift_of(description.code) if each.triggers]):
+        return None
+    from nvisel.nvptx.guard import Guard
+
+    return Guard(description, changes)
+
+
+def _select_block(
+    function: FunctionState, block: ir.Block, observer: Observer | None, guard: Guard | None
+) -> None:
     context, dag = function.context, build_block(function, block, NVPTXConvention(), observer)
     reached = partial((observer or _NOBODY).stage, context.function, block, dag=dag)
     reached("built")
@@ -46,18 +67,20 @@ def _select_block(function: FunctionState, block: ir.Block, observer: Observer |
     combine(dag)
     reached("legalised")
     record_live_outs(function, dag)
-    select_dag(dag, context, stand_ins, observer)
+    select_dag(dag, context, guard.selection(dag) if guard else stand_ins, observer)
     reached("selected")
     emit_block(schedule(dag), function.blocks[block], context)
 
 
-def _select_function(context: Context, observer: Observer | None) -> None:
+def _select_function(context: Context, observer: Observer | None, guard: Guard | None) -> None:
     check_calls(context.function, context.description)
+    if guard:
+        guard.function(context.function)
     prepare_function(context, partial((observer or _NOBODY).step, "pass"))
     context.hooks = snippet_hooks(context)
-    function = FunctionState(context, lowering_for(context.subtarget))
+    function = FunctionState(context, guard.lowering(context) if guard else lowering_for(context.subtarget))
     for block in function.blocks_to_select():
-        _select_block(function, block, observer)
+        _select_block(function, block, observer, guard)
 
 
 class Compilation:
@@ -101,6 +124,8 @@ def compile_module(
         module = prepared_by_llc(module, options)
     subtarget, layout = Subtarget(description, options, warn), data_layout(module, options)
     done = Compilation(ModuleContext(module, options, description, subtarget, layout, warn))
+    if guard := _guard_for(description):
+        guard.module(module)
     for diagnostic in upgrade_module(module, description, partial((observer or _NOBODY).step, "upgrade")):
         warn(diagnostic)
     emitted = {name: function for name, function in module.functions.items() if function.is_emitted}
@@ -110,7 +135,7 @@ def compile_module(
             continue
         context = Context(done.context, function, number)
         try:
-            _select_function(context, observer)
+            _select_function(context, observer, guard)
             blocks = context.machine.blocks
             done.opcodes[name] = tuple([each.opcode for block in blocks for each in block.instructions])
             if not stop_after_selection:

@@ -23,6 +23,7 @@ COMMANDS = {
     "lit": "run regression tests with nvisel as llc",
     "update-checks": "write a test's CHECK lines",
     "run": "launch a kernel on a GPU and check its results",
+    "doctor": "say how far a checkout is from what is modelled, and which tools were found",
     "lsp": "serve an editor: errors, hints and answers as you type",
 }
 

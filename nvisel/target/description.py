@@ -40,7 +40,7 @@ class Description:
         self.td_sources = sources
         self.subtarget_sources = code.subtarget_sources
         """NVPTXSubtarget.h and NVPTXSubtarget.cpp, if they are there."""
-        self.inputs = tuple(dict.fromkeys(each.name for each in (*sources, *code.sources[:-1])))
+        self.inputs = tuple(dict.fromkeys([each.name for each in sources] + code.paths))
         """The path of every file that it was made from, the main one first."""
         self.span = Span(sources[0], 0, 0)
         """The start of the main file."""

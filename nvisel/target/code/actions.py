@@ -11,7 +11,7 @@ from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
-from nvisel.cpp.arithmetic import Overloaded, Symbol, integer
+from nvisel.cpp.arithmetic import UNSIGNED, Overloaded, Symbol
 from nvisel.cpp.compiler import current_statement
 from nvisel.cpp.numbers import ValueType
 from nvisel.cpp.program import Instance
@@ -19,7 +19,7 @@ from nvisel.cpp.storage import UNKNOWN, Array, Cell, Scope, elements, value_of
 from nvisel.diagnostics import error, note
 from nvisel.semantics import valuetypes as vts
 from nvisel.target.code.answers import remembered
-from nvisel.target.code.legality import Entry, Tables
+from nvisel.target.code.tables import Entry, Tables
 from nvisel.target.store.frozen import node_opcode
 
 if TYPE_CHECKING:
@@ -70,20 +70,6 @@ class _RawActions(Overloaded):
         return self if isinstance(right, ValueType) else Cell(None)
 
 
-class _Setting(Cell):
-    """A member such as `MaxStoresPerMemcpy`."""
-
-    __slots__ = ("record",)
-
-    def __init__(self, record: Callable[[object], None]) -> None:
-        super().__init__(UNKNOWN)
-        self.record = record
-
-    def store(self, value: Any) -> None:
-        self.value = value
-        self.record(value)
-
-
 class _Constructor(Instance):
     step_limit = 500_000
 
@@ -98,7 +84,7 @@ class _Constructor(Instance):
                 for prefix in ("", "LegalizeAction::", "TargetLowering::")
             },
             **{f"MVT::{name}_valuetypes": partial(self.all_types, test) for name, test in _RANGES.items()},
-            **{f"set{name}Action": partial(self.never_formed, name) for name in _NEVER_FORMED},
+            **{f"set{name}Action": self.never_formed for name in _NEVER_FORMED},
             **dict.fromkeys(_CLEARING, lambda *arguments: None),
             **dict.fromkeys((*_CLEARED, "TargetDAGCombineArray", "force_iteration_on_noniterable_enum")),
             "ISD::PRE_INC": 1,
@@ -123,27 +109,23 @@ class _Constructor(Instance):
         super().__init__(subtarget.program, _CLASS, members, subtarget.flags)
 
     def member(self, name: str) -> object:
-        """Any other setter or limit is only recorded, for `drift` to compare with what is modelled."""
+        """Any other setter or limit is modelled by hand, and `drift` notices if its statement changes."""
         found = super().member(name)
         if found is not UNKNOWN or self.program.find(name, _CLASS, None):
             return found
         if name.endswith("BooleanContent"):
             return Symbol(name)
         if name.startswith("MaxStoresPer"):
-            return _Setting(partial(self.record, name))
-        return partial(self.record, name) if name.startswith(("set", "addBypass")) else UNKNOWN
+            return Cell(0, UNSIGNED)
+        return (lambda *values: None) if name.startswith(("set", "addBypass")) else UNKNOWN
 
     def entry(self, value: str) -> Entry:
         source, start, end = current_statement()
         return value, self.sources.index(source), start, end
 
-    def record(self, name: str, *values: object) -> None:
-        words = [each if isinstance(each, str) else str(int(integer(each))) for each in values]
-        self.tables.settings[name] = self.entry(", ".join(words))
-
-    def never_formed(self, name: str, *arguments: Any) -> None:
+    def never_formed(self, *arguments: Any) -> None:
         if arguments[-1] != "Action::Expand":
-            self.record(f"set{name}Action", arguments[-1])
+            raise ValueError
 
     def all_types(self, test: Callable[[str], bool]) -> tuple[ValueType, ...]:
         return tuple(map(ValueType, filter(test, self.types)))
@@ -185,16 +167,16 @@ class _Constructor(Instance):
 
 
 def _defaults(subtarget: Subtarget, types: Sequence[str]) -> tuple[Any, ...]:
-    constructor = _Constructor(subtarget, types, Tables([], {}, {}, {}, set(), {}))
+    constructor = _Constructor(subtarget, types, Tables([], {}, {}, {}, set()))
     if subtarget.description.code.llvm:
-        _run(constructor, subtarget, "TargetLoweringBase::initActions", "lib/CodeGen/TargetLoweringBase.cpp")
+        _run(constructor, subtarget, "TargetLoweringBase::initActions")
     return tuple(constructor.tables)
 
 
-def _run(constructor: _Constructor, subtarget: Subtarget, name: str, file: str) -> None:
+def _run(constructor: _Constructor, subtarget: Subtarget, name: str) -> None:
     definition = subtarget.program.definition(name)
     if definition is None:
-        why = note(f"it says which operations are legal, and belongs in {file}")
+        why = note("it says which operations are legal, and belongs in NVPTXISelLowering.cpp")
         raise error(f"this description's C++ has no {name}()", subtarget.description.span, [why])
     parameters = definition.signature.parameters
     constructor.call(
@@ -208,5 +190,5 @@ def interpret_constructor(subtarget: Subtarget, register_types: Sequence[str]) -
     constructor = _Constructor(
         subtarget, types, Tables(*remembered(key, lambda: _defaults(subtarget, types)))
     )
-    _run(constructor, subtarget, f"{_CLASS}::{_CLASS}", "NVPTXISelLowering.cpp")
+    _run(constructor, subtarget, f"{_CLASS}::{_CLASS}")
     return tuple(constructor.tables)

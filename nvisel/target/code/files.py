@@ -35,17 +35,65 @@ _GROUPS = (
     ("MCTargetDesc/{}InstPrinter.cpp", "MCTargetDesc/{}InstPrinter.h"),
 )
 """The files that are read, by the name of the main .td file. A group is there if its first file is."""
+DEFAULTS_FILE = "lib/CodeGen/TargetLoweringBase.cpp"
 _OF_CHECKOUT = (
-    "lib/CodeGen/TargetLoweringBase.cpp",
+    DEFAULTS_FILE,
     "include/llvm/IR/NVVMIntrinsicUtils.h",
     "include/llvm/Support/NVPTXAddrSpace.h",
 )
+GENERIC_FILES = (
+    *(
+        f"lib/CodeGen/SelectionDAG/{name}.cpp"
+        for name in ("DAGCombiner", "SelectionDAGBuilder", "TargetLowering")
+    ),
+    *(
+        f"lib/CodeGen/SelectionDAG/Legalize{name}.cpp"
+        for name in ("DAG", "IntegerTypes", "VectorOps", "VectorTypes")
+    ),
+    "lib/IR/AutoUpgrade.cpp",
+)
+"""The files outside the target's folder of which nvisel models some by hand."""
 _SMALL = 1024
 _BASICS = os.path.join(os.path.dirname(__file__), "basics.h")
 
 
 MemoryInfo = tuple[str, str, int]
 """Of a memory intrinsic: its opcode and the type in memory, if they are stated, and the address space."""
+
+
+def file_state(path: str) -> tuple[object, int]:
+    """What changes when a file does, and the time at which it last did. A missing file has time zero."""
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None, 0
+    return (found.st_ino, found.st_size, found.st_mtime_ns), found.st_ctime_ns
+
+
+def checkout_version(llvm: str) -> tuple[int, ...]:
+    """Of a checkout's `llvm` folder; empty if its CMake files are not there."""
+    for name in ("../cmake/Modules/LLVMVersion.cmake", "CMakeLists.txt"):
+        if os.path.isfile(path := os.path.join(llvm, name)):
+            numbers = [
+                line.split()[-1].strip(")")
+                for line in Source.read(path).text.split("\n")
+                if "set(LLVM_VERSION_" in line
+            ]
+            if len(numbers) >= 3 and all(map(str.isdecimal, numbers[:3])):
+                return tuple(map(int, numbers[:3]))
+    return ()
+
+
+def _modelled_files(llvm: str) -> list[str]:
+    folders = [
+        folder
+        for folder in ("lib/Target/NVPTX", "lib/Target/NVPTX/MCTargetDesc")
+        if os.path.isdir(os.path.join(llvm, folder))
+    ]
+    own = [
+        f"{folder}/{name}" for folder in folders for name in sorted(os.listdir(os.path.join(llvm, folder)))
+    ]
+    return [*[each for each in own if each.endswith((".cpp", ".h"))], *GENERIC_FILES]
 
 
 def outline_of(source: Source) -> Outline:
@@ -91,9 +139,37 @@ class TargetCode:
         self._layers = [*layers, [read(_BASICS)]]
         self.sources = tuple([source for layer in self._layers for source in layer])
         """The last is nvisel's own."""
+        self.checkout = self.llvm or ""
+        """As `llvm`, but for a copy of a revision it is the checkout that has that revision."""
+        states = {
+            file: file_state(os.path.join(self.checkout, file))
+            for file in (_modelled_files(self.llvm) if self.llvm else ())
+        }
+        self.modelled = {file: state for file, state in states.items() if state[1]}
+        """The files that `drift` compares, by their path in the checkout. They are read on demand."""
+        self._modelled_sources: dict[str, Source] = {}
+
+    @property
+    def paths(self) -> list[str]:
+        """Of every file that it depends on."""
+        return [each.name for each in self.sources[:-1]] + [
+            os.path.join(self.checkout, each) for each in self.modelled
+        ]
+
+    def modelled_source(self, file: str) -> Source:
+        if file not in self._modelled_sources:
+            self._modelled_sources[file] = Source.read(os.path.join(self.llvm or "", file))
+        return self._modelled_sources[file]
+
+    def detach(self, rename: Callable[[str], str]) -> None:
+        """Read all that may be needed, from files that will not stay."""
+        self.modelled = {file: (digest(self.modelled_source(file)), 1) for file in self.modelled}
+        for source in (*self.sources, *self._modelled_sources.values()):
+            source.name = rename(source.name)
 
     def reads_like(self, other: TargetCode) -> bool:
-        return [(each.name, each.text) for each in self.sources] == [(e.name, e.text) for e in other.sources]
+        own, others = ([(each.name, each.text) for each in code.sources] for code in (self, other))
+        return own == others and self.modelled == other.modelled
 
     @cached_property
     def digest(self) -> str:

@@ -5,25 +5,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from nvisel.diagnostics import Span
 from nvisel.semantics import valuetypes as vts
 from nvisel.target.code.answers import remembered
+from nvisel.target.code.tables import Entry, Tables
 
 if TYPE_CHECKING:
     from nvisel.target.subtarget import Subtarget
 
-Entry = tuple[str, int, int, int]
-"""An action or a setting's value, and its statement: a source's number, and two offsets."""
 _WIDER = {False: ("i16", "i32", "i64"), True: ("f32", "f64")}
-
-
-class Tables(NamedTuple):
-    types: list[str]
-    operations: dict[str, dict[str, Entry]]
-    """By opcode and type."""
-    promotions: dict[tuple[str, str], str]
-    accesses: dict[tuple[str, str, str], Entry]
-    """By a load's extension or else `truncate`, the type in a register and the type in memory."""
-    combined: set[str]
-    """The generic opcodes that the target's own combines see."""
-    settings: dict[str, Entry]
 
 
 class Action(NamedTuple):

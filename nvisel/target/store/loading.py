@@ -11,11 +11,12 @@ from collections.abc import Callable, Sequence
 
 from nvisel.diagnostics import Source, error
 from nvisel.files import Files
-from nvisel.target.code.files import TargetCode
+from nvisel.target.code.files import TargetCode, checkout_version
 from nvisel.target.description import Description
 from nvisel.target.store.snapshots import Snapshot, Snapshots
 
 _CHECKOUT_MAIN = os.path.join("lib", "Target", "NVPTX", "NVPTX.td")
+_OLDEST_LLVM = 21
 _LIVE_LIMIT = 4
 _LOADS_A_COLLECTION = 8
 """An old description is a few objects that hold megabytes of text, so Python is slow to look for it."""
@@ -69,6 +70,8 @@ def locate(td: StrPath | None, include_dirs: Sequence[StrPath], llvm: StrPath | 
     for top in (os.path.join(checkout, "llvm"), checkout):
         main = os.path.join(top, _CHECKOUT_MAIN)
         if os.path.isfile(main):
+            if (version := checkout_version(top)) and version[0] < _OLDEST_LLVM:
+                raise error(f"'{checkout}' is LLVM {version[0]}; nvisel needs LLVM {_OLDEST_LLVM} or later")
             return main, *folders, os.path.dirname(main), os.path.join(top, "include")
     origin = "" if llvm else " (from NVISEL_LLVM)"
     raise error(
@@ -96,6 +99,7 @@ def load_once(main: str, folders: Sequence[str], rename: Callable[[str], str]) -
 
     tables, _, sources, _ = rebuild(main, folders, Files(), None)
     code = TargetCode([each.name for each in sources], builtin_target())
-    for source in (*sources, *code.sources):
+    code.detach(rename)
+    for source in sources:
         source.name = rename(source.name)
     return Description(tables, sources, code)

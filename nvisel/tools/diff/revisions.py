@@ -15,7 +15,7 @@ from nvisel.files import replace_file
 from nvisel.target.description import Description
 from nvisel.target.store.loading import load_once
 
-_ENDINGS = (".td", ".inc", ".h", ".cpp")
+_TABLES, _CODE = (".td", ".inc"), (".h", ".cpp")
 
 
 def _git(folder: str, *arguments: str, given: bytes = b"", failure: str = "") -> bytes:
@@ -30,15 +30,15 @@ def _git(folder: str, *arguments: str, given: bytes = b"", failure: str = "") ->
     return done.stdout
 
 
-def _files(top: str, tree: str, folders: Sequence[str], known: set[str]) -> dict[str, str]:
-    """The object of each file that a description might read."""
+def _files(top: str, tree: str, folders: Sequence[str], known: set[str], home: str) -> dict[str, str]:
+    """The object of each file that a description might read. `home` is the folder of its main file."""
     listing = os.fsdecode(_git(top, "--literal-pathspecs", "ls-tree", "-rz", tree, "--", *folders))
     entries = [each.partition("\t") for each in listing.split("\0") if each]
     return {
         path: about.split()[2]
         for about, _, path in entries
         if about.startswith("100")
-        and (path.endswith(_ENDINGS) or path in known)
+        and (path in known or path.endswith(_TABLES + _CODE if path.startswith(home) else _TABLES))
         and ".." not in path.split("/")
     }
 
@@ -78,7 +78,7 @@ def at_revision(description: Description, include_dirs: Sequence[str], revision:
 
     known = set(filter(None, map(within, description.inputs)))
     folders = {os.path.dirname(each) or "." for each in known} | set(filter(None, map(within, include_dirs)))
-    files = _files(top, tree, sorted(folders), known)
+    files = _files(top, tree, sorted(folders), known, os.path.dirname(within(main) or ""))
     if within(main) not in files:
         raise error(f"the revision '{revision}' has no '{within(main)}'")
     with tempfile.TemporaryDirectory(prefix="nvisel-") as scratch:
@@ -87,4 +87,6 @@ def at_revision(description: Description, include_dirs: Sequence[str], revision:
             os.path.join(scratch, inner) if (inner := within(each)) else each
             for each in (main, *include_dirs)
         ]
-        return load_once(moved[0], moved[1:], lambda name: name.replace(scratch + os.sep, f"{revision}:"))
+        earlier = load_once(moved[0], moved[1:], lambda name: name.replace(scratch + os.sep, f"{revision}:"))
+    earlier.code.checkout = description.code.checkout
+    return earlier

@@ -1,0 +1,112 @@
+"""How a checkout's C++ differs from the releases that nvisel models, less what the user has accepted."""
+
+import os
+import time
+
+from nvisel.diagnostics import Source, error
+from nvisel.files import replace_file
+from nvisel.target.code.answers import remembered
+from nvisel.target.code.changes import RELEASES, Change, release_names
+from nvisel.target.code.files import TargetCode, file_state
+
+_SETTLED_NS = 2 * 10**9
+"""After this long, another edit of a file cannot have the same time stamp."""
+
+
+def accepted_path(code: TargetCode) -> str:
+    """Without its ending: `.json` holds fingerprints, and `.rev` the name of a git revision."""
+    home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    name = os.path.realpath(code.checkout).strip(os.sep).replace("%", "%25").replace(os.sep, "%")
+    return os.path.join(home, "nvisel", "accepted", name[-200:].replace(":", "%"))
+
+
+def git(code: TargetCode, *arguments: str) -> str | None:
+    """Its output, or None if it fails."""
+    import subprocess
+
+    try:
+        done = subprocess.run(["git", "-C", code.checkout, *arguments], capture_output=True, check=False)
+    except OSError as problem:
+        raise error(f"cannot run git: {problem.strerror}") from None
+    return None if done.returncode else done.stdout.decode("utf-8-sig", "surrogateescape")
+
+
+def accepted_revision(code: TargetCode) -> str:
+    try:
+        with open(accepted_path(code) + ".rev", encoding="utf-8", errors="surrogateescape") as stream:
+            return stream.read().strip()
+    except OSError:
+        return ""
+
+
+def _fork_point(code: TargetCode, revision: str) -> str:
+    commit = git(code, "merge-base", "--end-of-options", "HEAD", revision)
+    if not commit:
+        raise error(f"git finds no revision '{revision}' that shares history with HEAD in '{code.checkout}'")
+    return commit.strip()
+
+
+def _survey(code: TargetCode, commit: str) -> list[Change]:
+    from nvisel.target.code import fingerprints, survey
+
+    baselines = survey.releases()
+    if commit:
+        texts = {
+            file: git(code, "cat-file", "blob", f"{commit}:./{file}")
+            for file in survey.unknown_files(code, baselines)
+        }
+        sources = {file: Source(file, text.replace("\r\n", "\n")) for file, text in texts.items() if text}
+        baselines.append({file: fingerprints.recorded(source, file) for file, source in sources.items()})
+    elif os.path.isfile(path := accepted_path(code) + ".json"):
+        baselines.append(survey.read_baseline(path))
+    return survey.survey(code, baselines)
+
+
+def drift_of(code: TargetCode) -> list[Change]:
+    """Kept under the files' sizes and times once those have settled, so a warm run reads none of them."""
+    if not code.llvm:
+        return []
+    revision = accepted_revision(code)
+    commit = _fork_point(code, revision) if revision else ""
+
+    def find() -> list[tuple[object, ...]]:
+        return list(map(tuple, _survey(code, commit)))
+
+    baselines = [os.path.join(RELEASES, f"{name}.json") for name in release_names()]
+    states = [*code.modelled.values(), *map(file_state, [*baselines, accepted_path(code) + ".json"])]
+    is_settled = time.time_ns() - max(each[-1] for each in states) > _SETTLED_NS
+    found = remembered(("drift", commit, ascii(states)), find) if is_settled else find()
+    return [Change(*each) for each in found]  # type: ignore[arg-type]
+
+
+def forget_accepted(code: TargetCode) -> None:
+    for ending in (".json", ".rev"):
+        if os.path.isfile(path := accepted_path(code) + ending):
+            os.unlink(path)
+
+
+def accept(code: TargetCode, revision: str = "") -> None:
+    """From now on, take the C++ as it now is for LLVM's own; or as it is where HEAD leaves a revision."""
+    from nvisel.target.code import fingerprints, survey
+
+    if revision:
+        _fork_point(code, revision)
+        content = os.fsencode(revision) + b"\n"
+    else:
+        content = fingerprints.as_json(
+            survey.baseline_of(code, survey.unknown_files(code, survey.releases()))
+        )
+    path = accepted_path(code) + (".rev" if revision else ".json")
+    try:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        forget_accepted(code)
+    except OSError as problem:
+        raise error(f"cannot write '{path}': {problem.strerror}") from None
+    replace_file(path, content)
+
+
+def changes_between(old: TargetCode, new: TargetCode) -> list[Change]:
+    """What a patch did to the C++ of a checkout. Any other description's is all interpreted."""
+    from nvisel.target.code import survey
+
+    return survey.between(old, new)

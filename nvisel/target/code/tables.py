@@ -1,0 +1,17 @@
+"""What the lowering constructor fills in, as data that `marshal` can store."""
+
+from typing import NamedTuple
+
+Entry = tuple[str, int, int, int]
+"""An action, and the statement that set it: a source's number, and two offsets."""
+
+
+class Tables(NamedTuple):
+    types: list[str]
+    operations: dict[str, dict[str, Entry]]
+    """By opcode and type."""
+    promotions: dict[tuple[str, str], str]
+    accesses: dict[tuple[str, str, str], Entry]
+    """By a load's extension or else `truncate`, the type in a register and the type in memory."""
+    combined: set[str]
+    """The generic opcodes that the target's own combines see."""
