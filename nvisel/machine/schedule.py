@@ -123,7 +123,8 @@ def _link(unit: _Unit, units: dict[Node, _Unit]) -> None:
     operands = unit.operands = []
     member: Node | None = unit.node
     while member:
-        values, member = member.operands, None
+        # In LLVM each input of inline assembly is a copy glued above it, and so the last is met first.
+        values, member = member.operands[::-1] if member.opcode == "inlineasm" else member.operands, None
         for value in values:
             node = value.node
             if not node.operands and not node.is_machine and node.opcode != "undef":

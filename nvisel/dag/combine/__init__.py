@@ -13,11 +13,12 @@ from nvisel.dag.combine import (
     memory,
     rotates,
     shifts,
+    stores,
     vectors,
 )
 from nvisel.dag.combine.table import merged
 
 COMBINES = merged(
-    *(each.RULES for each in (memory, loads, rotates, arithmetic, division, shifts, logic, casts, compares)),
-    *(each.RULES for each in (freezing, floating, vectors, demanded)),
+    *(each.RULES for each in (memory, rotates, arithmetic, division, shifts, logic, casts, compares)),
+    *(each.RULES for each in (loads, stores, freezing, floating, vectors, demanded)),
 )

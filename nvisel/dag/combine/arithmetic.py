@@ -94,9 +94,13 @@ def add_of_differences(dag: DAG, node: Node) -> Replacement:
 def add_to_disjoint_or(dag: DAG, node: Node) -> Replacement:
     """A sum with no carries is an `or`, but gives its constant up to a further one."""
     left, right = node.operands
-    is_sum = left.opcode == "or" and "disjoint" in left.node.flags
-    if is_sum and right.opcode == left.operands[1].opcode == "Constant":
-        return dag.binary("add", left.operands[0], dag.binary("add", left.operands[1], right))
+    for inner, other in both_ways(node):
+        if inner.opcode == "or" and "disjoint" in inner.node.flags and inner.operands[1].opcode == "Constant":
+            x, offset = inner.operands
+            if other.opcode == "Constant":
+                return dag.binary("add", x, dag.binary("add", offset, other))
+            if inner.has_one_use and bits(node.type) <= 64:
+                return dag.binary("add", dag.binary("add", other, x), offset)
     return dag.binary("or", left, right, DISJOINT) if share_no_bits(dag, right, left) else None
 
 

@@ -62,6 +62,9 @@ def _arithmetic(dag: DAG, value: Value, mask: int, depth: int) -> Value:
     """Carries only rise, so no bit above the highest demanded one matters."""
     needed = ones(mask.bit_length())
     left, right = value.operands
+    if value.opcode == "mul" and right.opcode == "Constant" and right.number & -right.number == mask:
+        dag.locate(value.node)  # Only the product's lowest bit is demanded.
+        return dag.shift("shl", left, mask.bit_length() - 1)
     if right.opcode == "Constant" and right.number | ~needed == -1 and abs(right.number) != 1:
         return _with(dag, value, left, dag.constant(-1, value.type))
     return _with(dag, value, *(simplified(dag, each, needed, depth) for each in value.operands))

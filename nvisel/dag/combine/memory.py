@@ -41,16 +41,16 @@ def _same_place(first: Value, second: Value) -> bool:
     return alike and first.operands[-1] is second.operands[-1] and a.is_simple and b.is_simple
 
 
-def _base_and_offset(access: Value) -> tuple[Value, int]:
+def base_and_offset(access: Value) -> tuple[Value, int]:
     pointer = access.operands[-1]
     is_sum = pointer.opcode == "add" or (pointer.opcode == "or" and "disjoint" in pointer.node.flags)
     offset = constant_operand(pointer, pointer.opcode) if is_sum else None
     return (pointer, 0) if offset is None else (pointer.operands[0], offset)
 
 
-def _are_apart(first: Value, second: Value) -> bool:
+def are_apart(first: Value, second: Value) -> bool:
     """Whether two accesses surely share no byte."""
-    (base, start), (other_base, other_start) = _base_and_offset(first), _base_and_offset(second)
+    (base, start), (other_base, other_start) = base_and_offset(first), base_and_offset(second)
     if not first.memory.is_simple or first.memory.address_space != second.memory.address_space:
         return False
     if base is not other_base:
@@ -63,7 +63,7 @@ def forward_stored_value(dag: DAG, node: Node) -> Replacement:
     """A load of what was just stored is that value. Stores to other places may lie between."""
     chain = store = node.operands[0]
     for _ in range(_FURTHEST_FORWARDING):
-        if store.opcode != "store" or not _are_apart(store, node):
+        if store.opcode != "store" or not are_apart(store, node):
             break
         store = store.operands[0]
     if store.opcode != "store" or not _same_place(store, node) or not dag.context.options.opt_level:

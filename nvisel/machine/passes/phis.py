@@ -59,13 +59,18 @@ def eliminate_phis(machine: MachineFunction) -> None:
 
 def tie_operands(machine: MachineFunction) -> None:
     """An inline asm's tied input is copied into the output's register, which then stands for both."""
+    buckets = 4
     for block in machine.blocks:
         if not any(each.opcode == "INLINEASM" and each.inputs[0].ties for each in block.instructions):
             continue
         rewritten = []
         for instruction in block.instructions:
             if instruction.opcode == "INLINEASM":
-                for output, input in instruction.inputs[0].ties:
+                # The copies come in the order of LLVM's hash table of input registers.
+                asm, *inputs = instruction.inputs
+                while 4 * len(asm.ties) >= 3 * buckets:
+                    buckets = max(2 * buckets, 64)
+                for _, output, input in sorted((37 * inputs[i].number % buckets, o, i) for o, i in asm.ties):
                     register = instruction.outputs[output]
                     rewritten.append(_copy(register, instruction.inputs[1 + input], instruction))
                     instruction.inputs[1 + input] = register

@@ -135,7 +135,7 @@ def block_frequencies(flow: Flow) -> dict[MachineBlock, float]:
             left, chances_left = runs[block], sum(block.weights.values())
             for successor in sorted(block.weights, key=rank.__getitem__):
                 chance = block.weights[successor]
-                share = left * round(_SCALE * chance / max(chances_left, chance)) / _SCALE
+                share = left * round(_SCALE * chance / max(chances_left, chance)) / _SCALE if chance else 0
                 left, chances_left = left - share, chances_left - chance
                 if successor in runs and rank[successor] > rank[block]:
                     runs[successor] += share

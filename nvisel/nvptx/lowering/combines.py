@@ -6,7 +6,7 @@ from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operan
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import is_non_negative
 from nvisel.dag.node import Node, Value
-from nvisel.diagnostics import not_modelled
+from nvisel.diagnostics import error
 from nvisel.nvptx.hooks import allows_fma, flushes_denormals, needs_exact_root
 from nvisel.nvptx.lowering.operations import mark_hidden_nan
 from nvisel.nvptx.lowering.packed import permute
@@ -103,16 +103,44 @@ def mark_late_sign_change(dag: DAG, node: Node) -> Replacement:
     return mark_hidden_nan(dag, node) if dag.has_legal_operations else None
 
 
-def _root_estimate(dag: DAG, value: Value, reciprocal: bool) -> Value | None:
-    if "reciprocal-estimates" in dag.context.function.attributes:
-        raise not_modelled('the function attribute "reciprocal-estimates"', dag.span)
-    if value.type not in ("f32", "f64") or needs_exact_root(dag.context) or dag.has_legal_operations:
+def _refinements(dag: DAG, vt: str) -> tuple[bool | None, int]:
+    """What "reciprocal-estimates" says of a type's roots: whether to estimate them, and in how many steps."""
+    setting = dag.context.function.attributes.get("reciprocal-estimates") or "default"
+    for entry in setting.split(","):
+        name, _, steps = entry.partition(":")
+        if steps and not (len(steps) == 1 and steps.isdecimal()):
+            raise error(f"'{entry}' in \"reciprocal-estimates\" needs one digit after its colon", dag.span)
+        if name in ("all", "none", "default"):
+            return {"all": True, "none": False}.get(name), int(steps or 0)
+        if name.removeprefix("!") in ("sqrt", "sqrtf" if vt == "f32" else "sqrtd"):
+            return not name.startswith("!"), int(steps or 0)
+    return None, 0
+
+
+def _refined(dag: DAG, value: Value, estimate: Value, as_root: bool, flags: frozenset[str]) -> Value:
+    """One step of Newton's method from an estimate of 1 / sqrt(value), to that or to the root itself."""
+    root = dag.binary("fmul", value, estimate, flags)
+    off = dag.binary("fadd", dag.binary("fmul", root, estimate, flags), dag.real(-3, value.type), flags)
+    half = dag.binary("fmul", root if as_root else estimate, dag.real(-0.5, value.type), flags)
+    return dag.binary("fmul", half, off, flags)
+
+
+def _root_estimate(dag: DAG, value: Value, reciprocal: bool, flags: frozenset[str]) -> Value | None:
+    if value.type not in ("f32", "f64") or dag.has_legal_operations:
         return None
+    is_wanted, steps = _refinements(dag, value.type)
+    if is_wanted is False or (is_wanted is None and needs_exact_root(dag.context)):
+        return None
+    inverts = reciprocal or steps > 0
     if value.type == "f32":
-        root, flush = "rsqrt" if reciprocal else "sqrt", ".ftz" if flushes_denormals(dag.context) else ""
-        return dag.intrinsic(f"llvm.nvvm.{root}.approx{flush}.f", "f32", value)
-    estimate = dag.intrinsic("llvm.nvvm.rsqrt.approx.d", "f64", value)
-    return estimate if reciprocal else dag.intrinsic("llvm.nvvm.rcp.approx.ftz.d", "f64", estimate)
+        root, flush = "rsqrt" if inverts else "sqrt", ".ftz" if flushes_denormals(dag.context) else ""
+        estimate = dag.intrinsic(f"llvm.nvvm.{root}.approx{flush}.f", "f32", value)
+    else:
+        estimate = dag.intrinsic("llvm.nvvm.rsqrt.approx.d", "f64", value)
+        estimate = estimate if inverts else dag.intrinsic("llvm.nvvm.rcp.approx.ftz.d", "f64", estimate)
+    for step in range(1, steps + 1):
+        estimate = _refined(dag, value, estimate, step == steps and not reciprocal, flags)
+    return estimate
 
 
 @RULES.on("fsqrt")
@@ -120,7 +148,7 @@ def estimate_root(dag: DAG, node: Node) -> Replacement:
     """The estimate is not trusted at zero or for a denormal."""
     (value,), vt = node.operands, node.type
     is_allowed = "afn" in node.flags and ("ninf" in node.flags or dag.context.allows("no-infs"))
-    estimate = _root_estimate(dag, value, reciprocal=False) if is_allowed else None
+    estimate = _root_estimate(dag, value, reciprocal=False, flags=node.flags) if is_allowed else None
     if estimate is None:
         return None
     if vt == "f32" and flushes_denormals(dag.context):
@@ -137,7 +165,7 @@ def estimate_reciprocal_root(dag: DAG, node: Node) -> Replacement:
     left, root = node.operands
     if root.opcode != "fsqrt" or "arcp" not in node.flags:
         return None
-    estimate = _root_estimate(dag, root.operands[0], reciprocal=True)
+    estimate = _root_estimate(dag, root.operands[0], reciprocal=True, flags=node.flags)
     return estimate and dag.binary("fmul", left, estimate, node.flags)
 
 
