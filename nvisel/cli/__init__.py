@@ -19,10 +19,12 @@ COMMANDS = {
     "tblgen": "print the records of a TableGen file",
     "lint": "find faults in a description",
     "verify": "assemble a witness for each pattern",
+    "prove": "prove each pattern right, or show the input that breaks it",
     "diff": "list what two descriptions select differently",
     "lit": "run regression tests with nvisel as llc",
     "update-checks": "write a test's CHECK lines",
     "run": "launch a kernel on a GPU and check its results",
+    "call": "run one function of a PTX file on the CPU, and print its result",
     "doctor": "say how far a checkout is from what is modelled, and which tools were found",
     "lsp": "serve an editor: errors, hints and answers as you type",
 }

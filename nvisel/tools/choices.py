@@ -120,6 +120,9 @@ def _node(opcode: str, vt: str, payload: object = None, flags: str = "") -> Node
 
 def function_context(subtarget: Subtarget, options: Options, attributes: str, before: str = "") -> Context:
     """What selection would know of an empty function with these attributes, after the IR in `before`."""
+    if options != Options():  # C++ reads llc's flags from the subtarget.
+        options = options._replace(mcpu=subtarget.options.mcpu, mattr=subtarget.options.mattr)
+        subtarget = Subtarget(subtarget.description, options, lambda _: None)
     text = f"{before}define void @f(){attributes} {{\n  ret void\n}}\n"
     module = read_module(Source("<setting>", text))
     description, layout = subtarget.description, data_layout(module, options)
