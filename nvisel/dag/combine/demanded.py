@@ -121,7 +121,7 @@ def _select(dag: DAG, value: Value, mask: int, depth: int) -> Value:
     return _with(dag, value, condition, *(simplified(dag, arm, mask, depth) for arm in arms))
 
 
-_REBUILD: dict[str, Callable[[DAG, Value, int, int], Value]] = {
+REBUILD: dict[str, Callable[[DAG, Value, int, int], Value]] = {
     **dict.fromkeys(["and", "or", "xor"], _bitwise),
     **dict.fromkeys(["add", "sub", "mul"], _arithmetic),
     **dict.fromkeys(["shl", "srl", "sra"], _shift),
@@ -137,12 +137,12 @@ def _simplified(dag: DAG, value: Value, mask: int, depth: int, may_rebuild: bool
         return dag.constant(one, value.type)
     if bypassed := _bypass(dag, value, mask):
         return bypassed
-    return _REBUILD[value.opcode](dag, value, mask, depth + 1) if may_rebuild else value
+    return REBUILD[value.opcode](dag, value, mask, depth + 1) if may_rebuild else value
 
 
 def simplified(dag: DAG, value: Value, mask: int, depth: int = 1) -> Value:
     """An operand, or something cheaper that agrees with it in the bits of `mask`."""
-    if value.opcode not in _REBUILD or depth > _DEEPEST:
+    if value.opcode not in REBUILD or depth > _DEEPEST:
         return value
     everything = ones(bits(value.type))
     mask &= everything
@@ -154,7 +154,7 @@ def simplified(dag: DAG, value: Value, mask: int, depth: int = 1) -> Value:
     return value
 
 
-@RULES.on(*(opcode for opcode in _REBUILD if opcode not in ("add", "sub", "mul", "select")))
+@RULES.on(*(opcode for opcode in REBUILD if opcode not in ("add", "sub", "mul", "select")))
 def drop_unused_bits(dag: DAG, node: Node) -> Replacement:
     """All of this node is demanded, but it may demand less of its operands."""
     return None if is_vector(node.type) else _simplified(dag, node, ones(bits(node.type)), 0, True)

@@ -8,14 +8,13 @@ from nvisel.dag.knownbits import is_non_negative
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import error
 from nvisel.nvptx.hooks import allows_fma, flushes_denormals, needs_exact_root
-from nvisel.nvptx.lowering.operations import mark_hidden_nan
 from nvisel.nvptx.lowering.packed import permute
 from nvisel.semantics import valuetypes as vts
 from nvisel.semantics.valuetypes import bits
 
 RULES = Rules()
 
-_PAIRS = ("v2f16", "v2bf16", "v2i16", "v2f32")
+_PAIRS = ("v2f16", "v2bf16", "v2i16", "v2f32", "v2i32")
 _DOUBLED = {
     "load": "NVPTXISD::LoadV2",
     "store": "NVPTXISD::StoreV2",
@@ -95,12 +94,6 @@ def contract_by_fma_level(dag: DAG, node: Node) -> Replacement:
             if sum(users.values()) <= _MOST_FUSED_USES and all(user.opcode == "fadd" for user in users):
                 return dag.op("fma", node.type, *product.operands, addend)
     return None
-
-
-@RULES.on("fneg", "fabs")
-def mark_late_sign_change(dag: DAG, node: Node) -> Replacement:
-    """Fusing a difference makes a negation, which legalisation may no longer see."""
-    return mark_hidden_nan(dag, node) if dag.has_legal_operations else None
 
 
 def _refinements(dag: DAG, vt: str) -> tuple[bool | None, int]:
@@ -247,7 +240,7 @@ def permute_halves(dag: DAG, node: Node) -> Replacement:
 
 def _can_double(dag: DAG, pair: str, count: int) -> bool:
     """Whether an access of so many pairs has a form with each lane in a register of its own."""
-    return dag.has_legal_operations and pair in _PAIRS and (count < 4 or pair == "v2f32")
+    return dag.has_legal_operations and pair in _PAIRS and (count < 4 or bits(pair) == 64)
 
 
 def _lane_memory(node: Node, pair: str) -> object:
