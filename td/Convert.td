@@ -152,3 +152,30 @@ foreach pair = [F16x2, BF16x2] in
     def : Pat<(pair.VT (build_vector (part (private_round f32:$low)), (part (private_round f32:$high)))),
               (!cast<Instruction>(name) $high, $low, Nearest.ToFloat)>;
   }
+
+// ---- Floats of 8 bits -------------------------------------------------------------------------------
+
+// They come in pairs, in 16 bits, and are named by their bits of exponent and mantissa. A result that is
+// too large becomes the largest finite one.
+let Predicates = [hasFP8Conversions] in
+  class SmallFloats<string mnemonic, Ty result, string intrinsic, dag operands>
+      : Plain<mnemonic, [result], !setdagop(operands, !cast<Intrinsic>(intrinsic))>;
+
+foreach format = ["e4m3x2", "e5m2x2"] in
+  foreach relu = ["", ".relu"] in {
+    defvar ending = !subst(".", "_", relu);
+    defvar narrow = "cvt.rn.satfinite" # relu # "." # format;
+    defvar fromFloats = "int_nvvm_ff_to_" # format # "_rn" # ending;
+    defvar fromHalves = "int_nvvm_f16x2_to_" # format # "_rn" # ending;
+    defvar toHalves = "int_nvvm_" # format # "_to_f16x2_rn" # ending;
+
+    def "" # fromFloats : PureIntrinsic<[llvm_i16_ty], [llvm_float_ty, llvm_float_ty]>;
+    def CVT_ # format # _f32 # !toupper(ending)
+        : SmallFloats<narrow # ".f32", I16, fromFloats, (ops F32:$high, F32:$low)>;
+    def "" # fromHalves : PureIntrinsic<[llvm_i16_ty], [llvm_v2f16_ty]>;
+    def CVT_ # format # _f16x2 # !toupper(ending)
+        : SmallFloats<narrow # ".f16x2", I16, fromHalves, (ops F16x2:$a)>;
+    def "" # toHalves : PureIntrinsic<[llvm_v2f16_ty], [llvm_i16_ty]>;
+    def CVT_f16x2_ # format # !toupper(ending)
+        : SmallFloats<"cvt.rn" # relu # ".f16x2." # format, F16x2, toHalves, (ops I16:$a)>;
+  }

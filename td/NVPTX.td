@@ -35,8 +35,9 @@ include "BulkCopy.td"
 include "TensorCopy.td"
 include "Tcgen05.td"
 include "WMMA.td"
+include "MMA.td"
 
 // nvisel adds this to "no such intrinsic".
 class UnknownIntrinsicNote<string text> { string Text = text; }
-def : UnknownIntrinsicNote<"the built-in target has only part of LLVM's intrinsics (no textures, mma.sync, " #
-                           "ldmatrix or tcgen05.ld); `--llvm DIR` has all that a checkout does">;
+def : UnknownIntrinsicNote<"the built-in target has only part of LLVM's intrinsics (no textures, surfaces " #
+                           "or sparse mma); `--llvm DIR` has all that a checkout does">;

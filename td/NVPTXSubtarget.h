@@ -24,6 +24,7 @@ public:
   bool hasBF16Math() const { return getSmVersion() >= 80; }
   bool hasDotInstructions() const { return since(61, 50); }
   bool hasF32x2Instructions() const { return since(100, 86); }
+  bool hasFP8Conversions() const { return since(89, 81) || since(90, 78); }
   bool allowFP16Math() const; // hasFP16Math(), unless --nvptx-no-f16-math is given
 
   // Memory. Address space 1 is global memory.

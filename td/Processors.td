@@ -47,7 +47,7 @@ foreach method = ["hasAtomAddF64", "hasAtomScope", "hasClusters", "hasCvtaParam"
                   "hasF32x2Instructions", "hasPTXASUnreachableBug", "hasUnsyncedWarpInstructions",
                   "hasTcgen05Instructions", "hasTcgen05Shift", "hasFloatRedux", "hasSetMaxNReg",
                   "hasCpAsyncBulkTensorCTAGroupSupport", "hasWgmma", "hasHWROT32", "hasLDG",
-                  "hasMemoryOrdering", "hasAtomCas16", "hasSplitAcquireAndReleaseFences"] in
+                  "hasMemoryOrdering", "hasAtomCas16", "hasFP8Conversions", "hasSplitAcquireAndReleaseFences"] in
   def "" # method : Predicate<"Subtarget->" # method # "()">;
 
 // Options, and attributes of the function.

@@ -83,6 +83,49 @@ foreach number = [1, 2] in {
       : Tcgen05<"relinquish_alloc_permit" # group # ".sync.aligned", "relinq_alloc_permit_" # cg>;
 }
 
+// ---- ld and st, between tensor memory and registers: shape x repeats x packing -----------------------
+
+// A pattern cannot name the lanes of a vector. So the lowering spreads them, and nvisel's stand-in finds
+// these instructions by their names.
+foreach count = [2, 4, 8, 16, 32, 64, 128] in {
+  def v # count # i32 : VectorOf<count, i32>;
+  def llvm_v # count # i32_ty : LLVMType<!cast<ValueType>("v" # count # "i32")>;
+}
+
+foreach shape = ["16x64b", "16x128b", "16x256b", "32x32b", "16x32bx2"] in {
+  defvar words = !cond(!eq(shape, "16x128b"): 2, !eq(shape, "16x256b"): 4, true: 1);
+  defvar split = !eq(shape, "16x32bx2");  // two halves, the second `$offset` columns on
+  defvar place = !con((ins B32:$start), !if(split, (ins i64imm:$offset), (ins)));
+  defvar placeTypes = [llvm_tmem_ptr_ty] # !if(split, [llvm_i64_ty], []<LLVMType>);
+  defvar placeText = "[$start]" # !if(split, ", $offset", "");
+
+  foreach repeats = !filter(n, [1, 2, 4, 8, 16, 32, 64, 128], !le(!mul(n, words), 128)) in {
+    defvar count = !mul(repeats, words);
+    defvar regs = Registers<"r", count, I32>;
+    defvar data = !cast<LLVMType>("llvm_" # !if(!eq(count, 1), "", "v" # count) # "i32_ty");
+    defvar name = shape # "_x" # repeats;
+    defvar form = ".sync.aligned." # shape # ".x" # repeats;
+    defvar properties = [IntrConvergent, IntrArgMemOnly]<IntrinsicProperty> #
+                        !if(split, [ImmArg<ArgIndex<1>>], []<ImmArg>);
+
+    // The last operand asks for two columns of 16 bits in each register.
+    def int_nvvm_tcgen05_ld_ # name : Intrinsic<[data], placeTypes # [llvm_i1_ty],
+                                                properties # [ImmArg<ArgIndex<!add(1, split)>>]>;
+    def int_nvvm_tcgen05_st_ # name : Intrinsic<[], placeTypes # [data, llvm_i1_ty],
+                                                properties # [ImmArg<ArgIndex<!add(2, split)>>]>;
+    foreach packs = [false, true] in
+      let isConvergent = true, Predicates = [hasTcgen05Instructions] in {
+        def TCGEN05_LD_ # name # !if(packs, "_PACK", "")
+            : Instruction<regs.Outs, place, "tcgen05.ld" # form # !if(packs, ".pack::16b", "") # ".b32 " #
+                                            regs.Text # ", " # placeText # ";">;
+        def TCGEN05_ST_ # name # !if(packs, "_UNPACK", "")
+            : Instruction<(outs), !con(place, regs.Ins),
+                          "tcgen05.st" # form # !if(packs, ".unpack::16b", "") # ".b32 " # placeText # ", " #
+                          regs.Text # ";">;
+      }
+  }
+}
+
 // ---- Ordering ---------------------------------------------------------------------------------------
 
 foreach access = ["ld", "st"] in {

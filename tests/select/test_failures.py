@@ -195,6 +195,6 @@ def test_an_older_processor_is_the_first_of_its_generation(failure, description)
 
 
 def test_the_built_in_target_says_that_it_is_small(failure):
-    found = failure("call i32 @llvm.nvvm.tcgen05.ld.32x32b.x1(ptr addrspace(6) null, i1 false)")
+    found = failure("call i32 @llvm.nvvm.txq.width(i64 0)")
     assert "only part of LLVM's intrinsics" in messages(found)[0]
     assert "--llvm DIR" in messages(found)[0]
