@@ -1,5 +1,6 @@
 """Inputs for the benchmark, made from a size alone so that every run sees the same ones."""
 
+import itertools
 import random
 
 SMALL = """\
@@ -84,3 +85,38 @@ def patterns(count, builtin):
         f'include "{builtin}"\nforeach n = !range(100, {100 + count}) in\n'
         "  def : Pat<(shl i32:$a, (i32 n)), (SHLi32ri $a, n)>;\n"
     )
+
+
+def switch(count):
+    """Cases too far apart for a jump table, each with a block and a value of its own."""
+    cases = "".join(f"    i32 {index * 1009}, label %c{index}\n" for index in range(count))
+    arms = "".join(
+        f"c{index}:\n  %v{index} = xor i32 %b, {index + 1}\n  br label %end\n" for index in range(count)
+    )
+    values = "".join(f", [ %v{index}, %c{index} ]" for index in range(count))
+    return (
+        f"define i32 @f(i32 %a, i32 %b) {{\nentry:\n  switch i32 %a, label %end [\n{cases}  ]\n{arms}"
+        f"end:\n  %r = phi i32 [ 0, %entry ]{values}\n  ret i32 %r\n}}\n"
+    )
+
+
+def insertions(count):
+    """An array that is filled one element at a time, and then stored."""
+    array = f"[{count} x i32]"
+    body = "".join(
+        f"  %v{index + 1} = insertvalue {array} {f'%v{index}' if index else 'poison'}, i32 %a, {index}\n"
+        for index in range(count)
+    )
+    return f"define void @f(i32 %a, ptr %p) {{\n{body}  store {array} %v{count}, ptr %p\n  ret void\n}}\n"
+
+
+def edits(table):
+    """Texts of NVPTXIntrinsics.td, each with the opcode that the small file's `shl` then gets.
+
+    The pattern stands in the middle of the file, so that all the statements after it move.
+    """
+    middle = table.index("\ndef ", table.index("\nmulticlass CP_ASYNC_BULK")) + 1
+    for number in itertools.count():
+        opcode = ("SRLi32ri", "SRAi32ri")[number % 2]
+        pattern = f"def : Pat<(shl i32:$a, (i32 4)), ({opcode} $a, {number})>;\n"
+        yield table[:middle] + pattern + table[middle:], opcode
