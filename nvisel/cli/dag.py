@@ -8,13 +8,13 @@ from collections.abc import Sequence
 
 from nvisel import ir
 from nvisel.cli import common
-from nvisel.cli.explain import chosen_functions
+from nvisel.cli.explain import chosen_functions, line_range
 from nvisel.cli.terminal import Parser, report, write_output
 from nvisel.diagnostics import Diagnostic, Span, error, note, warning
 from nvisel.ir.reader import read_file
 from nvisel.pipeline import compile_module
 from nvisel.tools.explain.recorder import Focus
-from nvisel.tools.views.capture import Capture
+from nvisel.tools.views.capture import Capture, is_wanted
 from nvisel.tools.views.dot import dot
 from nvisel.tools.views.graphs import STAGES, Graph, as_json
 from nvisel.tools.views.listing import listing, printable
@@ -33,6 +33,7 @@ def _parser() -> Parser:
     group = parser.add_argument_group("narrowing (each may be repeated)")
     group.add_argument("--function", action="append", default=[], metavar="NAME")
     group.add_argument("--block", action="append", default=[], metavar="LABEL")
+    group.add_argument("--line", action="append", default=[], type=line_range, metavar="N[-M]")
     group.add_argument("--stage", action="append", default=[], choices=STAGES, help="a page has them all")
     common.add_description_arguments(parser)
     common.add_llc_arguments(parser)
@@ -51,10 +52,10 @@ def _written(module: ir.Module, names: set[str]) -> dict[str, tuple[ir.Function,
     }
 
 
-def _check_page_size(functions: Sequence[ir.Function], blocks: Sequence[str]) -> None:
-    wanted = [block for each in functions for block in each.blocks if not blocks or block.name in blocks]
+def _check_page_size(functions: Sequence[ir.Function], blocks: Sequence[str], focus: Focus) -> None:
+    wanted = [block for each in functions for block in each.blocks if is_wanted(block, blocks, focus)]
     if (size := sum([len(block.instructions) for block in wanted])) > _LARGEST_PAGE:
-        advice = note("narrow it with --function or --block, or choose another --format")
+        advice = note("narrow it with --function, --block or --line, or choose another --format")
         raise error(f"a page holds {_LARGEST_PAGE:,} instructions, and this has {size:,}", notes=[advice])
 
 
@@ -79,11 +80,14 @@ def main(arguments: list[str]) -> int:
     form = given.format or (suffix if suffix in _FORMATS else "text")
     is_page, blocks = form == "html", [name.removeprefix("%") for name in given.block]
     module, description = read_file(given.file), common.description_from(given)
-    functions = _written(module, chosen_functions(module, given.function, Focus()))
+    focus = Focus(tuple(given.line))
+    functions = _written(module, chosen_functions(module, given.function, focus))
+    if given.line and not functions:
+        raise error("no instruction is on these lines")
     warnings = [] if functions else [warning(f"'{module.source.name}' defines no function")]
     if is_page:
-        _check_page_size([function for function, _ in functions.values()], blocks)
-    capture = Capture(STAGES if is_page else given.stage or STAGES, blocks, with_choices=is_page)
+        _check_page_size([function for function, _ in functions.values()], blocks, focus)
+    capture = Capture(STAGES if is_page else given.stage or STAGES, blocks, with_choices=is_page, lines=focus)
     compilation = compile_module(
         module,
         description,
@@ -95,6 +99,8 @@ def main(arguments: list[str]) -> int:
         stop_after_selection=not is_page,
     )
     errors = [each.diagnostic for each in compilation.failures.values()] or _missing_blocks(blocks, capture)
+    if given.line and not errors and not capture.blocks:
+        errors = [error("no instruction on these lines reaches selection").diagnostic]
     shown = {
         name: each
         for name, each in functions.items()

@@ -18,7 +18,7 @@ from nvisel.tools.explain.recorder import Detail, Focus, Recorder
 from nvisel.tools.terminal import Screen
 
 
-def _line_range(text: str) -> range:
+def line_range(text: str) -> range:
     first, dash, last = text.partition("-")
     if not first.isdecimal() or (dash and not last.isdecimal()):
         raise argparse.ArgumentTypeError(f"'{text}' is not a line or a range such as 10-20")
@@ -32,7 +32,7 @@ def _parser() -> Parser:
     parser.add_argument("--format", choices=("text", "json"), default="text")
     group = parser.add_argument_group("narrowing (each may be repeated)")
     group.add_argument("--function", action="append", default=[], metavar="NAME")
-    group.add_argument("--line", action="append", default=[], type=_line_range, metavar="N[-M]")
+    group.add_argument("--line", action="append", default=[], type=line_range, metavar="N[-M]")
     group.add_argument(
         "--intrinsic",
         action="append",

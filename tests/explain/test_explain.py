@@ -131,3 +131,18 @@ def test_the_default_table_is_about_nodes(command, tmp_path):
     assert "early-cse" in command("explain", tmp_path / "k.ll", "--line", "2")[1]
     assert "fsqrt contract t" in (shown := command("dag", tmp_path / "k.ll")[1])
     assert "tail" not in shown
+
+
+def test_inline_assembly_has_a_card_and_a_graph_of_its_line(command, tmp_path):
+    (tmp_path / "k.ll").write_text(
+        "define i32 @f(ptr addrspace(3) %p, i32 %x) {\n"
+        '  %v = call i32 asm "ld.shared.b32 $0, [$1+$2];", "=r,r,n"(ptr addrspace(3) %p, i32 8)\n'
+        "  %sum = mul i32 %v, %x\n  ret i32 %sum\n}"
+    )
+    status, text, _ = command("explain", tmp_path / "k.ll", "--line", "2")
+    assert status == 0
+    assert "ld.shared.b32 %r1, [%r2+8];" in text
+    assert "$0 = %r1 (%v), $1 = %r2" in text
+    status, text, _ = command("dag", tmp_path / "k.ll", "--line", "2", "--stage", "built")
+    assert (status, "inlineasm" in text, "mul" in text) == (0, True, False)
+    assert "no instruction is on these lines" in command("dag", tmp_path / "k.ll", "--line", "9")[2]

@@ -59,7 +59,7 @@ def test_a_packed_truncation_converts_both_lanes():
         ("%r = fadd fp128 %q, %q\nstore fp128 %r, ptr %p", NotModelledError, "arithmetic on fp128"),
         ("%r = sitofp i128 %w to float\nstore float %r, ptr %p", NotModelledError, "sint_to_fp on i128"),
         ('call void asm "$0", "{r0}"(i32 0)', NotModelledError, "the inline-assembly constraint '{r0}'"),
-        ('call void asm "$0", "r"(ptr %p)', NviselError, "'r' asks for 32 bits, but its operand is i64"),
+        ('call void asm "$0", "r"(double 1.0)', NviselError, "'r' asks for 32 bits, but its operand is f64"),
         ('call void asm "$0", "n"(i128 %w)', NviselError, "is not an integer constant"),
         ('fence syncscope("agent") seq_cst', NviselError, 'PTX has no syncscope("agent")'),
         ("store i32 0, ptr addrspace(4) null", NviselError, "constant memory cannot be stored to"),

@@ -25,7 +25,8 @@ def _register_type(builder: Builder, constraint: str, vt: str) -> str:
     if held == "i128":
         message = "a 128-bit operand of inline assembly needs sm_70"
         require(builder.context.subtarget, lambda target: target.sm >= 70, message, builder.dag.span)
-    if bits(vt) > bits(held) or (bits(vt) < bits(held) and (is_vector(vt) or not is_integer(vt))):
+    # An integer is cut or extended to fit. Triton relies on that for pointers to shared memory.
+    if bits(vt) != bits(held) and (is_vector(vt) or not is_integer(vt) or bits(vt) > 64):
         raise error(
             f"the constraint '{constraint}' asks for {bits(held)} bits, but its operand is {vt}",
             builder.dag.span,

@@ -116,8 +116,20 @@ class Recorder(Observer):
             self._made.setdefault(new.node, []).extend(self._made.pop(old.node))
 
     def stage(self, function: ir.Function, block: ir.Block, stage_name: str, dag: SelectionDAG) -> None:
-        self._trace(function)
-        self._block = block.name
+        trace, self._block = self._trace(function), block.name
+        if stage_name == "selected" and self._focus.has_root("inlineasm"):
+            found = [each for each in dag.nodes if each.opcode == "inlineasm"]
+            trace.decisions += [self._inline_asm(each) for each in found if self._focus.has_line(each.span)]
+
+    def _inline_asm(self, node: Node) -> Decision:
+        """The matcher never sees it."""
+        emitted = Emitted("INLINEASM")
+        values = [self._provenance.name(each, node.span) for each in (*node.results[:-1], *node.operands[1:])]
+        self._made[node] = [_Made(emitted, node, values)]
+        label = "SelectionDAGISel::Select_INLINEASM"
+        return Decision(
+            self._block, node.opcode, node_text(node), node.span, {}, stand_in=label, emitted=[emitted]
+        )
 
     def selecting(self, node: Node, context: Context) -> None:
         root, trace = root_of(node), self._trace(context.function)
@@ -182,20 +194,26 @@ class Recorder(Observer):
 
     def finished(self, context: Context) -> None:
         self._trace(context.function).is_finished = True
-        printer = InstructionPrinter(context)
+        printer, self._target = InstructionPrinter(context), target_text(context.subtarget)
         instructions = {
             (each.node_id, each.opcode, each.span): each
             for block in context.machine.blocks
             for each in block.instructions
         }
         for node, waiting in self._made.items():
-            instruction = instructions.get((node.id, node.opcode, node.span))
+            instruction = instructions.get(
+                (node.id, node.opcode if node.is_machine else "INLINEASM", node.span)
+            )
             if instruction is None:
                 continue
             for made in waiting:
                 made.emitted.ptx = "\n".join(
                     " ".join(line.split()) for line in printer.text(instruction).splitlines() if line.strip()
                 )
+                if not node.is_machine:
+                    texts = map(printer.operand, [*instruction.outputs, *instruction.inputs[1:]])
+                    for at, (text, value) in enumerate(zip(texts, made.values, strict=True)):
+                        made.emitted.slots.append(Filling(str(at), text, value, False))
                 for slot, text in printer.slots(instruction):
                     values = made.values[slot.position : slot.position + slot.operand.width]
                     value = " + ".join([*values[:1], *[each for each in values[1:] if each != "0"]])

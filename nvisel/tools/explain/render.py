@@ -8,18 +8,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Group, RenderableType
-from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
 from nvisel.diagnostics import Span, listed
 from nvisel.select.why.wording import predicate_text, trail_notes
+from nvisel.tools.explain.grid import Grid, stacked
 from nvisel.tools.explain.model import Candidate, Decision, Emitted, Explanation, FunctionTrace, Step
 from nvisel.tools.terminal import Screen, plain
 
 _BRIEF_CANDIDATES = 8
 _ALL_AS_CARDS = 6
 """With more nodes than this, a screenful has cards only for the telling ones."""
+_CANDIDATE_HEADERS = ("", "in priority order", "complexity", "place", "why not")
 _MARKS = {"chosen": ("chosen", "bold green"), "rejected": ("no", "red"), "outranked": ("fits", "yellow")}
 
 
@@ -31,10 +32,6 @@ def _one_line(text: str, style: str = "") -> Text:
     line = plain(text, style)
     line.no_wrap, line.overflow = True, "ellipsis"
     return line
-
-
-def _grid(*columns: Column) -> Table:
-    return Table.grid(*columns, padding=(0, 2))
 
 
 def why_later(candidate: Candidate, winner: Candidate | None) -> str:
@@ -58,23 +55,22 @@ def _verdict(candidate: Candidate, winner: Candidate | None, verbose: bool) -> s
     return "; ".join(candidate.reasons if verbose else candidate.reasons[:1])
 
 
-def _candidates(decision: Decision, verbose: bool) -> Iterator[RenderableType]:
+def _candidates(decision: Decision, verbose: bool) -> Iterator[Text | Grid]:
     shown, winner = decision.candidates, decision.winner
     if not verbose and len(shown) > _BRIEF_CANDIDATES:
         nearest = decision.nearest_first()[: _BRIEF_CANDIDATES - 3]
         shown = [each for each in shown if any(each is near for near in nearest)]
-    details = [Column(justify="right", no_wrap=True), Column(style="dim", no_wrap=True)] if verbose else []
-    name, why = Column(overflow="fold", max_width=60), Column(overflow="fold", ratio=1)
-    table = _grid(Column(no_wrap=True), name, *details, why)
-    table.expand = True
+    rows = []
     if verbose:
-        table.add_row("", "in priority order", "complexity", "place", "why not", style="dim")
+        *labels, why = [Text(each, "dim") for each in _CANDIDATE_HEADERS]
+        rows.append((labels, why))
     for candidate in shown:
-        mark, style = _MARKS[candidate.outcome]
         pattern, label = candidate.pattern, plain(candidate.label, "bold" if candidate is winner else "")
-        cells = [str(pattern.complexity), _place(pattern.span)] if verbose else []
-        table.add_row(Text(mark, style), label, *map(plain, [*cells, _verdict(candidate, winner, verbose)]))
-    yield table
+        labels = [Text(*_MARKS[candidate.outcome]), label]
+        if verbose:
+            labels += [Text(f"{pattern.complexity:>10}"), plain(_place(pattern.span), "dim")]
+        rows.append((labels, plain(_verdict(candidate, winner, verbose))))
+    yield Grid(rows)
     if hidden := len(decision.candidates) - len(shown):
         yield Text(f"and {hidden} that are further from fitting", "dim")
 
@@ -95,7 +91,7 @@ def _step_text(step: Step) -> Text:
     return Text.assemble(plain(step.rule, "bold"), plain(f": {step.detail}" if step.detail else ""))
 
 
-def _rows(decision: Decision, is_finished: bool, verbose: bool) -> Iterator[tuple[str, RenderableType]]:
+def _rows(decision: Decision, is_finished: bool, verbose: bool) -> Iterator[tuple[str, Text | Grid]]:
     winner = decision.winner
     if verbose or "." not in decision.root:
         yield "node", plain(decision.node)
@@ -105,7 +101,7 @@ def _rows(decision: Decision, is_finished: bool, verbose: bool) -> Iterator[tupl
         kept = "" if decision.action == "Legal" else ", and lowering left it as it was"
         yield "legality", plain(f"{decision.action}, by {_place(decision.action_span)}{kept}")
     if decision.candidates:
-        yield "patterns", Group(*_candidates(decision, verbose))
+        yield "patterns", stacked(list(_candidates(decision, verbose)))
     if winner and verbose:
         pattern = winner.pattern
         yield "source", plain(pattern.source_text)
@@ -113,7 +109,7 @@ def _rows(decision: Decision, is_finished: bool, verbose: bool) -> Iterator[tupl
         if pattern.requires:
             yield "requires", plain(listed(map(predicate_text, pattern.requires)))
         places = [f"{_place(each.span)}: {each.message}" for each in trail_notes(pattern)]
-        yield "defined", Group(*map(plain, [str(pattern.span), *places]))
+        yield "defined", stacked([plain(each) for each in (str(pattern.span), *places)])
     if decision.stand_in:
         opcodes = " + ".join(each.opcode for each in decision.emitted) or "no instruction"
         yield (
@@ -126,7 +122,7 @@ def _rows(decision: Decision, is_finished: bool, verbose: bool) -> Iterator[tupl
         if emitted.ptx is None:
             yield "ptx", plain(f"none: a later pass removed or replaced {emitted.opcode}", "dim")
             continue
-        yield "ptx", Group(*[plain(line, "green") for line in emitted.ptx.splitlines()])
+        yield "ptx", stacked([plain(line, "green") for line in emitted.ptx.splitlines()])
         if slots := _slots(emitted, verbose):
             yield "slots", slots
     if decision.dropped:
@@ -140,12 +136,9 @@ def _heading(span: Span | None, verbose: bool) -> Text:
     return heading
 
 
-def _card(steps: Sequence[Step], rows: Sequence[tuple[str, RenderableType]]) -> RenderableType:
-    table = _grid(Column(style="dim", no_wrap=True, min_width=8), Column(overflow="fold", ratio=1))
-    table.expand = True
-    for label, content in [*[(step.kind, _step_text(step)) for step in steps], *rows]:
-        table.add_row(label, content)
-    return Padding(table, (0, 0, 0, 2))
+def _card(steps: Sequence[Step], rows: Sequence[tuple[str, Text | Grid]]) -> Grid:
+    labelled = [*[(step.kind, _step_text(step)) for step in steps], *rows]
+    return Grid([([Text(f"{label:8}", "dim")], content) for label, content in labelled], indent=2)
 
 
 def _cards(trace: FunctionTrace, decisions: Sequence[Decision], verbose: bool) -> Iterator[RenderableType]:
@@ -188,8 +181,8 @@ def _brief_table(rows: list[list[str]], width: int) -> Table:
     headers = ["line", "node", "opcode", "chosen by", "ptx"]
     longest = [max(map(len, column)) for column in zip(headers, *rows, strict=True)]
     widths = map(min, longest, (8, width // 5, width // 4, width // 5))
-    table = _grid(*[Column(width=each, no_wrap=True) for each in widths], Column(ratio=1, no_wrap=True))
-    table.expand = True
+    columns = [*[Column(width=each, no_wrap=True) for each in widths], Column(ratio=1, no_wrap=True)]
+    table = Table.grid(*columns, padding=(0, 2), expand=True)
     table.add_row(*headers, style="dim")
     for row in rows:
         table.add_row(*map(_one_line, row, ("blue", "", "bold", "dim", "green")))

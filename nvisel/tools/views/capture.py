@@ -11,6 +11,7 @@ import attrs
 
 from nvisel import ir
 from nvisel.context import Context
+from nvisel.dag.dump import is_inline
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import Span
@@ -20,7 +21,7 @@ from nvisel.semantics.valuetypes import CHAIN, GLUE
 from nvisel.target.model import Instruction, Path, Pattern
 from nvisel.tools.explain.model import Decision
 from nvisel.tools.explain.provenance import identity
-from nvisel.tools.explain.recorder import Recorder
+from nvisel.tools.explain.recorder import Focus, Recorder
 from nvisel.tools.views.graphs import STAGES, Graph, copy_of
 
 _DEEPEST_FOLD = 4
@@ -50,20 +51,30 @@ class BlockViews:
     """Of the selected nodes. A machine instruction keeps its node's id and span, in whichever block."""
 
 
+def is_wanted(block: ir.Block, names: Collection[str], lines: Focus) -> bool:
+    is_named = not names or block.name in names
+    return is_named and any(lines.has_line(each.span) for each in block.instructions)
+
+
 class Capture(Recorder):
-    """Choices are recorded only `with_choices`, since that makes the matcher try every pattern."""
+    """Choices are recorded only `with_choices`, since that makes the matcher try every pattern.
+
+    `lines` narrows to their blocks and, unless there are choices to show, to their nodes and what those take.
+    """
 
     def __init__(
         self,
         stages: Collection[str] = STAGES,
         blocks: Collection[str] = (),
         with_choices: bool = False,
+        lines: Focus | None = None,
     ) -> None:
         super().__init__()
         self.blocks: dict[ir.Function, list[BlockViews]] = {}
         self.block_names: dict[str, None] = {}
         """Of every block that was built, wanted or not."""
         self._stages, self._wanted_blocks, self._with_choices = stages, blocks, with_choices
+        self._lines = lines or Focus()
         self._current: BlockViews | None = None
         self._numbers: dict[ir.Block, int] = {}
         self._rules: list[str] = []
@@ -76,7 +87,7 @@ class Capture(Recorder):
 
     def step(self, kind: str, rule: str, detail: str, span: Span | None) -> None:
         super().step(kind, rule, detail, span)
-        if kind in ("combine", "legalise"):
+        if kind in ("combine", "legalise") and (self._with_choices or self._lines.has_line(span)):
             self._rules.append(f"{kind} {rule}: {detail}")
 
     def built(self, dag: SelectionDAG, values: Mapping[ir.Value, Value | list[Value]]) -> None:
@@ -96,6 +107,11 @@ class Capture(Recorder):
         if self._current is None or stage_name not in self._stages:
             return
         graph = self._current.graphs[stage_name] = copy_of(dag, self._provenance.name)
+        if self._lines.lines and not self._with_choices:
+            own = [node.id for node in dag.nodes if self._lines.has_line(node.span) and not is_inline(node)]
+            near = {*own, *(operand for node in own for operand in graph.predecessors(node))}
+            near |= {each for node in near for each in graph.predecessors(node) if graph.nodes[each]["leaf"]}
+            graph.remove_nodes_from(set(graph) - near)
         graph.graph |= {
             "function": function.name,
             "block": block.name,
@@ -113,7 +129,7 @@ class Capture(Recorder):
             self._numbers = {each: number for number, each in enumerate(function.blocks)}
         self.block_names[block.name] = None
         self._current = None
-        if not self._wanted_blocks or block.name in self._wanted_blocks:
+        if is_wanted(block, self._wanted_blocks, self._lines):
             self._current = BlockViews(block)
             self.blocks.setdefault(function, []).append(self._current)
 
