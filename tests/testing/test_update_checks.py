@@ -174,9 +174,60 @@ def test_an_error_leaves_the_file_as_it_was(update, text, message):
 def test_what_llvms_script_wrote_is_left_as_it_is(llvm_tree, llvm_tool, name):
     path = llvm_tree / "llvm" / "test" / "CodeGen" / "NVPTX" / f"{name}.ll"
 
-    def real_llc(flags):
+    def real_llc(run):
         return subprocess.check_output(
-            [llvm_tool("llc"), *flags, "-o", "-"], input=path.read_text(), text=True
+            [llvm_tool("llc"), *run.llc_arguments, "-o", "-"], input=path.read_text(), text=True
         )
 
     assert updated(str(path), real_llc, pytest.fail) == path.read_bytes()
+
+
+FOR_LLVM = "; RUN: llc < %s -mtriple=nvptx64 -mcpu=sm_90 | FileCheck %s\n"
+BRANCH = """define void @branch(ptr %p, i1 %c) {
+; CHECK-LABEL: branch(
+  br i1 %c, label %a, label %b
+a:
+  store i32 1, ptr %p
+  br label %b
+b:
+  ret void
+}
+"""
+
+
+@pytest.fixture
+def on_checkout(llvm_tree, tmp_path, capsys):
+    def run(text, *options):
+        path = tmp_path / "test.ll"
+        path.write_text(text)
+        status = main(["update-checks", "--llvm", str(llvm_tree), *options, str(path)])
+        return status, path.read_text(), capsys.readouterr().err
+
+    return run
+
+
+def test_on_a_checkout_a_function_in_doubt_keeps_its_checks(on_checkout):
+    status, text, said = on_checkout(FOR_LLVM + ADD + BRANCH)
+    assert (status, "add.s32" in text, text.endswith(BRANCH)) == (1, True, True)
+    assert re.search(r"'branch'.*'machine-sink'.*--prepare-with", said, re.DOTALL)
+    assert on_checkout(FOR_LLVM + BRANCH)[:2] == (1, FOR_LLVM + BRANCH)
+
+
+def test_a_doubt_does_not_hold_where_only_nvisel_runs_or_with_force(on_checkout):
+    assert on_checkout(FOR_LLVM + BRANCH, "--force")[0] == 0
+    assert on_checkout(FOR_LLVM.replace("llc", "nvisel llc") + BRANCH)[0] == 0
+
+
+def test_a_real_llc_settles_a_doubt(on_checkout, llvm_tool, tmp_path):
+    status, text, _ = on_checkout(FOR_LLVM + BRANCH, "--prepare-with", llvm_tool("llc"))
+    assert (status, "st.b32" in text) == (0, True)
+    other = tmp_path / "llc"
+    other.write_text(f'#!/bin/sh\n{llvm_tool("llc")} "$@" | sed s/st.b32/st.u32/\n')
+    other.chmod(0o755)
+    status, text, said = on_checkout(FOR_LLVM + BRANCH, "--prepare-with", str(other))
+    assert (status, text, "prints 'st.u32" in said) == (1, FOR_LLVM + BRANCH, True)
+
+
+def test_checks_of_mir_are_not_written_for_llvms_llc(on_checkout):
+    status, _, said = on_checkout(FOR_LLVM.replace("|", "-stop-after=finalize-isel |") + ADD)
+    assert (status, "llc's MIR" in said) == (1, True)

@@ -9,7 +9,8 @@ from nvisel.ir.reader import read_module
 from nvisel.options import Options
 
 
-def prepared_by_llc(module: ir.Module, options: Options) -> ir.Module:
+def run_llc(module: ir.Module, options: Options, *extra: str) -> str:
+    """What the llc of `--prepare-with` prints for a module's text."""
     program, source = options.prepare_with, module.source
     has_target = options.mtriple or options.march or module.triple
     given = options._replace(prepare_with="", mtriple=options.mtriple if has_target else "nvptx64")
@@ -18,15 +19,20 @@ def prepared_by_llc(module: ir.Module, options: Options) -> ir.Module:
         for field, value, default in zip(Options._fields, given, Options(), strict=True)
         if value != default
     ]
-    command = [program, *flags, "-stop-before=nvptx-isel", "-o", "-"]
+    command = [program, *flags, *extra, "-o", "-"]
     done = run_tool(
         command, source.text.encode(errors="surrogateescape"), "--prepare-with takes the path of an llc"
     )
-    text = ir_of_mir(done.stdout)
-    if done.returncode or text is None:
+    if done.returncode:
         said = [note(line.replace("<stdin>", source.name)) for line in done.stderr.splitlines()[:3]]
-        raise error(f"'{program}' could not prepare '{source.name}'", None, said)
-    prepared = read_module(Source(f"{source.name} (as prepared by llc)", text))
+        raise error(f"'{program}' could not compile '{source.name}'", None, said)
+    return done.stdout
+
+
+def prepared_by_llc(module: ir.Module, options: Options) -> ir.Module:
+    if (text := ir_of_mir(run_llc(module, options, "-stop-before=nvptx-isel"))) is None:
+        raise error(f"'{options.prepare_with}' printed no MIR for '{module.source.name}'")
+    prepared = read_module(Source(f"{module.source.name} (as prepared by llc)", text))
     prepared.is_prepared = True
     return prepared
 

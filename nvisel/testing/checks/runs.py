@@ -25,6 +25,8 @@ class Run:
     filecheck_arguments: tuple[str, ...]
     llc_arguments: tuple[str, ...] | None
     """Without the input. None if FileCheck reads anything but llc's output for this file."""
+    is_for_llc: bool
+    """Whether LLVM's own llc may run the line."""
 
 
 def read_runs(source: Source) -> list[Run]:
@@ -64,7 +66,13 @@ def _run(span: Span, before: list[Any], check: list[str]) -> Run:
     given = parse_options(arguments)
     is_plain = len(before) == 1 and check[0] == "FileCheck" and given.input_file == "-"
     llc_arguments = _llc_arguments(before[0], os.path.dirname(span.source.name) or ".") if is_plain else None
-    return Run(span, tuple(given.prefixes), tuple(arguments), llc_arguments)
+    return Run(
+        span,
+        tuple(given.prefixes),
+        tuple(arguments),
+        llc_arguments,
+        bool(before) and before[0].args[0] == "llc",
+    )
 
 
 def _llc_arguments(command: Any, folder: str) -> tuple[str, ...] | None:

@@ -7,7 +7,7 @@ RUN line sees one set of them at most. A prefix that any other kind of RUN line 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -34,15 +34,20 @@ Warn = Callable[[Diagnostic], None]
 _NARROWING_OPTION = re.compile(r"[^\n]*UTC_ARGS:[^\n]*?(--(?:function|filter|include-generated)[\w-]*)")
 
 
-def updated(path: str, compile_with: Callable[[Sequence[str]], str], warn: Warn) -> bytes:
-    """The new content of a test. `compile_with` takes llc's flags, and returns its output for the test."""
+def updated(
+    path: str, compile_with: Callable[[Run], str], warn: Warn, refused: Container[str] = ()
+) -> bytes | None:
+    """The new content of a test, or None if all its functions are refused.
+
+    `compile_with` returns llc's output for the test. It may add to `refused`, whose checks stay as they are.
+    """
     source = Source.read(path)
     if not path.endswith(".ll"):
         raise error(f"'{path}' is not a .ll file, the only kind whose checks can be written")
     if option := _NARROWING_OPTION.match(source.text):
         raise not_modelled(f"{option[1]} in UTC_ARGS", Span(source, *option.span(1)))
     runs = read_runs(source)
-    outputs = {run: compile_with(run.llc_arguments) for run in runs if run.llc_arguments is not None}
+    outputs = {run: compile_with(run) for run in runs if run.llc_arguments is not None}
     if not outputs:
         raise error(f"'{path}' has no RUN line of the form `llc < %s FLAGS | FileCheck %s`")
     reserved = {prefix for run in runs if run not in outputs for prefix in run.prefixes}
@@ -57,8 +62,11 @@ def updated(path: str, compile_with: Callable[[Sequence[str]], str], warn: Warn)
     printed = {run: function_checks(output) for run, output in outputs.items()}
     checks: dict[ir.Function, list[str]] = {}
     unused = set(prefixes)
-    for function in read_module(source).functions.values():
-        if function.is_emitted:
+    emitted = [each for each in read_module(source).functions.values() if each.is_emitted]
+    if emitted and all(each.name in refused for each in emitted):
+        return None
+    for function in emitted:
+        if function.name not in refused:
             bodies = {run: functions.get(plain_name(function.name)) for run, functions in printed.items()}
             chosen = _choose(bodies, prefixes)
             for run in _unserved(bodies, chosen):

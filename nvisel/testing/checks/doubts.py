@@ -1,0 +1,141 @@
+"""A compilation in; for each function, the pass of llc that might make it differ from nvisel's text, out.
+
+A CHECK line must hold to the last register number, so a function is in doubt unless all that happens to it is
+known to be modelled in full. A step or a type that is not listed here is in doubt.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import NamedTuple
+
+from nvisel import ir
+from nvisel.context import Context
+from nvisel.diagnostics import Diagnostic, NviselError, Span, error, note
+from nvisel.nvptx.prepare.borrowed import run_llc
+from nvisel.nvptx.prepare.table import PASSES
+from nvisel.options import Options
+from nvisel.select.trace import Observer
+from nvisel.testing.checks.bodies import function_checks, plain_name
+
+
+class Doubt(NamedTuple):
+    llc_pass: str
+    subject: str
+    span: Span | None
+
+
+_EXACT_PASSES = "dead-code early-cse infer-address-spaces invariant-loads lower-arguments reflect"
+_EXACT_LEGALISATIONS = (
+    "atomic-subtract bfloat-arithmetic-as-fma cast-between-spaces copy-sign count-in-a-word count-to-a-word "
+    "from-bfloat plain-intrinsic promote promote-constant promote-load promote-resize promote-setcc "
+    "promote-store remainder round-half-away target-types to-bfloat"
+)
+_MOVING = "load store call ret getelementptr addrspacecast extractvalue insertvalue fence atomicrmw cmpxchg"
+_SYMMETRIC = (
+    "add sub mul and or xor shl lshr ashr udiv sdiv urem srem fadd fsub fmul fdiv fneg icmp fcmp call"
+)
+
+
+class Doubts(Observer):
+    def __init__(self) -> None:
+        self.by_function: dict[str, Doubt] = {}
+        self._steps: list[Doubt] = []
+
+    def step(self, kind: str, rule: str, detail: str, span: Span | None) -> None:
+        if kind == "pass" and rule not in _EXACT_PASSES.split():
+            name = next((each.llc_name for each in PASSES if each.name == rule), rule)
+            self._steps.append(Doubt(name, "this instruction", span))
+        elif kind == "legalise" and rule not in _EXACT_LEGALISATIONS.split():
+            self._steps.append(Doubt("dag-combine", "what this is legalised into", span))
+
+    def finished(self, context: Context) -> None:
+        if found := [*self._steps, *_in_shape(context), *_in_values(context.function)]:
+            self.by_function[context.function.name] = found[0]
+        self._steps = []
+
+
+def refusals(doubts: Doubts, output: str, module: ir.Module, options: Options) -> dict[str, Diagnostic]:
+    """The functions in doubt, but for those that the llc of `--prepare-with` prints just as `output` does."""
+    ours, found = function_checks(output), {}
+    try:
+        theirs = function_checks(run_llc(module, options)) if options.prepare_with else {}
+    except NviselError:  # It may lack the pattern that is being tested.
+        theirs = {}
+    for name, doubt in doubts.by_function.items():
+        notes = [
+            note(
+                f"its pass '{doubt.llc_pass}' is not modelled in full, and may change {doubt.subject}",
+                doubt.span,
+            )
+        ]
+        if not options.prepare_with:
+            notes.append(
+                note("give --prepare-with LLC to have a real llc settle it, or --force to go on without")
+            )
+        elif plain_name(name) in theirs:
+            pairs = zip_longest(*(each[plain_name(name)] for each in (theirs, ours)), fillvalue="")
+            if not (unlike := [pair for pair in pairs if pair[0] != pair[1]]):
+                continue
+            first = next((pair for pair in unlike if ".reg" not in "".join(pair)), unlike[0])
+            its, our = (line.partition(":")[2].strip() for line in first)
+            notes.append(note(f"the llc of --prepare-with prints '{its}' where nvisel has '{our}'"))
+        if options.prepare_with:
+            notes.append(note("if your change to the checkout explains that, give --force"))
+        span = module.functions[name].span if name in module.functions else None
+        found[name] = error(f"no checks for '{name}', as LLVM's llc might fail them", span, notes).diagnostic
+    return found
+
+
+def _in_shape(context: Context) -> Iterator[Doubt]:
+    function = context.function
+    if "dbg" in function.metadata:
+        yield Doubt("dwarf-debug", "the debug lines", function.span)
+    if len(context.machine.blocks) > 1 or len(function.blocks) > 1:
+        yield Doubt("machine-sink", "code with branches", function.span)
+    if function.name.isdigit() or function.name.startswith("__unnamed"):
+        yield Doubt("nvptx-asm-printer", "a function without a name", function.span)
+    if context.options.opt_level == 3 and sum(map(_touches_memory, function.instructions())) > 1:
+        yield Doubt("gvn", "the accesses at -O3", function.span)
+    for argument in function.arguments:
+        if "byval" in argument.attributes:
+            yield Doubt("sroa", "the copy of a byval parameter", function.span)
+
+
+def _touches_memory(instruction: ir.Instruction) -> bool:
+    return instruction.opcode in ("load", "store")
+
+
+def _computes(value: ir.Value) -> bool:
+    if not isinstance(value, ir.Instruction):
+        return False
+    name = value.callee_name
+    return value.opcode not in _MOVING.split() or (name.startswith("llvm.") and ".nvvm." not in name)
+
+
+def _is_regular(type: ir.Type) -> bool:
+    """Whether its values fit one register each."""
+    if type.kind == "vector":
+        return type.count == 2 and type.element.bits in (16, 32)
+    if type.kind == "array":
+        return _is_regular(type.element)
+    return type.bits in (0, 1, 8, 16, 32, 64) and all(map(_is_regular, type.fields))
+
+
+def _in_values(function: ir.Function) -> Iterator[Doubt]:
+    """LLVM has many more folds, and they need a constant, a conversion, a choice or a value used twice."""
+    computing = list(filter(_computes, function.instructions()))
+    uses = Counter(operand for each in computing for operand in each.operands)
+    for each in function.instructions():
+        if each.opcode == "alloca":
+            yield Doubt("sroa", "this slot", each.span)
+        if not all(_is_regular(value.type) for value in (each, *each.operands)):
+            yield Doubt("dag-combine", "the parts of a value of this type", each.span)
+    for each in computing:
+        values = [operand for operand in each.operands if not isinstance(operand, ir.Constant)]
+        invites_folds = len(values) < len(each.operands) or each.opcode not in _SYMMETRIC.split()
+        is_chained = uses[each] or any(map(_computes, values))
+        if (invites_folds and is_chained) or any(uses[value] > 1 for value in values):
+            yield Doubt("dag-combine", "this instruction", each.span)
