@@ -5,34 +5,15 @@ It is a snapshot: a pass that changes edges makes a new one.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
-from nvisel.diagnostics import error
+from nvisel.diagnostics import Span
 from nvisel.ir.cfg import DominatorTree, postorder
+from nvisel.ir.loops import NaturalLoop, innermost_loops
 from nvisel.machinecode import MachineBlock
 
-_DEEPEST_NEST = 256
-"""Each loop lists the blocks of those inside it, so the work grows with the square of this."""
-
-
-class Loop:
-    __slots__ = ("blocks", "children", "depth", "header", "parent")
-
-    def __init__(self, header: MachineBlock) -> None:
-        self.header = header
-        self.parent: Loop | None = None
-        self.children: list[Loop] = []
-        self.depth = 1
-        self.blocks: dict[MachineBlock, None] = {}
-        """In reverse postorder, with those of inner loops."""
-
-    def outwards(self) -> Iterator[Loop]:
-        """This loop and those around it."""
-        loop: Loop | None = self
-        while loop:
-            yield loop
-            loop = loop.parent
+Loop = NaturalLoop[MachineBlock]
 
 
 class Flow:
@@ -70,37 +51,14 @@ class Flow:
     @cached_property
     def loop_of(self) -> dict[MachineBlock, Loop]:
         """The innermost loop around each block that is in one."""
-        loop_of: dict[MachineBlock, Loop] = {}
         position = {block: at for at, block in enumerate(self.blocks)}
         if all(position[block] < position[each] for block in self.blocks for each in block.successors):
-            return loop_of
-        dominators = self.dominators
-        for header in dominators.postorder:
-            pending = [latch for latch in self.predecessors[header] if dominators.dominates(header, latch)]
-            if not pending:
-                continue
-            loop = loop_of[header] = Loop(header)
-            while pending:
-                block = pending.pop()
-                if block in loop_of:
-                    *_, outermost = loop_of[block].outwards()
-                    if outermost is not loop:
-                        outermost.parent = loop
-                        pending += self.predecessors[outermost.header]
-                else:
-                    loop_of[block] = loop
-                    pending += self.predecessors[block]
-        for block in self.order:
-            if innermost := loop_of.get(block):
-                if innermost.header is block and innermost.parent:
-                    innermost.depth = innermost.parent.depth + 1
-                    innermost.parent.children.append(innermost)
-                    if innermost.depth > _DEEPEST_NEST:
-                        span = next((each.span for each in block.instructions if each.span), None)
-                        raise error(f"loops are nested deeper than the limit of {_DEEPEST_NEST} levels", span)
-                for around in innermost.outwards():
-                    around.blocks[block] = None
-        return loop_of
+            return {}
+        return innermost_loops(self.order, self.predecessors, self.dominators, _place)
+
+
+def _place(block: MachineBlock) -> Span | None:
+    return next((each.span for each in block.instructions if each.span), None)
 
 
 def _successors(block: MachineBlock) -> list[MachineBlock]:
