@@ -192,13 +192,12 @@ class Subtarget(Instance):
         """All that its C++ can learn about it."""
         fields = [(name, value) for name, value in self._members.items() if isinstance(value, int | str)]
         features = [self.description.features[name].record for name in sorted(self._enabled)]
-        return ascii(
-            (
-                fields,
-                features,
-                [each for each in self.options._asdict().items() if each[0].startswith("nvptx_")],
-            )
-        )
+        return ascii((fields, features, self.target_flags))
+
+    @property
+    def target_flags(self) -> tuple[tuple[str, object], ...]:
+        """The options that the target's own C++ defines."""
+        return tuple([each for each in self.options._asdict().items() if each[0].startswith("nvptx_")])
 
     def _flag(self, flag: str) -> object:
         """What the command line gave for one of llc's options, if anything."""

@@ -6,17 +6,17 @@ A loop over all value types visits only those that a legalised DAG can name.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
-from nvisel.cpp.arithmetic import UNSIGNED, Overloaded, Symbol
+from nvisel.cpp.arithmetic import COMPARISONS, UNSIGNED, Overloaded, Symbol, binary, integer
 from nvisel.cpp.compiler import current_statement
 from nvisel.cpp.numbers import ValueType
 from nvisel.cpp.program import Instance
 from nvisel.cpp.storage import UNKNOWN, Array, Cell, Scope, elements, value_of
-from nvisel.diagnostics import error, note
+from nvisel.diagnostics import NotModelledError, error, note
 from nvisel.semantics import valuetypes as vts
 from nvisel.target.code.answers import remembered
 from nvisel.target.code.tables import Entry, Tables
@@ -70,10 +70,45 @@ class _RawActions(Overloaded):
         return self if isinstance(right, ValueType) else Cell(None)
 
 
+class _Version(Overloaded):
+    """A version of which only comparisons with constants are asked, so that others can answer alike."""
+
+    def __init__(self, ask: Callable[..., object]) -> None:
+        self.ask = ask
+
+    def operate(self, symbol: str, left: Any, right: Any) -> object:
+        if left is not self or symbol not in COMPARISONS:
+            raise TypeError
+        return self.ask(symbol, integer(right))
+
+
+def _answer(subtarget: Subtarget, method: str, arguments: tuple[object, ...], *comparison: Any) -> object:
+    if comparison:
+        return binary(comparison[0], subtarget.call(method), comparison[1])
+    return subtarget.has(method, *arguments)
+
+
+class _Questioned(Scope):
+    """`STI`, with a record of what it has been asked."""
+
+    def __init__(self, subtarget: Subtarget) -> None:
+        self.subtarget = subtarget
+        self.answers: dict[tuple[Any, ...], object] = {}
+
+    def ask(self, *question: Any) -> object:
+        return self.answers.setdefault(question, _answer(self.subtarget, *question))
+
+    def lookup(self, name: str) -> object:
+        if name in ("getSmVersion", "getPTXVersion"):
+            return lambda: _Version(partial(self.ask, name, ()))
+        is_method = callable(self.subtarget.lookup(name))
+        return (lambda *arguments: self.ask(name, arguments)) if is_method else UNKNOWN
+
+
 class _Constructor(Instance):
     step_limit = 500_000
 
-    def __init__(self, subtarget: Subtarget, types: Sequence[str], tables: Tables) -> None:
+    def __init__(self, subtarget: Subtarget, types: Sequence[str], tables: Tables, sti: Scope) -> None:
         self.tables = tables
         self.types = types
         self.sources = subtarget.description.code.sources
@@ -92,7 +127,7 @@ class _Constructor(Instance):
             "enum_seq": lambda first, *rest: (first,),
             "OpActions": _RawActions(types),
             "#include": _OTHER_OPCODES.index,
-            "STI": subtarget,
+            "STI": sti,
             "addRegisterClass": lambda vt, registers: tables.types.append(vt.name),
             "isTypeLegal": lambda vt: vt.name in tables.types,
             "getOperationAction": self.action,
@@ -166,29 +201,57 @@ class _Constructor(Instance):
         self.tables.accesses.update(dict.fromkeys(product(kinds, [vt.name], narrower), self.acting(action)))
 
 
-def _defaults(subtarget: Subtarget, types: Sequence[str]) -> tuple[Any, ...]:
-    constructor = _Constructor(subtarget, types, Tables([], {}, {}, {}, set()))
-    if subtarget.description.code.llvm:
-        _run(constructor, subtarget, "TargetLoweringBase::initActions")
-    return tuple(constructor.tables)
-
-
-def _run(constructor: _Constructor, subtarget: Subtarget, name: str) -> None:
+def _run(
+    subtarget: Subtarget, types: Sequence[str], tables: Tables, sti: Scope, name: str
+) -> tuple[Any, ...]:
     definition = subtarget.program.definition(name)
     if definition is None:
         why = note("it says which operations are legal, and belongs in NVPTXISelLowering.cpp")
         raise error(f"this description's C++ has no {name}()", subtarget.description.span, [why])
-    parameters = definition.signature.parameters
-    constructor.call(
-        name, *[subtarget if "Subtarget" in each.type.name else Scope({}) for each in parameters]
-    )
+    arguments = [
+        sti if "Subtarget" in each.type.name else Scope({}) for each in definition.signature.parameters
+    ]
+    _Constructor(subtarget, types, tables, sti).call(name, *arguments)
+    return tuple(tables)
 
 
-def interpret_constructor(subtarget: Subtarget, register_types: Sequence[str]) -> tuple[Any, ...]:
-    types = tuple(dict.fromkeys((*_ALWAYS, *register_types)))
-    key = ("defaults", subtarget.description.code.digest, *types)
-    constructor = _Constructor(
-        subtarget, types, Tables(*remembered(key, lambda: _defaults(subtarget, types)))
+def _interpret(subtarget: Subtarget, sti: Scope) -> tuple[Any, ...]:
+    description, tables = subtarget.description, Tables([], {}, {}, {}, set())
+    types = tuple(
+        dict.fromkeys([*_ALWAYS, *[vt for each in description.register_classes for vt in each.types]])
     )
-    _run(constructor, subtarget, f"{_CLASS}::{_CLASS}")
-    return tuple(constructor.tables)
+    if description.code.llvm:
+        defaults = partial(_run, subtarget, types, tables, sti, "TargetLoweringBase::initActions")
+        tables = Tables(*remembered(("defaults", description.code.digest, *types), defaults))
+    return _run(subtarget, types, tables, sti, f"{_CLASS}::{_CLASS}")
+
+
+def interpret_constructor(subtarget: Subtarget) -> tuple[Any, ...]:
+    """The fields of `Tables`. Subtargets that give the constructor the same answers share them."""
+    runs = subtarget.description.caches.setdefault((_interpret, subtarget.target_flags), [])
+    for answers, tables in reversed(runs):
+        if all(_answer(subtarget, *question) == answer for question, answer in answers.items()):
+            return tuple(tables)
+    sti = _Questioned(subtarget)
+    try:
+        runs.append((sti.answers, _interpret(subtarget, sti)))
+    except NotModelledError:  # It does more with the subtarget than ask.
+        return _interpret(subtarget, subtarget)
+    return tuple(runs[-1][1])
+
+
+def legality_summary(subtarget: Subtarget) -> Hashable:
+    """Equal for two subtargets, of any descriptions, that have the same actions, wherever they are stated."""
+    tables = Tables(*interpret_constructor(subtarget))
+    known = subtarget.description.caches.setdefault((legality_summary,), {})
+    if id(tables.operations) not in known:
+        stated = [
+            ((op, vt), entry) for op, by_type in tables.operations.items() for vt, entry in by_type.items()
+        ]
+        actions = {
+            (key, entry[0]) for key, entry in (*stated, *tables.accesses.items()) if entry[0] != "Legal"
+        }
+        summary = frozenset({*actions, *tables.types, *tables.promotions.items(), *tables.combined})
+        known[id(tables.operations)] = summary, tables  # The tables are kept, so that the id stays theirs.
+    found: Hashable = known[id(tables.operations)][0]
+    return found

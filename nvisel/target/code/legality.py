@@ -28,7 +28,7 @@ class Legality:
         def interpret() -> tuple[Any, ...]:
             from nvisel.target.code.actions import interpret_constructor
 
-            return interpret_constructor(subtarget, in_registers)
+            return interpret_constructor(subtarget)
 
         key = ("legality", description.code.digest, subtarget.identity, *in_registers)
         self.tables = Tables(*remembered(key, interpret))

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from nvisel.diagnostics import Source, error
+from nvisel.files import digest
 from nvisel.target.code.answers import remembered
 from nvisel.target.code.changes import INTERPRETED_MODEL, RELEASES, Change, release_names
 from nvisel.target.code.files import TargetCode
@@ -58,6 +59,32 @@ def unknown_files(code: TargetCode, baselines: Sequence[Baseline]) -> list[str]:
     ]
 
 
+def _parts(source: Source, file: str) -> dict[str, Part]:
+    return remembered(("parts", file, digest(source)), lambda: parts_of(source, file))
+
+
+def edited_names(old: TargetCode, new: TargetCode) -> set[str]:
+    """The last word of each name in the interpreted files whose tokens differ, or that uses such a name."""
+    if old.digest == new.digest:
+        return set()
+    before, after = (
+        [(name, part) for source in code.sources for name, part in _parts(source, "").items()]
+        for code in (old, new)
+    )
+    edited: set[str] = set()
+    found = {
+        name
+        for name, _ in {(name, part[0]) for name, part in before} ^ {(name, part[0]) for name, part in after}
+    }
+    while more := {_last(name) for name in found} - edited:
+        edited |= more
+        more -= {
+            _last(name) for name in found if name == f"{_last(name)}::{_last(name)}"
+        }  # Nothing calls a constructor.
+        found = {name for name, part in before + after if not more.isdisjoint(part[2])}
+    return edited
+
+
 def _last(name: str) -> str:
     return name.rpartition("::")[2]
 
@@ -74,7 +101,7 @@ class _Survey:
         unknown = unknown_files(code, baselines)
         callers = [folder for folder, shared in SHARED.items() if set(shared) & set(unknown)]
         read = [file for file in code.modelled if file in unknown or file.startswith(tuple(callers))]
-        self.parts = {file: self._parts(file) for file in read}
+        self.parts = {file: _parts(code.modelled_source(file), file) for file in read}
         self.by_last: dict[_Key, list[_Key]] = {}
         self.status: dict[_Key, str] = {}
         for file in read:
@@ -93,12 +120,6 @@ class _Survey:
         self.own_rows |= {(file, name) for file, names in INTERPRETED.items() for name in names.split()}
         self.models: dict[_Key, str] = {}
         self.triggers: dict[_Key, set[str]] = {key: set() for key in self.status}
-
-    def _parts(self, file: str) -> dict[str, Part]:
-        source = self.code.modelled_source(file)
-        return remembered(
-            ("parts", file, fingerprint(source.text), str(len(source.text))), lambda: parts_of(source, file)
-        )
 
     def named(self, file: str, functions: str) -> list[_Key]:
         if functions == "*":
