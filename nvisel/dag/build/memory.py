@@ -118,6 +118,10 @@ def _chunks(builder: Builder, call: ir.Instruction) -> Iterator[tuple[str, int]]
     length = call.operands[2]
     if not isinstance(length, ir.ConstantInt) or length.value > _LONGEST_UNROLLED_COPY:
         raise not_modelled(f"{call.callee_name} with a length that is not a small constant", call.span)
+    destination, frame = builder.value(call.operands[0]), builder.context.machine.frame
+    if destination.opcode == "FrameIndex" and length.value:  # A whole stack object can be aligned to suit.
+        slot, wanted = frame[destination.number], min(8, 1 << length.value.bit_length() - 1)
+        frame[destination.number] = slot._replace(align=max(slot.align, wanted))
     offset, width = 0, min(8, _argument_access(builder, call, 0).align)
     while offset < length.value:
         while width > length.value - offset:
@@ -154,10 +158,11 @@ def copy_memory(builder: Builder, call: ir.Instruction) -> None:
 
 
 def set_memory(builder: Builder, call: ir.Instruction) -> None:
+    chunks = list(_chunks(builder, call))
     dag, writing = builder.dag, _argument_access(builder, call, 0)
     destination, byte = map(builder.value, call.operands[:2])
     chain, stores = builder.memory_root(), []
-    for vt, at in _chunks(builder, call):
+    for vt, at in chunks:
         filled = dag.binary("mul", dag.resize(byte, vt), (1 << vts.bits(vt)) // 0xFF)
         stores.append(dag.store(chain, filled, dag.offset(destination, at), part_of(writing, vt, at)))
     dag.root = dag.token_factor([*stores] or [chain])

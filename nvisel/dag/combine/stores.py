@@ -42,7 +42,7 @@ def _unordered_stores(store: Node) -> Iterator[Value]:
 @RULES.on("store")
 def merge_constant_stores(dag: DAG, node: Node) -> Replacement:
     """Two constants that are stored side by side are one, if the wider store is aligned."""
-    if _stored_bits(node) is None or not dag.context.options.opt_level or dag.has_legal_operations:
+    if _stored_bits(node) is None or not dag.context.options.opt_level:
         return None
     (base, offset), width = base_and_offset(node), bits(node.memory.type)
     for other in _unordered_stores(node):

@@ -50,8 +50,18 @@ def halve_add(dag: DAG, node: Node) -> Replacement:
     return _pair(dag, low, dag.binary(opcode, dag.binary(opcode, a_high, b_high), dag.resize(carry, vt)))
 
 
+def _is_sign_of(high: Value, low: Value) -> bool:
+    if high.opcode == low.opcode == "Constant":
+        return high.number == low.number >> bits(low.type)
+    if high.opcode != "sra" or high.operands[1].opcode != "Constant":
+        return False
+    return high.operands[0] is low and high.operands[1].number == bits(low.type) - 1
+
+
 def halve_mul(dag: DAG, node: Node) -> Replacement:
     (a_low, a_high), (b_low, b_high) = (each.operands for each in node.operands)
+    if all(map(_is_sign_of, (a_high, b_high), (a_low, b_low))) and (a_high.operands or b_high.operands):
+        return _pair(dag, dag.binary("mul", a_low, b_low), dag.binary("mulhs", a_low, b_low))
     low, high = dag.binary("mul", a_low, b_low), dag.binary("mulhu", a_low, b_low)
     crossed = dag.binary("mul", a_low, b_high), dag.binary("mul", a_high, b_low)
     return _pair(dag, low, dag.binary("add", dag.binary("add", high, crossed[0]), crossed[1]))

@@ -68,7 +68,8 @@ def lower_inline_asm(builder: Builder, call: ir.Instruction, asm: ir.InlineAsm) 
         )
     held = [_register_type(builder, *pair) for pair in zip(outputs, output_types, strict=True)]
     registers: list[Register | None] = [builder.function.new_register(vt, call.span) for vt in held]
-    operands, ties = [builder.memory_root()], []
+    has_effects = "sideeffect" in asm.flags or "~{memory}" in asm.constraints
+    operands, ties = [builder.memory_root() if has_effects else dag.root], []
     for index, (constraint, value) in enumerate(zip(inputs, map(builder.value, call.operands), strict=True)):
         if constraint in ("n", "i"):
             operands.append(_immediate(dag, value, constraint))
@@ -82,5 +83,7 @@ def lower_inline_asm(builder: Builder, call: ir.Instruction, asm: ir.InlineAsm) 
         registers.append(builder.function.new_register(vt, call.span))
     payload = InlineAsm(asm.text, tuple(registers), tuple(ties))
     types = [_OPAQUE if vt == "i128" else vt for vt in held]
-    *results, dag.root = dag.node("inlineasm", (*types, CHAIN), operands, payload).results
+    *results, chain = dag.node("inlineasm", (*types, CHAIN), operands, payload).results
+    if has_effects or not results:
+        dag.root = chain
     return [_out_of_register(dag, *pair) for pair in zip(results, output_types, strict=True)]
