@@ -138,7 +138,10 @@ def _argument_access(builder: Builder, call: ir.Instruction, index: int) -> Memo
         address, offset = address.operands[0], address.operands[1].number
     if address.opcode == "FrameIndex":
         align = max(align, ir.common_align(builder.context.machine.frame[address.number].align, offset))
-    return Memory("", call.operands[index].type.address_space, align, volatile=is_volatile)
+    source = address.payload if index and address.opcode == "GlobalAddress" else None
+    is_constant = isinstance(source, ir.GlobalVariable) and source.constant
+    space = call.operands[index].type.address_space
+    return Memory("", space, align, volatile=is_volatile, invariant=is_constant and not is_volatile)
 
 
 def copy_memory(builder: Builder, call: ir.Instruction) -> None:

@@ -115,5 +115,5 @@ def compare_remainder(dag: DAG, node: Node) -> Replacement:
         bias = ((1 << width - 1) - 1) // odd & -1 << twos
         mapped, largest = dag.binary("add", mapped, bias), 2 * bias >> twos
     if twos:  # Low bits that are set rotate to the top.
-        mapped = dag.op("fshr", x.type, mapped, mapped, dag.constant(twos, x.type))
+        mapped = dag.op("fshl", x.type, mapped, mapped, dag.constant(width - twos, x.type))
     return dag.setcc(mapped, largest, "SETULE" if condition.name == "SETEQ" else "SETUGT")

@@ -35,10 +35,14 @@ def drop_unused_load(dag: DAG, node: Node) -> Replacement:
     return (dag.undef(node.type), node.operands[0]) if node.memory.is_simple and not node.users else None
 
 
-def _same_place(first: Value, second: Value) -> bool:
+def _same_start(first: Value, second: Value) -> bool:
     a, b = first.memory, second.memory
-    alike = a.address_space == b.address_space and bits(a.type) == bits(b.type)
-    return alike and first.operands[-1] is second.operands[-1] and a.is_simple and b.is_simple
+    alike = a.address_space == b.address_space and a.is_simple and b.is_simple
+    return alike and first.operands[-1] is second.operands[-1]
+
+
+def _same_place(first: Value, second: Value) -> bool:
+    return _same_start(first, second) and bits(first.memory.type) == bits(second.memory.type)
 
 
 def base_and_offset(access: Value) -> tuple[Value, int]:
@@ -66,9 +70,14 @@ def forward_stored_value(dag: DAG, node: Node) -> Replacement:
         if store.opcode != "store" or not are_apart(store, node):
             break
         store = store.operands[0]
-    if store.opcode != "store" or not _same_place(store, node) or not dag.context.options.opt_level:
+    if store.opcode != "store" or not _same_start(store, node) or not dag.context.options.opt_level:
         return None
     value, memory = store.operands[1], node.memory
+    if bits(memory.type) != bits(store.memory.type):
+        is_low_part = bits(memory.type) < bits(store.memory.type) and dag.lowering.is_legal_type(memory.type)
+        if is_low_part and all(is_integer(vt) and not is_vector(vt) for vt in (value.type, memory.type)):
+            return dag.resize(dag.resize(value, memory.type), node.type, memory.extension or "any"), chain
+        return None
     if value.type == node.type:
         return dag.extend_in_register(value, bits(memory.type), memory.extension), chain
     if bits(value.type) == bits(node.type) == bits(memory.type):
