@@ -7,10 +7,27 @@ import os
 import time
 from importlib.util import source_hash
 
-from nvisel.diagnostics import NviselError, Source, error
+from nvisel.diagnostics import NviselError, Source, error, read_bytes
 
 _SETTLED_SECONDS = 2
 """A file that was written more recently could be written again with the same timestamps."""
+
+
+class _Undecoded(Source):
+    """A run on unchanged files needs only their digests, and decoding takes longer than reading."""
+
+    __slots__ = ("content",)
+
+    def __init__(self, name: str, content: bytes) -> None:
+        super().__init__(name, "")
+        del self.text
+        self.content = content
+
+    def __getattr__(self, attribute: str) -> str:
+        if attribute != "text":
+            raise AttributeError(attribute)
+        self.text = Source.decode(self.name, self.content).text
+        return self.text
 
 
 class Files:
@@ -28,8 +45,8 @@ class Files:
         stamp = _stamp(path) if text is None else None
         if old and stamp and stamp == old_stamp:
             return old
-        source = Source.read(path) if text is None else Source(path, text)
-        if old and old.text == source.text:
+        source = _Undecoded(*read_bytes(path)) if text is None else Source(path, text)
+        if old and digest(old) == digest(source):
             source = old
         self._known[path] = stamp, source
         return source
@@ -67,11 +84,21 @@ def _stamp(path: str) -> object:
 
 
 def digest(source: Source) -> str:
-    """Of its text."""
+    """Of a file's bytes, or of an editor's text."""
     key = (digest,)
     if key not in source.caches:
-        source.caches[key] = source_hash(source.text.encode(errors="surrogatepass")).hex()
+        content = source.content if type(source) is _Undecoded else source.text.encode(errors="surrogatepass")
+        source.caches[key] = source_hash(content).hex()
     return str(source.caches[key])
+
+
+def anew(source: Source) -> Source:
+    """The same text, with nothing cached."""
+    return (
+        _Undecoded(source.name, source.content)
+        if type(source) is _Undecoded
+        else Source(source.name, source.text)
+    )
 
 
 def replace_file(path: str | os.PathLike[str], content: bytes) -> None:

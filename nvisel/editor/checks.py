@@ -6,6 +6,7 @@ the subject's fingerprint, with places that count from their statements, and so 
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import partial
@@ -15,9 +16,15 @@ from nvisel.caching import owned_cache
 from nvisel.diagnostics import Diagnostic, Severity, Source
 from nvisel.editor.fingerprints import Fingerprints
 from nvisel.target.description import Description
+from nvisel.target.inventory import pattern_records
+from nvisel.target.store.cache import digest
 from nvisel.target.store.frozen import Place
+from nvisel.tools import lint, prove
 from nvisel.tools.findings import Finding
-from nvisel.tools.lint import CHECKS, Linter
+from nvisel.tools.lint import Linter
+
+_CHECKS = lint.CHECKS | {"refuted": prove.CHECKS["refuted"]}
+_MEANING = re.compile(r"// MEANS:.*(?:\n[ \t]*//.*)*")
 
 Subject = tuple[str, str]
 """A kind of check, and a name."""
@@ -79,7 +86,7 @@ class Checks:
         pending = [subject for subject in work if subject not in self._findings]
         few = len(self._edited) < len(work) // 20
         for subject in sorted(pending, key=lambda each: not (few and each in self._edited)):
-            found = [(each, CHECKS[each.check]) for each in work[subject][1]()]
+            found = [(each, _CHECKS[each.check]) for each in work[subject][1]()]
             kept = [
                 _kept(
                     description, each.check, Diagnostic(check.severity, each.message, each.span, each.notes)
@@ -105,6 +112,22 @@ def _work(
         yield ("instruction", name), (fingerprints.of([name]), partial(linter.instruction, name))
     unselected = [record for name, record in records.tables.intrinsics.items() if name not in roots]
     yield ("intrinsics", ""), (fingerprints.of(unselected), linter.intrinsics)
+    shown = {each for each in records.sources if real_path(each) in open_files} if prove.has_solver() else ()
+    meanings = digest(str([_MEANING.findall(each.text) for each in records.sources]))
+    for root, fingerprint in roots.items() if shown else ():
+        if root and (
+            names := [each for each in records.tables.roots[root] if records[each].span.source in shown]
+        ):
+            yield (
+                ("proof", root),
+                (digest(f"{fingerprint}{names}{meanings}"), partial(_refuted, description, root, names)),
+            )
+
+
+def _refuted(description: Description, root: str, names: list[str]) -> Iterator[Finding]:
+    records = {name: each for name, each in pattern_records(description, [root]).items() if name in names}
+    proofs = prove.prove(description, records, jobs=1).values() if records else ()
+    return filter(None, [each.finding() for each in proofs if each.judgement.verdict == "refuted"])
 
 
 @owned_cache

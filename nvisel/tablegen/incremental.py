@@ -71,7 +71,9 @@ class Reading(Keeper):
     def read_stale(self) -> None:
         plan = self.plan
         # A class that was declared ahead changes for those that already name it, so both parts are read.
-        declared = [unit for same in self._definers.values() if same[1:] for unit in same]
+        twice = [(name, same) for name, same in self._definers.items() if same[1:]]
+        parts = [[unit for unit in same if ("class", name) in plan.kept[unit].names] for name, same in twice]
+        declared = [unit for same in parts if same[1:] for unit in same]
         used = {unit.scope for unit in plan.units}
         empty = [unit for unit in plan.units if unit.kind != STATEMENT and unit not in used]
         self.read([*plan.stale, *empty, *declared])

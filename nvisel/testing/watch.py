@@ -19,7 +19,9 @@ from nvisel.diagnostics import Diagnostic, NviselError
 from nvisel.target.description import Description
 from nvisel.testing.runner import SUFFIXES, Runner
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.01
+_REST = 10
+"""Between looks, at least this many times what a look takes."""
 _WATCHED = (*SUFFIXES, ".cfg", ".h", ".npy")
 """Not every file, since a report may be written among the tests."""
 
@@ -71,13 +73,15 @@ class Watch:
 
     def _wait_for_save(self, before: Stamps) -> Stamps:
         """An editor may empty or move a file before writing it, so a change must last one more look."""
-        previous = before
+        previous, pause = before, _POLL_SECONDS
         while True:
-            time.sleep(_POLL_SECONDS)
+            time.sleep(pause)
+            start = time.process_time()
             now = self._stamps()
             if now == previous != before:
                 return now
             previous = now
+            pause = max(_POLL_SECONDS, _REST * (time.process_time() - start) if now == before else 0)
 
     def _stamps(self) -> Stamps:
         stamps = {}

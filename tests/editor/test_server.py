@@ -77,6 +77,15 @@ async def test_lint_findings_come_move_and_go(opened):
     await table.diagnostics(lambda found: saying("'$b'")(found) and not saying("contradiction")(found))
 
 
+async def test_a_wrong_pattern_is_refuted(opened):
+    pytest.importorskip("z3")
+    table = opened(TABLE)
+    table.replace("(i32 1)), (DOUBLE64", "(i32 2)), (DOUBLE64")
+    assert [line for line, _ in await table.diagnostics(saying("add.s64"))] == [15]
+    table.replace("(i32 2))", "(i32 1))")
+    await table.diagnostics(lambda found: found == [])
+
+
 async def test_definitions_through_defm_and_pasting(opened):
     table = opened(TABLE)
     assert await table.definition("(DOUBLE64|_rr") == [("Twice.td", 5, 6), ("Twice.td", 9, 16)]

@@ -168,7 +168,7 @@ class TargetCode:
             source.name = rename(source.name)
 
     def reads_like(self, other: TargetCode) -> bool:
-        own, others = ([(each.name, each.text) for each in code.sources] for code in (self, other))
+        own, others = ([(each.name, digest(each)) for each in code.sources] for code in (self, other))
         return own == others and self.modelled == other.modelled
 
     @cached_property

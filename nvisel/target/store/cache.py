@@ -5,10 +5,11 @@ nvisel then does the work again.
 """
 
 import marshal
+import mmap
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import source_hash
@@ -53,19 +54,25 @@ def _path(key: Key) -> str:
 
 def load(key: Key) -> Any:
     """What was saved under a key, or None. The key's first word names the kind of entry."""
-    try:
-        with open(_path(key), "rb", buffering=0) as stream:
-            checksum, content = stream.read(8), stream.readall()
-    except OSError:
-        return None
-    with suppress(OSError):
-        os.utime(stream.name)
-    return marshal.loads(content) if source_hash(content) == checksum else None
+    return load_with_bulk(key)[0]
 
 
-def save(key: Key, value: Any) -> None:
+def load_with_bulk(key: Key) -> tuple[Any, memoryview]:
+    """The bulk is mapped, not copied. That is safe because an entry is only ever replaced, never changed."""
+    with suppress(OSError, ValueError), open(_path(key), "rb", buffering=0) as stream:
+        whole = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
+        if source_hash(whole[8:]) == whole[:8]:
+            with suppress(OSError):
+                os.utime(stream.name)
+            end = 16 + int.from_bytes(whole[8:16])
+            return marshal.loads(whole[16:end]), whole[end:]
+    return None, memoryview(b"")
+
+
+def save(key: Key, value: Any, bulk: Iterable[bytes | memoryview] = ()) -> None:
     with suppress(OSError, NviselError):
-        path, content = _path(key), marshal.dumps(value)
+        path, encoded = _path(key), marshal.dumps(value)
+        content = b"".join([len(encoded).to_bytes(8), encoded, *bulk])
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
         replace_file(path, source_hash(content) + content)
         _evict(os.path.dirname(path))

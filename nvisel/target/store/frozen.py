@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from nvisel.diagnostics import Diagnostic, Source, Span, error, note
+from nvisel.target.store.pool import Pool
 
 Place = tuple[int, int, int]
 """An anchor, and two offsets from it."""
@@ -165,7 +166,7 @@ _VALUE_TYPE_NAMES = {"OtherVT": "ch", "Other": "ch", "FlagVT": "glue", "Glue": "
 class Tables(NamedTuple):
     """All that is kept of a TableGen file, but for the text of its sources."""
 
-    records: dict[str, bytes]
+    records: Pool
     """Each record's kind, last class, id, place, trail, and the fields that differ from their defaults."""
     anchors: dict[int, tuple[int, int, int]]
     """For each statement, its source's number, its offset there, and the id from which its records count."""

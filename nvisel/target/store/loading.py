@@ -9,8 +9,8 @@ import gc
 import os
 from collections.abc import Callable, Sequence
 
-from nvisel.diagnostics import Source, error
-from nvisel.files import Files
+from nvisel.diagnostics import error
+from nvisel.files import Files, anew
 from nvisel.target.code.files import TargetCode, checkout_version
 from nvisel.target.description import Description
 from nvisel.target.store.snapshots import Snapshot, Snapshots
@@ -41,7 +41,7 @@ class Loader:
                 return self._last[1]
             code = self._last[1].code
         # What is cached in a source must go when the description does, so each has its own.
-        own = tuple([Source(each.name, each.text) for each in sources])
+        own = tuple([anew(each) for each in sources])
         self._last = snapshot, Description(snapshot.tables, own, code)
         self._loads += 1
         if not self._loads % _LOADS_A_COLLECTION:

@@ -18,6 +18,7 @@ from nvisel.tablegen.preprocessor import Preprocessor, Scans
 from nvisel.tablegen.units import EntangledError, Plan, Summary, divide, undivided
 from nvisel.target.store.freeze import Freezer, Part
 from nvisel.target.store.frozen import LISTED_KINDS, Tables
+from nvisel.target.store.pool import Pool
 
 
 class History(NamedTuple):
@@ -65,7 +66,7 @@ def rebuild(
 def _rebuild(
     main: str, folders: Sequence[str], files: Files, before: tuple[Tables, History] | None
 ) -> Rebuilt:
-    records, history = (before[0].records, before[1]) if before else ({}, History({}, {}, {}))
+    records, history = (before[0].records, before[1]) if before else (Pool(), History({}, {}, {}))
     preprocessor = Preprocessor(files, folders, (), history.scans)
     passages = preprocessor.run(main)
     try:
@@ -75,7 +76,7 @@ def _rebuild(
     except EntangledError:
         reading = WholeReading(Plan(undivided(passages), {}))
         reading.read_stale()
-        records, parts = _freeze(reading, {}, History({}, {}, {}))
+        records, parts = _freeze(reading, Pool(), History({}, {}, {}))
         summaries = reading.summaries()
     sources = tuple(preprocessor.sources.values())
     numbers = {source: number for number, source in enumerate(sources)}
@@ -89,26 +90,19 @@ def _rebuild(
     return Rebuilt(tables, History(preprocessor.scans, summaries, parts), sources, tuple(preprocessor.absent))
 
 
-def _freeze(
-    reading: Reading, records: dict[str, bytes], history: History
-) -> tuple[dict[str, bytes], dict[int, Part]]:
+def _freeze(reading: Reading, records: Pool, history: History) -> tuple[Pool, dict[int, Part]]:
     kept = {unit.tag for unit in reading.plan.kept}
-    records = records.copy()
-    for tag in history.summaries.keys() - kept:
-        for name in history.summaries[tag].records:
-            records.pop(name, None)
+    removed = [name for tag in history.summaries.keys() - kept for name in history.summaries[tag].records]
     freezer, parts = Freezer(reading), {}
     for unit in reading.plan.units:
         if unit.tag:
             part = history.parts.get(unit.tag) if unit.tag in kept else freezer.part(reading.outcomes[unit])
             if part and any(part):
                 parts[unit.tag] = part
-    return records | freezer.encoded, parts
+    return records.updated(removed, freezer.encoded), parts
 
 
-def _tables(
-    records: dict[str, bytes], anchors: dict[int, tuple[int, int, int]], parts: Iterable[Part]
-) -> Tables:
+def _tables(records: Pool, anchors: dict[int, tuple[int, int, int]], parts: Iterable[Part]) -> Tables:
     listed: dict[str, list[str]] = {kind: [] for kind in LISTED_KINDS}
     roots: dict[str, list[str]] = {}
     emitters: dict[str, list[str]] = {}

@@ -13,6 +13,7 @@ from nvisel.diagnostics import NviselError, Source
 from nvisel.files import Files, digest
 from nvisel.target.store import cache
 from nvisel.target.store.frozen import Tables
+from nvisel.target.store.pool import Pool
 
 if TYPE_CHECKING:
     from nvisel.target.store.rebuilding import History
@@ -68,10 +69,11 @@ class Snapshots:
         return sources if is_same and not any(map(self.files.exists, snapshot.absent)) else None
 
     def _take_stored(self) -> tuple[Source, ...] | None:
-        stored = cache.load(("description", *self._key))
+        stored, bulk = cache.load_with_bulk(("description", *self._key))
         if not stored:
             return None
-        self.last = Snapshot(Tables(*stored[0]), *stored[1:])
+        sizes, indexes, *state = stored
+        self.last = Snapshot(Tables(Pool.split(bulk, sizes), *indexes), *state)
         return self._unchanged(self.last)
 
     def _rebuild(self) -> tuple[Source, ...]:
@@ -83,5 +85,8 @@ class Snapshots:
         self.last = Snapshot(tables, {each.name: digest(each) for each in sources}, absent)
         if not self.files.unsaved:
             cache.save(("statements", *self._key), (list(self.last.digests.items()), self._history.plain()))
-            cache.save(("description", *self._key), (tuple(tables), *self.last[1:]))
+            shards = tables.records.shards
+            cache.save(
+                ("description", *self._key), (list(map(len, shards)), tables[1:], *self.last[1:]), shards
+            )
         return sources
