@@ -15,6 +15,7 @@ from typing import NamedTuple
 from nvisel.caching import owned_cache
 from nvisel.diagnostics import Diagnostic, Severity, Source
 from nvisel.editor.fingerprints import Fingerprints
+from nvisel.editor.places import real_path
 from nvisel.target.description import Description
 from nvisel.target.inventory import pattern_records
 from nvisel.target.store.cache import digest
@@ -51,7 +52,8 @@ class Checks:
         self._fingerprints: dict[Subject, str] = {}
         self._findings: dict[Subject, tuple[Kept, ...]] = {}
         """Of the subjects that have been checked."""
-        self._edited: set[Subject] = set()
+        self._edits: dict[Subject, int] = {}
+        """When each was last reached by one."""
 
     def take(self, news: News) -> bool:
         """Say whether what is to be shown may have changed."""
@@ -59,8 +61,11 @@ class Checks:
             self._findings |= news.findings
             return any(news.findings.values())
         old, self._fingerprints = self._fingerprints, news.fingerprints
-        self._edited = {each for each in self._edited - self._findings.keys() if each in news.fingerprints}
-        self._edited |= {each for each, now in news.fingerprints.items() if old and old.get(each) != now}
+        latest = max(self._edits.values(), default=0) + bool(old)
+        self._edits = {
+            each: self._edits[each] if old.get(each) == now else latest
+            for each, now in news.fingerprints.items()
+        }
         self._findings = {
             each: kept for each, kept in self._findings.items() if old[each] == news.fingerprints.get(each)
         }
@@ -84,8 +89,9 @@ class Checks:
         self.take(news := News({subject: fingerprint for subject, (fingerprint, _) in work.items()}, {}))
         yield news
         pending = [subject for subject in work if subject not in self._findings]
-        few = len(self._edited) < len(work) // 20
-        for subject in sorted(pending, key=lambda each: not (few and each in self._edited)):
+        # A proof is as urgent as its root, and not merely because its file has just been opened.
+        pending.sort(key=lambda each: -self._edits[("root", each[1]) if each[0] == "proof" else each])
+        for subject in pending:
             found = [(each, _CHECKS[each.check]) for each in work[subject][1]()]
             kept = [
                 _kept(

@@ -17,7 +17,7 @@ from nvisel.diagnostics import NviselError
 from nvisel.tablegen.cursor import Globals
 from nvisel.tablegen.environment import Environment, Key
 from nvisel.tablegen.faults import Fault
-from nvisel.tablegen.layout import Class
+from nvisel.tablegen.layout import Check, Class
 from nvisel.tablegen.lexer import END, NEXT, Tokens
 from nvisel.tablegen.parser import Parser
 from nvisel.tablegen.records import NEVER, Def, Instance, Keeper
@@ -134,6 +134,11 @@ class Reading(Keeper):
     def add(self, record: Def) -> None:
         self._running[-1].records.append(record)
         Keeper.add(self, record)
+
+    def check(self, check: Check, environment: Environment) -> None:
+        """The assertions of an unchanged unit have held before."""
+        if not (self._running and self._running[-1].unit in self.plan.kept):
+            super().check(check, environment)
 
     def define(self, keyword: str, name: str, place: int) -> None:
         self._running[-1].names.append((keyword, name))

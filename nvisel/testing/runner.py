@@ -15,6 +15,7 @@ import shutil
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -25,6 +26,10 @@ import attrs
 import lit.main
 
 from nvisel import dag, machine, nvptx, passes, select
+from nvisel.diagnostics import NviselError, Source
+from nvisel.ir.reader import read_module
+from nvisel.options import Options
+from nvisel.pipeline import compile_module
 from nvisel.target.description import Description
 from nvisel.testing import features
 from nvisel.testing.forking import Fork
@@ -38,6 +43,8 @@ if [ "$1" = --crash ]; then shift; "$@"; [ $? -gt 128 ]; else "$@"; [ $? -gt 0 -
 """
 _WORTH_PREPARING = 8
 """With fewer tests than this, it is quicker for each llc to work out just what it needs."""
+
+_SAMPLE = Source("sample.ll", "define i32 @f(ptr %p) {\n %a = load i32, ptr %p\n ret i32 %a\n}")
 
 Main = Callable[[list[str]], int]
 
@@ -62,7 +69,7 @@ class Runner:
     def run(self, paths: Sequence[Path], description: Description, report_to: int = 1) -> bool:
         """Run the tests at these paths, write lit's report to a descriptor, and say whether all is well."""
         if len(paths) >= _WORTH_PREPARING or any(path.is_dir() for path in paths):
-            _prepare(description)
+            prepare(description)
         suite, results = self.scratch / "tests", self.scratch / "results"
         suite.mkdir(parents=True, exist_ok=True)
         (suite / "lit.site.cfg").write_text('lit_config.params["configure"](config, lit_config)\n')
@@ -137,11 +144,13 @@ def _call(main: Main, first: Sequence[str], rest: list[str]) -> int:
     return main([*first, *rest])
 
 
-def _prepare(description: Description) -> None:
+def prepare(description: Description) -> None:
     """Do once, before the forks, the work that nearly every llc would otherwise do on first use."""
     for package in (passes, dag, select, machine, nvptx):
         for module in walk_packages(package.__path__, f"{package.__name__}."):
             import_module(module.name)
+    with suppress(NviselError):
+        compile_module(read_module(_SAMPLE), description, Options()).ptx()
     for root in description.roots:
         if not root.startswith("llvm."):
             description.examine(root)

@@ -17,7 +17,7 @@ import attrs
 
 from nvisel.diagnostics import Diagnostic, NviselError
 from nvisel.target.description import Description
-from nvisel.testing.runner import SUFFIXES, Runner
+from nvisel.testing.runner import SUFFIXES, Runner, prepare
 
 _POLL_SECONDS = 0.01
 _REST = 10
@@ -45,6 +45,8 @@ class Watch:
             saved = max((stamps[file][0] / 1e9 for file in changed if file in stamps), default=None)
             try:
                 description = self.load()
+                if not changed:
+                    prepare(description)
                 self.inputs.update(description.inputs)
                 stamps = self._stamps() | stamps
                 self.run(description, self._affected(changed))

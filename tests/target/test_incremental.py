@@ -91,6 +91,7 @@ include "near.td"
 #ifdef @G~def @I : Instruction;~#else~def : @C<?>;~#endif
 def @I : Instruction {~#ifndef @G~let CodeSize = ?;~#endif~}
 assert !lt(@V, 9), "too large";
+class @P<int n> : Predicate<"checked"> { assert !lt(n, !add(@V, 3)), "too new"; }
 // @I and @C are named here.
 /* a /* nested */ comment */
 ~""".splitlines()
