@@ -54,5 +54,10 @@ def llvm_tree():
 
 
 @pytest.fixture(scope="session")
+def llvm_22_tree():
+    return Path(os.environ.get("NVISEL_TEST_LLVM_22_TREE") or pytest.skip("needs an LLVM 22 source tree"))
+
+
+@pytest.fixture(scope="session")
 def ptxas():
     return shutil.which("ptxas") or pytest.skip("needs ptxas")

@@ -58,6 +58,7 @@ class Release:
     prints_true_as_ones = _Has("printScalarConstant")
     trusts_inbounds = _Has("isLegalAddressingMode")
     confuses_stack_addresses = _Has("setAndEmitFunctionVirtualRegisters")
+    refuses_thread_scope = _Has("getFenceOp")
     prints_any_symbol = _Has("emitFunctionEntryLabel")
 
     # What came with LLVM 22.

@@ -52,24 +52,6 @@ define float @select_as_min_max(float %x, float %y) {
   ret float %r
 }
 
-define float @change_sign_in_integer(i32 %x, i32 %y) {
-  %s = add i32 %x, %y
-  %f = bitcast i32 %s to float
-  %r = fneg float %f
-  ret float %r
-}
-
-define float @copy_constant_sign(float %x) {
-  %r = call float @llvm.copysign.f32(float %x, float 2.0)
-  ret float %r
-}
-
-define float @copy_sign_unconverted(float %x, double %y) {
-  %s = fptrunc double %y to float
-  %r = call float @llvm.copysign.f32(float %x, float %s)
-  ret float %r
-}
-
 define float @convert_of_extension(float %x) {
   %d = fpext float %x to double
   %r = fptrunc double %d to float
@@ -118,5 +100,23 @@ define float @compare_before_negation(float %x, float %y) {
   %n = fneg float %x
   %c = fcmp olt float %n, 3.0
   %r = select i1 %c, float %x, float %y
+  ret float %r
+}
+
+define float @convert_comparison(i32 %x) {
+  %c = icmp slt i32 %x, 4
+  %z = zext i1 %c to i32
+  %r = sitofp i32 %z to float
+  ret float %r
+}
+
+define i32 @integer_round_trip(i16 %x) {
+  %f = sitofp i16 %x to float
+  %r = fptosi float %f to i32
+  ret i32 %r
+}
+
+define float @mark_late_sign_change(float %x, float %y) {
+  %r = frem fast float %x, %y
   ret float %r
 }

@@ -100,19 +100,25 @@ done:
   ret i32 0
 }
 
-define i32 @expand_atomics(ptr addrspace(1) %p, i32 %x) {
-  %r = atomicrmw nand ptr addrspace(1) %p, i32 %x monotonic
-  ret i32 %r
-}
-
 define void @variadics(i32 %x) {
   call void (i32, ...) @many(i32 1, i32 %x)
   ret void
 }
 
-define i32 @reductions(<4 x i32> %v) {
-  %r = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %v)
-  ret i32 %r
+define i16 @reductions(<8 x i16> %v) {
+  %r = call i16 @llvm.vector.reduce.mul.v8i16(<8 x i16> %v)
+  ret i16 %r
+}
+
+define float @exact_remainder(float %x, float %y) {
+  %r = frem float %x, %y
+  ret float %r
+}
+
+define void @local_allocas() {
+  %slot = alloca i32, addrspace(5)
+  store volatile i32 1, ptr addrspace(5) %slot
+  ret void
 }
 
 define ptx_kernel void @invariant_loads(ptr addrspace(1) noalias readonly %p, ptr addrspace(1) %q) {

@@ -2,7 +2,8 @@
 
 A case is the function of the rule's own name in one of this folder's `.ll` files. With the rule, it
 compiles to what llc 21 prints, which the `.ptx` file of the same name records. With the rule switched off,
-it must not. To add a case, write the function and record llc's output: `python tests/rules/test_rules.py LLC`
+it must not. To add a case, write the function and record llc's output:
+`python tests/rules/test_rules.py LLC [LLC_22]`. The second records `llvm_22.ll`, which follows LLVM 22.
 """
 
 import argparse
@@ -28,8 +29,9 @@ from nvisel.pipeline import compile_module
 from nvisel.target.subtarget import Subtarget
 
 FILES = sorted(Path(__file__).parent.glob("*.ll"))
-NEEDS_CHECKOUT = "checkout.ll"
-OWN_CODE = {"wide_division"}
+TREES = {"checkout.ll": "llvm_tree", "llvm_22.ll": "llvm_22_tree"}
+"""The fixture for each file that needs a checkout."""
+OWN_CODE = {"exact_remainder", "local_allocas", "wide_division"}
 """These make code of their own, whose results other tests check. Only its presence is checked here."""
 
 
@@ -120,8 +122,8 @@ def do_nothing(*arguments):
 @pytest.mark.parametrize("name", RULES)
 def test_a_case_compiles_as_in_llc_and_only_with_its_rule(name, monkeypatch, request):
     assert name in CASES, f"add a function @{name} that needs this rule to a .ll file in tests/rules"
-    tree = request.getfixturevalue("llvm_tree") if CASES[name].name == NEEDS_CHECKOUT else None
-    description = load_description(llvm=tree)
+    tree = TREES.get(CASES[name].name)
+    description = load_description(llvm=tree and request.getfixturevalue(tree))
     with_rule = compiled(name, description)
     assert name in OWN_CODE or normalised(with_rule) == normalised(recorded(CASES[name])[name])
     monkeypatch.setattr(RULES[name], "__code__", do_nothing.__code__)
@@ -132,11 +134,14 @@ def test_a_case_compiles_as_in_llc_and_only_with_its_rule(name, monkeypatch, req
     assert without != with_rule
 
 
-@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", [each for each in FILES if each.stem != "llvm_22"], ids=lambda path: path.name
+)
 def test_the_recordings_are_llcs(llvm_tool, path):
     assert record(llvm_tool("llc"), path) == path.with_suffix(".ptx").read_text()
 
 
 if __name__ == "__main__":
     for each in FILES:
-        each.with_suffix(".ptx").write_text(record(sys.argv[1], each))
+        for program in sys.argv[2:] if each.stem == "llvm_22" else sys.argv[1:2]:
+            each.with_suffix(".ptx").write_text(record(program, each))

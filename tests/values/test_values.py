@@ -103,3 +103,13 @@ def test_a_checkout_gives_what_its_llc_does(llvm_tree, result, body, wanted, unw
     ptx = compile_ir(text, load_description(llvm=llvm_tree), SM_90).ptx
     assert wanted in ptx
     assert unwanted not in ptx
+
+
+def test_one_thread_needs_no_ordering():
+    text = """define i32 @f(ptr %p, ptr %q) {
+      store atomic i32 1, ptr %p syncscope("singlethread") seq_cst, align 4
+      fence syncscope("singlethread") seq_cst
+      %r = load atomic i32, ptr %q syncscope("singlethread") acquire, align 4
+      ret i32 %r
+    }"""
+    assert mnemonics(text) == ["st.b32", "ld.b32"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from nvisel.dag.combine.negation import negation
-from nvisel.dag.combine.table import Rules, both_ways
+from nvisel.dag.combine.table import Rules, both_ways, constant
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.legalize.floating import change_sign_bit
 from nvisel.dag.node import Node, Value
@@ -103,6 +103,24 @@ def multiply_by_reciprocal(dag: DAG, node: Node) -> Replacement:
     if abs(math.frexp(divisor)[0]) == 0.5 or "arcp" in node.flags:
         return dag.binary("fmul", left, reciprocal, node.flags)
     return None
+
+
+def _is_power_of_two(value: Value) -> bool:
+    if value.opcode in ("uint_to_fp", "sint_to_fp") and value.operands[0].opcode == "shl":
+        return constant(value.operands[0].operands[0]) == 1
+    return abs(math.frexp(number(value) or 0)[0]) == 0.5
+
+
+@RULES.on("frem")
+def remainder_by_power(dag: DAG, node: Node) -> Replacement:
+    """Dividing by a power of two is exact, and so the short formula is too."""
+    (x, y), vt, flags = node.operands, node.type, node.flags
+    steps = ("fmul", "fdiv", "ftrunc")
+    if not _is_power_of_two(y) or not all(dag.lowering.is_legal(op, vt) for op in steps):
+        return None
+    whole = dag.op("ftrunc", vt, dag.binary("fdiv", x, y, flags), flags=flags)
+    rest = dag.op("fma", vt, dag.op("fneg", vt, whole, flags=flags), y, x, flags=flags)
+    return rest if "nsz" in flags or x.opcode == "fabs" else dag.op("fcopysign", vt, rest, x, flags=flags)
 
 
 @RULES.on("fmul", "fdiv", "fma")
@@ -212,7 +230,7 @@ def select_as_min_max(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("fma")
 def simplify_fma(dag: DAG, node: Node) -> Replacement:
-    """A constant factor goes second and takes up a negation, and a factor of 1 leaves a sum."""
+    """A constant factor goes second and takes up a negation, and a factor of 1 or -1 leaves a sum."""
     a, b, c = node.operands
     if a.opcode == "fneg" and b.opcode == "ConstantFP":
         return dag.op("fma", node.type, a.operands[0], _negate(dag, b), c, flags=node.flags)
@@ -220,6 +238,8 @@ def simplify_fma(dag: DAG, node: Node) -> Replacement:
         return dag.op("fma", node.type, b, a, c, flags=node.flags)
     if number(b) == 1 and number(c) != 0 and dag.can_create("fadd", node.type):
         return dag.binary("fadd", a, c, node.flags)
+    if number(b) == -1 and number(c) != 0 and dag.can_create("fsub", node.type):
+        return dag.binary("fsub", c, a, node.flags)
     return None
 
 

@@ -20,7 +20,7 @@ from nvisel.target.code.legality import Action, Legality
 from nvisel.target.subtarget import Subtarget
 
 _TYPED_BY_OPERAND = frozenset({"setcc", "extract_vector_elt", "sint_to_fp", "uint_to_fp"})
-_NEVER_LEGALISED = frozenset({"intrinsic_void", "intrinsic_w_chain", "CopyToReg", "CopyFromReg"})
+_NEVER_LEGALISED = frozenset({"CopyToReg", "CopyFromReg"})
 """Their actions are about types that no register holds, which `OWN_TYPE_RULES` have dealt with."""
 _ESTIMATES = ("fsqrt", "fdiv")
 """The generic combiner asks the target about these itself."""

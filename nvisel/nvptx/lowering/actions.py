@@ -15,6 +15,7 @@ ALWAYS: dict[str, Rule] = {
     "addrspacecast": operations.cast_between_spaces,
     **dict.fromkeys(["dynamic_stackalloc", "stacksave", "stackrestore"], operations.local_stack),
     "br_jt": operations.branch_table,
+    **dict.fromkeys(["intrinsic_void", "intrinsic_w_chain"], memory.intrinsic_on_words),
     "intrinsic_wo_chain": operations.plain_intrinsic,
 }
 """For nodes that are built in a form of nvisel's own, whether they are Legal or Custom."""

@@ -114,6 +114,9 @@ def masked_load(dag: DAG, node: Node) -> Replacement:
 def masked_store(dag: DAG, node: Node) -> Replacement:
     """A lane that is not stored is the sink, `_`."""
     chain, value, pointer, mask = node.operands
+    wanted = {bool(each.payload) for each in elements(dag, mask)}
+    if len(wanted) == 1:
+        return dag.node("store", (CHAIN,), (chain, value, pointer), node.memory) if True in wanted else chain
     pairs = zip(elements(dag, value), elements(dag, mask), strict=True)
     lanes = [lane if on.payload else dag.leaf("Register", lane.type, NO_REGISTER) for lane, on in pairs]
     return dag.node(f"NVPTXISD::StoreV{len(lanes)}", (CHAIN,), (chain, *lanes, pointer), node.memory)
@@ -205,6 +208,11 @@ _INTRINSICS: dict[str, Rule] = {
 def wide_intrinsic(dag: DAG, node: Node) -> Replacement:
     name = root_of(node)
     return next((rule(dag, node) for prefix, rule in _INTRINSICS.items() if name.startswith(prefix)), None)
+
+
+def intrinsic_on_words(dag: DAG, node: Node) -> Replacement:
+    """A pair of words is spread like a longer vector, even where a register holds it."""
+    return wide_intrinsic(dag, node) if any(each.type == "v2i32" for each in (node, *node.operands)) else None
 
 
 OWN_TYPE_RULES: dict[str, Rule] = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from nvisel.dag.combine.demanded import REBUILD
 from nvisel.dag.combine.table import Rules
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import ANALYSES, Known, known_bits
@@ -46,7 +47,17 @@ def _permuted_bits(dag: DAG, value: Value, depth: int) -> Known:
     return _gathered(low[0], high[0], picks), _gathered(low[1], high[1], picks)
 
 
-ANALYSES[PRMT] = _permuted_bits
+def _bypassed(dag: DAG, value: Value, mask: int, depth: int) -> Value:
+    """The operand whose bytes stay in their places, as far up as any is demanded."""
+    picks, count = _picks(value) or [], (mask.bit_length() + 7) // 8
+    for operand, first in zip(value.operands, (0, 4), strict=False):
+        is_unmoved = picks[:count] == list(range(first, first + count))
+        if is_unmoved and release_of(dag.context.description).simplifies_permutes:
+            return operand
+    return value
+
+
+ANALYSES[PRMT], REBUILD[PRMT] = _permuted_bits, _bypassed
 
 
 @RULES.on(PRMT)

@@ -36,6 +36,13 @@ _ON_FAILURE = {"release": "monotonic", "acq_rel": "acquire"}
 def run(work: Work) -> None:
     _check_sizes(work)
     work.rewrite(
+        lambda each: (
+            _orders_one_thread(each) and not release_of(work.context.description).refuses_thread_scope
+        ),
+        _unordered,
+        "a thread sees its own accesses in order, so this needs no ordering",
+    )
+    work.rewrite(
         _needs_integers,
         lambda builder, access: _on_integers(builder, access, work.layout),
         "this atomic access moves its value as an integer",
@@ -63,6 +70,18 @@ def run(work: Work) -> None:
             _fence_round,
             "on this target an atom has no ordering, so fences stand round it",
         )
+
+
+def _orders_one_thread(access: ir.Instruction) -> bool:
+    return access.opcode in ("fence", "load", "store") and access.scope == "singlethread"
+
+
+def _unordered(builder: Builder, access: ir.Instruction) -> ir.Value:
+    if access.opcode == "fence":
+        return REMOVED
+    plain = builder.add(clone(access))
+    plain.ordering = plain.scope = ""
+    return plain
 
 
 def _updates_are_ordered(work: Work) -> bool:
