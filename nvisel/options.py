@@ -21,11 +21,12 @@ class Options(NamedTuple):
     denormal_fp_math: str = ""
     denormal_fp_math_f32: str = ""
     nvptx_fma_level: int | None = None
+    """None, here and below, leaves it to the description's C++."""
     nvptx_prec_divf32: int | None = None
     nvptx_prec_sqrtf32: bool | None = None
-    nvptx_approx_log2f32: bool = False
-    nvptx_rsqrt_approx_opt: bool = True
-    nvptx_no_f16_math: bool = False
+    nvptx_approx_log2f32: bool | None = None
+    nvptx_rsqrt_approx_opt: bool | None = None
+    nvptx_no_f16_math: bool | None = None
     nvptx_no_f32x2: bool = False
     nvptx_mad_wide_opt: bool = False
     nvptx_force_min_byval_param_align: bool = False

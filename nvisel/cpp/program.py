@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from nvisel.cpp.arithmetic import INT, INT64, UINT64, UNSIGNED, Arithmetic, Symbol, binary, type_of
 from nvisel.cpp.compiler import Function
@@ -39,10 +39,11 @@ class Unit:
         return without(self.source.text, self._removed)
 
 
-class Signature(NamedTuple):
-    result: TypeName
-    parameters: list[Parameter]
-    body_at: int
+class Signature:
+    def __init__(self, result: TypeName, parameters: list[Parameter], body_at: int) -> None:
+        self.result = result
+        self.parameters = parameters
+        self.body_at = body_at
 
 
 class Definition:
@@ -104,8 +105,8 @@ class Definition:
 
     @cached_property
     def function(self) -> Function:
-        result, parameters, body_at = self.signature
-        plain = [each._replace(default=None) for each in parameters]
+        result, body_at = self.signature.result, self.signature.body_at
+        plain = [each._replace(default=None) for each in self.signature.parameters]
         return self.compiled(
             lambda: Tree("lambda", 0, 0, {}, plain, result, Parser(self.unit.text, body_at).block())
         )

@@ -201,9 +201,7 @@ class Subtarget(Instance):
 
     def _flag(self, flag: str) -> object:
         """What the command line gave for one of llc's options, if anything."""
-        field = flag.replace("-", "_")
-        value = getattr(self.options, field, None)
-        return None if value == Options._field_defaults.get(field) else value
+        return getattr(self.options, flag.replace("-", "_"), None)
 
     def _header(self) -> Span:
         sources = self.description.subtarget_sources

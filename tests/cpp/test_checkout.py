@@ -221,6 +221,15 @@ def test_a_pattern_is_reached_only_where_its_node_is_legal(checkout):
     assert checkout.code(half, "half") == ["tanh.approx.f16"]
 
 
+def test_any_function_of_the_math_library_can_be_given_an_instruction(checkout):
+    pattern = 'def EXP : BasicNVPTXInst<(outs B32:$d), (ins B32:$a), "exp", [(set f32:$d, (fexp f32:$a))]>;'
+    checkout.edit(
+        "NVPTXInstrInfo.td", 'include "NVPTXIntrinsics.td"', f'{pattern}\ninclude "NVPTXIntrinsics.td"'
+    )
+    mark(checkout, "setOperationAction(ISD::FEXP, MVT::f32, Legal)")
+    assert checkout.code("%r = call float @llvm.exp(float %a)", "float") == ["exp"]
+
+
 def test_an_intrinsic_touches_memory_only_by_its_case(checkout):
     body = "%r = call i32 @llvm.nvvm.atomic.add.gen.i.cta(ptr %p, i32 %a)"
     checkout.edit(

@@ -17,6 +17,24 @@ from nvisel.target.intrinsics import Intrinsic
 
 _IF_SELECTED = ("llvm.tanh", "llvm.minimumnum", "llvm.maximumnum")
 """These become nodes only for a description that has patterns for the node."""
+_LIBRARY_FUNCTIONS = {
+    f"llvm.{name}": f"f{name}"
+    for name in (
+        "tan",
+        "asin",
+        "acos",
+        "atan",
+        "atan2",
+        "sinh",
+        "cosh",
+        "exp",
+        "exp10",
+        "log",
+        "log10",
+        "pow",
+    )
+}
+"""So do these, which no release has patterns for."""
 _CHAINED = ("trap", "debugtrap", "readcyclecounter", "readsteadycounter", "stacksave", "stackrestore")
 _NO_CODE = (
     *("assume", "donothing", "sideeffect", "lifetime.start", "lifetime.end", "invariant.end", "prefetch"),
@@ -159,6 +177,9 @@ def build_call(builder: Builder, call: ir.Instruction) -> Built | None:
         operation = BY_IR_NAME.get(intrinsic.name)
         if operation and (intrinsic.name not in _IF_SELECTED or description.patterns(operation.name)):
             return build_operation(builder, call, intrinsic.name)
+        if (opcode := _LIBRARY_FUNCTIONS.get(intrinsic.name)) and description.patterns(opcode):
+            operands = map(builder.value, call.operands)
+            return builder.dag.op(opcode, builder.vt(call.type), *operands, flags=call.flags)
         if not name.startswith("llvm.nvvm.") and not description.patterns(intrinsic.name):
             raise not_modelled(f"the intrinsic {intrinsic.name}", call.span)
         results = _intrinsic_node(builder, call, intrinsic)

@@ -95,7 +95,10 @@ def _cases(tokens: list[str]) -> tuple[list[str], list[tuple[str, int, list[str]
 
 
 def _enumerators(tokens: list[str]) -> Iterator[tuple[str, str]]:
-    """Each with what decides its value, so that adding one at the end changes no other."""
+    """Each with what decides its value, so that adding one at the end changes no other.
+
+    Opcodes are left out of a file's parts, since nothing depends on their numbers.
+    """
     value, distance = "", 0
     for item in " ".join(tokens[tokens.index("{") + 1 : -1]).split(","):
         name, _, given = item.partition("=")
@@ -123,7 +126,7 @@ def parts_of(source: Source, file: str) -> dict[str, Part]:
             continue
         at, last = declared[-1][2], name.rpartition("::")[2]
         if declared[0][0] == "enum":
-            for enumerator, value in _enumerators(tokens):
+            for enumerator, value in () if name.startswith("NVPTXISD::") else _enumerators(tokens):
                 place = declarations.get(f"{name}::{enumerator}", declared)[0][2]
                 parts[f"{name}::{enumerator}"] = fingerprint(value), place, [ENUMERATOR]
             continue

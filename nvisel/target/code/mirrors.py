@@ -13,6 +13,7 @@ _HOOKS = _TARGET + "NVPTXISelLowering.h"
 _SELECTOR = _TARGET + "NVPTXISelDAGToDAG.cpp"
 _PRINTER = _TARGET + "NVPTXAsmPrinter.cpp"
 _OPERANDS = _TARGET + "MCTargetDesc/NVPTXInstPrinter.cpp"
+_COSTS = _TARGET + "NVPTXTargetTransformInfo"
 _BUILDER = _DAG + "SelectionDAGBuilder.cpp"
 
 SHARED = {
@@ -162,6 +163,15 @@ MIRRORS = (
         "shouldInsertFencesForAtomic atomicOperationOrderAfterFenceSplit emitLeadingFence emitTrailingFence",
         _ATOMICS,
     ),
+    Mirror(
+        "nvptx/prepare/expand_atomics.py",
+        _HOOKS,
+        "shouldCastAtomicLoadInIR shouldCastAtomicStoreInIR",
+        "atomic",
+    ),
+    Mirror("dag/combine/vectors.py", _HOOKS, "aggressivelyPreferBuildVectorSources", "vectors"),
+    Mirror("dag/build/switches.py", _HOOKS, "getJumpTableRegTy", "switch"),
+    Mirror("nvptx/lowering/inline_asm.py", _SELECTOR, "SelectInlineAsmMemoryOperand", "asm"),
     # The constructor's settings, other than legality
     Mirror(
         "passes/bypass_division.py",
@@ -183,7 +193,7 @@ MIRRORS = (
         "MaxStoresPerMemset MaxStoresPerMemcpy MaxStoresPerMemmove",
         "llvm.mem",
     ),
-    Mirror("machine/schedule.py", LOWERING, "setSchedulingPreference", "function"),
+    Mirror("machine/schedule.py", LOWERING, "setSchedulingPreference sched4reg", "function"),
     # What patterns call
     Mirror("nvptx/hooks.py", _SELECTOR, "SelectADDR", "addresses"),
     Mirror("nvptx/hooks.py", _SELECTOR, "getAtomicScope NVPTXScopes operator[]", "atomic"),
@@ -193,6 +203,25 @@ MIRRORS = (
     Mirror("nvptx/stand_ins/memory.py", _SELECTOR, "getFenceOp", "atomic"),
     Mirror("nvptx/stand_ins/memory.py", _SELECTOR, "tryLDU", "llvm.nvvm.ldu"),
     # Passes
+    Mirror(
+        "nvptx/prepare/infer_address_spaces.py",
+        _COSTS + ".cpp",
+        "collectFlatAddressOperands rewriteIntrinsicWithAddressSpace getAssumedAddrSpace",
+        "kernel byval alloca addrspacecast",
+    ),
+    Mirror("passes", _COSTS + ".cpp", "getLoadStoreVecRegBitWidth", "load store"),
+    Mirror(
+        "passes",
+        _COSTS + ".h",
+        "isLegalToVectorizeLoadChain isLegalToVectorizeStoreChain hasVolatileVariant",
+        "load store",
+    ),
+    Mirror("passes", _COSTS + ".cpp", "isLegalMaskedLoad isLegalMaskedStore", "llvm.masked"),
+    Mirror("nvptx/prepare", _TARGET + "NVPTXIRPeephole.cpp", "*", "fmul"),
+    Mirror("nvptx/prepare", _TARGET + "NVPTXImageOptimizer.cpp", "*", "llvm.nvvm.istypep"),
+    Mirror(
+        "nvptx/passes/frame.py", _TARGET + "NVPTXRegisterInfo.cpp", "eliminateFrameIndex", "alloca variadic"
+    ),
     Mirror("nvptx/prepare/lower_arguments.py", _TARGET + "NVPTXLowerArgs.cpp", "*", "kernel byval"),
     Mirror("nvptx/prepare/infer_address_spaces.py", _TARGET + "NVPTXLowerAlloca.cpp", "*", "alloca"),
     Mirror("nvptx/prepare/invariant_loads.py", _TARGET + "NVPTXTagInvariantLoads.cpp", "*", "kernel"),
@@ -224,6 +253,8 @@ MIRRORS = (
     ),
     Mirror("target/subtarget.py", _TARGET + "NVPTXSubtarget.cpp", "NVPTXSubtarget", "module"),
     # Printing
+    Mirror("nvptx/printing/instruction.py", _TARGET + "NVPTXMCExpr.cpp", "*", "select:ConstantFP variables"),
+    Mirror("nvptx/printing/module.py", _TARGET + "MCTargetDesc/NVPTXMCAsmInfo.cpp", "*", "module"),
     Mirror("nvptx/printing/instruction.py", _OPERANDS, "printInst printOperand printRegName", "function"),
     Mirror(
         "nvptx/printing/function.py",
