@@ -124,7 +124,7 @@ class _Reader(Lexer):
         if words[:2] == ["using", "namespace"]:
             return self.namespaces.append(words[-1])
         if words[0] in ("using", "typedef"):
-            name, at = tokens[1 if words[0] == "using" else -1]
+            name, at = tokens[1 if words[0] == "using" and words[1:] else -1]
             return self.add(prefix + name.rpartition("::")[2], "alias", start, at)
         split = next((i for i, word in enumerate(words) if i and word in ("(", "=", "[", ":")), len(words))
         name, at = tokens[split - 1 - (words[split - 1] == "final")]

@@ -7,21 +7,27 @@ Half of the inputs are raw text. The others are spelt from the interpreter's voc
 
 import contextlib
 import sys
-from types import SimpleNamespace
 
 import atheris
 
 with atheris.instrument_imports(include=["nvisel.cpp", "nvisel.select.vocabulary"]):
+    from nvisel import load_description
+    from nvisel.context import Context
     from nvisel.cpp import library, numbers, storage
     from nvisel.cpp.snippet import Snippet
     from nvisel.dag.graph import SelectionDAG
     from nvisel.dag.node import Memory
-    from nvisel.diagnostics import NotModelledError, Source, Span
+    from nvisel.diagnostics import NviselError, Source, Span
+    from nvisel.ir.reader import read_module
     from nvisel.options import Options
+    from nvisel.pipeline import compile_module
     from nvisel.select import vocabulary
 
 storage.Scope.step_limit = 200  # Endless loops are easy to find, and each would take a second.
 
+MODULE = compile_module(
+    read_module(Source("f.ll", "define void @f() { ret void }")), load_description(), Options()
+).context
 ATOMS = [
     *[
         "N",
@@ -38,12 +44,12 @@ ATOMS = [
         "A::B",
     ],
     *["0", "1", "3", "64", "-1", "0xFFFFFFFFu", "1ULL", "0.5f", "1e308", '"s"', "true", "nullptr", "{1, 2}"],
-    *["APInt(8, 200)", "APFloat(1.0)", "N->getOperand(0)", "SDLoc(N)", "hook"],
+    *["APInt(8, 200)", "APFloat(1.0)", "N->getOperand(0)", "SDLoc(N)", "getDivF32Level"],
 ]
 FUNCTIONS = [
     *library.NAMES,
     *vocabulary._FUNCTIONS,
-    "hook",
+    "getDivF32Level",
     "x",
     "getI32Imm",
     "isInt<8>",
@@ -115,16 +121,10 @@ def run_one(raw):
     load = dag.node("load", ("i32", "ch"), (dag.entry, one), Memory("i32", 1, 4))
     node = data.PickValueInList([one, half, load, dag.node("add", ("i32",), (load, one))])
     code = spell(data) if data.ConsumeBool() else data.ConsumeUnicodeNoSurrogates(400)
-    context = SimpleNamespace(
-        hooks={"hook": lambda dag, *_: "A::B"},
-        options=Options(),
-        allows=bool,
-        subtarget=SimpleNamespace(lend=tuple),
-        pointer_type="i64",
-    )
+    context = Context(MODULE, MODULE.module.functions["f"], 0)
     scope = vocabulary.SelectorScope(dag, context)
     snippet = Snippet("p", code, Span(Source("fuzz.td", code), 0, 0), kind)
-    with contextlib.suppress(NotModelledError):
+    with contextlib.suppress(NviselError):
         (scope.transform if kind == "transform" else scope.accepts)(snippet, node)
 
 

@@ -16,6 +16,8 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import takewhile
 
 from nvisel.cpp.lexer import TOKEN, without
 from nvisel.diagnostics import Source
@@ -131,13 +133,16 @@ def parts_of(source: Source, file: str) -> dict[str, Part]:
                 parts[f"{name}::{enumerator}"] = fingerprint(value), place, [ENUMERATOR]
             continue
         if last in dispatchers and declared[-1][0] == "function":
-            tokens, cases = _cases(tokens)
-            parts |= {f"{name} {label}": _part(run, offsets[index]) for label, index, run in cases}
+            with suppress(ValueError, IndexError):  # A switch that is half written is one changed function.
+                tokens, cases = _cases(tokens)
+                parts |= {f"{name} {label}": _part(run, offsets[index]) for label, index, run in cases}
         if file == LOWERING and last == "NVPTXTargetLowering":
             for index, token in enumerate(tokens):
                 if _SETTING.fullmatch(token) and tokens[index - 1] in (";", "{", "}", ")", "else"):
                     earlier = [parts[token][0]] if token in parts else []
-                    parts[token] = _part(earlier + tokens[index : tokens.index(";", index)], offsets[index])
+                    parts[token] = _part(
+                        earlier + list(takewhile(";".__ne__, tokens[index:])), offsets[index]
+                    )
         parts[name.removeprefix("#")] = _part(tokens, at)
     return parts
 
