@@ -1,6 +1,6 @@
 """A description in; for each of its patterns, whether the PTX that it prints means what its DAG means.
 
-`judge.py` is the place to start reading. Nothing else here needs z3 until a pattern has to be judged.
+`judge.py` is the place to start reading. Only `solving.py` and `unknowns.py` need z3.
 """
 
 from __future__ import annotations
@@ -101,9 +101,9 @@ def judgements(
     statements = statements or statements_for(description)
     kept = KeptJudgements(description, statements)
     if missing := [each for each in patterns if not kept.get(*each)]:
-        from nvisel.tools.prove.judge import Judge
+        from nvisel.tools.prove.solving import Prover
 
-        judge, runs = Judge(compilable(description), statements), shares(missing, id, _SHARE)
+        judge, runs = Prover(compilable(description), statements), shares(missing, id, _SHARE)
         made = in_parallel(lambda run: [judge(pattern, root) for root, pattern in run], runs, jobs)
         try:
             for run, found in zip(runs, progress(made, "Proving", len(runs)), strict=True):

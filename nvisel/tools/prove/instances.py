@@ -13,6 +13,7 @@ from typing import Any, Generic
 import attrs
 
 from nvisel.context import Context
+from nvisel.cpp import arithmetic
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import NO_FLAGS, Node, Value
 from nvisel.diagnostics import NviselError, not_modelled
@@ -30,7 +31,7 @@ from nvisel.target.model import INTRINSIC_OPCODES, Path, Pattern, Position
 from nvisel.target.subtarget import Subtarget
 from nvisel.tools.prove.assembly import Held
 from nvisel.tools.prove.settings import Setting
-from nvisel.tools.prove.trials import Trial, UnknownInteger
+from nvisel.tools.prove.trials import Trial
 
 SYMBOL = "symbol"
 """The name of the variable, the label or whatever else a pattern takes the address of."""
@@ -215,7 +216,7 @@ class Listing(Generic[V]):
     def _operand(self, value: Value, is_plain: bool) -> Any:
         if value.node.is_machine or value.opcode not in LEAF_OPERANDS:
             return self._register(value)
-        if not isinstance(value.payload, UnknownInteger):
+        if not isinstance(value.payload, arithmetic.Term):
             return LEAF_OPERANDS[value.opcode](value)
         number = self._placeholder(value) if is_plain and bits(value.type) > 8 else index(value.payload)
         return FloatImmediate(value.type, number) if value.opcode in FP_CONSTANTS else number
@@ -228,7 +229,7 @@ class Listing(Generic[V]):
         machine = MachineInstruction(node.opcode, instruction, outputs, inputs)
         for slot in parse_asm_string(instruction):
             at = slot.position - len(outputs) if isinstance(slot, Slot) and slot.operand.printer else -1
-            is_unknown = at >= 0 and isinstance(operands[at].payload, UnknownInteger)
+            is_unknown = at >= 0 and isinstance(operands[at].payload, arithmetic.Term)
             if is_unknown and operands[at].opcode in CONSTANTS and not self._prints_as_number(machine, at):
                 inputs[at] = self._operand(operands[at], False)  # It spells a modifier: try each value.
         return re.sub(r"\s+", " ", re.sub(r"//.*", "", self._printer.text(machine))).strip()

@@ -1,22 +1,19 @@
-"""A pattern in; a verdict on it out.
+"""A pattern in; a verdict on it out. This much needs no solver, and `solving.py` adds one.
 
-Each case is put to the solver with float arithmetic left uninterpreted, which settles nearly all at once.
-What is left is tested on numbers, and then solved exactly. Every refutation is one that fails on numbers,
-with the compiler's own matcher and printer, so a fault in the solver's terms cannot make a false one.
+Every refutation is one that fails on numbers, with the compiler's own matcher and printer, so a fault in the
+solver's terms cannot make a false one.
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property
 from itertools import islice
-
-import z3
 
 from nvisel.dag.node import Memory
 from nvisel.diagnostics import NotModelledError, NviselError
 from nvisel.select.matcher import Matcher
-from nvisel.semantics.terms import TERMS, OpaqueArithmetic, Term, holds
 from nvisel.semantics.values import V
 from nvisel.target.description import Description
 from nvisel.target.model import Pattern
@@ -31,14 +28,10 @@ from nvisel.tools.prove.refutations import Refutation
 from nvisel.tools.prove.results import Judgement
 from nvisel.tools.prove.source import MisstatedError
 from nvisel.tools.prove.statements import Statements, UndefinedCallError
-from nvisel.tools.prove.trials import NumberTrial, TermTrial, TooManyPathsError, Trial, explore
+from nvisel.tools.prove.trials import NumberTrial, Trial
 
-_QUICK_EFFORT, _FULL_EFFORT = 1_500_000, 4_000_000
-"""In z3's own units of work, which unlike seconds give the same verdict on every machine."""
-_PATIENCE_MS = 60_000
-_EXAMPLES, _EXAMPLES_A_CASE = 12, 3
+_EXAMPLES, EXAMPLES_A_CASE = 12, 3
 """Lowering may fold away the first counterexample's constants, or never make its condition code."""
-_OPAQUE = OpaqueArithmetic()
 
 
 def _outline(case: Case, claim: Claim[int]) -> object:
@@ -50,7 +43,7 @@ def _outline(case: Case, claim: Claim[int]) -> object:
     return without_strength(claim.ptx), case.setting, *payloads, *case.flags.items()
 
 
-class _Search:
+class Search:
     """Looks for a refutation of one pattern, where none of the rivals matches."""
 
     def __init__(self, judge: Judge, pattern: Pattern, rivals: Sequence[Pattern]) -> None:
@@ -83,45 +76,7 @@ class _Search:
         trials = map(NumberTrial, choosers)
         claims = ((trial, claim) for trial in trials if (claim := self._claim(case, trial)))
         failures = (Refutation(case, *each) for each in claims if each[1].failed or each[1].shape_faults)
-        return list(islice(failures, _EXAMPLES_A_CASE))
-
-    def _replay(self, case: Case, trial: TermTrial, model: z3.ModelRef) -> list[Refutation]:
-        numbers = trial.constants() | trial.numbers_in(model)
-        return self._test(case, [lambda name, vt: numbers.get(name, 0)])
-
-    def _solve(self, trial: TermTrial, failures: list[Term], effort: int) -> z3.ModelRef | bool:
-        """An input that sets one of the bits; or else whether there is none, and not merely none found."""
-        formula = z3.And(*trial.conditions, z3.Or([holds(each) for each in failures]))
-        formula = z3.simplify(z3.substitute(formula, *trial.pinned()))
-        if z3.is_false(formula) or formula.get_id() in self._judge.impossible:
-            return True
-        solver = z3.Solver()
-        solver.set(rlimit=effort, timeout=_PATIENCE_MS)
-        solver.add(formula)
-        answer = solver.check()
-        if answer == z3.unsat:
-            self._judge.impossible[formula.get_id()] = formula
-        return solver.model() if answer == z3.sat else bool(answer == z3.unsat)
-
-    def _wrong_values(self, case: Case, trial: TermTrial, claim: Claim[Term]) -> list[Refutation]:
-        failures = [~each.holds for each in claim.checks if not trial.is_zero(~each.holds)]
-        quick = not failures or self._solve(trial, failures, _QUICK_EFFORT)
-        if quick is True:
-            return []
-        found = self._test(case, samples.choosers(trial.constants()))
-        if found or (quick is not False and (found := self._replay(case, trial, quick))) or self.doubt:
-            return found
-        exact = TermTrial(TERMS, trial.decisions)
-        checks = (self._claim(case, exact) or claim).checks
-        answer = self._solve(exact, [~each.holds & each.is_settled for each in checks], _FULL_EFFORT)
-        if answer is True:
-            if self._solve(exact, [~each.holds for each in checks], _FULL_EFFORT) is not True:
-                self.doubt = "the result depends on bits that an inner operation leaves open"
-        elif answer is False:
-            self.doubt = "the solver gave up"
-        elif not (found := self._replay(case, exact, answer)):
-            self.doubt = "the solver knows too little of an approximate function"
-        return found
+        return list(islice(failures, EXAMPLES_A_CASE))
 
     def _in_case(self, case: Case) -> Iterator[Refutation]:
         """Most accesses differ only in their strength, which does not take a solver: one stands for all."""
@@ -135,27 +90,27 @@ class _Search:
                 yield Refutation(case, trial, claim)
             return
         self._has_branched = False
-        found = list(islice(self._solved(case), _EXAMPLES_A_CASE))
+        found = list(islice(self._solved(case), EXAMPLES_A_CASE))
         if not found and not self._has_branched:
             self._proved.add(outline)
         yield from found
 
     def _solved(self, case: Case) -> Iterator[Refutation]:
-        try:
-            for trial, claim in explore(_OPAQUE, partial(self._claim, case)):
-                self._has_branched |= bool(trial.untried)
-                if claim is None:
-                    continue
+        self.doubt = "there is no solver"
+        for trial in map(NumberTrial, islice(samples.choosers({}, self._mentioned), self._judge.rounds)):
+            if claim := self._claim(case, trial):
                 self.applies = True
-                found = [] if claim.shape_faults else self._wrong_values(case, trial, claim)
-                yield from found
-                if not found and (claim.shape_faults or claim.other_faults):
-                    shown = NumberTrial(next(samples.choosers(trial.constants())))
-                    if concrete := self._claim(case, shown):
-                        yield Refutation(case, shown, concrete)
-        except TooManyPathsError:
-            self.doubt = "its C++ or its printer needs each value of a constant, and there are too many"
-            yield from self._test(case, samples.choosers({}))
+                if claim.failed or claim.shape_faults or claim.other_faults:
+                    yield Refutation(case, trial, claim)
+                if not trial.numbers:
+                    return
+
+    @cached_property
+    def _mentioned(self) -> list[int]:
+        """The numbers in the pattern's predicates, and their neighbours: chance would seldom pass those."""
+        code = " ".join(each.code for position in self._pattern.positions for each in position.predicates)
+        numbers = [int(each, 0) for each in re.findall(r"(?i)\b(?:0x[\da-f]+|[1-9]\d{0,19})", code)]
+        return [sign * each + step for each in numbers for sign in (1, -1) for step in (-1, 0, 1)]
 
     def refutations(self, cases: Iterable[Case]) -> Iterator[Refutation]:
         """Wrong values and effects come first; then effects that are too weak, and liberties not given."""
@@ -174,24 +129,29 @@ class _Search:
 
 
 class Judge:
-    def __init__(self, description: Description, statements: Statements) -> None:
+    """Tests patterns on numbers, so at best it finds one `tested`."""
+
+    def __init__(self, description: Description, statements: Statements, rounds: int | None = None) -> None:
+        self.rounds = rounds
+        """How many sets of inputs to try in each case, if not all the samples."""
         self.description = description
         self.statements = statements
         self.cases = Cases(description)
         self.lowering = Lowering(description)
-        self.impossible: dict[int, z3.BoolRef] = {}
-        """The formulas that have been found to have no solution. Keeping each keeps its id its own."""
         self.refusal = ""
         self._matchers: dict[int, Matcher] = {}
+
+    def search(self, pattern: Pattern, rivals: Sequence[Pattern]) -> Search:
+        return Search(self, pattern, rivals)
 
     def matcher(self, pattern: Pattern) -> Matcher:
         return self._matchers.get(id(pattern)) or self._matchers.setdefault(id(pattern), Matcher(pattern))
 
-    def _refuted(self, pattern: Pattern, root: str, first: Refutation) -> Judgement | _Search:
+    def _refuted(self, pattern: Pattern, root: str, first: Refutation) -> Judgement | Search:
         """A general pattern may rely on earlier ones to take what it would get wrong."""
         listed = self.description.examine(root).patterns
         rivals = [each for each in listed if each.rank < pattern.rank]
-        search = _Search(self, pattern, rivals)
+        search = self.search(pattern, rivals)
         forms = [each for each in listed if each.name == pattern.name]
         found = islice(search.refutations(self.cases.of(pattern, rivals)), _EXAMPLES)
         if best := confirmed(self.description, pattern, forms, found):
@@ -200,7 +160,7 @@ class Judge:
 
     def __call__(self, pattern: Pattern, root: str) -> Judgement:
         self.refusal = ""
-        search = _Search(self, pattern, ())
+        search = self.search(pattern, ())
         try:
             if first := next(search.refutations(self.cases.of(pattern)), None):
                 outcome = self._refuted(pattern, root, first)

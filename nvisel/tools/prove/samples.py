@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from random import Random
 
@@ -37,8 +37,10 @@ def _values(vt: str, plain: bool) -> list[int]:
     return [unsigned(each, width) for each in ([1, 2, 3, 5, 7, 0, -1, -2, -7] if plain else [1, -1, *edges])]
 
 
-def _chooser(random: Random, round: int, fixed: Mapping[str, int]) -> Chooser:
+def _chooser(random: Random, round: int, fixed: Mapping[str, int], likely: Sequence[int]) -> Chooser:
     def lane(vt: str) -> int:
+        if likely and random.random() < 0.3:
+            return unsigned(random.choice(likely), bits(vt))
         if round >= _EDGE_ROUNDS and random.random() < 0.8:
             return random.getrandbits(bits(vt))
         return random.choice(_values(vt, round < _PLAIN_ROUNDS))
@@ -51,7 +53,7 @@ def _chooser(random: Random, round: int, fixed: Mapping[str, int]) -> Chooser:
     return choose
 
 
-def choosers(constants: Mapping[str, int]) -> Iterator[Chooser]:
+def choosers(constants: Mapping[str, int], likely: Sequence[int] = ()) -> Iterator[Chooser]:
     """The same for every run. Half of them keep the constants, which are known to pass the predicates."""
     random = Random(0)
-    return (_chooser(random, round, {} if round % 2 else constants) for round in range(_ROUNDS))
+    return (_chooser(random, round, {} if round % 2 else constants, likely) for round in range(_ROUNDS))
