@@ -8,14 +8,21 @@ from __future__ import annotations
 
 import math
 import operator
+import struct
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from nvisel.semantics.formats import F64, FloatFormat, Rounding, round_quotient
+from nvisel.semantics.formats import F32, F64, FloatFormat, Rounding, round_quotient
 from nvisel.semantics.valuetypes import signed as as_signed
 
 if TYPE_CHECKING:
     from nvisel.semantics.values import RealFunction, Values
+
+
+# Most of a typical kernel is f32 fma, so it converts all its operands in one step.
+_from_words, _to_floats = struct.Struct("<3I").pack, struct.Struct("<3f").unpack
+_from_float = struct.Struct("<f").pack
+_to_word: Callable[[bytes], tuple[int, ...]] = struct.Struct("<I").unpack
 
 
 def _quotient(a: float, b: float) -> float:
@@ -132,13 +139,14 @@ class Numbers:
         return format.encode_ratio(p * s, q * r, rounding)
 
     def fma(self, a: int, b: int, c: int, format: FloatFormat, rounding: Rounding) -> int:
-        x, y, z = format.decode(a), format.decode(b), format.decode(c)
+        x, y, z = _to_floats(_from_words(a, b, c)) if format is F32 else map(format.decode, (a, b, c))
         if rounding == "rn" and format is not F64:
             # The product is exact. Rounding the sum again is harmless if it is exact too, or is no tie.
             product = x * y
             total = product + z
-            if (total - product == z and total - z == product) or math.frexp(total)[0] * 2**25 % 1:
-                return format.encode(total)
+            if (total - product == z and total - z == product) or math.frexp(total)[0] * 2.0**25 % 1.0:
+                is_plain = format is F32 and -1e38 < total < 1e38
+                return _to_word(_from_float(total))[0] if is_plain else format.encode(total)
         return _exact_fma(x, y, z, format, rounding)
 
     def fsqrt(self, a: int, format: FloatFormat, rounding: Rounding) -> int:

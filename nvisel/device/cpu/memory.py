@@ -16,6 +16,9 @@ JUNK = 0xCD
 RANK_SHIFT = 24
 """As on Hopper, a shared address has its block's rank in the cluster above its offset."""
 
+PAGE_SHIFT = 10
+"""A shared variable starts where any swizzle pattern does, as the first one does on a GPU."""
+
 FIRST_PARAMETER, FIRST_LOCAL = 1 << 12, 1 << 24
 """A device function's parameters are in local memory, and their addresses tell them from a kernel's."""
 
@@ -26,7 +29,7 @@ class Region:
     def __init__(self, space: str, name: str, start: int, data: bytearray) -> None:
         self.space, self.name, self.start, self.data, self.size = space, name, start, data, len(data)
         self.is_writable = space not in ("const", "param")
-        self.shadow = Shadow(name) if space == "shared" else None
+        self.shadow = Shadow(name, start) if space == "shared" else None
 
 
 _NOTHING = Region("", "", 0, bytearray())

@@ -8,7 +8,7 @@ from nvisel.device.cpu import faults
 from nvisel.device.cpu.decoding import constant_bits, invalid
 from nvisel.device.cpu.faults import KernelFault
 from nvisel.device.cpu.library import LIBRARY
-from nvisel.device.cpu.memory import Region
+from nvisel.device.cpu.memory import PAGE_SHIFT, Region
 from nvisel.device.cpu.threads import Frame, Launch, Thread
 from nvisel.device.cpu.translation import Routine, translate
 from nvisel.diagnostics import error, not_modelled
@@ -31,8 +31,7 @@ Tracer = Callable[[Instruction, Iterable[tuple[str, int, int]] | None], None]
 _FIRST_FUNCTION, _FUNCTION_STEP = 1 << 20, 16
 _DEEPEST_CALL = 20_000
 _MOST_VARIABLE_BYTES = 1 << 30
-# A shared variable starts where any swizzle pattern does, as the first one does on a GPU.
-_ALIGNMENTS = {"global": 256, "const": 256, "shared": 1024}
+_ALIGNMENTS = {"global": 256, "const": 256, "shared": 1 << PAGE_SHIFT}
 
 
 class Program:

@@ -7,7 +7,7 @@ An asynchronous copy's access is ordered before nothing until the copy has been 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Protocol
+from typing import Any, Protocol
 
 from nvisel.device.cpu import faults
 from nvisel.device.cpu.faults import KernelFault
@@ -41,7 +41,8 @@ class Releases:
             _merge(self.clock, clock)
 
     def release(self, thread: Clocked) -> None:
-        self.merge(thread.known)
+        if id(thread.known) not in self._acquired:
+            self.merge(thread.known)
         self.clock[thread] = thread.time
         thread.time += 1
 
@@ -90,33 +91,58 @@ class Access:
         return self.agent is thread or thread.known.get(self.agent, 0) >= self.time
 
 
+_Accesses = dict[object, Access]
+
+
 class _History:
     """The accesses to one granule that a later one may race with, by thread or copy."""
 
     __slots__ = ("reads", "updates", "writes")
 
-    def __init__(self, like: _History | None = None) -> None:
-        self.writes: dict[object, Access] = dict(like.writes) if like else {}
+    def __init__(self, writes: _Accesses, updates: _Accesses, reads: _Accesses) -> None:
+        self.writes = writes
         """The last plain write. Several that wrote the same value are as good as each other."""
-        self.updates: dict[object, Access] = dict(like.updates) if like else {}
+        self.updates = updates
         """The strong writes since."""
-        self.reads: dict[object, Access] = dict(like.reads) if like else {}
+        self.reads = reads
 
 
 class Shadow:
-    """The history of one variable. Granules are as large as every access so far allows."""
+    """The history of one variable. Granules are as large as every access so far allows.
 
-    __slots__ = ("_granules", "_name", "_shift")
+    While it is quiet, no write is left that a read could race with. A plain read may then just add its
+    thread, time, instruction, address and size to `unchecked`, which is looked at only if a write comes.
+    """
 
-    def __init__(self, name: str) -> None:
-        self._name, self._shift = name, 4
+    __slots__ = ("_address", "_copies", "_granules", "_name", "_shift", "is_quiet", "unchecked")
+
+    def __init__(self, name: str, address: int) -> None:
+        self._name, self._address, self._shift = name, address, 4
         self._granules: dict[int, _History] = {}
+        self._copies: dict[Access, None] = {}
+        self.is_quiet = True
+        self.unchecked: list[Any] = []
+
+    def forget(self, clock: Clock) -> None:
+        """Every thread that can reach the variable has passed a barrier, with this clock."""
+        self.unchecked.clear()
+        self._copies = {each: None for each in self._copies if clock.get(each.agent, 0) < each.time}
+        if not self._copies:
+            self._granules, self.is_quiet = {}, True
+
+    def catch_up(self) -> None:
+        fields = iter(self.unchecked)
+        for thread, time, instruction, address, size in zip(*[fields] * 5, strict=True):
+            access = Access(thread, instruction)
+            access.time = time
+            self.read(access, address - self._address, size)
+        self.unchecked.clear()
 
     def _refine(self, bounds: int) -> None:
         shift = (bounds & -bounds).bit_length() - 1
         parts, self._shift = 1 << self._shift - shift, shift
         self._granules = {
-            index * parts + part: _History(history)
+            index * parts + part: _History(dict(history.writes), dict(history.updates), dict(history.reads))
             for index, history in self._granules.items()
             for part in range(parts)
         }
@@ -125,8 +151,10 @@ class Shadow:
         if (start | size) & (1 << self._shift) - 1:
             self._refine(start | size)
         thread, granules, shift = access.thread, self._granules, self._shift
+        if access.is_copy:
+            self._copies[access] = None
         for index in range(start >> shift, start + size >> shift):
-            history = granules.get(index) or granules.setdefault(index, _History())
+            history = granules.get(index) or granules.setdefault(index, _History({}, {}, {}))
             if history.writes and thread not in history.writes:
                 for write in history.writes.values():
                     if write.precedes(thread):
@@ -138,12 +166,19 @@ class Shadow:
             history.reads[access if access.is_copy else thread] = access
 
     def write(self, access: Access, start: int, size: int, changes: bool = True) -> None:
+        if self.unchecked:
+            self.catch_up()
         if (start | size) & (1 << self._shift) - 1:
             self._refine(start | size)
         thread, granules, shift = access.thread, self._granules, self._shift
-        key = access if access.is_copy else thread
+        key, self.is_quiet = access if access.is_copy else thread, False
+        if access.is_copy:
+            self._copies[access] = None
         for index in range(start >> shift, start + size >> shift):
-            history = granules.get(index) or granules.setdefault(index, _History())
+            if index not in granules and not access.is_strong:
+                granules[index] = _History({key: access}, {}, {})
+                continue
+            history = granules.get(index) or granules.setdefault(index, _History({}, {}, {}))
             last = next(reversed(history.writes.values()), None)
             if last and not (changes or last.is_copy or history.updates or last.precedes(thread)):
                 history.writes[key] = access

@@ -9,7 +9,16 @@ from typing import Any, Protocol
 
 from nvisel.device.cpu import faults
 from nvisel.device.cpu.faults import KernelFault, counted
-from nvisel.device.cpu.memory import FIRST_LOCAL, FIRST_PARAMETER, RANK_SHIFT, Memory, Region, Windows, junk
+from nvisel.device.cpu.memory import (
+    FIRST_LOCAL,
+    FIRST_PARAMETER,
+    PAGE_SHIFT,
+    RANK_SHIFT,
+    Memory,
+    Region,
+    Windows,
+    junk,
+)
 from nvisel.device.cpu.races import Access, Clock, Releases
 from nvisel.device.job import Encoding, Geometry
 from nvisel.ptx.syntax import Instruction
@@ -23,6 +32,7 @@ Frame = Generator[Any, Any, Any]
 
 _MOST_STACK_BYTES = 512 << 10
 _MOST_LOCAL_BYTES = 1 << 30
+_MOST_UNCHECKED = 1 << 21
 _NOTHING_KNOWN: Clock = {}
 
 
@@ -135,6 +145,19 @@ class Block:
         for region in launch.shared_layout.regions[1:]:
             self.shared.top = self.base + region.start
             self.shared.allocate(region.name, junk(region.size), 1)
+        self.pages: dict[int, tuple[object, ...]] = {
+            page: (
+                region.start,
+                region.start + region.size,
+                region.data,
+                region.shadow,
+                region.shadow.unchecked,
+            )
+            for region in self.shared.regions
+            if region.shadow
+            for page in range(region.start >> PAGE_SHIFT, (region.start + region.size >> PAGE_SHIFT) + 1)
+        }
+        """A short cut to its shared variables."""
         self.live_warps = -(-math.prod(launch.geometry.block) // WARP)
         self.warps = [Warp(number) for number in range(self.live_warps)]
         self.threads = [Thread(self, *each) for each in enumerate(indices(launch.geometry.block))]
@@ -144,6 +167,11 @@ class Block:
         """Those whose end no barrier of the block has published yet."""
         self.copies: list[Access] = []
         """Of bulk copies into or out of its shared memory, which must be done before it ends."""
+
+    def forget_accesses(self, clock: Clock) -> None:
+        for region in self.shared.regions:
+            if region.shadow:
+                region.shadow.forget(clock)
 
 
 class Warp:
@@ -210,6 +238,9 @@ class Thread:
 
     def pause(self) -> None:
         self.launch.pauses += 1
+        for region in self.block.shared.regions:
+            if region.shadow and len(region.shadow.unchecked) > _MOST_UNCHECKED:
+                region.shadow.catch_up()
         self.wake()
 
     def push(self, name: str, size: int, alignment: int) -> Region:

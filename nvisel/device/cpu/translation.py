@@ -179,7 +179,7 @@ class _Translator:
             if local not in parameters
         ]
         opening = [
-            f"top = t.memories['local'].top; pc = 0; jumps = {_JUMPS_IN_A_TURN}",
+            f"top = t.memories['local'].top; pages = t.block.pages.get; pc = 0; jumps = {_JUMPS_IN_A_TURN}",
             *self.prologue,
             *unset,
         ]

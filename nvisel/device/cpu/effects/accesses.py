@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from struct import Struct
 
 from nvisel.device.cpu import faults
 from nvisel.device.cpu.decoding import Decoder, Symbol, effect, invalid
 from nvisel.device.cpu.faults import KernelFault
-from nvisel.device.cpu.memory import Region
+from nvisel.device.cpu.memory import PAGE_SHIFT, Region
 from nvisel.device.cpu.races import Access, Releases
 from nvisel.device.cpu.threads import Thread
 from nvisel.ptx.atomics import ATOMIC_TYPES, combined
@@ -21,6 +21,8 @@ CACHE_HINTS = (
     *("ca", "cg", "cs", "lu", "cv", "wb", "wt", "L1::no_allocate", "L2::64B", "L2::128B", "L2::256B"),
     *(f"L{level}::evict_{how}" for level in (1, 2) for how in ("normal", "unchanged", "first", "last")),
 )
+_NO_PAGE = 0, 0, None, None, None
+_STRUCT_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
 _DATA_TYPES = [type for type in TYPE_BITS if type != "pred"]
 
 
@@ -30,6 +32,12 @@ def pack(values: Sequence[int], size: int) -> bytes:
 
 def unpack(content: bytes | bytearray, size: int) -> list[int]:
     return [int.from_bytes(content[at : at + size], "little") for at in range(0, len(content), size)]
+
+
+def _reader(size: int, count: int) -> Callable[[bytearray, int], Sequence[int]]:
+    if size in _STRUCT_CODES:
+        return Struct(f"<{count}{_STRUCT_CODES[size]}").unpack_from
+    return lambda data, start: unpack(data[start : start + size * count], size)
 
 
 def _shape(decoder: Decoder, types: Sequence[str]) -> tuple[str, int, int]:
@@ -91,8 +99,7 @@ def _load(decoder: Decoder) -> None:
         pieces = [f"{local} >> {named[1] + 8 * size * at} & {mask}" for at in range(count)]
         decoder.assign(results, ", ".join(pieces), may_be_wider=True)
         return
-    layout = Struct(f"<{count}{' BH I   Q'[size]}") if size <= 8 else None
-    is_strong = bool(ordering)
+    read, is_strong = _reader(size, count), bool(ordering)
 
     def load(thread: Thread, at: int) -> Sequence[int]:
         region, start = thread.locate(space, at, total, total, "reads")
@@ -100,13 +107,24 @@ def _load(decoder: Decoder) -> None:
             region.shadow.read(Access(thread, instruction, is_strong), start, total)
         if is_strong:
             _observe(thread, (region, start), ordering)
-        return (
-            layout.unpack_from(region.data, start)
-            if layout
-            else unpack(region.data[start : start + total], size)
-        )
+        return read(region.data, start)
 
-    loaded = decoder.call(load, decoder.address(address, space))
+    where = decoder.address(address, space)
+    if space == "shared" and not where.isidentifier():
+        decoder.lines.append(f"at = {where}")
+        where = "at"
+    loaded = decoder.call(load, where)
+    if space == "shared" and not is_strong:
+        # Inner loops do little else, so the common case is written out: see `Shadow`.
+        constant = decoder.names.constant
+        decoder.lines += [
+            f"first, end, data, shadow, unchecked = pages({where} >> {PAGE_SHIFT}, {constant(_NO_PAGE)})",
+            f"if {where} + {total} <= end and shadow.is_quiet and not {where} & {total - 1}:",
+            f" unchecked += t, t.time, {constant(instruction)}, {where}, {total}",
+            f" x = {constant(read)}(data, {where} - first)",
+            f"else: x = {loaded}",
+        ]
+        loaded = "x"
     decoder.assign(results, loaded if count > 1 else f"{loaded}[0]", may_be_wider=True)
 
 
@@ -130,9 +148,15 @@ def _store(decoder: Decoder) -> None:
         decoder.lines.append(f"{symbol.local} = {' | '.join(pieces)}")
         return
 
+    write = (
+        Struct(f"<{count}{_STRUCT_CODES[size]}").pack
+        if size in _STRUCT_CODES
+        else lambda *each: pack(each, size)
+    )
+
     def store(thread: Thread, at: int, values: Sequence[int]) -> None:
         place = thread.write(
-            space, at, pack(values, size), size * count, Access(thread, instruction, bool(ordering))
+            space, at, write(*values), size * count, Access(thread, instruction, bool(ordering))
         )
         if ordering:
             _publish(thread, place, ordering)

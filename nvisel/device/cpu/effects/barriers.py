@@ -45,6 +45,8 @@ class _BlockPhase:
         del block.barriers[self._number]
         while has_all and block.ended:
             self._releases.release(block.ended.pop())
+        if has_all and len(block.cluster.blocks) == 1:
+            block.forget_accesses(self._releases.clock)
         answers = {"popc": self._ayes, "and": self._ayes == self._votes, "or": self._ayes > 0}
         for thread, action in self._waiters:
             self._releases.acquire(thread)

@@ -52,8 +52,9 @@ def meet(kind: object, finish: Finish, thread: Thread, mask: int, brought: objec
     if not isinstance(meeting, _Meeting):
         meeting = warp.meetings[key] = _Meeting(warp, key, finish)
     meeting.members[thread], thread.obstacle = brought, meeting
-    meeting.missing &= ~(1 << thread.lane)
-    meeting.reconsider()
+    meeting.missing ^= 1 << thread.lane
+    if not meeting.missing & warp.live:
+        meeting.reconsider()
 
 
 def _among_active(decoder: Decoder, finish: Finish, brought: str) -> str:
