@@ -1,4 +1,4 @@
-"""The Python API on a real GPU. With none, all of this is skipped."""
+"""The Python API on the CPU executor, and on a real GPU if there is one."""
 
 import attrs
 import numpy
@@ -12,15 +12,20 @@ from nvisel.device.tensormaps import TiledMap, encode
 from nvisel.diagnostics import NviselError
 from nvisel.options import Options
 
-pytestmark = pytest.mark.skipif("gpu-sm_90" not in gpu_features(), reason="needs a GPU of sm_90 or later")
+needs_gpu = pytest.mark.skipif("gpu-sm_90" not in gpu_features(), reason="needs a GPU of sm_90 or later")
+
+
+@pytest.fixture(params=["cpu", pytest.param("gpu", marks=needs_gpu)])
+def device(request):
+    return request.param
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(tmp_path, device):
     def run(parameters, body, arguments=(), before="", **settings):
         path = tmp_path / "kernel.ll"
         path.write_text(f"{before}\ndefine ptx_kernel void @k({parameters}) {{\n{body}\nret void\n}}")
-        launch(path, arguments, **settings)
+        launch(path, arguments, device=device, **settings)
 
     return run
 
@@ -65,16 +70,18 @@ def test_the_geometry_arrives_and_large_dynamic_shared_memory_works(run):
     assert out.tolist() == [4, 3, 5, 6, 7, 2, 2, 3]
 
 
-def test_swizzle_and_nan_fill_reach_the_copy_engine(root):
+def test_swizzle_and_nan_fill_reach_the_copy_engine(root, device):
     image, out = numpy.arange(24, dtype="f4").reshape(3, 8), numpy.zeros((4, 8), "f4")
     tiles = TiledMap(buffer=image, box=[8, 4], swizzle=32, l2_promotion=128, nan_fill=True)
-    launch(root / "examples/gpu/tile_load.ll", [tiles, out, 0, 0], options=Options(mattr="+ptx80"))
+    launch(
+        root / "examples/gpu/tile_load.ll", [tiles, out, 0, 0], options=Options(mattr="+ptx80"), device=device
+    )
     # The 32-byte swizzle leaves the first 128 bytes as they are.
     assert out[:3].tolist() == image.tolist()
     assert numpy.isnan(out[3]).all()
 
 
-def test_a_tensor_map_that_is_copied_faults_as_the_warning_says(root, tmp_path):
+def test_a_tensor_map_that_is_copied_faults_as_the_warning_says(root, tmp_path, device):
     path = tmp_path / "copied.ll"
     path.write_text((root / "examples/gpu/tile_load.ll").read_text().replace("!nvvm.annotations = !{!0}", ""))
     image = numpy.ones((4, 8), "i4")
@@ -83,16 +90,21 @@ def test_a_tensor_map_that_is_copied_faults_as_the_warning_says(root, tmp_path):
         pytest.raises(LaunchError, match="while running"),
     ):
         launch(
-            path, [TiledMap(buffer=image, box=[8, 4]), image.copy(), 0, 0], options=Options(mattr="+ptx80")
+            path,
+            [TiledMap(buffer=image, box=[8, 4]), image.copy(), 0, 0],
+            options=Options(mattr="+ptx80"),
+            device=device,
         )
 
 
+@pytest.mark.parametrize("device", [pytest.param("gpu", marks=needs_gpu)])
 def test_the_jit_log_is_reported(run):
     with pytest.raises(LaunchError, match=r"(?s)while loading the PTX.*JIT log.*frobnicate") as caught:
         run("", 'call void asm sideeffect "frobnicate;", ""()')
     assert caught.value.name == "CUDA_ERROR_INVALID_PTX"
 
 
+@pytest.mark.parametrize("device", [pytest.param("gpu", marks=needs_gpu)])
 def test_a_slow_kernel_is_stopped_and_the_next_launch_works(run):
     three_seconds = """br label %loop
         loop:
@@ -126,6 +138,7 @@ _EDGES = [
 ]
 
 
+@needs_gpu
 def test_our_limits_on_tensor_maps_are_the_drivers():
     ptx = ".version 8.0\n.target sm_90\n.address_size 64\n.entry k(.param .align 64 .b8 map[128]) { ret; }"
     buffer, disagreements = numpy.zeros(4096, "i4"), []
