@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 TUTORIAL = (Path(__file__).parent.parent / "docs" / "tutorial.md").read_text()
-WITHOUT_LLVM, WITH_LLVM = TUTORIAL.split("\n## 6. ")
+WITHOUT_LLVM, WITH_LLVM = TUTORIAL.split("\n## 7. ")
 BLOCK = re.compile(
     r"(?:([Ss]ave this as|Add this to the end of) `([^`]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.M | re.S
 )
