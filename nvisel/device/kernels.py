@@ -11,7 +11,7 @@ from attrs import frozen
 from nvisel import ir
 from nvisel.device.settings import Setting
 from nvisel.diagnostics import Diagnostic, Source, Span, error, note
-from nvisel.ir.reader import read_file, read_module
+from nvisel.ir.reader import read_module
 from nvisel.nvptx import abi
 from nvisel.nvptx.prepare.annotations import upgrade_annotations
 from nvisel.nvptx.printing.instruction import InstructionPrinter
@@ -85,14 +85,14 @@ def _chosen(
 
 
 def compiled_kernel(
-    path: str,
+    module: ir.Module,
     given: Setting,
     description: Description,
     options: Callable[[], Options],
     warn: Callable[[Diagnostic], None],
 ) -> Kernel:
     """The options are asked for last, since finding the default processor may start the driver."""
-    module = read_file(path)
+    path = module.source.name
     upgrade_annotations(module, lambda *step: None)
     kernels = [name for name, each in module.functions.items() if each.is_kernel and each.blocks]
     spans = {name: each.span for name, each in module.functions.items()}
@@ -116,7 +116,7 @@ def compiled_kernel(
         compilation.context.subtarget.name,
         layout.pointer_bits(),
         function,
-        partial(_origins, compilation, ptx),
+        partial(ptx_origins, compilation, ptx),
     )
 
 
@@ -134,7 +134,8 @@ def ir_formal(parameter: ir.Argument, layout: ir.DataLayout) -> Formal:
     )
 
 
-def _origins(compilation: Compilation, ptx: Source) -> Iterator[tuple[Span, Span]]:
+def ptx_origins(compilation: Compilation, ptx: Source) -> Iterator[tuple[Span, Span]]:
+    """Each machine instruction's text, from the line break before it, and its place in the IR."""
     end = 0
     for context in compilation.functions.values():
         printer, end = (

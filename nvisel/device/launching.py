@@ -21,6 +21,7 @@ from nvisel.device.job import Job, LaunchError
 from nvisel.device.kernels import Kernel, compiled_kernel, written_kernel
 from nvisel.device.settings import Setting
 from nvisel.diagnostics import Diagnostic, NviselError, error, warning
+from nvisel.ir.reader import read_file
 from nvisel.options import Options
 from nvisel.ptx.reader import read_ptx
 from nvisel.ptx.syntax import Module
@@ -78,7 +79,7 @@ def plan_launch(
         if options.mcpu not in ("", kernel.target):
             raise error(f"mcpu is {options.mcpu}, but '{path}' is written for {kernel.target}")
     else:
-        kernel = compiled_kernel(path, launch["kernel"], description, defaulted, warn)
+        kernel = compiled_kernel(read_file(path), launch["kernel"], description, defaulted, warn)
     if kernel.pointer_bits != 64 and not isinstance(device, Cpu):
         raise error(
             "the driver runs only 64-bit code: use nvptx64, and --nvptx-short-ptr for 32-bit shared pointers"
