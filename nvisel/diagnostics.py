@@ -146,6 +146,10 @@ class NviselError(Exception):
     def __str__(self) -> str:
         return str(self.diagnostic)
 
+    def _render_traceback_(self) -> list[str]:
+        """What IPython and Jupyter show in place of a traceback."""
+        return str(self).split("\n")
+
 
 class NotModelledError(NviselError):
     """The input may well be valid, but nvisel does not simulate what it needs."""

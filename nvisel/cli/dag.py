@@ -8,11 +8,12 @@ from collections.abc import Sequence
 
 from nvisel import ir
 from nvisel.cli import common
-from nvisel.cli.explain import chosen_functions, line_range
+from nvisel.cli.explain import line_range
 from nvisel.cli.terminal import Parser, report, write_output
-from nvisel.diagnostics import Diagnostic, Span, error, note, warning
+from nvisel.diagnostics import Diagnostic, error, note, warning
 from nvisel.ir.reader import read_file
 from nvisel.pipeline import compile_module
+from nvisel.tools.explain.narrowing import chosen_functions, written_functions
 from nvisel.tools.explain.recorder import Focus
 from nvisel.tools.views.capture import Capture, is_wanted
 from nvisel.tools.views.dot import dot
@@ -38,18 +39,6 @@ def _parser() -> Parser:
     common.add_description_arguments(parser)
     common.add_llc_arguments(parser)
     return parser
-
-
-def _written(module: ir.Module, names: set[str]) -> dict[str, tuple[ir.Function, list[Span]]]:
-    """The functions that will be compiled, and where each stands in the file."""
-    return {
-        name: (
-            function,
-            list(filter(None, [function.span, *[each.span for each in function.instructions()]])),
-        )
-        for name, function in module.functions.items()
-        if name in names and function.is_emitted
-    }
 
 
 def _check_page_size(functions: Sequence[ir.Function], blocks: Sequence[str], focus: Focus) -> None:
@@ -81,7 +70,7 @@ def main(arguments: list[str]) -> int:
     is_page, blocks = form == "html", [name.removeprefix("%") for name in given.block]
     module, description = read_file(given.file), common.description_from(given)
     focus = Focus(tuple(given.line))
-    functions = _written(module, chosen_functions(module, given.function, focus))
+    functions = written_functions(module, chosen_functions(module, given.function, focus))
     if given.line and not functions:
         raise error("no instruction is on these lines")
     warnings = [] if functions else [warning(f"'{module.source.name}' defines no function")]

@@ -6,15 +6,14 @@ import argparse
 import json
 import sys
 
-from nvisel import ir
 from nvisel.cli import common
 from nvisel.cli.terminal import Parser, report
-from nvisel.diagnostics import Diagnostic, NviselError, error, note, warning
+from nvisel.diagnostics import NviselError
 from nvisel.ir.reader import read_file
-from nvisel.pipeline import compile_module
 from nvisel.tools.explain import render
 from nvisel.tools.explain.model import Explanation
-from nvisel.tools.explain.recorder import Detail, Focus, Recorder
+from nvisel.tools.explain.narrowing import explained
+from nvisel.tools.explain.recorder import Detail, Focus
 from nvisel.tools.terminal import Screen
 
 
@@ -45,49 +44,11 @@ def _parser() -> Parser:
     return parser
 
 
-def chosen_functions(module: ir.Module, names: list[str], focus: Focus) -> set[str]:
-    """Those that can hold what was asked for, so that no other is compiled or blamed."""
-    defined = {name: function for name, function in module.functions.items() if function.blocks}
-    names = [name if name in defined else name.removeprefix("@") for name in names]
-    for name in names:
-        if name not in defined:
-            from difflib import get_close_matches
-
-            near = get_close_matches(name, defined) or list(defined)[:8]
-            raise error(
-                f"no function '{name}' is defined", notes=[note(f"there is @{each}") for each in near]
-            )
-    return {
-        name
-        for name in names or defined
-        if any(focus.has_line(each.span) for each in defined[name].instructions())
-    }
-
-
 def _explain(given: argparse.Namespace) -> Explanation:
     module, description = read_file(given.file), common.description_from(given)
     focus = Focus(tuple(given.line), tuple(given.intrinsic))
-    recorder = Recorder(focus, Detail.ALL if given.verbose or given.format == "json" else Detail.SCREENFUL)
-    diagnostics: list[Diagnostic] = []
-    compilation = compile_module(
-        module,
-        description,
-        common.options_from(given),
-        diagnostics.append,
-        observer=recorder,
-        only=chosen_functions(module, given.function, focus),
-        keep_going=True,
-    )
-    explanation = recorder.explanation()
-    explanation.diagnostics = diagnostics + [each.diagnostic for each in compilation.failures.values()]
-    if not explanation.functions and not compilation.failures and (given.line or given.intrinsic):
-        reason = note("an instruction has no node of its own if it is unused, or folded into its user")
-        explanation.diagnostics.append(
-            error("no node is on these lines or has this name", notes=[reason]).diagnostic
-        )
-    elif not any(function.blocks for function in module.functions.values()):
-        explanation.diagnostics.append(warning(f"'{module.source.name}' defines no function"))
-    return explanation
+    detail = Detail.ALL if given.verbose or given.format == "json" else Detail.SCREENFUL
+    return explained(module, description, common.options_from(given), given.function, focus, detail)
 
 
 def main(arguments: list[str]) -> int:
