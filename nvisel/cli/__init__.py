@@ -26,6 +26,8 @@ COMMANDS = {
     "run": "launch a kernel on a GPU and check its results",
     "call": "run one function of a PTX file on the CPU, and print its result",
     "doctor": "say how far a checkout is from what is modelled, and which tools were found",
+    "learn": "list, start and mark exercises",
+    "playground": "serve or build the playground, which runs nvisel in a browser",
     "lsp": "serve an editor: errors, hints and answers as you type",
 }
 

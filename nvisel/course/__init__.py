@@ -1,0 +1,1 @@
+"""For teaching: exercises that are marked by meaning, and the playground that runs nvisel in a browser."""

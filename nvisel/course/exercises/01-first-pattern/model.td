@@ -1,0 +1,1 @@
+def : Pat<(and i32:$a, (not i32:$b)), (ANDN $a, $b)>;

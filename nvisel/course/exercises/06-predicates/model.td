@@ -1,0 +1,4 @@
+def XOR3 : Instruction<(outs B32:$d), (ins B32:$a, B32:$b, B32:$c),
+                       "lop3.b32 \t$d, $a, $b, $c, 0x96;",
+                       [(set i32:$d, (xor (xor i32:$a, i32:$b), i32:$c))]>,
+           Requires<[hasSM<50>, hasPTX<43>]>;
