@@ -4,6 +4,7 @@ names, with their PTX, their targets and the tests that reach them."""
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -18,6 +19,8 @@ from nvisel.target.store.frozen import Entry
 from nvisel.tools.findings import listing
 
 _SHOWN = 16
+_NAMELESS = re.compile(r"(?<=<)anonymous_0\d+(?=>)")
+"""A fragment that was made on the spot, as a pattern's text shows it."""
 _RULES = ("Instruction", "Pattern")
 
 
@@ -84,8 +87,12 @@ def describe(description: Description, entries: Sequence[Entry], reach: Reach) -
     counts = [(sum(each.kind == kind for each in entries), kind.lower()) for kind in _RULES]
     title = " and ".join(f"{count} {kind}{'s' if count > 1 else ''}" for count, kind in counts if count)
     parts = [f"**{title}**" + (f", of which these are the first {_SHOWN}" if entries[_SHOWN:] else "")]
+
+    def by_class(fragment: re.Match[str]) -> str:
+        return description.catalog.records[fragment[0]].last_class
+
     for targets, lines in groups.items():
-        parts += [f"On {escaped(targets)}:", code_block(lines)]
+        parts += [f"On {escaped(targets)}:", code_block(_NAMELESS.sub(by_class, each) for each in lines)]
     return "\n\n".join([*parts, escaped(_tests([each.name for each in entries], reach))])
 
 

@@ -128,4 +128,7 @@ def code_block(lines: Iterable[str], language: str = "text") -> str:
 
 
 def escaped(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>&|~$#!])", r"\\\1", _printable(" ".join(text.split())))
+    """As one line of Markdown. An underscore inside a word is no markup."""
+    return re.sub(
+        r"[\\`*\[\]<>&|~$#!]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _printable(" ".join(text.split()))
+    )

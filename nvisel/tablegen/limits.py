@@ -16,6 +16,7 @@ INCLUDE_DEPTH = 100
 DIRECTIVES = 20_000
 """Includes, preprocessor lines and nested comments, in all files together."""
 TOKENS = 10_000_000
+STATEMENTS = 1_000_000
 ANCESTORS = 1_000
 """The classes of one record."""
 BITS_WIDTH = 16_384

@@ -67,8 +67,9 @@ class Preprocessor:
             found = self.scans.get(key) or self._known.get(key) or scan(source.text, *key[1:])
             pieces, start, end, self._state = self.scans[key] = found
             self.passages += [Passage(source, *piece, is_header) for piece in pieces]
-            if len(self.passages) > limits.TOKENS // 2:
-                raise error(f"the files hold over {limits.TOKENS:,} tokens", Span(source, offset, offset))
+            if len(self.passages) > limits.STATEMENTS:
+                message = f"the files hold over {limits.STATEMENTS:,} top-level statements"
+                raise error(message, Span(source, offset, offset))
             if start == end:
                 break
             offset = self._handle_stop(Span(source, start, end), conditions, includers)

@@ -7,7 +7,7 @@ import pytest
 from nvisel.cli.lsp import _flags
 from nvisel.diagnostics import Source
 from nvisel.editor import discovery
-from nvisel.editor.places import Document, code_block, moved
+from nvisel.editor.places import Document, code_block, escaped, moved
 from nvisel.editor.runs import Choice, read_runs
 from nvisel.target.store.loading import builtin_target
 
@@ -81,3 +81,4 @@ def test_a_place_follows_its_line():
 
 def test_text_stays_text_in_markdown():
     assert code_block(["```", "x"]) == "````text\n```\nx\n````"
+    assert escaped("_a_b_ [x](y) <i>") == r"\_a_b\_ \[x\](y) \<i\>"

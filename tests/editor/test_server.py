@@ -28,7 +28,7 @@ async def test_hints_use_the_run_line_and_follow_unsaved_tables(opened, client):
 async def test_why_a_pattern_won_and_where_it_is(opened):
     program = opened(PROGRAM)
     text = await program.hover("@llvm.nvvm.twice")
-    assert "DOUBLE32\\_rr" in text
+    assert "DOUBLE32_rr" in text
     assert "Twice.td:12" in text
     assert "add.s32 %r" in text
     assert "complexity" in await program.hover("mul")
@@ -109,7 +109,7 @@ async def test_what_a_line_expands_to(opened):
     table = opened(TABLE)
     text = await table.hover("|def _rr")
     assert all(
-        each in text for each in ("2 instructions", "add.s32 $d, $a, $a;", "DOUBLE64_rr", "sm\\_90 or later")
+        each in text for each in ("2 instructions", "add.s32 $d, $a, $a;", "DOUBLE64_rr", "sm_90 or later")
     )
     for _ in range(600):
         if "Tests:" in (text := await table.hover("|def _rr")):

@@ -7,14 +7,16 @@ import re
 import weakref
 
 import pytest
+from target.toy import HERE, write
 
-from nvisel import compile_ir
+from nvisel import Options, compile_ir
 from nvisel.diagnostics import NviselError
 from nvisel.files import Files
 from nvisel.tablegen.incremental import Reading
 from nvisel.target.store import loading, rebuilding
 from nvisel.target.store.frozen import Frozen
 from nvisel.target.store.loading import Loader, builtin_target, load_description
+from nvisel.target.subtarget import Subtarget
 
 EDITS = int(os.environ.get("NVISEL_TEST_EDITS", 150))
 """For each seed."""
@@ -190,6 +192,28 @@ def test_random_edits(seed, tmp_path):
         elif editor.rng.random() < 0.9:
             editor.texts, undo = undo, None
     assert good > EDITS // 6
+
+
+def test_a_living_loader_follows_the_tables_and_the_cpp(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    rng, least, extra, method = random.Random(0), 50, 0, "old"
+    loader = Loader(str(tmp_path / "toy.td"), [str(HERE)], Files())
+    for _ in range(40):
+        if rng.random() < 0.5:
+            least = rng.randrange(20, 40)
+        else:
+            extra, method = rng.randrange(3), rng.choice(["old", "young"])
+        code = f"Subtarget->{method}({extra})"
+        write(tmp_path, f'def A : Op<(outs), (ins), "a", []> {{ let Predicates = [Predicate<"{code}">]; }}')
+        (tmp_path / "toySubtarget.h").write_text(
+            f"class toySubtarget {{ bool old(int n) const {{ return 30 + n < {least}; }}\n"
+            "bool young(int n) const { return !old(n); } };"
+        )
+        description = loader.load()
+        (predicate,) = description.instruction("A").requires
+        assert (predicate.span.text, predicate.code) == (code, code)
+        verdict = Subtarget(description, Options(), print).decides(predicate)
+        assert verdict == ((30 + extra < least) == (method == "old"))
 
 
 def test_an_edit_reads_only_what_it_needs(tmp_path, monkeypatch):
