@@ -24,6 +24,7 @@ from nvisel.target.description import Description
 from nvisel.target.model import Pattern
 from nvisel.target.patterns import COMMUTED
 from nvisel.target.store.extending import Extender
+from nvisel.target.store.frozen import Entry
 from nvisel.target.store.loading import builtin_target
 from nvisel.tools import lint
 from nvisel.tools.findings import by_line
@@ -114,11 +115,14 @@ def _is_built_in(proof: Proof) -> bool:
     return os.path.dirname(proof.pattern.span.source.name) == os.path.dirname(builtin_target())
 
 
-def _check_machine(base: Description, description: Description) -> None:
-    """A goal's processor must be the teacher's."""
-    for kind in ("Processor", "SubtargetFeature"):
-        if added := description.listed(kind)[len(base.listed(kind)) :]:
-            raise error(f"an answer cannot define a {kind}", added[0].span)
+def _own_records(base: Description, description: Description) -> dict[str, Entry]:
+    """Those that the answer adds. A goal's processor must be the teacher's."""
+    records, given = description.catalog.records, set(base.catalog.records.tables.records)
+    own = {name: records[name] for name in records.tables.records if name not in given}
+    for record in own.values():
+        if record.kind in ("Processor", "SubtargetFeature"):
+            raise error(f"an answer cannot define a {record.kind}", record.span)
+    return own
 
 
 def _once_a_line(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
@@ -133,7 +137,6 @@ class Marker:
 
     def __init__(self, with_solver: bool = True) -> None:
         self._extender = Extender(builtin_target(), (), _Confined())
-        self._given: set[str] = set()
         self._judge = Judge
         if with_solver and has_solver():
             from nvisel.tools.prove.solving import Prover
@@ -143,14 +146,10 @@ class Marker:
     def mark(self, exercise: Exercise, answer: Source) -> Mark:
         given = {exercise.given.name: exercise.given.text}
         base = self._extender.load(given)
-        statements, before = Statements(read_comments(base.td_sources)), self._extender.records_by_root()
-        self._given = self._extender.records()
+        statements = Statements(read_comments(base.td_sources))
         try:
             description = self._extender.load(given | {answer.name: answer.text})
-            _check_machine(base, description)
-            now = self._extender.records_by_root()
-            added = {root: new for root, names in now.items() if (new := names - before.get(root, set()))}
-            return self._marked(exercise, description, added, statements)
+            return self._marked(exercise, description, _own_records(base, description), statements)
         except NviselError as problem:
             verdict: Verdict = "unchecked" if isinstance(problem, NotModelledError) else "invalid"
             return Mark(verdict, "", problem.diagnostic.message, (problem.diagnostic,))
@@ -166,8 +165,10 @@ class Marker:
                 refuted.update([pattern.span] * (proof.judgement.verdict == "refuted"))
 
     def _marked(
-        self, exercise: Exercise, description: Description, added: dict[str, set[str]], statements: Statements
+        self, exercise: Exercise, description: Description, own: dict[str, Entry], statements: Statements
     ) -> Mark:
+        listed = description.catalog.records.tables.roots
+        added = {root: new for root, names in listed.items() if (new := own.keys() & names)}
         if (count := sum(map(len, added.values()))) > _MOST_PATTERNS:
             raise error(f"the answer has {count} patterns, and the limit is {_MOST_PATTERNS}")
         linter = lint.Linter(description)
@@ -176,8 +177,7 @@ class Marker:
         if errors := [each for each in linted if each.severity == "error"]:
             return Mark("invalid", "", errors[0].message, tuple(errors))
         # Commuted forms follow from the written one, unless it is the answer that says what commutes.
-        kinds = {description.catalog.records[name].kind for name in self._extender.records() - self._given}
-        has_own_nodes = bool(kinds & {"SDNode", "Intrinsic"})
+        has_own_nodes = any(each.kind in ("SDNode", "Intrinsic") for each in own.values())
         patterns = [
             (root, each)
             for root in added

@@ -33,13 +33,3 @@ class Extender:
             unsaved[main] = own + "".join(f'\ninclude "{name.translate(_ESCAPES)}"' for name in texts)
         self._files.unsaved = unsaved
         return self._loader.load()
-
-    def records(self) -> set[str]:
-        """The names of all the records of the last description that loaded."""
-        assert self._loader.snapshots.last
-        return set(self._loader.snapshots.last.tables.records)
-
-    def records_by_root(self) -> dict[str, set[str]]:
-        """The names of those that are patterns."""
-        assert self._loader.snapshots.last
-        return {root: set(names) for root, names in self._loader.snapshots.last.tables.roots.items()}

@@ -1,7 +1,7 @@
 """Encoded records by name, in shards, so that a run decodes few of them and an edit rewrites few."""
 
 import marshal
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib.util import source_hash
 from itertools import accumulate, pairwise
 
@@ -34,6 +34,9 @@ class Pool:
 
     def __getitem__(self, name: str) -> bytes:
         return self._shard(name)[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for shard in self.shards for name in marshal.loads(shard))
 
     def updated(self, removed: Iterable[str], added: dict[str, bytes]) -> "Pool":
         changed: dict[int, dict[str, bytes]] = {}
