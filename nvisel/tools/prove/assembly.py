@@ -21,6 +21,7 @@ from nvisel.tools.prove.trials import Trial
 
 CONTRACTION = "contraction"
 _WARP_SIZE = 32
+_ENDINGS = ("trap", "exit", "ret", "bra")
 _LIBRARY_GRADE = ("ex2", "lg2")
 """LangRef fixes no accuracy for these functions, and the instructions are about as good as a C library."""
 
@@ -80,6 +81,8 @@ class Assembly(Generic[V]):
                 self._compute(statement, form)
             else:
                 self._record(statement)
+                if statement.mnemonic in _ENDINGS and not statement.guard:
+                    return
 
     def _form(self, instruction: syntax.Instruction) -> Meaning | None:
         if not is_pure(instruction.mnemonic):
@@ -136,7 +139,12 @@ class Assembly(Generic[V]):
         self.registers[name] = Held(value, size)
 
     def _guard(self, instruction: syntax.Instruction) -> V | None:
-        return self._read(instruction.guard, 1) if instruction.guard else None
+        """A DAG's condition may be wider than a predicate."""
+        if instruction.guard is None:
+            return None
+        value, width = self.held(instruction.guard.name, 1)
+        is_zero = derived.equals(self._v, value, 0, width)
+        return is_zero if instruction.guard.negated else self._v.not_(is_zero, 1)
 
     def _idealised(self, form: Meaning, operands: list[V]) -> tuple[V, ...]:
         """An approximation is a liberty; what it computes is then the function that it approximates."""

@@ -51,7 +51,7 @@ class _Question(NamedTuple):
 
     @property
     def key(self) -> object:
-        return self.snippet.code, self.node and (self.node.opcode, self.node.type)
+        return self.snippet.code, self.node and _kind(self.node)
 
     def answers(self, context: Context, flags: frozenset[str]) -> Iterator[object]:
         snippet, node = self.snippet, self.node
@@ -70,6 +70,12 @@ class _Question(NamedTuple):
                 )
             except NviselError:
                 yield None
+
+
+def _kind(node: Node) -> object:
+    """Nodes of one kind are taken to make a snippet depend on the same things."""
+    is_constant = node.opcode in CONSTANTS + FP_CONSTANTS
+    return accesses.kind_of(node.opcode) or node.opcode, node.type if is_constant else is_float(node.type)
 
 
 def _likely_constants(snippet: Snippet, vt: str) -> list[int]:

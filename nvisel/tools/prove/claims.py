@@ -50,6 +50,8 @@ class Claim(Generic[V]):
     """These, and the next, are so whatever the inputs."""
     other_faults: list[str]
     checks: list[Check[V]]
+    asked: str = ""
+    """The opcodes of the effects that the source has."""
 
     @property
     def failed(self) -> Check[V] | None:
@@ -76,9 +78,14 @@ def _nan_lanes(v: Values[V], vt: str, a: V, b: V) -> V:
     return derived.join(v, both, 1)
 
 
-def _allowed(v: Values[V], subject: str, vt: str, outcomes: dict[Reading, Outcome[V]], found: V) -> Check[V]:
+def _allowed(
+    trial: Trial[V], subject: str, vt: str, outcomes: dict[Reading, Outcome[V]], found: V
+) -> Check[V]:
     """Where an inner NaN's payload reaches the result, the result may be any NaN too."""
-    first, settled, permitted = outcomes[Reading()], v.constant(1, 1), list(outcomes.values())
+    v, first = trial.v, outcomes[Reading()]
+    settled, permitted = v.constant(1, 1), list(outcomes.values())
+    if trial.are_same(first.value, found):
+        return _equal(v, subject, bits(vt), found, found)
     if filled := outcomes.get(Reading(fills=True)):
         if scalar(vt) in FORMATS:
             open_nans = _nan_lanes(v, vt, first.value, filled.value)
@@ -115,7 +122,7 @@ def _update_check(trial: Trial[V], wanted: dict[Reading, Effect[V]], found: Effe
     v, first, subject = trial.v, wanted[Reading()], STORED
     if first.stores:
         outcomes = {reading: each.stores[1] for reading, each in wanted.items() if each.stores}
-        return _allowed(v, subject, first.stores[0], outcomes, _stored(trial, found))
+        return _allowed(trial, subject, first.stores[0], outcomes, _stored(trial, found))
     return _equal(v, subject, first.width, _stored(trial, first), _stored(trial, found))
 
 
@@ -156,6 +163,7 @@ def claim_of(instance: Instance[V], matched: list[Any], statements: Statements) 
     thread.run(listing.text)
     _require_known(thread.effects, source.effects)
     claim = Claim[V](listing.text, list(effects.shape_faults(source.effects, thread.effects)), [], [])
+    claim.asked = " ".join(f"{each.opcode};" for each in source.effects)
     if claim.shape_faults:
         return claim
     for own, other in effects.paired(source.effects, thread.effects):
@@ -165,8 +173,8 @@ def claim_of(instance: Instance[V], matched: list[Any], statements: Statements) 
         vt, allowed = source.results[at]
         found = derived.resize(v, *thread.held(name), bits(vt))
         outcomes = {reading: each.results[at].outcome for reading, each in readings.items()}
-        check = _allowed(v, name[1:] if listing.results[1:] else RESULT, vt, outcomes, found)
-        claim.checks.append(_or_adjacent(v, check) if source.is_approximate else check)
+        check = _allowed(trial, name[1:] if listing.results[1:] else RESULT, vt, outcomes, found)
+        claim.checks.append(_or_adjacent(v, check._replace(type=vt)) if source.is_approximate else check)
         if allowed.carry is not None:
             carry = trial.input("carry", "i1") if thread.carry is None else thread.carry
             claim.checks.append(_equal(v, "carry", 1, allowed.carry, carry))

@@ -37,10 +37,9 @@ _EXAMPLES, EXAMPLES_A_CASE = 12, 3
 def _outline(case: Case, claim: Claim[int]) -> object:
     """All of a case that the values depend on."""
     payloads = [
-        each._replace(ordering="", scope="", volatile=False) if isinstance(each, Memory) else each
-        for each in case.payloads.values()
+        (each.type, each.extension) if isinstance(each, Memory) else each for each in case.payloads.values()
     ]
-    return without_strength(claim.ptx), case.setting, *payloads, *case.flags.items()
+    return without_strength(claim.ptx + claim.asked), case.setting, *payloads, *case.flags.items()
 
 
 class Search:
@@ -78,12 +77,10 @@ class Search:
         failures = (Refutation(case, *each) for each in claims if each[1].failed or each[1].shape_faults)
         return list(islice(failures, EXAMPLES_A_CASE))
 
-    def _in_case(self, case: Case) -> Iterator[Refutation]:
+    def _in_case(self, case: Case, is_one_of_many: bool) -> Iterator[Refutation]:
         """Most accesses differ only in their strength, which does not take a solver: one stands for all."""
         trial = NumberTrial(lambda name, vt: 1)
-        claim = (
-            self._claim(case, trial) if any(isinstance(e, Memory) for e in case.payloads.values()) else None
-        )
+        claim = self._claim(case, trial) if is_one_of_many else None
         outline = claim and _outline(case, claim)
         if claim and outline in self._proved:
             if claim.shape_faults or claim.other_faults:
@@ -115,12 +112,13 @@ class Search:
     def refutations(self, cases: Iterable[Case]) -> Iterator[Refutation]:
         """Wrong values and effects come first; then effects that are too weak, and liberties not given."""
         lesser: list[Refutation] = []
-        for case in cases:
-            if lesser and any(isinstance(each, Memory) for each in case.payloads.values()):
+        for count, case in enumerate(cases):
+            is_access = any(isinstance(each, Memory) for each in case.payloads.values())
+            if lesser and is_access:
                 break  # The cases that are left differ only in how strong they ask the access to be.
-            for found in (
-                self._in_case(case) if self._judge.lowering.lets_through(self._pattern, case) else ()
-            ):
+            if not self._judge.lowering.lets_through(self._pattern, case):
+                continue
+            for found in self._in_case(case, is_access and count > 0):
                 if found.claim.failed or found.claim.shape_faults:
                     yield found
                 else:

@@ -43,7 +43,7 @@ def _chooser(random: Random, round: int, fixed: Mapping[str, int], likely: Seque
             return unsigned(random.choice(likely), bits(vt))
         if round >= _EDGE_ROUNDS and random.random() < 0.8:
             return random.getrandbits(bits(vt))
-        return random.choice(_values(vt, round < _PLAIN_ROUNDS))
+        return random.choice(_values(vt, True)[: round + 1] if round < _PLAIN_ROUNDS else _values(vt, False))
 
     def choose(name: str, vt: str) -> int:
         if name in fixed:

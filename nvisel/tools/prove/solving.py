@@ -51,7 +51,7 @@ class _SolverSearch(Search):
         return solver.model() if answer == z3.sat else bool(answer == z3.unsat)
 
     def _wrong_values(self, case: Case, trial: TermTrial, claim: Claim[Term]) -> list[Refutation]:
-        failures = [~each.holds for each in claim.checks if not trial.is_zero(~each.holds)]
+        failures = [~each.holds for each in claim.checks if not trial.are_same(each.wanted, each.found)]
         quick = not failures or self._solve(trial, failures, _QUICK_EFFORT)
         if quick is True:
             return []

@@ -32,6 +32,10 @@ class Trial(Generic[V]):
         """Whether it is plain that the value is zero."""
         return not value
 
+    def are_same(self, a: V, b: V) -> bool:
+        """Whether it is plain that two values are equal."""
+        return a == b
+
 
 class NumberTrial(Trial[int]):
     def __init__(self, choose: Callable[[str, str], int]) -> None:

@@ -22,6 +22,7 @@ from nvisel.tools.prove.trials import Trial
 
 _PATH_LIMIT, _VALUE_LIMIT = 300, 70
 _CONDITIONS = {"==": "SETOEQ", "!=": "SETUNE", "<": "SETOLT", "<=": "SETOLE", ">": "SETOGT", ">=": "SETOGE"}
+_ZEROS = {zero.get_id(): zero for zero in (z3.BitVecVal(0, width) for width in range(1, 129))}
 _Result = TypeVar("_Result")
 
 
@@ -56,8 +57,10 @@ class TermTrial(Trial[Term]):
         return super().bits_of(payload, width)
 
     def is_zero(self, value: Term) -> bool:
-        zero = self.v.constant(0, value.size())
-        return value is zero or bool(z3.simplify(value).eq(zero))
+        return value.get_id() in _ZEROS or z3.simplify(value).get_id() in _ZEROS
+
+    def are_same(self, a: Term, b: Term) -> bool:
+        return bool(a.eq(b))
 
     def numbers_in(self, model: z3.ModelRef) -> dict[str, int]:
         """The inputs that the model has a value for."""
