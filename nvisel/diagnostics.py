@@ -35,6 +35,10 @@ class Source:
             )
         return self._line_starts
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker's result may hold spans. Their source goes without its caches."""
+        return Source, (self.name, self.text)
+
     def line_at(self, offset: int) -> int:
         from bisect import bisect_right
 

@@ -5,7 +5,6 @@ A fork inherits the loaded description, which would take longer to send than to 
 
 from __future__ import annotations
 
-import copyreg
 import multiprocessing
 import os
 import signal
@@ -15,13 +14,9 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import groupby
 from typing import Any, TypeVar
 
-from nvisel.diagnostics import Source
-
 _Input = TypeVar("_Input")
 _Result = TypeVar("_Result")
 
-# A result may hold spans. Their source goes without its caches, which cannot be pickled.
-copyreg.pickle(Source, lambda source: (Source, (source.name, source.text)))
 _inherited: list[Any] = []
 
 
