@@ -239,22 +239,25 @@ class _Compiler(ExpressionCompiler):
                 else:
                     default = len(steps)
                 steps += map(self.place, statements)
-        known: dict[Symbol, int | None] = {}
+        by_symbol: dict[object, int] = {}
 
         def entry(frame: Frame, found: Any) -> int | None:
+            """Named labels, such as hundreds of intrinsics, are looked up and not tried in turn."""
+            if type(found) is Symbol and not by_symbol:
+                values = {label(frame): first for first, _, label in reversed(labels)}
+                for each in values:
+                    attempt(subject, "this case", binary, "==", found, each)
+                by_symbol.update(values)
+            if type(found) is Symbol and by_symbol:
+                attempt(subject, "this case", binary, "==", found, next(iter(by_symbol)))
+                return by_symbol.get(found, default)
             equal = (
                 i for i, at, label in labels if attempt(at, "this case", binary, "==", found, label(frame))
             )
             return next(equal, default)
 
         def run(frame: Frame) -> object:
-            found = value(frame)
-            if type(found) is not Symbol:
-                first = entry(frame, found)
-            elif found in known:
-                first = known[found]
-            else:
-                first = known[found] = entry(frame, found)
+            first = entry(frame, value(frame))
             outcome = _NEXT if first is None else _in_turn(steps[first:])(frame)
             return _NEXT if outcome is _BREAK else outcome
 

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from nvisel import NotModelledError, NviselError, Options, compile_ir, load_description
+from nvisel.cli.doctor import main as doctor_main
 from nvisel.cpp.outline import outline
 from nvisel.device.cpu.execution import call as run
 from nvisel.target.code.drift import changes_between
@@ -133,6 +134,12 @@ def test_an_action_that_is_not_modelled_is_refused_with_its_line(own):
         own.code("%r = xor i32 %a, %b")
 
 
+def test_a_type_in_another_register_class_is_refused(own):
+    mark(own, "addRegisterClass(MVT::i16, &NVPTX::B32RegClass)")
+    with pytest.raises(NotModelledError, match="i16 in the register class B32, when B16 is the first"):
+        own.code("%r = add i32 %a, %b")
+
+
 def test_explain_cites_the_line(own, nvisel):
     mark(
         own,
@@ -149,13 +156,13 @@ def test_explain_cites_the_line(own, nvisel):
     assert (legality["action"], legality["line"]) == ("Legal", line + 1)
 
 
-def test_a_copy_of_the_tables_alone_gets_the_built_in_code(root, tmp_path):
-    shutil.copytree(root / "td", tmp_path / "td", ignore=shutil.ignore_patterns("*.cpp"))
-    text = "define half @f(half %a) {\n%r = fdiv half %a, %a\nret half %r\n}"
-    assert (
-        compile_ir(text, load_description(tmp_path / "td/NVPTX.td"), SM_90).ptx
-        == compile_ir(text, None, SM_90).ptx
-    )
+def test_a_copy_without_its_cpp_gets_the_built_in_targets(own):
+    expected = own.code("%r = fdiv half %a, %b", "half")
+    for path in own.folder.glob("*.cpp"):
+        own.originals[path] = path.read_text()
+        path.unlink()
+    assert own.code("%r = fdiv half %a, %b", "half") == expected
+    assert "div.rn.f32" in expected
 
 
 def test_a_file_that_includes_the_target_may_add_a_printer_and_a_hook(root, tmp_path):
@@ -222,12 +229,12 @@ def test_a_pattern_is_reached_only_where_its_node_is_legal(checkout):
 
 
 def test_any_function_of_the_math_library_can_be_given_an_instruction(checkout):
-    pattern = 'def EXP : BasicNVPTXInst<(outs B32:$d), (ins B32:$a), "exp", [(set f32:$d, (fexp f32:$a))]>;'
+    pattern = 'def TAN : BasicNVPTXInst<(outs B32:$d), (ins B32:$a), "tan", [(set f32:$d, (ftan f32:$a))]>;'
     checkout.edit(
         "NVPTXInstrInfo.td", 'include "NVPTXIntrinsics.td"', f'{pattern}\ninclude "NVPTXIntrinsics.td"'
     )
-    mark(checkout, "setOperationAction(ISD::FEXP, MVT::f32, Legal)")
-    assert checkout.code("%r = call float @llvm.exp(float %a)", "float") == ["exp"]
+    mark(checkout, "setOperationAction(ISD::FTAN, MVT::f32, Legal)")
+    assert checkout.code("%r = call float @llvm.tan(float %a)", "float") == ["tan"]
 
 
 def test_an_intrinsic_touches_memory_only_by_its_case(checkout):
@@ -328,24 +335,21 @@ def test_a_patch_is_told_apart_by_who_models_it(checkout):
 
 
 @pytest.mark.parametrize("revision", [[], ["HEAD"]])
-def test_accepted_drift_leaves_only_later_edits(checkout, nvisel, revision):
+def test_accepted_drift_leaves_only_later_edits(checkout, capsys, revision):
+    def doctor(*arguments):
+        return doctor_main([*map(str, checkout.arguments), *arguments]), capsys.readouterr().out
+
     def refused(*arguments):
-        done = nvisel("doctor", *checkout.arguments, "--format=json", *arguments)
-        names = [each["name"] for each in json.loads(done.stdout)["differences"] if each["kind"] == "refused"]
-        assert done.returncode == bool(names)
+        status, text = doctor("--format=json", *arguments)
+        names = [each["name"] for each in json.loads(text)["differences"] if each["kind"] == "refused"]
+        assert status == bool(names)
         return names
 
     line = add_statement(checkout, SELECTOR, "tryBFE")
-    assert (
-        f"{SELECTOR}:{line}: NVPTXDAGToDAGISel::tryBFE is changed"
-        in nvisel("doctor", *checkout.arguments).stdout
-    )
+    assert f"{SELECTOR}:{line}: NVPTXDAGToDAGISel::tryBFE is changed" in doctor()[1]
     if revision:
-        for command in (
-            "init -q",
-            "add llvm/lib/Target",
-            "-c user.name=n -c user.email=n@example.com commit -qm m",
-        ):
+        commit = "-c user.name=n -c user.email=n@example.com commit -qm m"
+        for command in ("init -q", "add llvm/lib/Target", commit):
             subprocess.run(["git", "-C", checkout.arguments[1], *command.split()], check=True)
     assert refused("--accept", *revision) == []
     add_statement(checkout, LOWERING, "PerformREMCombine")

@@ -188,6 +188,8 @@ def _predicate(miss: Miss, pattern: Pattern, context: Context) -> str:
     if space and isinstance(found.payload, Memory):
         wanted = space[1].lower().replace("_", "::")
         return f"the address space is {_space_text(found.memory.address_space)}, not {wanted}"
+    if space and found.opcode.startswith("intrinsic"):
+        return "it has no address space, since getTgtMemIntrinsic has no case for it"
     facts = []
     if not found.operands:
         facts.append(f"it is {value_text(found)}")

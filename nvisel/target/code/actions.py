@@ -128,7 +128,7 @@ class _Constructor(Instance):
             "OpActions": _RawActions(types),
             "#include": _OTHER_OPCODES.index,
             "STI": sti,
-            "addRegisterClass": lambda vt, registers: tables.types.append(vt.name),
+            "addRegisterClass": self.add_type,
             "isTypeLegal": lambda vt: vt.name in tables.types,
             "getOperationAction": self.action,
             "isOperationLegal": partial(self.is_one_of, ("Legal",)),
@@ -161,6 +161,9 @@ class _Constructor(Instance):
     def never_formed(self, *arguments: Any) -> None:
         if arguments[-1] != "Action::Expand":
             raise ValueError
+
+    def add_type(self, vt: ValueType, registers: Symbol) -> None:
+        self.tables.types[vt.name] = self.entry(registers.rpartition("::")[2].removesuffix("RegClass"))
 
     def all_types(self, test: Callable[[str], bool]) -> tuple[ValueType, ...]:
         return tuple(map(ValueType, filter(test, self.types)))
@@ -216,7 +219,7 @@ def _run(
 
 
 def _interpret(subtarget: Subtarget, sti: Scope) -> tuple[Any, ...]:
-    description, tables = subtarget.description, Tables([], {}, {}, {}, set())
+    description, tables = subtarget.description, Tables({}, {}, {}, {}, set())
     types = tuple(
         dict.fromkeys([*_ALWAYS, *[vt for each in description.register_classes for vt in each.types]])
     )

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from nvisel.diagnostics import Span
+from nvisel.diagnostics import Span, not_modelled
 from nvisel.semantics import valuetypes as vts
 from nvisel.target.code.answers import remembered
 from nvisel.target.code.tables import Entry, Tables
@@ -36,6 +36,12 @@ class Legality:
             [vt for vt in self.tables.types if vt in in_registers or not vts.is_vector(vt)]
         )
         self._sources = description.code.sources
+        classes = {each.name for each in description.register_classes}
+        for vt, entry in self.tables.types.items():
+            first = description.register_class(vt)
+            if first and first.name != entry[0] and entry[0] in classes:
+                what = f"{vt} in the register class {entry[0]}, when {first.name} is the first that holds it"
+                raise not_modelled(what, self.placed(entry).span)
 
     def placed(self, entry: Entry | None) -> Action:
         return Action(entry[0], Span(self._sources[entry[1]], entry[2], entry[3])) if entry else Action()

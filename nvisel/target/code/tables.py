@@ -7,7 +7,8 @@ Entry = tuple[str, int, int, int]
 
 
 class Tables(NamedTuple):
-    types: list[str]
+    types: dict[str, Entry]
+    """The legal ones, each with the name of its register class in place of an action."""
     operations: dict[str, dict[str, Entry]]
     """By opcode and type."""
     promotions: dict[tuple[str, str], str]
