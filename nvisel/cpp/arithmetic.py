@@ -28,6 +28,10 @@ class Term:
         """The same number, as a value of a type in whose range it lies."""
         raise NotImplementedError
 
+    def __index__(self) -> int:
+        """Where only a known number will do, as for a width."""
+        raise TypeError
+
     def real(self, format: FloatFormat) -> Overloaded:
         """The float that has these bits."""
         raise TypeError
