@@ -237,6 +237,10 @@ def test_any_function_of_the_math_library_can_be_given_an_instruction(checkout):
     assert checkout.code("%r = call float @llvm.tan(float %a)", "float") == ["tan"]
 
 
+def test_an_alignment_that_is_only_stored_need_not_be_constant(checkout):
+    assert "ldu.global.b32" in checkout.code("%r = call i32 @llvm.nvvm.ldu.global.i(ptr %p, i32 %a)")
+
+
 def test_an_intrinsic_touches_memory_only_by_its_case(checkout):
     body = "%r = call i32 @llvm.nvvm.atomic.add.gen.i.cta(ptr %p, i32 %a)"
     checkout.edit(

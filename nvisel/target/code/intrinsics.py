@@ -63,7 +63,7 @@ def _argument(call: ir.Instruction, index: int, constants: set[int]) -> Scope:
             "getType": lambda: _type(argument.type),
             "getSExtValue": lambda: INT64(vts.signed(number(), argument.type.bits)),
             "getZExtValue": lambda: UINT64(vts.unsigned(number(), argument.type.bits)),
-            "getMaybeAlignValue": lambda: Alignment(number()),
+            "getMaybeAlignValue": lambda: Scope({}),  # It can be stored, and selection never asks for it.
         }
     )
 

@@ -63,28 +63,6 @@ def _parts(source: Source, file: str) -> dict[str, Part]:
     return remembered(("parts", file, digest(source)), lambda: parts_of(source, file))
 
 
-def edited_names(old: TargetCode, new: TargetCode) -> set[str]:
-    """The last word of each name in the interpreted files whose tokens differ, or that uses such a name."""
-    if old.digest == new.digest:
-        return set()
-    before, after = (
-        [(name, part) for source in code.sources for name, part in _parts(source, "").items()]
-        for code in (old, new)
-    )
-    edited: set[str] = set()
-    found = {
-        name
-        for name, _ in {(name, part[0]) for name, part in before} ^ {(name, part[0]) for name, part in after}
-    }
-    while more := {_last(name) for name in found} - edited:
-        edited |= more
-        more -= {
-            _last(name) for name in found if name == f"{_last(name)}::{_last(name)}"
-        }  # Nothing calls a constructor.
-        found = {name for name, part in before + after if not more.isdisjoint(part[2])}
-    return edited
-
-
 def _last(name: str) -> str:
     return name.rpartition("::")[2]
 
