@@ -13,7 +13,7 @@ from nvisel import ir
 from nvisel.ir.cfg import predecessors
 from nvisel.ir.folding import is_zero
 from nvisel.passes import pointers
-from nvisel.passes.editing import REMOVED, Builder, replace, rewrite, substitute, users
+from nvisel.passes.editing import REMOVED, Builder, clone, prepend, replace, rewrite, substitute, users
 from nvisel.passes.work import Work
 
 
@@ -21,6 +21,8 @@ class _Variable(NamedTuple):
     slot: ir.Instruction
     offset: int
     type: ir.Type
+    is_padding: bool = False
+    """Unread bytes of a copy that fit no register. LLVM keeps a slot for them, and copies into it."""
 
 
 _Accesses = dict[ir.Instruction, list[tuple[_Variable, int]]]
@@ -76,6 +78,14 @@ def _analyse(
                 accesses[fill].append((variable, extent.start - filled.start))
             elif filled.start < extent.stop and extent.start < filled.stop:
                 return None
+        inside = [each for each in extents.values() if each.start in filled]
+        for first, second in pairwise([range(filled.start), *inside, range(filled.stop, 0)]):
+            size = second.start - first.stop
+            if size not in (0, 1, 2, 4, 8) and fill.operands[1].type.kind == "pointer":
+                if size == layout.size(slot.element_type):
+                    return None
+                padding = _Variable(slot, first.stop, ir.array_type(ir.I8, size), is_padding=True)
+                accesses[fill].append((padding, first.stop - filled.start))
     return accesses
 
 
@@ -108,11 +118,13 @@ class _Renamer:
         self._accesses = accesses
         self._latest: dict[tuple[_Variable, ir.Block], ir.Value] = {}
         self._loaded: dict[ir.Value, ir.Value] = {}
+        self._paddings: list[ir.Instruction] = []
         self._phis: list[tuple[_Variable, ir.Instruction]] = []
 
     def rename(self) -> None:
         function = self._work.function
         rewrite(self._work.module, function, self._accesses.__contains__, self._expand)
+        prepend(function.blocks[0], self._paddings)
         sources = predecessors(function)
         # The list grows as reading a predecessor asks for a phi there too.
         for variable, phi in self._phis:
@@ -139,6 +151,14 @@ class _Renamer:
                 source = user.operands[1]
                 step = ir.ConstantInt(self._work.layout.index_type(source.type), offset)
                 align = ir.common_align(user.argument_attributes[1].get("align", 1), offset)
+                if variable.is_padding:
+                    self._paddings.append(padding := clone(variable.slot))
+                    padding.element_type, padding.align = (
+                        variable.type,
+                        ir.common_align(padding.align, variable.offset),
+                    )
+                    builder.copy(padding, builder.offset(source, step), variable.type.count)
+                    continue
                 value = builder.load(variable.type, builder.offset(source, step), align)
             else:
                 value = ir.zero(variable.type)

@@ -65,6 +65,30 @@ def test_the_evaluator_refuses_a_kernel_without_one_right_result(body, reason):
         evaluate(kernel(body))
 
 
+@pytest.mark.parametrize("kind", [("load", "store", "%row"), ("gather", "scatter", "%lanes")])
+@pytest.mark.parametrize("mask", ["%varying", "<i1 1, i1 0, i1 1, i1 1>"])
+def test_a_masked_access_is_a_choice_lane_by_lane(kind, mask):
+    load, store, address = kind
+    start = """%bits = trunc i32 %thread to i4
+  %varying = bitcast i4 %bits to <4 x i1>
+  store <4 x i32> <i32 1, i32 2, i32 3, i32 4>, ptr %row, align 4
+  %old = load <4 x i32>, ptr %row, align 4
+  %far = getelementptr i32, ptr %row, i32 8
+  %other = add <4 x i32> %old, %old"""
+    chosen = f"""%got = select <4 x i1> {mask}, <4 x i32> %old, <4 x i32> %other
+  %put = select <4 x i1> {mask}, <4 x i32> %other, <4 x i32> %old
+  store <4 x i32> %put, ptr %row, align 4"""
+    tail = f"{'ptr' if load == 'load' else '<4 x ptr>'} {address}, i32 4, <4 x i1> {mask}"
+    masked = f"""%lanes = getelementptr i32, ptr %row, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
+  %got = call <4 x i32> @llvm.masked.{load}({tail}, <4 x i32> %other)
+  call void @llvm.masked.{store}(<4 x i32> %other, {tail})"""
+    texts = [
+        kernel(f"{start}\n{each}\n store <4 x i32> %got, ptr %far, align 4") for each in (masked, chosen)
+    ]
+    compile, options = compilers.nvisel_compiler(), compilers.options_for(0)
+    assert compilers.verdict(compile, texts[0], options, evaluate(texts[1])) == ""
+
+
 def test_wrong_code_is_caught_and_reduced():
     honest = compilers.nvisel_compiler()
 

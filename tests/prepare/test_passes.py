@@ -146,7 +146,7 @@ def test_an_atomic_that_the_target_lacks_is_a_loop(mcpu, loops):
 
 
 def test_a_misaligned_atomic_is_refused():
-    with pytest.raises(NviselError, match=r"(?s)test.ll:3:1: error: unsupported atomicrmw.*aligned to 2"):
+    with pytest.raises(NviselError, match=r"(?s)test.ll:3:1: error: unsupported cmpxchg.*aligned to 2"):
         prepare(function("ptr %p", "atomicrmw add ptr %p, i32 1 monotonic, align 2\nret void"))
 
 

@@ -10,6 +10,7 @@ from nvisel.dag.build.instructions import Build
 from nvisel.dag.factory import part_of
 from nvisel.dag.node import Memory, Value
 from nvisel.diagnostics import not_modelled
+from nvisel.passes.pointers import underlying_object
 from nvisel.semantics import valuetypes as vts
 from nvisel.semantics.valuetypes import CHAIN
 
@@ -123,6 +124,10 @@ def _chunks(builder: Builder, call: ir.Instruction) -> Iterator[tuple[str, int]]
         slot, wanted = frame[destination.number], min(8, 1 << length.value.bit_length() - 1)
         frame[destination.number] = slot._replace(align=max(slot.align, wanted))
     offset, width = 0, min(8, _argument_access(builder, call, 0).align)
+    if (slot := builder.value(call.operands[0])).opcode == "FrameIndex" and length.value:
+        # A stack slot can be given whatever alignment suits the length.
+        frame, width = builder.context.machine.frame, min(8, 1 << length.value.bit_length() - 1)
+        frame[slot.number] = frame[slot.number]._replace(align=max(frame[slot.number].align, width))
     while offset < length.value:
         while width > length.value - offset:
             width //= 2
@@ -149,7 +154,13 @@ def copy_memory(builder: Builder, call: ir.Instruction) -> None:
     dag, chunks = builder.dag, list(_chunks(builder, call))
     destination, source = map(builder.value, call.operands[:2])
     writing, reading = _argument_access(builder, call, 0), _argument_access(builder, call, 1)
-    chain = builder.memory_root()
+    chain, origin = builder.memory_root(), underlying_object(call.operands[1])
+    if (
+        isinstance(origin, ir.GlobalVariable)
+        and "memcpy" in call.callee_name
+        and builder.context.options.opt_level
+    ):
+        reading = reading._replace(invariant=origin.constant)
     loads = [dag.load(vt, chain, dag.offset(source, at), part_of(reading, vt, at)) for vt, at in chunks]
     if loads and "memmove" in call.callee_name:
         chain = dag.token_factor([load.results[1] for load in loads])

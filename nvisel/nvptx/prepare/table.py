@@ -131,7 +131,10 @@ def prepare_function(context: Context, log: Log) -> None:
     for each in PASSES[_start(start) :]:
         if counted_at != len(work.changes):
             present, counted_at = _census(work), len(work.changes)
-        if present.isdisjoint(each.triggers.split()) or not (options.opt_level or each.name in _EVEN_AT_O0):
+        level = (
+            context.parent.options if each.name == "loop-form" else options
+        ).opt_level  # Even if optnone.
+        if present.isdisjoint(each.triggers.split()) or not (level or each.name in _EVEN_AT_O0):
             continue
         if each.llc_name not in _SWITCHES or not getattr(options, _SWITCHES[each.llc_name]):
             work.rule = each.name

@@ -27,12 +27,11 @@ class Doubt(NamedTuple):
     span: Span | None
 
 
-_EXACT_PASSES = "dead-code early-cse infer-address-spaces invariant-loads lower-arguments reflect"
-_EXACT_LEGALISATIONS = (
-    "atomic-subtract bfloat-arithmetic-as-fma cast-between-spaces copy-sign count-in-a-word count-to-a-word "
-    "from-bfloat plain-intrinsic promote promote-constant promote-load promote-resize promote-setcc "
-    "promote-store remainder round-half-away target-types to-bfloat"
-)
+_EXACT_PASSES = "expand-atomics infer-address-spaces invariant-loads lower-arguments reflect"
+_EXACT_LEGALISATIONS = """atomic-subtract bfloat-arithmetic-as-fma cast-between-spaces copy-sign
+    count-in-a-word count-to-a-word cut-vector expand-funnel-shift expand-minimum from-bfloat plain-intrinsic
+    promote promote-constant promote-load promote-resize promote-setcc promote-store remainder round-half-away
+    target-types to-bfloat"""
 _MOVING = "load store call ret getelementptr addrspacecast extractvalue insertvalue fence atomicrmw cmpxchg"
 _SYMMETRIC = (
     "add sub mul and or xor shl lshr ashr udiv sdiv urem srem fadd fsub fmul fdiv fneg icmp fcmp call"
@@ -116,12 +115,24 @@ def _computes(value: ir.Value) -> bool:
 
 
 def _is_regular(type: ir.Type) -> bool:
-    """Whether its values fit one register each."""
+    """Whether it fills whole registers, in a number that one access can take."""
     if type.kind == "vector":
-        return type.count == 2 and type.element.bits in (16, 32)
+        is_packed = type.count == 2 and type.element.bits == 16
+        return is_packed or (type.count.bit_count() == 1 < type.count and type.element.bits in (32, 64))
     if type.kind == "array":
         return _is_regular(type.element)
     return type.bits in (0, 1, 8, 16, 32, 64) and all(map(_is_regular, type.fields))
+
+
+def _is_odd(each: ir.Instruction) -> bool:
+    """Whether it may fold though it stands alone."""
+    last = each.operands[-1] if each.operands else None
+    if each.opcode in ("shl", "lshr", "ashr") and isinstance(last, ir.ConstantInt):
+        return last.value >= each.type.bits
+    if each.opcode in ("udiv", "sdiv", "urem", "srem") and isinstance(last, ir.ConstantInt):
+        return last.signed <= 0
+    is_narrow = each.type in (ir.I8, ir.I16) and each.opcode in ("select", "trunc")
+    return is_narrow or each.type.count > 2 or (isinstance(last, ir.ConstantFloat) and not last.bits)
 
 
 def _in_values(function: ir.Function) -> Iterator[Doubt]:
@@ -131,11 +142,14 @@ def _in_values(function: ir.Function) -> Iterator[Doubt]:
     for each in function.instructions():
         if each.opcode == "alloca":
             yield Doubt("sroa", "this slot", each.span)
-        if not all(_is_regular(value.type) for value in (each, *each.operands)):
+        is_byte_call = (
+            each.opcode == "call" and each.type is ir.I8 and not each.callee_name.startswith("llvm.")
+        )
+        if is_byte_call or not all(_is_regular(value.type) for value in (each, *each.operands)):
             yield Doubt("dag-combine", "the parts of a value of this type", each.span)
     for each in computing:
         values = [operand for operand in each.operands if not isinstance(operand, ir.Constant)]
         invites_folds = len(values) < len(each.operands) or each.opcode not in _SYMMETRIC.split()
         is_chained = uses[each] or any(map(_computes, values))
-        if (invites_folds and is_chained) or any(uses[value] > 1 for value in values):
+        if (invites_folds and is_chained) or any(uses[value] > 1 for value in values) or _is_odd(each):
             yield Doubt("dag-combine", "this instruction", each.span)
