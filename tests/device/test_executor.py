@@ -153,6 +153,11 @@ def test_a_mistake_is_named(body, settings, name, message):
     [
         ("tcgen05.fence::before_thread_sync;", "the instruction 'tcgen05.fence::before_thread_sync'"),
         ("wgmma.fence.sync.aligned;", "the instruction 'wgmma.fence.sync.aligned'"),
+        ("mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 a, b, c, d, e, 0;", "'.sp' in 'mma.sp"),
+        (
+            f"cp.async.bulk.tensor.2d.tile::gather4{FETCH[13:]} [%s], [%in, {{0, 1, 2, 3, 4}}], [%bar];",
+            "'.tile::g",
+        ),
         ("ld.global.frob.u32 %r1, [%in];", "'.frob' in 'ld.global.frob.u32'"),
         ("add.frob.u32 %r1, %r1, 1;", "'.frob' in 'add.frob.u32'"),
         ("mov.u32 %r1, %envreg3;", "the special register '%envreg3'"),

@@ -1,4 +1,4 @@
-"""All between the caller and the driver, with a stand-in for the child. test_on_gpu.py has the real one."""
+"""All between the caller and the driver, with a stand-in for the child. test_on_devices.py has a GPU."""
 
 import subprocess
 import sys

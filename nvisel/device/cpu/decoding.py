@@ -90,7 +90,6 @@ class Decoder:
         return _SPACES.get(self.choice(words, ""), "generic")
 
     def refuse_leftovers(self, containing: str = "") -> None:
-        """Those with `::` are asked for before the operands, and an unknown one may bring more of them."""
         for word in self.modifiers:
             if containing in word:
                 raise not_modelled(
@@ -100,7 +99,6 @@ class Decoder:
     def operands(self, count: int, optional: int = 0) -> tuple[Operand, ...]:
         found = self.instruction.operands
         if not count <= len(found) <= count + optional:
-            self.refuse_leftovers("::")
             wanted = f"{count} to {count + optional}" if optional else count
             raise self.invalid(f"has {len(found)} operands, but takes {wanted}")
         return found

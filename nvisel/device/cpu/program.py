@@ -8,7 +8,7 @@ from nvisel.device.cpu import faults
 from nvisel.device.cpu.decoding import constant_bits, invalid
 from nvisel.device.cpu.faults import KernelFault
 from nvisel.device.cpu.library import LIBRARY
-from nvisel.device.cpu.memory import PAGE_SHIFT, Region
+from nvisel.device.cpu.memory import PAGE_SHIFT, RANK_SHIFT, Region
 from nvisel.device.cpu.threads import Frame, Launch, Thread
 from nvisel.device.cpu.translation import Routine, translate
 from nvisel.diagnostics import error, not_modelled
@@ -49,6 +49,8 @@ class Program:
         if sum(each.size for each in variables) > _MOST_VARIABLE_BYTES:
             raise error(f"the variables of '{entry.name}' pass the limit of {_MOST_VARIABLE_BYTES >> 30} GiB")
         self._place(variables)
+        if launch.shared_layout.top >> RANK_SHIFT:
+            raise error(f"'{entry.name}' has more shared variables than the CPU executor has room for")
         for variable in variables:
             size, data = variable.size // (variable.elements or 1), self.regions[variable.span.start].data
             content = b"".join(

@@ -17,6 +17,7 @@ from nvisel.device.cpu.decoding import EFFECTS, Decoder, Symbol, invalid, parts
 from nvisel.device.cpu.faults import KernelFault
 from nvisel.device.cpu.memory import Windows, junk
 from nvisel.device.cpu.threads import Frame, Thread
+from nvisel.device.job import LaunchError
 from nvisel.diagnostics import not_modelled
 from nvisel.ptx.meanings import NoMeaning, is_pure, meaning
 from nvisel.ptx.syntax import (
@@ -353,5 +354,10 @@ def _effect(decoder: Decoder) -> None:
     for length in range(len(instruction.modifiers), -1, -1):
         if decode := EFFECTS.get(".".join((instruction.mnemonic, *instruction.modifiers[:length]))):
             del decoder.modifiers[:length]
-            return decode(decoder)
+            try:
+                return decode(decoder)
+            except LaunchError:
+                # Those with `::` are asked for before the operands, which an unknown one may change.
+                decoder.refuse_leftovers("::")
+                raise
     raise not_modelled(f"the instruction '{instruction.opcode}' on the CPU", instruction.span)

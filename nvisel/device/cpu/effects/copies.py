@@ -246,7 +246,7 @@ def _bulk_copy(decoder: Decoder) -> None:
     if instruction.modifiers[0] == "reduce":
         operation = decoder.choice(REDUCTIONS)
         decoder.ignore("noftz")
-        combine = reducing(operation, decoder.choice(ATOMIC_TYPES[operation]), False)
+        combine = reducing(operation, decoder.choice(ATOMIC_TYPES[operation]), flushes=True)
     multicasts, is_masked = (
         reports and decoder.flag("multicast::cluster"),
         not reports and decoder.flag("cp_mask"),

@@ -115,6 +115,7 @@ def _each_lane(lanes: Sequence[Thread], instruction: Instruction, act: Callable[
 
 @effect("mma", "wmma.mma")
 def _multiply(decoder: Decoder) -> None:
+    decoder.refuse_leftovers("sp")
     shape, is_wmma = _shape(decoder), decoder.instruction.mnemonic == "wmma"
     layouts = decoder.choice(("row", "col")), decoder.choice(("row", "col"))
     types = [decoder.choice(ELEMENT_BITS) for _ in range(2)]

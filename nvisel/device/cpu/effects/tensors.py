@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from nvisel.device.cpu import faults
 from nvisel.device.cpu.decoding import Decoder, effect, invalid
-from nvisel.device.cpu.effects.accesses import pack, unpack
 from nvisel.device.cpu.effects.copies import (
     BULK_ALIGNMENT,
     BY_MBARRIER,
@@ -31,9 +30,7 @@ from nvisel.device.job import TENSOR_MAP_ALIGNMENT, TENSOR_MAP_BYTES, Encoding
 from nvisel.device.tensormaps import ELEMENT_BYTES, misaligned_coordinate
 from nvisel.diagnostics import not_modelled
 from nvisel.ptx.atomics import ATOMIC_TYPES
-from nvisel.ptx.meanings import meaning
 from nvisel.ptx.syntax import Address, Instruction
-from nvisel.semantics.numbers import NUMBERS
 from nvisel.semantics.valuetypes import signed
 
 _SHARED_ALIGNMENT = 128
@@ -99,7 +96,7 @@ def _units(map: Encoding, at: Sequence[int], offsets: Sequence[int], address: in
         if number * row_bytes > _LARGEST_BOX:
             raise KernelFault(faults.ILLEGAL_ADDRESS, "copies a box that is larger than any shared memory")
         for column in range(0, row_bytes, _UNIT):
-            x, linear = at[0] * size + column, address + number * (map.swizzle or row_bytes) + column
+            x, linear = at[0] * size + column, address + number * row_bytes + column
             inside = max(min(map.dims[0] * size - x, _UNIT), 0) if is_inside and x >= 0 else 0
             units.append(_Unit((linear ^ (linear >> 7 & pattern) * _UNIT) - address, row_start + x, inside))
     return units
@@ -128,16 +125,20 @@ def _map_at(
             for n, flag in ((len(map.dims), map.corners), (rank, is_im2col))
         )
         raise KernelFault(faults.ILLEGAL_INSTRUCTION, f"uses a {given} tensor map for a {wanted} copy")
-    if map.interleave:
-        raise not_modelled("a tensor map with an interleaved layout, on the CPU", instruction.span)
+    for applies, what in (
+        (map.interleave, "an interleaved layout"),
+        (map.type.startswith("tfloat32"), "elements that are rounded to tf32"),
+        (map.box[0] * ELEMENT_BYTES[map.type] < map.swizzle, "rows that are narrower than its swizzle"),
+        (map.element_strides[0] > 1, "a stride between its innermost elements"),
+        (map.corners and map.element_strides[-1] > 1, "a stride between images"),
+    ):
+        if applies:
+            raise not_modelled(f"a tensor map with {what}, on the CPU", instruction.span)
     return found
 
 
 def _loaded(map: Encoding, tensor: Region, unit: _Unit) -> bytes:
     content = bytes(tensor.data[unit.in_tensor : unit.in_tensor + unit.inside]) if unit.inside else b""
-    if map.type.startswith("tfloat32"):
-        rounded = meaning("cvt.rn.tf32.f32", 1, 1)
-        content = pack([rounded.compute(NUMBERS, [each])[0] for each in unpack(content, 4)], 4)
     return content + (_NAN_FILL * 8 if map.nan_fill else bytes(_UNIT))[unit.inside :]
 
 
