@@ -12,7 +12,7 @@ from typing import Any, Generic, NamedTuple
 
 import attrs
 
-from nvisel.diagnostics import not_modelled
+from nvisel.diagnostics import NotModelledError, NviselError, not_modelled
 from nvisel.ptx.atomics import updated
 from nvisel.semantics import derived
 from nvisel.semantics.formats import FORMATS
@@ -160,7 +160,14 @@ def claim_of(instance: Instance[V], matched: list[Any], statements: Statements) 
         listing.placeholders,
     )
     thread.opaque = source.opaque
-    thread.run(listing.text)
+    try:
+        thread.run(listing.text)
+    except NviselError as problem:
+        if isinstance(problem, NotModelledError):
+            raise
+        raise not_modelled(
+            f"the text '{listing.text}', which is not PTX: {problem.diagnostic.message}"
+        ) from None
     _require_known(thread.effects, source.effects)
     claim = Claim[V](listing.text, list(effects.shape_faults(source.effects, thread.effects)), [], [])
     claim.asked = " ".join(f"{each.opcode};" for each in source.effects)

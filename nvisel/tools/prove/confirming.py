@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from nvisel.device.cpu.execution import call
@@ -29,6 +30,11 @@ from nvisel.tools.witness.tests import absence_test, calling_test
 from nvisel.tools.witness.writer import Plan, UnwritableError, parameter_name, write_witness
 
 _RECIPES = 3
+_REGISTERS = {
+    **dict.fromkeys(["i16", "half", "bfloat"], (16, "h")),
+    **dict.fromkeys(["i32", "float"], (32, "r")),
+    **dict.fromkeys(["i64", "double"], (64, "l")),
+}
 _BEST_FIRST = ("confirmed", "reached", "unreached")
 
 
@@ -62,16 +68,27 @@ class _Pinned(choices.Oracle):
         return [" ".join(sorted(self._case.flags.get(position.path, ())))]
 
 
-def _witnesses(description: Description, pattern: Pattern, refutation: Refutation) -> Iterator[Witness]:
-    oracle = _Pinned(refutation)
+def _shielded(witness: Witness) -> Witness:
+    """With each argument passed through a move that the compiler cannot see into, or fold a load into."""
+    head, brace, body = witness.text.partition(" {\n")
+    moves = []
+    for type, name in re.findall(r"\b(i16|i32|i64|half|bfloat|float|double) (%a[\d_]*)\b", head):
+        width, letter = _REGISTERS[type]
+        body = re.sub(rf"{name}\b", f"{name}.moved", body)
+        moves.append(
+            f'  {name}.moved = call {type} asm "mov.b{width} $0, $1;", "={letter},{letter}"({type} {name})\n'
+        )
+    return Witness("".join([head, brace, *moves, body]), witness.options)
+
+
+def _witnesses(description: Description, pattern: Pattern, refutation: Refutation) -> list[Witness]:
+    oracle, written = _Pinned(refutation), []
     for alternative in range(_RECIPES):
         plan = Plan(oracle, alternative=alternative, pointers=oracle.setting.options)
-        try:
-            yield write_witness(description, pattern, plan, RETURN in description.roots).on(
-                refutation.case.target
-            )
-        except UnwritableError:
-            continue
+        with suppress(UnwritableError):
+            witness = write_witness(description, pattern, plan, RETURN in description.roots)
+            written.append(witness.on(refutation.case.target))
+    return [*written, *map(_shielded, written)]
 
 
 def _arguments(pattern: Pattern, refutation: Refutation, witness: Witness) -> list[int | bytearray]:

@@ -10,6 +10,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import Any, Generic, NamedTuple
 
 from nvisel.dag.node import Node, Value
@@ -26,7 +28,7 @@ from nvisel.tools.prove import accesses
 from nvisel.tools.prove.assembly import CONTRACTION, Assembly, Held
 from nvisel.tools.prove.effects import Effect
 from nvisel.tools.prove.instances import Instance
-from nvisel.tools.prove.statements import Statements
+from nvisel.tools.prove.statements import Statement, Statements
 
 _BY_NODE = {operation.node: operation for operation in OPERATIONS.values()} | OPERATIONS
 _DETAILS = ("CondCode", "ValueType")
@@ -217,27 +219,30 @@ class SourceMeaning(Generic[V]):
         return results
 
     def _stated(self, node: Node) -> list[Known[V]]:
-        name, operands, types = root_of(node), _operands(node), _result_types(node)
+        name, operands = root_of(node), _operands(node)
         title = name if "::" in name or node.opcode in INTRINSIC_OPCODES else f"ISD::{name.upper()}"
         for statement in self._statements.about(title):
-            lists = statement.arguments(title, len(operands))
-            if lists is None:
-                continue
-            named = dict(zip([each for names in lists.values() for each in names], operands, strict=True))
-            if len(types) != 1:
-                lists["result"] = [f"result{index}" for index in range(len(types))]
-            text = statement.text(title, lists, lambda *asked: _fact(node, named, *asked))  # noqa: B023
-            arguments = {word: self._known_value(each) for word, each in named.items()}
             try:
-                if text.startswith(("(", "$")):
-                    return [self._tree(iter(_TOKEN.findall(text)), arguments, node)]
-                return self._run(text, arguments, types)
+                if (lists := statement.arguments(title, len(operands))) is not None:
+                    return self._as_stated(node, title, statement, lists)
             except NotModelledError:
                 raise
             except NviselError as problem:
                 raise _misstated(title, problem.diagnostic.message, statement.span) from None
         counted = f" with {len(operands)} arguments" if self._statements.about(title) else ""
         raise not_modelled(f"the meaning of {title}{counted}")
+
+    def _as_stated(
+        self, node: Node, title: str, statement: Statement, lists: dict[str, list[str]]
+    ) -> list[Known[V]]:
+        named = dict(zip(chain.from_iterable(lists.values()), _operands(node), strict=True))
+        types = _result_types(node)
+        results = {"result": [f"result{index}" for index in range(len(types))]} if len(types) != 1 else {}
+        text = statement.text(title, lists | results, partial(_fact, node, named))
+        arguments = {word: self._known_value(each) for word, each in named.items()}
+        if text.startswith(("(", "$")):
+            return [self._tree(iter(_TOKEN.findall(text)), arguments, node)]
+        return self._run(text, arguments, types)
 
     def _tree(self, tokens: Iterator[str], arguments: dict[str, Known[V]], call: Node) -> Known[V]:
         """tree: `$`name | number | `(` operation [`:` type] tree, ... `)`, of the call's type by default."""
