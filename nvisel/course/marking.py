@@ -118,7 +118,11 @@ def _is_built_in(proof: Proof) -> bool:
 def _own_records(base: Description, description: Description) -> dict[str, Entry]:
     """Those that the answer adds. A goal's processor must be the teacher's."""
     records, given = description.catalog.records, set(base.catalog.records.tables.records)
-    own = {name: records[name] for name in records.tables.records if name not in given}
+    names = set(records.tables.records)
+    if not given <= names:  # Something such as `!instances` has had every record numbered anew.
+        given = {name for name in given if not name.startswith("anonymous_")}
+    last_given = records[description.instruction_names[len(base.instruction_names) - 1]].id
+    own = {name: records[name] for name in sorted(names - given) if records[name].id > last_given}
     for record in own.values():
         if record.kind in ("Processor", "SubtargetFeature"):
             raise error(f"an answer cannot define a {record.kind}", record.span)

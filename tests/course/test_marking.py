@@ -109,6 +109,7 @@ def test_an_answer_cannot_say_what_an_intrinsic_means(mark):
     [
         (f'include "{EXERCISES[0].folder / MODEL}"', "invalid", "cannot find include file"),
         (ANDN + 'defm BAD : IntegerBinary<"sub.s", smax, ["rr"], [I32]>;', "wrong", "the result is"),
+        (SWAPPED + "defvar all = !instances<Processor>();", "wrong", "the result is"),
         (ANDN + 'def : Processor<"sm_80", []>;', "invalid", "cannot define a Processor"),
         (
             'def minus : SDNode<"ISD::SUB", and.TypeProfile, and.Properties>;'
@@ -122,7 +123,7 @@ def test_an_answer_cannot_say_what_an_intrinsic_means(mark):
             "the limit is 200",
         ),
     ],
-    ids=["include", "multiclass", "processor", "commutative", "many"],
+    ids=["include", "multiclass", "renumbered", "processor", "commutative", "many"],
 )
 def test_an_answer_cannot_change_the_rules(mark, text, verdict, reason):
     marked = mark("1", text)
