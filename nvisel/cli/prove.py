@@ -2,43 +2,37 @@
 
 from __future__ import annotations
 
-import json
-import re
+import argparse
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from nvisel.cli.common import add_description_arguments, description_from
-from nvisel.cli.findings import add_witness_arguments, counted, list_checks, print_text, save_tests, status
-from nvisel.cli.terminal import Parser, write_output
+from nvisel.cli.common import description_from
+from nvisel.cli.findings import FIXED, Report, checking_parser
+from nvisel.cli.sides import Choice, Sides
+from nvisel.cli.terminal import Parser
 from nvisel.diagnostics import Source, error
+from nvisel.target.description import Description
 from nvisel.target.inventory import PatternRecord, pattern_records
-from nvisel.tools.findings import Finding, by_line, label
+from nvisel.tools.findings import Finding, counted, label
 from nvisel.tools.prove import CHECKS, Proof, prove
 from nvisel.tools.prove.results import VERDICTS
+from nvisel.tools.witness.subjects import is_chosen
 
 _REASONS_SHOWN = 12
 
 
 def _parser() -> Parser:
-    parser = Parser(
-        "prove",
-        "Prove that each pattern's PTX means what its DAG means, or show an input for which it does not.",
+    purpose = (
+        "Prove that each pattern's PTX means what its DAG means, or show an input for which it does not."
     )
-    list_checks(parser, "verdicts other than proved", CHECKS)
+    parser = checking_parser("prove", purpose, CHECKS, "an input for each refutation")
     parser.add_argument(
         "--meanings", action="append", default=[], metavar="FILE", help="say what more intrinsics mean"
     )
     parser.add_argument(
         "--list", action="store_true", help="show the place of each pattern that is not proved"
     )
-    add_witness_arguments(parser)
-    add_description_arguments(parser)
     return parser
-
-
-def _is_chosen(record: PatternRecord, only: re.Pattern[str]) -> bool:
-    names = (name for root, each in record.written for name in (root, label(each), *each.result.opcodes))
-    return any(map(only.search, names))
 
 
 def _summary(proofs: Collection[Proof], lists_reasons: bool) -> Iterator[str]:
@@ -54,39 +48,55 @@ def _summary(proofs: Collection[Proof], lists_reasons: bool) -> Iterator[str]:
     yield f"{counted(len(judged), 'pattern')}: " + ", ".join(f"{counts[each]} {each}" for each in VERDICTS)
 
 
-def main(arguments: list[str]) -> int:
-    given = _parser().parse_args(arguments)
-    description, only = description_from(given), given.only
-    records = {
-        name: each
-        for name, each in pattern_records(description).items()
-        if not only or _is_chosen(each, only)
-    }
-    roots = [root for root in ("", *description.roots) if not only or not root or only.search(root)]
+def _judged(
+    description: Description,
+    records: Mapping[str, PatternRecord],
+    roots: Iterable[str],
+    given: argparse.Namespace,
+) -> tuple[list[Proof], list[Finding]]:
+    roots = [root for root in roots if not given.only or not root or given.only.search(root)]
     findings = [
         Finding.unreadable(each, "unmodelled") for root in roots for each in description.examine(root).errors
     ]
-    if not records and not findings:
-        raise error(f"no pattern matches '{only.pattern}'" if only else "the description has no patterns")
-    proofs = prove(description, records, given.jobs, map(Source.read, given.meanings)).values()
-    findings += [
+    proofs = list(prove(description, records, given.jobs, map(Source.read, given.meanings)).values())
+    return proofs, findings + [
         found for each in proofs if (found := each.finding()) and (given.list or found.check == "refuted")
     ]
-    groups = by_line(findings, CHECKS)
-    if given.format == "json":
-        counts: dict[str, int] = {
-            verdict: sum(each.judgement.verdict == verdict for each in proofs) for verdict in VERDICTS
-        }
-        unreadable = [each.as_json() for each in groups if not each.findings[0].subject]
-        document: dict[str, object] = {
-            **counts,
-            "unreadable": unreadable,
-            "results": [each.as_json() for each in proofs],
-        }
-        write_output("-", json.dumps(document, indent=2) + "\n")
+
+
+def main(arguments: list[str]) -> int:
+    given = _parser().parse_args(arguments)
+    sides, only = Sides.at(given.rev, Choice.of(given)) if given.rev else None, given.only
+    if sides:
+        changes = sides.changes()
+        (before, old), (proofs, new) = (
+            _judged(each, changes.records(side, only), changes.roots, given)
+            for side, each in enumerate(changes.descriptions)
+        )
+        findings = changes.since(old, new, lambda each: f"{each.subject} {each.cause or each.message}")
+        known = {(each.root, each.judgement.cause) for each in before if each.judgement.verdict == "refuted"}
+        fresh = {each.subject for each in findings if each.check == "refuted"}
+        proofs = [
+            each
+            for each in proofs
+            if (each.root, each.judgement.cause) not in known or label(each.pattern) in fresh
+        ]
     else:
-        print_text(groups)
-        print(*_summary(proofs, not given.list), sep="\n")
-    if given.save:
-        save_tests(given.save, groups)
-    return status(groups)
+        description = description_from(given)
+        records = {name: each for name, each in pattern_records(description).items() if is_chosen(each, only)}
+        proofs, findings = _judged(description, records, ("", *description.roots), given)
+        if not records and not findings:
+            raise error(f"no pattern matches '{only.pattern}'" if only else "the description has no patterns")
+    report = Report(given, findings, CHECKS | FIXED, sides)
+    counts: dict[str, int] = {
+        verdict: sum(each.judgement.verdict == verdict for each in proofs) for verdict in VERDICTS
+    }
+    unreadable = [each.as_json() for each in report.groups if not each.findings[0].subject]
+    results = [
+        each.as_json() | {"places": [f"{report.path(s.source.name)}:{s.line}" for s in each.places]}
+        for each in proofs
+    ]
+    summary = list(_summary(proofs, not given.list))
+    report.show(summary[-1], {**counts, "unreadable": unreadable, "results": results}, after=summary)
+    report.save(given.save)
+    return report.status

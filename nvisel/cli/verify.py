@@ -1,26 +1,20 @@
-"""`nvisel verify`: a description in, what ptxas and llc have against it out. The status is 1 on an error."""
+"""`nvisel verify`: a description in, what ptxas and llc have against it out.
+
+The status is 1 on an error, or else 2 if nothing could be checked.
+"""
 
 from __future__ import annotations
 
-import argparse
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
-from nvisel.cli.common import add_description_arguments, description_from
-from nvisel.cli.findings import (
-    add_witness_arguments,
-    counted,
-    list_checks,
-    print_json,
-    print_text,
-    save_tests,
-    status,
-    tally,
-)
+from nvisel.cli.common import description_from
+from nvisel.cli.findings import FIXED, Report, checking_parser
+from nvisel.cli.sides import Choice, Sides
 from nvisel.cli.terminal import Parser
 from nvisel.diagnostics import listed
 from nvisel.testing.features import find_ptxas
-from nvisel.tools.findings import Group, by_line
-from nvisel.tools.verify import CHECKS, Report, verify
+from nvisel.tools.findings import counted
+from nvisel.tools.verify import CHECKS, Verification, verify
 from nvisel.tools.verify.llc import Llc
 from nvisel.tools.verify.programs import find_program
 from nvisel.tools.verify.ptxas import Ptxas
@@ -28,27 +22,20 @@ from nvisel.tools.witness.tests import assembling_test
 
 
 def _parser() -> Parser:
-    parser = Parser("verify", "Write a witness for each pattern, and put it through ptxas and a real llc.")
-    list_checks(parser, "checks", CHECKS)
+    purpose = "Write a witness for each pattern, and put it through ptxas and a real llc."
+    parser = checking_parser("verify", purpose, CHECKS, "each finding's witness")
     parser.add_argument("--llc", metavar="PATH", help="also compare with this llc")
     parser.add_argument("--no-ptxas", action="store_true", help="assemble nothing")
     parser.add_argument(
         "--list", action="store_true", help="list every witness, and save them all with --save"
     )
     parser.add_argument(
-        "--disable",
-        action="append",
-        default=[],
-        choices=CHECKS,
-        metavar="CHECK",
-        help="leave out these findings",
+        "--disable", action="append", default=[], choices=CHECKS, metavar="CHECK", help="leave out these"
     )
-    add_witness_arguments(parser)
-    add_description_arguments(parser)
     return parser
 
 
-def _coverage(report: Report) -> dict[str, dict[str, int]]:
+def _coverage(report: Verification) -> dict[str, dict[str, int]]:
     """A pattern has a witness if any of its alternatives has."""
     kinds: dict[str, dict[object, bool]] = {"patterns": {}, "intrinsic_patterns": {}, "stand_in_cases": {}}
     for subject, witness in zip(report.subjects, report.witnesses, strict=True):
@@ -59,7 +46,7 @@ def _coverage(report: Report) -> dict[str, dict[str, int]]:
     return {kind: {"total": len(found), "witnessed": sum(found.values())} for kind, found in kinds.items()}
 
 
-def _summary(report: Report, has_ptxas: bool) -> Iterator[str]:
+def _summary(report: Verification, has_ptxas: bool) -> Iterator[str]:
     patterns, intrinsics, stand_ins = (
         "{witnessed} of {total}".format(**each) for each in _coverage(report).values()
     )
@@ -73,42 +60,37 @@ def _summary(report: Report, has_ptxas: bool) -> Iterator[str]:
         yield f"llc: {counted(report.compared, 'compilation')} compared"
 
 
-def _witness_tests(report: Report) -> Iterable[tuple[str, str]]:
-    for subject, witness in zip(report.subjects, report.witnesses, strict=True):
-        if witness:
-            yield (
-                subject.name,
-                assembling_test(f"A witness for {subject.name}", witness, witness.options.mcpu),
-            )
-
-
-def _show(report: Report, groups: Sequence[Group], given: argparse.Namespace) -> None:
-    witnesses = [
-        (subject, witness)
-        for subject, witness in zip(report.subjects, report.witnesses, strict=True)
-        if witness and given.list
-    ]
-    if given.format == "json":
-        edges = {"checked": report.assembled, "not_checked": dict(sorted(report.unchecked.items()))}
-        rows = [
-            {"subject": subject.name, "flags": each.flags, "ir": each.text} for subject, each in witnesses
-        ]
-        summary = {**_coverage(report), "edges": edges, "compared_with_llc": report.compared}
-        print_json(groups, summary | ({"witnesses": rows} if given.list else {}))
-        return
-    print_text(groups)
-    for subject, witness in witnesses:
-        print(f"; {subject.name}: {' '.join(witness.flags)}\n{witness.text}")
-    print(*_summary(report, not given.no_ptxas), tally(groups), sep="\n")
-
-
 def main(arguments: list[str]) -> int:
     given = _parser().parse_args(arguments)
     ptxas = None if given.no_ptxas else Ptxas(find_ptxas("give --no-ptxas"))
     llc = Llc(find_program(given.llc, "--llc takes the path of an llc")) if given.llc else None
-    report = verify(description_from(given), ptxas, llc, given.only, given.jobs)
-    groups = by_line((each for each in report.findings if each.check not in given.disable), CHECKS)
-    _show(report, groups, given)
-    if given.save:
-        save_tests(given.save, groups, _witness_tests(report) if given.list else ())
-    return status(groups)
+    sides = Sides.at(given.rev, Choice.of(given)) if given.rev else None
+    if sides:
+        changes = sides.changes()
+        roots = changes.reached_roots()
+        old, found = (
+            verify(each, ptxas, llc, given.only, given.jobs, roots) for each in changes.descriptions
+        )
+        findings = changes.since(old.findings, found.findings)
+    else:
+        found = verify(description_from(given), ptxas, llc, given.only, given.jobs)
+        findings = found.findings
+    report = Report(
+        given, [each for each in findings if each.check not in given.disable], CHECKS | FIXED, sides
+    )
+    pairs = zip(found.subjects, found.witnesses, strict=True)
+    shown = [(subject.name, witness) for subject, witness in pairs if witness and given.list]
+    edges = {"checked": found.assembled, "not_checked": dict(sorted(found.unchecked.items()))}
+    data: dict[str, object] = {**_coverage(found), "edges": edges, "compared_with_llc": found.compared}
+    if given.list:
+        data["witnesses"] = [{"subject": name, "flags": each.flags, "ir": each.text} for name, each in shown]
+    is_idle = not any(found.witnesses) or (ptxas and not found.assembled and not found.compared)
+    is_unchecked = bool(is_idle and (found.subjects or not sides))
+    verdict = report.tally + (", but nothing could be checked" if is_unchecked else "")
+    texts = [f"; {name}: {' '.join(each.flags)}\n{each.text}" for name, each in shown]
+    report.show(verdict, data, after=[*texts, *_summary(found, bool(ptxas)), verdict])
+    report.save(
+        given.save,
+        ((name, assembling_test(f"A witness for {name}", each, each.options.mcpu)) for name, each in shown),
+    )
+    return report.status or 2 * is_unchecked

@@ -1,7 +1,6 @@
 """Each kind of change is listed with its targets, and a change of form alone is not."""
 
 import shutil
-import subprocess
 
 import pytest
 from target.toy import write
@@ -19,12 +18,15 @@ NEWER = 'def FAST : Op<(outs), (ins), "fast;", [(int_nvvm_commit)]>, Requires<[S
 
 @pytest.fixture
 def changed(tmp_path, report):
-    def run(before, after):
+    def run(before, after, *options):
         assert before in BASE
         for name in ("old", "new"):
-            (tmp_path / name).mkdir()
+            (tmp_path / name).mkdir(exist_ok=True)
         return report(
-            "diff", write(tmp_path / "old", BASE), write(tmp_path / "new", BASE.replace(before, after))
+            "diff",
+            write(tmp_path / "old", BASE),
+            write(tmp_path / "new", BASE.replace(before, after)),
+            *options,
         )
 
     return run
@@ -35,9 +37,17 @@ def changed(tmp_path, report):
     [
         ("Sm<90>", "Sm<89>", "COMMIT now compiles on sm_89 [gained]"),
         ("Sm<90>", "Sm<100>", "COMMIT no longer compiles on sm_90 or sm_90a [lost]"),
-        ('"commit;"', '"commit.all;"', "COMMIT prints other PTX on sm_90 or later [ptx]"),
-        ("(SUB $a, $b)", "(SUB $b, $a)", "the pattern for SUB prints other PTX on any processor [ptx]"),
-        ("def COMMIT", NEWER, "FAST gets FAST in place of COMMIT on sm_120 or later [opcode]"),
+        ('"commit;"', '"commit.all;"', "COMMIT compiles to other PTX (.all added) on sm_90 or later [ptx]"),
+        (
+            "(SUB $a, $b)",
+            "(SUB $b, $a)",
+            "the pattern for SUB compiles to other PTX (other operands) on any processor [ptx]",
+        ),
+        (
+            "def COMMIT",
+            NEWER,
+            "FAST compiles to other PTX (fast in place of commit) on sm_120 or later [ptx]",
+        ),
         (
             "def : Pat<(sub i32:$a, i32:$b), (SUB $a, $b)>;",
             "",
@@ -51,7 +61,12 @@ def test_a_change_is_listed(changed, before, after, message):
 
 @pytest.mark.parametrize(
     ("before", "after"),
-    [("def SUB", "def : Sm<1>;\ndef : Sm<2>;\ndef SUB"), ('>= " # n', '> " # !sub(n, 1)')],
+    [
+        ("def SUB", "def : Sm<1>;\ndef : Sm<2>;\ndef SUB"),
+        ('>= " # n', '> " # !sub(n, 1)'),
+        ("SUB", "MINUS"),
+        ("$a", "$left"),
+    ],
 )
 def test_renumbering_and_respelling_need_no_compilation(changed, before, after):
     found = changed(before, after)
@@ -59,8 +74,14 @@ def test_renumbering_and_respelling_need_no_compilation(changed, before, after):
 
 
 def test_a_changed_pattern_that_selects_the_same_is_no_difference(changed):
-    found = changed("(sub i32:$a, i32:$b), (SUB $a, $b)", "(sub i32:$x, i32:$y), (SUB $x, $y)")
+    found = changed("def : Pat<(sub", "let AddedComplexity = 1 in def : Pat<(sub")
     assert found["messages"] == [] and found["witnesses_compared"] == 1
+
+
+def test_an_addition_is_no_error_and_opcodes_are_an_option(changed):
+    assert changed("Sm<90>", "Sm<89>")["status"] == 0
+    (message,) = changed("SUB", "MINUS", "--opcodes")["messages"]
+    assert message.endswith("gets MINUS in place of SUB on any processor [opcode]")
 
 
 def test_a_change_that_has_no_witness_is_not_passed(changed):
@@ -69,28 +90,23 @@ def test_a_change_that_has_no_witness_is_not_passed(changed):
         'def NEVER : Op<(outs), (ins), "never;", [(int_nvvm_commit)]>, Requires<[Sm<999>]>;\ndef SUB',
     )
     assert found["messages"] == ["no witness for NEVER: no processor meets its predicates [unwitnessed]"]
+    assert found["status"] == 2
 
 
-def test_a_method_that_only_a_stand_in_asks_is_seen(tmp_path, root, report):
+def test_a_method_of_the_subtarget_is_followed(tmp_path, root, report):
     header = shutil.copytree(root / "td", tmp_path / "td") / "NVPTXSubtarget.h"
     header.write_text(
         header.read_text().replace("Fences() const { return since(90", "Fences() const { return since(100")
     )
-    found = report("diff", header.parent / "NVPTX.td", "--only", r"atomic_fence \(acquire\)")
-    (message,) = found["messages"]
-    assert "gets atomic_thread_fence_acquire_sys in place of atomic_thread_fence_acq_rel_sys" in message
-    assert message.endswith("on sm_90 or sm_90a with PTX 8.6 or later [opcode]")
+    (message,) = report("diff", header.parent / "NVPTX.td", "--only", "fence_acquire_sys")["messages"]
+    assert message.endswith("(.acquire in place of .acq_rel) on sm_90 or sm_90a with PTX 8.6 or later [ptx]")
 
 
 @pytest.fixture
-def repository(tmp_path):
-    if not shutil.which("git"):
-        pytest.skip("needs git")
+def repository(tmp_path, commit):
     main = write(tmp_path, 'include "more.td"')
     (tmp_path / "more.td").write_text(BASE)
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
-    for command in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Start"]):
-        subprocess.run(["git", "-C", tmp_path, *command], check=True)
+    commit(tmp_path)
     return main
 
 
@@ -101,9 +117,9 @@ def test_against_a_revision(repository, report):
     assert report("diff", "--rev", "HEAD", "--td", repository)["messages"] == []
     (repository.parent / "more.td").write_text(BASE.replace("[(int_nvvm_commit)]", "[]"))
     before = state()
-    (finding,) = report("diff", "--rev", "HEAD", "--td", repository)["findings"]
+    finding, *_ = report("diff", "--rev", "HEAD", "--td", repository)["findings"]
     assert finding["message"] == "COMMIT no longer compiles on sm_90 or later"
-    assert (finding["file"], finding["line"]) == ("HEAD:more.td", 4)
+    assert (finding["file"], finding["line"]) == ("more.td", 4)
     assert state() == before
 
 

@@ -44,12 +44,16 @@ def code_digest(*names: str) -> str:
     return source_hash(b"".join(parts)).hex()
 
 
-def _path(key: Key) -> str:
-    """Where an entry is kept. With the cache turned off, this fails as a cache out of reach would."""
+def folder() -> str:
+    """Where entries are kept. With the cache turned off, this fails as a cache out of reach would."""
     if os.environ.get("NVISEL_NO_CACHE", "") not in ("", "0"):
         raise OSError
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return os.path.join(home, "nvisel", f"{digest(ascii(key))}.{key[0]}")
+    return os.path.join(home, "nvisel")
+
+
+def _path(key: Key) -> str:
+    return os.path.join(folder(), f"{digest(ascii(key))}.{key[0]}")
 
 
 def load(key: Key) -> Any:

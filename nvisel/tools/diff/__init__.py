@@ -1,166 +1,133 @@
-"""Two descriptions in; the witnesses whose opcodes, PTX or allowed targets differ between them out."""
+"""Two descriptions in; a finding out for each way in which they compile a witness differently."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
-import attrs
-
-from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import note
-from nvisel.select.targets import Targets
-from nvisel.target.description import Description
-from nvisel.target.model import Instruction, Pattern
-from nvisel.target.subtarget import Subtarget, ptx_version_text
-from nvisel.tools.choices import compilable
-from nvisel.tools.diff.changes import Changes, Pair
-from nvisel.tools.diff.outcomes import Contrast, Differences, View
+from nvisel.target.subtarget import ptx_version_text
+from nvisel.tools.diff.changes import Changes
+from nvisel.tools.diff.comparison import Comparison, Difference, compare
 from nvisel.tools.findings import Check, Finding, listing
-from nvisel.tools.witness.comparing import only_in
-from nvisel.tools.witness.model import Witness
-from nvisel.tools.witness.running import Compiler
-from nvisel.tools.witness.search import Found, Search, partition
-from nvisel.tools.witness.subjects import Subject, gather
+from nvisel.tools.witness.comparing import contrasted, instruction_lines, opcode_of, plain_opcode
+from nvisel.tools.witness.model import Output, Refusal, Witness
+from nvisel.tools.witness.subjects import gather
 from nvisel.tools.witness.tests import matching_test, refusing_test
-from nvisel.tools.workers import in_parallel, progress, shares
 
-CHECKS = {
-    "opcode": Check("error", "a witness is selected as other instructions"),
-    "ptx": Check("error", "a witness keeps its instructions, and prints other PTX"),
-    "gained": Check("error", "a witness compiles on a target that refused it"),
-    "lost": Check("error", "a witness is refused on a target where it compiled"),
-    "processors": Check("error", "a processor or PTX version that only one description has"),
-    "invalid": Check("error", "a pattern that cannot be read"),
-    "unwitnessed": Check("warning", "a changed pattern for which no witness was found"),
+GAPS = {
+    "unwitnessed": Check("warning", "a changed pattern for which no witness was found", is_gap=True),
+    "unmodelled": Check(
+        "warning", "a witness that one side compiles and nvisel cannot on the other", is_gap=True
+    ),
+    "cpp": Check("warning", "changed C++ whose effect nvisel cannot see", is_gap=True),
+    "property": Check("warning", "a changed property or guard whose effect no witness shows", is_gap=True),
 }
-_SHARE = 128
+CHECKS = {
+    "ptx": Check("error", "a witness compiles to other PTX"),
+    "opcode": Check("error", "with --opcodes: a witness keeps its PTX, and gets other opcodes"),
+    "lost": Check("error", "a witness is refused on a target where it compiled"),
+    "processors": Check("error", "a processor or PTX version that only the old description has"),
+    "invalid": Check("error", "a pattern that can no longer be read"),
+    "gained": Check("note", "a witness compiles on a target that refused it, or there is a new target"),
+    **GAPS,
+}
 
 
-@attrs.frozen
-class Report:
-    findings: list[Finding]
-    compared: int
-    """The witnesses that were compiled. Those of roots that are the same in both need not be."""
+def _words(lines: Iterable[str]) -> Counter[str]:
+    return Counter(word for line in lines for word in re.findall(r"^[^.]+|\.[^.]+", opcode_of(line)))
 
 
-@attrs.frozen
-class _Job:
-    descriptions: tuple[Description, Description]
-    changes: Changes
-    _classes: dict[object, list[list[Pair]]] = attrs.Factory(dict)
-
-    def _classes_for(self, found: Found) -> list[list[Pair]]:
-        distinct: dict[tuple[int, str], Snippet] = {}
-        for side, description in enumerate(self.descriptions):
-            guarded: list[Pattern | Instruction] = [*description.examine(found.subject.root).patterns]
-            guarded += filter(None, map(description.instruction, found.opcodes))
-            distinct |= {(side, each.code): each for one in guarded for each in one.requires}
-
-        def answers(pair: Pair) -> object:
-            verdicts = [pair[side].decides(each) for (side, _), each in distinct.items()]
-            return *verdicts, *(ask(target) for ask in self.changes.methods for target in pair)
-
-        suspects = self.changes.suspects(found.subject)
-        if (key := (frozenset(distinct), suspects)) not in self._classes:
-            pairs = (pair for index, pair in enumerate(self.changes.pairs) if suspects >> index & 1)
-            self._classes[key] = partition(pairs, answers)
-        return self._classes[key]
-
-    def __call__(self, subjects: Sequence[tuple[int, Subject]]) -> tuple[list[Finding], int]:
-        """Each subject comes with its side: 0 for the old description, and 1 for the new."""
-        compilers, faults = [*map(Compiler, self.descriptions)], []
-        finds: dict[Witness, Found] = {}
-        for side in (1, 0):  # A witness that both have is placed in the new description.
-            search = Search(compilers[side])
-            own = [each for at, each in subjects if at == side]
-            kept = {each for each in own if self.changes.is_kept(each, side)}
-            for found in search.find(own, kept.__contains__):
-                finds.setdefault(found.witness.with_options(mcpu="", mattr=""), found)
-            faults += [finding for each, finding in search.unwitnessed().items() if each not in kept]
-        classes = {witness: self._classes_for(found) for witness, found in finds.items()}
-        for witness, differences in Contrast(*compilers).differences(classes).items():
-            found = finds[witness]
-            faults += self._faults(found, differences)
-        return faults, len(finds)
-
-    def _faults(self, found: Found, differences: Differences) -> Iterator[Finding]:
-        """One for each kind of difference, with the newest target as its example."""
-        kinds: dict[tuple[str, str], dict[Subtarget, tuple[View, View]]] = {}
-        for views, pairs in differences.items():
-            kinds.setdefault(_describe(*views), {}).update({target: views for _, target in pairs})
-        for (check, change), cases in kinds.items():
-            where = Targets.where(self.descriptions[1], cases.__contains__)
-            target = [*where.allowed.values()][-1][-1]
-            (old, new), witness = cases[target], found.witness.on(target)
-            message = f"{found.subject.name} {change} on {where}"
-            notes = (f"old: {only_in(old.lines, new.lines)}", f"new: {only_in(new.lines, old.lines)}")
-            shown = notes if old.lines and new.lines and old.lines != new.lines else ()
-            test = (
-                refusing_test(message, witness)
-                if new.is_refused
-                else matching_test(message, witness, new.lines)
-            )
-            yield found.finding(check, message, shown, test, str(where))
+def _kind_of_change(old: list[str], new: list[str]) -> str:
+    """What differences with one cause have in common."""
+    lost, gained = (sorted(a - b) for a, b in ((_words(old), _words(new)), (_words(new), _words(old))))
+    if lost and gained:
+        return f"{listing(gained)} in place of {listing(lost)}"
+    return f"no {listing(lost, 'or')}" if lost else f"{listing(gained)} added" if gained else "other operands"
 
 
-def _describe(old: View, new: View) -> tuple[str, str]:
-    if old.is_refused or new.is_refused:
-        return ("gained", "now compiles") if old.is_refused else ("lost", "no longer compiles")
-    lost, gained = Counter(old.opcodes) - Counter(new.opcodes), Counter(new.opcodes) - Counter(old.opcodes)
-    if lost or gained:
-        return "opcode", f"gets {listing([*gained]) or 'nothing'} in place of {listing([*lost]) or 'nothing'}"
-    return "ptx", "prints other PTX"
-
-
-def _own_targets(description: Description, common: set[Subtarget], which: str) -> Iterator[Finding]:
-    targets = Targets.where(description, lambda each: each not in common)
-    shared_names, shared_versions = {each.name for each in common}, {each.ptx for each in common}
-    lone = [each for versions in targets.allowed.values() for each in versions]
-    names = {
-        each.name
-        if each.name not in shared_names
-        else (f"{each.name} with " if each.ptx in shared_versions else "")
-        + f"PTX {ptx_version_text(each.ptx)}": None
-        for each in lone
-    }
-    if names:
-        notes = (note("witnesses are compared only on the targets that both have"),)
-        yield Finding(
-            "processors",
-            which,
-            f"only the {which} description has {', '.join(names)}",
-            description.span,
-            notes,
+def describe(difference: Difference, changes: Changes) -> Finding:
+    """As `ptx`, `opcode`, `gained`, `lost` or `unmodelled`, at the changed line if that is known."""
+    old, new, about, where = difference.old, difference.new, difference.about, difference.where
+    lines = [instruction_lines(each.ptx) if isinstance(each, Output) else [] for each in (old, new)]
+    before, after = contrasted(*lines)
+    notes, cause = about.notes, where
+    if isinstance(new, Refusal):
+        is_certain = new.is_modelled or (
+            difference.root in changes.descriptions[0].roots and not changes.code.edited
         )
+        check, change = "lost" if is_certain else "unmodelled", "no longer compiles"
+        notes = (note(new.message), *notes)
+    elif isinstance(old, Refusal):
+        check, change = "gained", "now compiles"
+    elif before or after:
+        cause = _kind_of_change(before, after)
+        check, change = "ptx", f"compiles to other PTX ({cause})"
+    else:
+        a, b = (Counter(plain_opcode(opcode) for opcode, _ in each.code) for each in (old, new))
+        check, cause, change = "opcode", "", f"gets {listing([*b - a])} in place of {listing([*a - b])}"
+    message = f"{about.subject} {change} on {where}"
+    test = (
+        matching_test(message, difference.witness, lines[1])
+        if lines[1]
+        else refusing_test(message, difference.witness)
+    )
+    finding = Finding(
+        check, about.subject, message, about.span, notes, test, cause, (tuple(before), tuple(after))
+    )
+    return changes.edits.placed(finding, difference.places)
+
+
+def _lone_targets(changes: Changes) -> Iterator[Finding]:
+    names, versions = {each.name for each, _ in changes.pairs}, {each.ptx for each, _ in changes.pairs}
+    for side, (check, which) in enumerate((("processors", "old"), ("gained", "new"))):
+        lone = {
+            each.name
+            if each.name not in names
+            else (f"{each.name} with " if each.ptx in versions else "")
+            + f"PTX {ptx_version_text(each.ptx)}": None
+            for each in changes.lone_targets[side]
+        }
+        if lone:
+            notes = (note("witnesses are compared only on the targets that both have"),)
+            message = f"only the {which} description has {', '.join(lone)}"
+            yield changes.edits.placed(Finding(check, which, message, changes.descriptions[1].span, notes))
+
+
+def beside_differences(changes: Changes, comparison: Comparison) -> Iterator[Finding]:
+    """Targets that only one side has, and the parts of the change that could not be compared."""
+    yield from _lone_targets(changes)
+    yield from (
+        changes.edits.placed(each)
+        for each in (*comparison.unwitnessed.values(), *changes.unseen_properties())
+    )
+    yield from changes.unseen_code(bool(comparison.differences))
+    outputs = [
+        each for one in comparison.differences for each in (one.old, one.new) if isinstance(each, Output)
+    ]
+    shown = {opcode for each in outputs for opcode in (*each.selected, *dict(each.code))}
+    for name in changes.loose.keys() - shown:
+        if all(each.instruction(name) for each in changes.sides):
+            message = f"{name} changed, and no witness compiles differently for it"
+            instruction = changes.descriptions[1].catalog.records[name]
+            yield changes.edits.placed(Finding("property", name, message, instruction.span))
 
 
 def diff(
-    old: Description,
-    new: Description,
+    changes: Changes,
     only: re.Pattern[str] | None = None,
     jobs: int | None = 1,
-) -> Report:
-    descriptions = old, new = compilable(old), compilable(new)
-    changes = Changes(old, new)
-    pairs, roots = changes.pairs, changes.roots
-    found = [
-        *_own_targets(old, {each[0] for each in pairs}, "old"),
-        *_own_targets(new, {each[1] for each in pairs}, "new"),
+    own: Mapping[str, Witness] = {},
+) -> tuple[list[Finding], int]:
+    """The findings, and how many witnesses were compiled."""
+    comparison = compare(changes, only, jobs, None, own)
+    old, new = [
+        gather(each, changes.roots, only)[1] if changes.roots else [] for each in changes.descriptions
     ]
-    gathered = [gather(description, roots, only) for description in descriptions]
-    found += [each for _, unreadable in gathered for each in unreadable]
-    order = {root: at for at, root in enumerate(roots)}
-    subjects = [
-        (side, each)
-        for side, (own, _) in enumerate(gathered)
-        for each in own
-        if changes.suspects(each) and (side or not changes.is_kept(each, side))
-    ]
-    subjects.sort(key=lambda each: order[each[1].root])
-    parts = shares(subjects, lambda each: each[1].root, _SHARE)
-    job = _Job(descriptions, changes)
-    done = list(progress(in_parallel(job, parts, jobs), "Comparing", len(parts)))
-    found += [each for faults, _ in done for each in faults]
-    return Report(found, sum(count for _, count in done))
+    findings = [describe(each, changes) for each in comparison.differences]
+    return [
+        *(each for each in changes.since(old, new) if each.check != "fixed"),
+        *findings,
+        *beside_differences(changes, comparison),
+    ], comparison.compared

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from nvisel.diagnostics import NviselError
 from nvisel.nvptx.stand_ins import stand_ins
@@ -49,6 +49,19 @@ def lint(description: Description) -> Iterator[Finding]:
     for name in progress(description.instruction_names, "Checking instructions"):
         yield from linter.instruction(name)
     yield from linter.intrinsics()
+
+
+def lint_part(
+    description: Description, roots: Collection[str], instructions: Iterable[str]
+) -> Iterator[Finding]:
+    """Those about some roots and instructions, which the description need not have."""
+    names = set(description.instruction_names).intersection(instructions)
+    linter = Linter(description) if roots or names else None
+    if linter:
+        yield from (each for root in roots for each in linter.root(root))
+        yield from (each for name in sorted(names) for each in linter.instruction(name))
+        if not set(description.roots).issuperset(roots):
+            yield from (each for each in linter.intrinsics() if not each.subject or each.subject in roots)
 
 
 class Linter:

@@ -10,6 +10,7 @@ import attrs
 
 from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import error
+from nvisel.select.targets import Targets, meets
 from nvisel.target.description import Description
 from nvisel.tools.choices import compilable
 from nvisel.tools.findings import Check, Finding
@@ -36,7 +37,7 @@ _SHARE = 256
 
 
 @attrs.define
-class Report:
+class Verification:
     subjects: list[Subject] = attrs.Factory(list)
     witnesses: list[Witness | None] = attrs.Factory(list)
     """One for each subject."""
@@ -67,20 +68,20 @@ class _Job:
             requires = [predicate for each in instructions for predicate in each.requires]
         key = tuple([each.code for each in requires])
         if key not in self._edges:
-            self._edges[key] = find_edges(self.description, requires, self._is_known)
+            self._edges[key] = find_edges(Targets.where(self.description, meets(requires)), self._is_known)
         return self._edges[key]
 
-    def __call__(self, subjects: Sequence[Subject]) -> Report:
+    def __call__(self, subjects: Sequence[Subject]) -> Verification:
         compiler = Compiler(self.description)
         search = Search(compiler, lambda target: self._is_known(target.name))
         finds = {each.subject: each for each in search.find(subjects)}
-        share = Report(findings=[*search.unwitnessed().values()])
+        share = Verification(findings=[*search.unwitnessed().values()])
         if self.ptxas:
-            assembly = Assembly(self.ptxas, compiler, self._edges_of)
+            assembly = Assembly(self.ptxas, compiler)
             sound = set(assembly.sound([*finds.values()]))
             faulty = [each for each in finds.values() if each not in sound]
             finds |= {each.subject: each for each in search.improve(faulty, assembly.sound)}
-            share.findings += assembly.faults([*finds.values()])
+            share.findings += assembly.faults({each: self._edges_of(each) for each in finds.values()})
             share.assembled, share.unchecked = assembly.checked, assembly.unchecked
         if self.llc:
             comparison = Comparison(self.llc, compiler, self._edges_of)
@@ -96,13 +97,20 @@ def verify(
     llc: Llc | None = None,
     only: re.Pattern[str] | None = None,
     jobs: int | None = 1,
-) -> Report:
+    roots: Sequence[str] | None = None,
+) -> Verification:
     description = compilable(description)
-    roots = dict.fromkeys([*description.roots, *stand_in_roots(description)])
+    is_whole = roots is None
+    roots = (
+        list(dict.fromkeys([*description.roots, *stand_in_roots(description)])) if roots is None else roots
+    )
     subjects, unreadable = gather(description, roots, only)
-    if only and not subjects and not unreadable:
+    if is_whole and only and not subjects and not unreadable:
         raise error(f"no intrinsic, node or instruction matches '{only.pattern}'")
-    report, parts = Report(subjects, findings=unreadable), shares(subjects, lambda each: each.root, _SHARE)
+    report, parts = (
+        Verification(subjects, findings=unreadable),
+        shares(subjects, lambda each: each.root, _SHARE),
+    )
     for share in progress(in_parallel(_Job(description, ptxas, llc), parts, jobs), "Verifying", len(parts)):
         report.witnesses += share.witnesses
         report.findings += share.findings

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from nvisel.semantics import spaces
 from nvisel.target.subtarget import Subtarget
@@ -61,8 +61,9 @@ def _retargeted(found: Found, target: Subtarget) -> Piece:
 
 
 class Assembly:
-    def __init__(self, ptxas: Ptxas, compiler: Compiler, edges_of: Callable[[Found], Edges]) -> None:
-        self._ptxas, self._compiler, self._edges_of = ptxas, compiler, edges_of
+    def __init__(self, ptxas: Ptxas, compiler: Compiler) -> None:
+        self._ptxas, self._compiler = ptxas, compiler
+        self._edges: Mapping[Found, Edges] = {}
         self._complaints: dict[Piece, list[Complaint]] = {}
         self.checked = 0
         self.unchecked: Counter[str] = Counter()
@@ -93,15 +94,16 @@ class Assembly:
     def _outside(self, found: Found) -> list[Subtarget]:
         """PTX that is wrong on its own target says nothing about others."""
         is_sound = self._is_accepted(_piece_of(found.output))
-        return [each for each in self._edges_of(found).outside if is_sound and self._ptxas.knows(each.name)]
+        return [each for each in self._edges[found].outside if is_sound and self._ptxas.knows(each.name)]
 
-    def faults(self, finds: Sequence[Found]) -> Iterator[Finding]:
+    def faults(self, edges: Mapping[Found, Edges]) -> Iterator[Finding]:
+        self._edges, finds = edges, list(edges)
         compiled: dict[Found, list[Witness]] = {}
-        for found, pieces in self._screen(finds, lambda found: self._edges_of(found).inside).items():
+        for found, pieces in self._screen(finds, lambda found: self._edges[found].inside).items():
             suspects = [
                 found.witness.on(each) for each, piece in pieces.items() if self._complaints.get(piece)
             ]
-            compiled[found] = list(dict.fromkeys(suspects + compiled_edges(found, self._edges_of(found))))
+            compiled[found] = list(dict.fromkeys(suspects + compiled_edges(found, self._edges[found])))
             self._count(
                 piece for each, piece in pieces.items() if found.witness.on(each) not in compiled[found]
             )
@@ -164,15 +166,20 @@ class Assembly:
         for found, witnesses in accepted.items():
             where, witness = listing([*witnesses]), next(iter(witnesses.values()))
             message = f"ptxas accepts {_name(found)} on {where}, where the description refuses it"
-            notes = (f"the description allows {self._edges_of(found).summary}",)
+            notes = (f"the description allows {self._edges[found].summary}",)
             test = assembling_test(message, witness, witness.options.mcpu)
             yield found.finding("refused", message, notes, test, where)
 
 
 def compiled_edges(found: Found, edges: Edges) -> list[Witness]:
-    witnesses = [found.witness, found.witness.on(edges.oldest)]
+    return list(dict.fromkeys([found.witness, found.witness.on(edges.oldest), *setting_variants(found)]))
+
+
+def setting_variants(found: Found) -> list[Witness]:
+    """With short pointers, and with flushed denormals, where either can matter."""
+    witnesses = []
     if _SHORT_SPACE.search(found.witness.text) and not found.witness.options.mtriple:
         witnesses.append(found.witness.with_options(nvptx_short_ptr=True))
     if _FLOAT_TYPE.search(found.witness.text) and not found.subject.root.startswith("llvm."):
         witnesses.append(found.witness.with_options(denormal_fp_math_f32="preserve-sign"))
-    return list(dict.fromkeys(witnesses))
+    return witnesses

@@ -1,14 +1,12 @@
-"""Predicates in; the targets just inside and just outside what they allow out."""
+"""A set of targets in; those just inside and just outside it out."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import attrs
 
-from nvisel.cpp.snippet import Snippet
-from nvisel.select.targets import Targets, meets
-from nvisel.target.description import Description
+from nvisel.select.targets import Targets
 from nvisel.target.subtarget import Subtarget
 
 
@@ -22,11 +20,8 @@ class Edges:
     summary: str
 
 
-def find_edges(
-    description: Description, requires: Sequence[Snippet], is_known: Callable[[str], bool]
-) -> Edges:
+def find_edges(targets: Targets, is_known: Callable[[str], bool]) -> Edges:
     """Of the processors that the assembler does not know, only the first of each run is taken."""
-    targets = Targets.where(description, meets(requires))
     inside: list[Subtarget] = []
     outside: list[Subtarget] = []
     names = list(targets.everything)

@@ -15,7 +15,7 @@ from nvisel.tools.findings import Finding, listing
 from nvisel.tools.verify.assembly import compiled_edges
 from nvisel.tools.verify.edges import Edges
 from nvisel.tools.verify.programs import run
-from nvisel.tools.witness.comparing import dataflow, instruction_lines, only_in, plain_opcode
+from nvisel.tools.witness.comparing import contrasted, dataflow, instruction_lines, plain_opcode
 from nvisel.tools.witness.model import NAME, Output, Witness
 from nvisel.tools.witness.running import Compiler, batches, halves, module_text, unnumbered
 from nvisel.tools.witness.search import Found
@@ -133,9 +133,8 @@ class Comparison:
             message = f"{start} prints other PTX than nvisel for {found.subject.name}"
         else:
             return None
-        notes = (
-            (f"llc:    {only_in(theirs, ours)}", f"nvisel: {only_in(ours, theirs)}") if ours != theirs else ()
-        )
+        sides = zip(("llc:   ", "nvisel:"), contrasted(theirs, ours), strict=True)
+        notes = [f"{who} {' '.join(lines[:4])}" for who, lines in sides if lines]
         return found.finding("differs", message, notes, matching_test(message, witness, theirs))
 
     def _unguarded(self, found: Found, functions: dict[Witness, str | Failure]) -> Iterator[Finding]:

@@ -20,17 +20,17 @@ _WRITABLE = (spaces.GENERIC, spaces.GLOBAL, spaces.SHARED, spaces.LOCAL, spaces.
 _GLOBAL = f"ptr addrspace({spaces.GLOBAL})"
 
 
-def _function(result: str, parameters: str, *lines: str) -> str:
+def function(result: str, parameters: str, *lines: str) -> str:
     body = "".join(f"  {line}\n" for line in (*lines, "ret void" if result == "void" else f"ret {result} %r"))
     return f"define {result} @{NAME}({parameters}) {{\n{body}}}\n"
 
 
 def _load(type: str, pointer: str = _GLOBAL, kind: str = "", ending: str = "") -> str:
-    return _function(type, f"{pointer} %p", f"%r = load {kind}{type}, {pointer} %p{ending}")
+    return function(type, f"{pointer} %p", f"%r = load {kind}{type}, {pointer} %p{ending}")
 
 
 def _store(type: str, pointer: str = _GLOBAL, kind: str = "", ending: str = "") -> str:
-    return _function("void", f"{pointer} %p, {type} %v", f"store {kind}{type} %v, {pointer} %p{ending}")
+    return function("void", f"{pointer} %p, {type} %v", f"store {kind}{type} %v, {pointer} %p{ending}")
 
 
 def _accesses(verb: str, strong: str) -> dict[str, str]:
@@ -56,22 +56,22 @@ def _loads(types: tuple[str, ...]) -> dict[str, str]:
 def _uniform_loads(letter: str, types: dict[str, str]) -> dict[str, str]:
     call = "%r = call {} @llvm.nvvm.ldu.global.{}.{}.p1({} %p, i32 16)"
     return {
-        type: _function(type, f"{_GLOBAL} %p", call.format(type, letter, suffix, _GLOBAL))
+        type: function(type, f"{_GLOBAL} %p", call.format(type, letter, suffix, _GLOBAL))
         for suffix, type in types.items()
     }
 
 
 def _cast(source: int, destination: int) -> str:
     before, after = f"ptr addrspace({source})", f"ptr addrspace({destination})"
-    return _function(after, f"{before} %p", f"%r = addrspacecast {before} %p to {after}")
+    return function(after, f"{before} %p", f"%r = addrspacecast {before} %p to {after}")
 
 
 def _call_result(type: str) -> str:
-    return f"declare {type} @{NAME}_callee()\n" + _function(type, "", f"%r = call {type} @{NAME}_callee()")
+    return f"declare {type} @{NAME}_callee()\n" + function(type, "", f"%r = call {type} @{NAME}_callee()")
 
 
 def _call_argument(type: str, value: str) -> str:
-    caller = _function("void", f"{type} %v", f"call void @{NAME}_callee({type} {value})")
+    caller = function("void", f"{type} %v", f"call void @{NAME}_callee({type} {value})")
     return f"declare void @{NAME}_callee({type})\n{caller}"
 
 
@@ -82,21 +82,21 @@ def _call_arguments(*types: str) -> dict[str, str]:
 
 def _bit_fields(first: str, second: str) -> dict[str, str]:
     return {
-        type: _function(type, f"{type} %a", f"%s = {first.format(type)}", f"%r = {second.format(type)}")
+        type: function(type, f"{type} %a", f"%s = {first.format(type)}", f"%r = {second.format(type)}")
         for type in ("i32", "i64")
     }
 
 
 def _bfloat(operation: str) -> dict[str, str]:
     return {
-        type: _function(type, f"{type} %a, {type} %b", f"%r = {operation} {type} %a, %b")
+        type: function(type, f"{type} %a, {type} %b", f"%r = {operation} {type} %a, %b")
         for type in ("bfloat", "<2 x bfloat>")
     }
 
 
 def _both_lanes(lane: str, constraint: str, operation: str) -> str:
     pair = f"<2 x {lane}>"
-    return _function(
+    return function(
         lane,
         "",
         f'%v = call {pair} asm sideeffect "// $0", "={constraint}"()',
@@ -108,7 +108,7 @@ def _both_lanes(lane: str, constraint: str, operation: str) -> str:
 
 def _compare_pair(lane: str) -> dict[str, str]:
     pair = f"<2 x {lane}>"
-    return {"": _function("<2 x i1>", f"{pair} %a, {pair} %b", f"%r = fcmp olt {pair} %a, %b")}
+    return {"": function("<2 x i1>", f"{pair} %a, {pair} %b", f"%r = fcmp olt {pair} %a, %b")}
 
 
 _PARAMETERS = {
@@ -116,7 +116,7 @@ _PARAMETERS = {
     "V2": ("<2 x i8>", "<2 x i32>", "<2 x i64>", "<2 x double>"),
     "V4": ("<4 x i32>",),
 }
-_WIDE_ASM = {"": _function("i128", "i128 %a", '%r = call i128 asm "// $0 $1", "=q,q"(i128 %a)')}
+_WIDE_ASM = {"": function("i128", "i128 %a", '%r = call i128 asm "// $0 $1", "=q,q"(i128 %a)')}
 _ROTATION = "%r = call i64 @llvm.fshl.i64(i64 %a, i64 %b, i64 3)"
 
 PROGRAMS: dict[str, dict[str, str]] = {
@@ -132,7 +132,7 @@ PROGRAMS: dict[str, dict[str, str]] = {
     "llvm.nvvm.ldu.global.f": _uniform_loads("f", {"f16": "half", "f32": "float", "f64": "double"}),
     "llvm.nvvm.ldu.global.p": _uniform_loads("p", {"p0": "ptr"}),
     "atomic_fence": {
-        ordering + scope: _function("void", "", f"fence{scope} {ordering}")
+        ordering + scope: function("void", "", f"fence{scope} {ordering}")
         for ordering in ("acquire", "release", "acq_rel", "seq_cst")
         for scope in _SCOPES
     },
@@ -155,7 +155,7 @@ PROGRAMS: dict[str, dict[str, str]] = {
         "half": _both_lanes("half", "r", "fadd"),
         "float": _both_lanes("float", "l", "fadd"),
     },
-    "NVPTXISD::UNPACK_VECTOR": {"": _function("i64", "i64 %a, i64 %b", _ROTATION)},
+    "NVPTXISD::UNPACK_VECTOR": {"": function("i64", "i64 %a, i64 %b", _ROTATION)},
     "NVPTXISD::PACK_128": _WIDE_ASM,
     "NVPTXISD::UNPACK_128": _WIDE_ASM,
     "NVPTXISD::SETP_F16X2": _compare_pair("half"),

@@ -52,7 +52,8 @@ def halves(items: Sequence[_Item]) -> tuple[Sequence[_Item], Sequence[_Item]]:
 
 
 class _Watcher(Observer):
-    def __init__(self) -> None:
+    def __init__(self, patterns: dict[int, tuple[str, Pattern]]) -> None:
+        self._patterns = patterns
         self.winners: dict[str, dict[int | tuple[str, str], tuple[str, ...]]] = {}
         self.selected: dict[str, list[str]] = {}
         self._function = ""
@@ -66,6 +67,7 @@ class _Watcher(Observer):
         self.selected.setdefault(self._function, []).extend(opcodes)
 
     def matched(self, node: Node, pattern: Pattern, results: Sequence[Value]) -> None:
+        self._patterns[id(pattern)] = root_of(node), pattern
         self._won(id(pattern), pattern.result.opcodes)
 
     def stood_in(self, node: Node, stand_in: StandIn, results: Sequence[Value]) -> None:
@@ -108,6 +110,8 @@ class Compiler:
     def __init__(self, description: Description) -> None:
         self.description = description
         self._outcomes: dict[Witness, Outcome] = {}
+        self.patterns: dict[int, tuple[str, Pattern]] = {}
+        """Each pattern that has won, with its root, by its key in `Output.winners`."""
 
     def __getitem__(self, witness: Witness) -> Outcome:
         return self._outcomes[witness]
@@ -127,7 +131,7 @@ class Compiler:
                     self._outcomes[batch[0]] = _refusal(problem)
 
     def _compile(self, batch: Sequence[Witness]) -> None:
-        module, watcher = read_module(Source(f"<{NAME}>", module_text(batch))), _Watcher()
+        module, watcher = read_module(Source(f"<{NAME}>", module_text(batch))), _Watcher(self.patterns)
         compilation = compile_module(
             module, self.description, batch[0].options, observer=watcher, keep_going=True
         )

@@ -15,9 +15,11 @@ import attrs
 from nvisel.cpp.snippet import Snippet
 from nvisel.options import Options
 from nvisel.select.targets import meets
+from nvisel.semantics.valuetypes import is_integer
+from nvisel.target.flagwords import flag_words
 from nvisel.target.model import Pattern
 from nvisel.target.subtarget import Subtarget
-from nvisel.tools.choices import SETTINGS, Oracle, all_targets
+from nvisel.tools.choices import SETTINGS, Oracle, all_targets, flag_values
 from nvisel.tools.findings import Finding
 from nvisel.tools.witness.model import Output, Refusal, Witness
 from nvisel.tools.witness.running import Compiler
@@ -28,6 +30,8 @@ _Target = TypeVar("_Target")
 _Pending = dict[Subject, Iterator[tuple[Witness, Plan | None]]]
 _CANDIDATE_LIMIT, _MINOR_LIMIT = 60, 12
 _ALTERNATIVES = 4
+_BOUNDS = 3
+_POWERS = [sign * (1 << bit) + step for sign in (1, -1) for bit in range(64) for step in (0, -1)]
 _CONSTANTS = ((3, 5, 7), (1, 32), (32,), (0,), (1,), (128,), (16,), (8,), (-1,), (1, 0), (4,))
 """Distinct odd numbers survive the combiner best; PTX may insist on one of the others."""
 _POINTERS = (Options(), Options(nvptx_short_ptr=True), Options("nvptx"))
@@ -68,9 +72,13 @@ def _distinct_predicates(patterns: Iterable[Pattern]) -> list[Snippet]:
 
 class Search:
     def __init__(
-        self, compiler: Compiler, is_preferred: Callable[[Subtarget], bool] = lambda _: True
+        self,
+        compiler: Compiler,
+        is_preferred: Callable[[Subtarget], bool] = lambda _: True,
+        own: Iterable[Witness] = (),
     ) -> None:
-        """A witness is for the newest preferred target that will do."""
+        """A witness is for the newest preferred target that will do. The user's `own` are tried first."""
+        self._own = list(own)
         self._compiler, self._description = compiler, compiler.description
         self._targets = sorted(all_targets(self._description), key=is_preferred)
         self._oracles = [Oracle(self._targets[-1], setting) for setting in SETTINGS]
@@ -127,6 +135,7 @@ class Search:
         elif not subject.pattern:
             yield from ((Witness(subject.program).on(each), None) for each in targets if subject.program)
         else:
+            yield from ((each.on(targets[0]), None) for each in self._own)
             for count, (witness, plan) in enumerate(self._written(subject, self._plans(subject.pattern))):
                 yield from ((witness.on(each), plan) for each in (targets if count < 2 else targets[:1]))
 
@@ -154,7 +163,10 @@ class Search:
         """A minor subject gets only its first candidates: most of a search goes on dead patterns."""
         witnessed: dict[Subject, Found | None] = dict.fromkeys(subjects)
         pending: _Pending = {
-            each: islice(self._candidates(each), _MINOR_LIMIT if is_minor(each) else _CANDIDATE_LIMIT)
+            each: islice(
+                self._candidates(each),
+                len(self._own) + (_MINOR_LIMIT if is_minor(each) else _CANDIDATE_LIMIT),
+            )
             for each in witnessed
         }
         for finds in self._rounds(pending):
@@ -174,6 +186,24 @@ class Search:
             for each, reason in self.reasons.items()
         }
 
+    def at_bounds(self, finds: Iterable[Found]) -> list[Found]:
+        """More witnesses for the same subjects, with each constant in turn at the edges of what it may be."""
+        tries = [
+            (found.subject, Witness(witness.text, found.witness.options), plan)
+            for found in finds
+            if found.plan
+            for witness, plan in self._written(found.subject, _bounding_plans(found.subject, found.plan))
+        ]
+        self._compiler.compile(witness for _, witness, _ in tries)
+        outputs = [
+            (*each, outcome) for each in tries if isinstance(outcome := self._compiler[each[1]], Output)
+        ]
+        return [
+            Found(subject, witness, output, opcodes, plan)
+            for subject, witness, plan, output in outputs
+            if (opcodes := subject.opcodes_in(output)) is not None
+        ]
+
     def improve(self, faulty: Iterable[Found], sound: Callable[[list[Found]], list[Found]]) -> list[Found]:
         """Witnesses for the same subjects that differ only in their constants, and that `sound` keeps."""
 
@@ -191,6 +221,22 @@ class Search:
                 del pending[found.subject]
         self.reasons = reasons
         return better
+
+
+def _bounding_plans(subject: Subject, plan: Plan) -> Iterator[Plan]:
+    """For a constant with predicates, the least and greatest likely values; for a flag, all of a few."""
+    positions, intrinsic = subject.free_constants, subject.description.intrinsic(subject.root)
+    wished = [plan.constants[min(at, len(plan.constants) - 1)] for at in range(len(positions))]
+    for at, position in enumerate(positions):
+        values, vt = [], position.inferred[0]
+        if intrinsic and len(position.path) == 1:
+            values = flag_values(
+                intrinsic, position.path[0] - 1, flag_words(subject.description, subject.root)
+            )
+        if position.predicates and is_integer(vt):
+            values = sorted(plan.oracle.integers(position, vt, values or _POWERS))
+        for value in dict.fromkeys(values[:_BOUNDS] + values[-_BOUNDS:]):
+            yield plan._replace(constants=(*wished[:at], value, *wished[at + 1 :]))
 
 
 def _miss(outcome: Output | Refusal) -> str:

@@ -11,8 +11,8 @@ from nvisel.diagnostics import NviselError, Span, note
 from nvisel.nvptx.release import release_of
 from nvisel.nvptx.stand_ins import BY_OPCODE, stand_ins
 from nvisel.target.description import Description
-from nvisel.target.inventory import pattern_records
-from nvisel.target.model import Pattern
+from nvisel.target.inventory import PatternRecord, pattern_records
+from nvisel.target.model import Pattern, Position
 from nvisel.tools.calls import calls
 from nvisel.tools.findings import Finding, label
 from nvisel.tools.witness.model import NAME, Output
@@ -47,6 +47,22 @@ class Subject:
             return Finding(check, opcode, message, blamed.span, (*map(note, notes),), test, cause)
         trail = self.pattern.trail if self.pattern else ()
         return Finding(check, self.name, message, self.span, (*map(note, notes), *trail), test, cause)
+
+    @property
+    def free_constants(self) -> list[Position]:
+        """The operands that take a constant but do not say which, in the order in which a plan wishes."""
+        intrinsic, positions = (
+            self.description.intrinsic(self.root),
+            self.pattern.positions if self.pattern else (),
+        )
+        immediates = {(at + 1,) for at in intrinsic.immargs} if intrinsic else set()
+        return [
+            each
+            for each in positions
+            if each.value is None
+            and each.same_as is None
+            and ("Constant" in each.opcode or each.path in immediates)
+        ]
 
     def opcodes_in(self, output: Output) -> tuple[str, ...] | None:
         """What it made in a compilation, or None if it had no part in it."""
@@ -106,6 +122,12 @@ def _stand_in_subjects(description: Description, root: str) -> Iterator[Subject]
 def _is_chosen(subject: Subject, only: re.Pattern[str]) -> bool:
     opcodes = subject.pattern.result.opcodes if subject.pattern else []
     return any(map(only.search, [subject.root, subject.name, *opcodes]))
+
+
+def is_chosen(record: PatternRecord, only: re.Pattern[str] | None) -> bool:
+    """By its intrinsic or node, its name, or an instruction that it emits."""
+    names = (name for root, each in record.written for name in (root, label(each), *each.result.opcodes))
+    return not only or any(map(only.search, names))
 
 
 def gather(

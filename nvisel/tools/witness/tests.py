@@ -53,3 +53,14 @@ def calling_test(summary: str, witness: Witness, arguments: Sequence[str], check
 def refusing_test(summary: str, witness: Witness) -> str:
     """Passes once the witness no longer compiles."""
     return _test(summary, [f"not --crash {_command(witness)} -o /dev/null"], [], witness)
+
+
+def family_test(name: str, witnesses: Sequence[Witness]) -> str:
+    """For witnesses that have the same flags. It has no checks yet."""
+    command, stem = _command(witnesses[0]), "test_" + re.sub(r"\W", "_", name).lower()
+    assembling = f"%if ptxas %{{ {command} | %ptxas-verify -arch={witnesses[0].options.mcpu} %}}"
+    texts = list(dict.fromkeys(each.text for each in witnesses))
+    functions = [
+        text.replace(NAME, f"{stem}_{at}" if texts[1:] else stem) for at, text in enumerate(texts, 1)
+    ]
+    return f"; RUN: {command} | FileCheck %s\n; RUN: {assembling}\n\n" + "\n".join(functions)

@@ -1,0 +1,10 @@
+- id: nvisel-check
+  name: nvisel check
+  description: Judge a change to NVPTX's TableGen, C++ or tests
+  entry: nvisel check
+  args: [--llvm, .]
+  language: python
+  additional_dependencies: [z3-solver, nvidia-cuda-nvcc-cu12]
+  files: '\.td$|NVPTX|NVVM'
+  pass_filenames: false
+  require_serial: true

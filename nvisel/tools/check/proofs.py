@@ -1,0 +1,93 @@
+"""A change and what it compiles differently in; the patterns that it makes provably right or wrong out.
+
+A pattern is put to the prover only if a witness cannot speak for it: its PTX is new, its C++ changed, or it
+has no witness.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+import attrs
+
+from nvisel.diagnostics import Source
+from nvisel.target.inventory import PatternRecord, pattern_records
+from nvisel.tools.diff.changes import Changes
+from nvisel.tools.diff.comparison import Comparison, places_of
+from nvisel.tools.findings import Finding, label
+from nvisel.tools.prove import Proof, has_solver, prove
+
+
+@attrs.define
+class Proofs:
+    findings: list[Finding] = attrs.Factory(list)
+    proved: set[str] = attrs.Factory(set)
+    refuted: set[str] = attrs.Factory(set)
+    """Records of the new description, like `proved`."""
+    doubts: dict[str, str] = attrs.Factory(dict)
+    """Why each other one is neither."""
+    mended_roots: set[str] = attrs.Factory(set)
+    """Those of the refutations that are gone."""
+
+
+def _has_new_conditions(changes: Changes, record: PatternRecord) -> bool:
+    """Whether it has C++ or a test of memory that no old pattern of its root had."""
+    contents = (changes.counterparts(*each, 1) for each in record.written)
+    return any(
+        others and all(own.conditions != each.conditions for each in others) for own, others in contents
+    )
+
+
+def _refutations(proofs: dict[str, Proof]) -> Iterator[tuple[str, Proof, Finding]]:
+    for name, proof in proofs.items():
+        if proof.judgement.verdict == "refuted" and (finding := proof.finding()):
+            yield name, proof, finding
+
+
+def prove_change(
+    changes: Changes,
+    comparison: Comparison,
+    only: re.Pattern[str] | None,
+    jobs: int | None,
+    meanings: Sequence[Source],
+) -> Proofs:
+    old, new = changes.descriptions
+    changed, witnessed = changes.records(1, only), {each.record for each in comparison.witnessed}
+    winners = {name: root for each in comparison.differences for root, name in each.winners}
+    unsettled = {
+        name for name, each in changed.items() if name not in witnessed or _has_new_conditions(changes, each)
+    }
+    everything = pattern_records(new, {*changes.roots, *winners.values()})
+    wanted, result = {name: everything[name] for name in (*winners, *sorted(unsettled))}, Proofs()
+    proofs = prove(new, wanted, jobs, meanings) if wanted and has_solver() else {}
+    for name, record in wanted.items():
+        verdict, reason, *_ = proofs[name].judgement if proofs else ("", "z3 is not installed")
+        if verdict in ("proved", "refuted"):
+            (result.proved if verdict == "proved" else result.refuted).add(name)
+            continue
+        result.doubts[name] = reason = str(reason).removeprefix("not modelled: ")
+        if name in unsettled and name in witnessed and name not in winners:
+            message = f"the conditions of {label(record.first)} changed, and it is not proved: {reason}"
+            finding = Finding.of("unproved", record.first, message)
+            result.findings.append(changes.edits.placed(finding, places_of(changes, 1, record.first)))
+    roots = {root for each in wanted.values() for root, _ in each.written} | {
+        each.root for each in comparison.differences
+    }
+    replaced = {name: each for name, each in changes.records(0, only).items() if each.written[0][0] in roots}
+    before = prove(old, replaced, jobs, meanings) if replaced and has_solver() else {}
+    known: dict[tuple[str, str], list[Finding]] = {}
+    for _, proof, finding in _refutations(before):
+        known.setdefault((proof.root, finding.cause), []).append(finding)
+    for name, proof, finding in _refutations(proofs):
+        if name in changed and known.get((proof.root, finding.cause)):
+            known[proof.root, finding.cause].pop()
+            result.refuted.remove(name)
+            result.doubts[name] = f"it is refuted, as it was before: {finding.message}"
+        else:
+            finding = attrs.evolve(finding, message=f"{finding.subject} is wrong: {finding.message}")
+            result.findings.append(changes.edits.placed(finding, places_of(changes, 1, proof.pattern)))
+    for (root, _), findings in known.items():
+        result.findings += [each.as_fixed() for each in findings]
+        result.mended_roots.update([root] if findings else [])
+    return result

@@ -1,0 +1,90 @@
+"""Plants one-line faults in a git checkout of LLVM, one at a time, and counts the statuses of `nvisel check`.
+
+usage: python tests/fidelity/seeded_faults.py CHECKOUT SEED...
+
+A seed's kind of fault is its remainder by the number of kinds. Use a copy of the checkout: each file is put
+back afterwards, but it is written to.
+"""
+
+import json
+import random
+import re
+import resource
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+TABLES = ("NVPTXInstrInfo.td", "NVPTXIntrinsics.td")
+MODIFIERS = {
+    **{"rn": "rz", "rz": "rn", "rm": "rp", "lo": "hi", "hi": "lo", "s32": "u32", "s64": "u64", "f32": "f64"},
+    **{"global": "shared", "shared": "global", "cta": "gpu", "acquire": "relaxed", "release": "relaxed"},
+    **{"ftz": "sat", "sat": "ftz", "x": "y", "clamp": "wrap", "trap": "zero", "approx": "rn", "up": "down"},
+}
+MODIFIER = rf'("[^"\n]*\.)({"|".join(MODIFIERS)})\b(?=[^"\n]*"[^"\n]*$)'
+
+
+def shifted(found):
+    return f"has{found[1]}<{int(found[2]) + (10 if found.start() % 2 else -10)}>"
+
+
+KINDS = {
+    "a missing Requires": (TABLES, r"Requires<\[[^\]\n]*has[^\]\n]*\]>", "Requires<[]>"),
+    "a wrong modifier": (TABLES, MODIFIER, lambda found: found[1] + MODIFIERS[found[2]]),
+    "swapped operands": (TABLES, r"(?<![:\w])\$(\w+)(\]?, \[?)\$(?!\1\b)(\w+)", r"$\3\2$\1"),
+    "a shadowed pattern": (TABLES, r"^ *def : Pat<.*>;$", r"\g<0> \g<0>"),
+    "a wrong bound": (TABLES, r"has(SM|PTX)<([7-9]\d|100)>", shifted),
+    "a wrong printer": (("MCTargetDesc/NVPTXInstPrinter.cpp",), r'(?<=O << ")\.?\w+(?=";)', r".cta"),
+    "a wrong action": (
+        ("NVPTXISelLowering.cpp",),
+        r"(?<=^  setOperationAction\()(.*, )(Expand|Promote)(?=\);$)",
+        r"\1Legal",
+    ),
+}
+
+
+def plant(folder, seed):
+    """The kind, the file, and its text with the fault."""
+    kind = list(KINDS)[seed % len(KINDS)]
+    names, regex, replacement = KINDS[kind]
+    sites = [
+        (folder / name, text, found)
+        for name in names
+        for text in [(folder / name).read_text()]
+        for found in re.finditer(regex, text, re.MULTILINE)
+        if "//" not in text[text.rfind("\n", 0, found.start()) : found.start()] and found[0] != ".cta"
+    ]
+    path, text, found = random.Random(seed).choice(sites)
+    new = replacement(found) if callable(replacement) else found.expand(replacement)
+    place = f"{path.name}:{text.count(chr(10), 0, found.start()) + 1}"
+    return (
+        f"{kind} at {place}, {found[0][-40:]} -> {new[-40:]}",
+        path,
+        text[: found.start()] + new + text[found.end() :],
+    )
+
+
+def main(checkout, *seeds):
+    statuses = Counter()
+    for seed in map(int, seeds):
+        what, path, faulty = plant(Path(checkout, "llvm/lib/Target/NVPTX"), seed)
+        original, before = path.read_bytes(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        try:
+            path.write_text(faulty)
+            command = [sys.executable, "-m", "nvisel", "check", "--llvm", checkout, "--format", "json"]
+            done = subprocess.run(command, capture_output=True, text=True, check=False)
+        finally:
+            path.write_bytes(original)
+        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+        checks = (
+            sorted({each["check"] for each in json.loads(done.stdout)["findings"]})
+            if done.stdout
+            else done.stderr
+        )
+        print(f"{seed}: status {done.returncode} in {seconds:.1f} s of CPU: {what}: {checks}", flush=True)
+        statuses[done.returncode] += 1
+    print(", ".join(f"{count} with status {status}" for status, count in sorted(statuses.items())))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
