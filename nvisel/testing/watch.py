@@ -6,6 +6,7 @@ it, so a save during a run always starts another. An error is reported, and the 
 
 from __future__ import annotations
 
+import gc
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -58,6 +59,7 @@ class Watch:
                     stamps = self._stamps() | stamps
             delay = f"{time.time() - saved:.2f} s from the save to this result. " if saved else ""
             print(f"\n{delay}Watching {len(stamps)} files; Ctrl-C stops.", flush=True)
+            gc.collect()  # Now, while nobody waits; and the forks of a smaller process start sooner.
             before, stamps = stamps, self._wait_for_save(stamps)
             changed = sorted(file for file in before | stamps if before.get(file) != stamps.get(file))
             print(f"\nChanged: {', '.join(map(os.path.basename, changed))}", flush=True)

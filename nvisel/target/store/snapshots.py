@@ -38,6 +38,7 @@ class Snapshots:
         self.last: Snapshot | None = None
         """It stays when an edit breaks the files."""
         self._history: History | None = None
+        self._has_rebuilt = False
         self._key = cache.code_digest(*_CODE), main, *folders, *map(os.path.abspath, (main, *folders))
 
     def current(self) -> tuple[Snapshot, tuple[Source, ...]]:
@@ -79,11 +80,14 @@ class Snapshots:
     def _rebuild(self) -> tuple[Source, ...]:
         from nvisel.target.store.rebuilding import rebuild
 
+        # A living process saves only its first result, from which any other process can catch up.
+        is_worth_saving = not self._has_rebuilt and not self.files.unsaved
         history = self.history()
         before = (self.last.tables, history) if self.last and history else None
         tables, self._history, sources, absent = rebuild(self.main, self.folders, self.files, before)
         self.last = Snapshot(tables, {each.name: digest(each) for each in sources}, absent)
-        if not self.files.unsaved:
+        self._has_rebuilt = True
+        if is_worth_saving:
             cache.save(("statements", *self._key), (list(self.last.digests.items()), self._history.plain()))
             shards = tables.records.shards
             cache.save(
