@@ -170,6 +170,7 @@ def main():
     parser.add_argument("--wmma", type=Path, help="a file with a function for each WMMA intrinsic")
     parser.add_argument("--tests", type=Path, help="a file that names some of LLVM's NVPTX tests, one a line")
     parser.add_argument("--only", default="", help="the cases whose name matches; the last is 'memory'")
+    parser.add_argument("--runs", type=int, help="pairs of runs for each case (default: 3 to 31)")
     parser.add_argument("--cpu", action="store_true", help="time whole processes by CPU, on a busy machine")
     given = parser.parse_args()
     print("| Case | nvisel | Peer | Ratio | Peak memory |\n|---|---|---|---|---|")
@@ -179,7 +180,7 @@ def main():
         bench = Bench(given, Path(scratch).resolve())
         for case in bench.cases():
             if re.search(given.only, case.name):
-                print(row(case, given.cpu), flush=True)
+                print(row(attrs.evolve(case, runs=given.runs or case.runs), given.cpu), flush=True)
         if re.search(given.only, "memory"):
             print(server_memory(bench))
 
