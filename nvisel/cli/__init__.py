@@ -119,11 +119,14 @@ def main(arguments: list[str] | None = None) -> int:
 
 def script() -> int:
     """The `nvisel` program."""
+    if sys.argv[1:2] != ["llc"]:
+        return main()
+    from nvisel.cli.bundle import Bundle
+
+    sys.meta_path.insert(0, bundle := Bundle())
     status = main()
-    if sys.argv[1:2] == ["llc"]:
-        # A compilation leaves nothing to flush or tidy, and Python takes 5 ms to shut down.
-        os._exit(status)
-    return status
+    bundle.save()
+    os._exit(status)  # A compilation leaves nothing to flush or tidy, and Python takes 5 ms to shut down.
 
 
 def llc_main() -> int:
