@@ -394,3 +394,9 @@ use:
 done:
   ret void
 }
+
+define i32 @spread_the_sign(i32 %x) {
+  %c = icmp slt i32 %x, 0
+  %s = sext i1 %c to i32
+  ret i32 %s
+}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nvisel.dag.combine.table import Rules, constant, constant_operand
 from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.knownbits import ones
+from nvisel.dag.knownbits import ones, sign_bits
 from nvisel.dag.legalize.expansions import expand_one_bit_setcc
 from nvisel.dag.node import Node
 from nvisel.semantics import conditions
@@ -189,6 +189,17 @@ def select_by_one_bit(dag: DAG, node: Node) -> Replacement:
     elif code.name != "SETLT" or constant(no) != 0 or bits(x.type) < width:
         return None
     return dag.binary("and", dag.resize(dag.shift("sra", x, bits(x.type) - 1), node.type), yes)
+
+
+@RULES.on("sign_extend")
+def spread_the_sign(dag: DAG, node: Node) -> Replacement:
+    """x < 0, as all ones or none, is the sign of x in every bit."""
+    test = node.operands[0]
+    if test.opcode != "setcc" or test.operands[2].name != "SETLT" or constant(test.operands[1]) != 0:
+        return None
+    if (x := test.operands[0]).type != node.type or is_vector(x.type):
+        return None
+    return x if sign_bits(dag, x) == bits(x.type) else dag.shift("sra", x, bits(x.type) - 1)
 
 
 @RULES.on("select")
