@@ -87,7 +87,7 @@ def uniform_load(selection: Selection, node: Node) -> Sequence[Value]:
         context.warn(warning("like llc, this reads a whole generic pointer for a short one", node.span))
         width = bits(context.pointer_type)
     address = select_address(selection.dag, node.operands[1 + is_intrinsic])
-    stem = f"LDU_GLOBAL_{f'v{count}' * (count > 1)}i"
+    stem = f"LDU_GLOBAL_v{count}i" if count > 1 else "LDU_GLOBAL_i"
     by_register = f"{stem}{bits(node.type)}"
     if release_of(context.description).takes(by_register, "fromWidth"):
         operands: Operands = {"fromWidth": selection.dag.target_constant(width), "src": address}
@@ -111,5 +111,6 @@ def address_space_cast(selection: Selection, node: Node) -> Sequence[Value]:
         name = f"CVT_u{bits(vt)}_u{bits(value.type)}"
         return selection.emit(name, (vt,), [value, selection.dag.target_constant(0)])
 
-    name = f"cvta_{'to_' * (source == spaces.GENERIC)}{spaces.NAMES[space]}{'_64' * (generic == 'i64')}"
+    direction, ending = "to_" if source == spaces.GENERIC else "", "_64" if generic == "i64" else ""
+    name = f"cvta_{direction}{spaces.NAMES[space]}{ending}"
     return [resized(selection.emit(name, (generic,), [resized(value, generic)]), node.type)]
