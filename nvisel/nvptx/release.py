@@ -15,6 +15,7 @@ from nvisel.diagnostics import Source
 from nvisel.target.description import Description
 
 _SHARED = "TargetLoweringBase.cpp"
+_COMBINER = "CodeGen/SelectionDAG/DAGCombiner.cpp"
 _RENAMED = {
     **{f"{'I' if size != 16 else ''}MOV{size}r": f"MOV_B{size}_r" for size in (1, 16, 32, 64, 128)},
     "IMOV32i": "MOV_B32_i",
@@ -25,18 +26,18 @@ _RENAMED = {
 class _Has:
     """A field that is true where the description's C++ has this name, outside a comment."""
 
-    def __init__(self, name: str, shared_file: str = "") -> None:
-        """`shared_file` is one of lib/CodeGen/SelectionDAG, to search instead of the target's."""
-        self._name, self._shared_file = name, shared_file
+    def __init__(self, name: str, file: str = "") -> None:
+        """`file` is one below the checkout's lib/, to search instead of the description's own."""
+        self._name, self._file = name, file
 
     def __set_name__(self, owner: type, field: str) -> None:
         self._field = field
 
     def __get__(self, release: Release, owner: type) -> bool:
         sources = [each for each in release.description.code.sources if not each.name.endswith(_SHARED)]
-        if self._shared_file:
+        if self._file:
             llvm = release.description.code.llvm
-            path = llvm and os.path.join(llvm, "lib", "CodeGen", "SelectionDAG", self._shared_file)
+            path = llvm and os.path.join(llvm, "lib", self._file)
             sources = [Source.read(path)] if path and os.path.isfile(path) else []
         found = vars(release)[self._field] = any(self._is_in(each.text) for each in sources)
         return found
@@ -74,9 +75,10 @@ class Release:
     clamps_shifts = _Has("PerformSELECTShiftCombine")
     simplifies_permutes = _Has("combinePRMT")
     sinks_proxies = _Has("combineProxyReg")
-    selects_addresses_in_any_space = _Has("getAddrSpace() != RLD", "DAGCombiner.cpp")
-    shares_insertion_slots = _Has("IsTypeDefaultHandled", "DAGCombiner.cpp")
-    looks_through_exact_truncations = _Has("isTypeDesirableForOp( ISD::SINT_TO_FP", "DAGCombiner.cpp")
+    fuses_in_the_ir = _Has("createNVPTXIRPeepholePass", "Target/NVPTX/NVPTXTargetMachine.cpp")
+    selects_addresses_in_any_space = _Has("getAddrSpace() != RLD", _COMBINER)
+    shares_insertion_slots = _Has("IsTypeDefaultHandled", _COMBINER)
+    looks_through_exact_truncations = _Has("isTypeDesirableForOp( ISD::SINT_TO_FP", _COMBINER)
 
     def __init__(self, description: Description) -> None:
         self.description = description

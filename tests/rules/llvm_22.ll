@@ -58,3 +58,15 @@ define i32 @permute_constants() {
   %r = call i32 @llvm.nvvm.prmt(i32 305419896, i32 0, i32 291)
   ret i32 %r
 }
+
+define float @fuse_products(float %x, float %y, float %z, i1 %c) {
+entry:
+  %p = fmul contract float %x, %y
+  br i1 %c, label %then, label %done
+then:
+  %q = call float asm sideeffect "mov.b32 $0, 0;", "=f"()
+  %s = fsub contract float %q, %p
+  ret float %s
+done:
+  ret float %z
+}

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operand
+from nvisel.dag.combine.table import Rules, both_ways, constant
 from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.knownbits import ANALYSES, Known, are_zero
+from nvisel.dag.knownbits import ANALYSES, Known
 from nvisel.dag.legalize.vectors import insert_on_the_stack, suits_the_stack
 from nvisel.dag.node import Node, Value
 from nvisel.nvptx.lowering.operations import mark_hidden_nan
@@ -216,23 +216,6 @@ def insert_all_on_the_stack(dag: DAG, node: Node) -> Replacement:
     if not suits_the_stack(node, node.operands[2]) or not _release(dag).shares_insertion_slots:
         return None
     return insert_on_the_stack(dag, run[::-1])
-
-
-@RULES.on("load")
-def define_upper_bits(dag: DAG, node: Node) -> Replacement:
-    """A load that a late combine widened has missed legalisation."""
-    rule = dag.lowering.action(node) if dag.has_legal_operations and node.memory.extension == "any" else None
-    return rule(dag, node) if rule else None
-
-
-@RULES.on("any_extend")
-def extend_as_masked(dag: DAG, node: Node) -> Replacement:
-    """Where a mask clears nothing but the new bits and known zeros, an extension with zeros does its work."""
-    (narrow,) = node.operands
-    if not node.has_one_use or is_vector(node.type) or not dag.has_legal_operations:
-        return None
-    mask = constant_operand(next(iter(node.users)), "and")
-    return dag.resize(narrow, node.type) if mask and are_zero(dag, narrow, ~mask) else None
 
 
 def _loaded_bits(dag: DAG, value: Value, depth: int) -> Known:

@@ -18,6 +18,7 @@ from nvisel.passes.work import Work, remove_dead_code
 if TYPE_CHECKING:
     import nvisel.nvptx.prepare.exact_remainder
     import nvisel.nvptx.prepare.expand_atomics
+    import nvisel.nvptx.prepare.fuse_products
     import nvisel.nvptx.prepare.infer_address_spaces
     import nvisel.nvptx.prepare.invariant_loads
     import nvisel.nvptx.prepare.local_allocas
@@ -94,6 +95,7 @@ PASSES = (
     Pass("vectorise", "load-store-vectorizer", lambda: passes.vectorise.run, "accesses"),
     Pass("promote-allocas", "sroa", lambda: passes.promote_allocas.run, "alloca"),
     Pass("invariant-loads", "nvptx-tag-invariant-loads", lambda: prepare.invariant_loads.run, "load"),
+    Pass("fuse-products", "nvptx-ir-peephole", lambda: prepare.fuse_products.run, "fmul"),
     Pass(
         "lower-unreachable", "nvptx-lower-unreachable", lambda: prepare.lower_unreachable.run, "unreachable"
     ),
