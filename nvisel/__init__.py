@@ -7,12 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from nvisel.api import Compiled, compile_file, compile_ir, selection_dags
+    from nvisel.api import Compiled, compile_file, compile_ir, extend_description, selection_dags
     from nvisel.device.api import launch
     from nvisel.device.job import LaunchError, NoGpuError
     from nvisel.device.tensormaps import Im2colMap, TiledMap
     from nvisel.diagnostics import NotModelledError, NviselError
     from nvisel.options import Options
+    from nvisel.reports import dag_page, explain, lint, matrix, prove
     from nvisel.target.store.loading import load_description
 
 __all__ = [
@@ -26,8 +27,14 @@ __all__ = [
     "TiledMap",
     "compile_file",
     "compile_ir",
+    "dag_page",
+    "explain",
+    "extend_description",
     "launch",
+    "lint",
     "load_description",
+    "matrix",
+    "prove",
     "selection_dags",
 ]
 
@@ -39,6 +46,7 @@ _HOMES = (
     "device.job",
     "device.tensormaps",
     "device.api",
+    "reports",
 )
 
 

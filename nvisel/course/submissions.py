@@ -46,7 +46,12 @@ def _mark(marker: Marker, student: Path, exercise: Exercise, is_alone: bool) -> 
         answer = Source.read(path)
     except NviselError as problem:
         return Mark("invalid", "", problem.diagnostic.message, (problem.diagnostic,))
-    return marker.mark(exercise, answer)
+    try:
+        return marker.mark(exercise, answer)
+    except NviselError:
+        raise  # It is in the exercise, and would be the same for everyone.
+    except Exception as problem:  # One answer must not cost the class its marks.
+        return Mark("unchecked", "", f"a fault in nvisel, which `nvisel learn mark` will show: {problem!r}")
 
 
 def grade(folder: Path, exercises: Sequence[Exercise], marker: Marker, jobs: int | None) -> list[Row]:

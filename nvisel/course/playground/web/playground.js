@@ -152,7 +152,7 @@ function pick(line) {
   if (!line || line === shown.line) return;
   shown.line = line;
   light(true);
-  if (!timer) showDetails();
+  if (!timer && engine.worker) showDetails(); // After Stop, a click must not start the same run again.
 }
 
 /** An answer about work that is no longer open is dropped. */
