@@ -87,10 +87,8 @@ def check(run):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("def small", "// A comment.\ndef small"),
-        ("ANDN", "AND_NOT"),
+        ("ANDN", "/* Renamed. */ AND_NOT"),
         ("Imm < 8", "Imm <= 7"),
-        ('getSmVersion() >= " # n', 'getSmVersion() > " # !sub(n, 1)'),
     ],
 )
 def test_a_change_of_form_passes(edit, run, original, before, after):

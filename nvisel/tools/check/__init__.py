@@ -99,7 +99,7 @@ class _Judge:
                 what = opcode_of(complaints[0].line) or finding.subject
                 return "rejected", f"ptxas rejects '{what}' on {header}: {complaints[0].message}"
         names = [name for _, name in difference.winners]
-        if not self.proofs.refuted.isdisjoint(names):
+        if not self.proofs.refuted.keys().isdisjoint(names):
             return "refuted", ""
         doubt = next((self.proofs.doubts[name] for name in names if name in self.proofs.doubts), "")
         is_proved = difference.is_by_patterns and not doubt
@@ -163,23 +163,25 @@ def check(
     for name in proofs.proved & comparison.unwitnessed.keys():
         if set(changed[name].first.result.opcodes).isdisjoint(changes.instructions):
             del comparison.unwitnessed[name]  # It is right, and gives ptxas nothing new to judge.
-    findings += diff.beside_differences(changes, comparison)
+    findings += [*diff.beside_differences(changes, comparison), *proofs.findings]
     assembled = assemble(differences, ptxas, jobs) if ptxas else {}
     judge = _Judge(changes, assembled, run_both(differences, jobs), proofs, Tested())
     if suite:
         is_wrong = _is_wrong(
             [
                 *findings,
-                *proofs.findings,
+                *proofs.refuted.values(),
                 *(each for each in map(judge, differences) if each.check not in ("changed", "longer")),
             ]
         )
         judge = attrs.evolve(judge, tested=run_tests(suite, changes, comparison, is_wrong))
     judged = {each: judge(each) for each in differences}
-    sides = {each.subject: each.sides for each in judged.values() if each.check == "refuted"}
-    findings += [attrs.evolve(each, sides=sides.get(each.subject, each.sides)) for each in proofs.findings]
+    sides = {name: found.sides for each, found in judged.items() for _, name in each.winners}
+    findings += [
+        attrs.evolve(each, sides=sides.get(name, each.sides)) for name, each in proofs.refuted.items()
+    ]
     findings += [each for each in judged.values() if each.check != "refuted"]
-    wrong = proofs.refuted | {
+    wrong = proofs.refuted.keys() | {
         name for each, found in judged.items() if _is_wrong([found]) for _, name in each.winners
     }
     counts = {

@@ -23,8 +23,8 @@ from nvisel.tools.prove import Proof, has_solver, prove
 class Proofs:
     findings: list[Finding] = attrs.Factory(list)
     proved: set[str] = attrs.Factory(set)
-    refuted: set[str] = attrs.Factory(set)
-    """Records of the new description, like `proved`."""
+    refuted: dict[str, Finding] = attrs.Factory(dict)
+    """By the record of the new description, like `proved`."""
     doubts: dict[str, str] = attrs.Factory(dict)
     """Why each other one is neither."""
     mended_roots: set[str] = attrs.Factory(set)
@@ -64,7 +64,7 @@ def prove_change(
     for name, record in wanted.items():
         verdict, reason, *_ = proofs[name].judgement if proofs else ("", "z3 is not installed")
         if verdict in ("proved", "refuted"):
-            (result.proved if verdict == "proved" else result.refuted).add(name)
+            result.proved.update([name] if verdict == "proved" else [])
             continue
         result.doubts[name] = reason = str(reason).removeprefix("not modelled: ")
         if name in unsettled and name in witnessed and name not in winners:
@@ -82,11 +82,10 @@ def prove_change(
     for name, proof, finding in _refutations(proofs):
         if name in changed and known.get((proof.root, finding.cause)):
             known[proof.root, finding.cause].pop()
-            result.refuted.remove(name)
             result.doubts[name] = f"it is refuted, as it was before: {finding.message}"
         else:
             finding = attrs.evolve(finding, message=f"{finding.subject} is wrong: {finding.message}")
-            result.findings.append(changes.edits.placed(finding, places_of(changes, 1, proof.pattern)))
+            result.refuted[name] = changes.edits.placed(finding, places_of(changes, 1, proof.pattern))
     for (root, _), findings in known.items():
         result.findings += [each.as_fixed() for each in findings]
         result.mended_roots.update([root] if findings else [])

@@ -108,7 +108,8 @@ def beside_differences(changes: Changes, comparison: Comparison) -> Iterator[Fin
     ]
     shown = {opcode for each in outputs for opcode in (*each.selected, *dict(each.code))}
     for name in changes.loose.keys() - shown:
-        if all(each.instruction(name) for each in changes.sides):
+        old, new = (each.instruction(name) for each in changes.sides)
+        if old and new and (old.shape, old.allowed) != (new.shape, new.allowed):
             message = f"{name} changed, and no witness compiles differently for it"
             instruction = changes.descriptions[1].catalog.records[name]
             yield changes.edits.placed(Finding("property", name, message, instruction.span))

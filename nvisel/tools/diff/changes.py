@@ -42,6 +42,12 @@ class Content(NamedTuple):
     allowed: int
 
 
+def _text(part: str | Slot) -> Hashable:
+    if isinstance(part, str):
+        return " ".join(f"<{part}>".split())
+    return part.position, part.operand.printer, part.modifier
+
+
 class _Side:
     def __init__(
         self, description: Description, targets: Sequence[Subtarget], code: CodeChanges, with_opcodes: bool
@@ -67,18 +73,33 @@ class _Side:
             unsettled |= {self._snippet(each)} if is_open else set()
         return Content(shape, (*conditions, frozenset(unsettled)), allowed)
 
-    def _text(self, part: str | Slot) -> Hashable:
-        if isinstance(part, str):
-            return " ".join(f"<{part}>".split())
-        printer = part.operand.printer, part.modifier, part.operand.width
-        return part.position, printer, self._code.printer_differs(*printer) and self
+    def _edited_slots(self, name: str) -> list[tuple[int, frozenset[object]]]:
+        """The inputs whose printer differs, each with the operands for which it does not."""
+        found = self.description.instruction(name)
+        assert found
+        return [
+            (found.ins.index(slot.operand) if slot.operand in found.ins else -1, alike)
+            for slot in (parse_asm_string(found) if self._code.affected else ())
+            if isinstance(slot, Slot)
+            and (alike := self._code.printed_alike(slot.operand.printer, slot.modifier, slot.operand.width))
+            is not None
+        ]
+
+    def _prints_otherwise(self, result: Result) -> bool:
+        """A literal may be one that the edited printer has kept."""
+        instruction, given = self.description.instruction(str(result.value)), result.operands
+        is_aligned = instruction and len(instruction.ins) == len(given)
+        return any(
+            not (is_aligned and at >= 0 and given[at].kind == "integer" and (given[at].value,) in alike)
+            for at, alike in self._edited_slots(str(result.value))
+        )
 
     def _instruction(self, name: str) -> Content | None:
         try:
             found = self.description.instruction(name)
             if not found:
                 return None
-            text = tuple(map(self._text, parse_asm_string(found)))
+            text = tuple(map(_text, parse_asm_string(found)))
         except NviselError as problem:
             return self._guarded(problem.diagnostic.message, [], ())
         operands = [
@@ -86,7 +107,11 @@ class _Side:
             for each in (*found.outs, *found.ins)
         ]
         opcode = plain_opcode(name) if self._with_opcodes else ""
-        return self._guarded((opcode, text, len(found.outs), *operands), [], found.requires)
+        return self._guarded(
+            (opcode, text, len(found.outs), *operands),
+            [bool(self._edited_slots(name)) and self],
+            found.requires,
+        )
 
     def _result(self, result: Result, paths: dict[str, object], conditions: list[Hashable]) -> Hashable:
         value: object = paths.get(str(result.value)) if result.kind == "bound" else result.value
@@ -94,7 +119,10 @@ class _Side:
             conditions.append(self._snippet(value))
             value = None
         elif result.kind == "instruction" and (emitted := self.instruction(str(value))):
-            value = emitted.shape
+            value = (
+                emitted.shape,
+                isinstance(emitted.shape, tuple) and self._prints_otherwise(result) and self,
+            )
         operands = [self._result(each, paths, conditions) for each in result.operands]
         return result.kind, value, result.types, result.as_target, *operands
 
@@ -223,7 +251,7 @@ class Changes:
 
     def _keeps_shape(self, name: str) -> bool:
         before, after = (side.instruction(name) for side in self.sides)
-        return bool(before and after and before.shape == after.shape)
+        return bool(before and after and before[:2] == after[:2])
 
     def _root_changes(self, root: str) -> int:
         old, new = self.sides

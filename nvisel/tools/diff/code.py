@@ -112,7 +112,7 @@ class CodeChanges:
         self._removed = texts[0].keys() - texts[1].keys()
         self.affected = self._users(self.edited)
         """Their last names, and those of all that uses them."""
-        self.printer_differs = cache(self._printer_differs)
+        self.printed_alike = cache(self._printed_alike)
         self._printers_tried: dict[str, bool] = {}
 
     @cached_property
@@ -183,7 +183,9 @@ class CodeChanges:
                 found[key] = found.get(key, (0,))[0] | sum(1 << each for each in indices), span
         return found
 
-    def _printer_differs(self, method: str, modifier: str, width: int) -> bool:
+    def _printed_alike(self, method: str, modifier: str, width: int) -> frozenset[object] | None:
+        """The operands that an edited printer still prints the same; None if that is all of them."""
+
         def printed(description: Description, shapes: Sequence[int | str]) -> object:
             with suppress(NviselError):
                 pieces, is_particular = description.code.printed(method, modifier, "", shapes, range(width))
@@ -191,13 +193,15 @@ class CodeChanges:
             return None
 
         if method not in self.affected or (method in _PRINTED_BY_HAND and not modifier):
-            return False
-        answers = [
-            [printed(each, shapes) for shapes in _SHAPES.get(width, ())] for each in self._descriptions
-        ]
-        differs = answers[0] != answers[1] or all(each is None for each in answers[1])
+            return None
+        answers = {
+            shapes: [printed(each, shapes) for each in self._descriptions]
+            for shapes in _SHAPES.get(width, ())
+        }
+        alike = frozenset(shapes for shapes, (old, new) in answers.items() if old == new is not None)
+        differs = not alike or any(old != new for old, new in answers.values())
         self._printers_tried[method] = self._printers_tried.get(method, False) or differs
-        return differs
+        return alike if differs else None
 
     @cached_property
     def _cases(self) -> list[Change]:

@@ -220,7 +220,7 @@ class _Job:
                 root, pattern = self._compilers[side].patterns[winner]
                 used[contents.pattern(pattern)[:2]] = root, pattern
             else:
-                used[winner, *(each and each.shape for each in map(contents.instruction, opcodes))] = None
+                used[winner, *(each and each[:2] for each in map(contents.instruction, opcodes))] = None
         return used
 
     def _difference(self, case: Case, pairs: Sequence[Pair], where: str) -> Difference:
