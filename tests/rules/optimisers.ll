@@ -41,12 +41,17 @@ define i32 @straight_line(i32 %b, i32 %s) {
   ret i32 %r
 }
 
-define i32 @reassociate(i32 %a, i32 %b, i32 %c) {
+define i32 @reassociate(ptr %p, i32 %a, i32 %b, i32 %c) {
   %ac = add i32 %a, %c
+  store volatile i32 %ac, ptr %p
+  %test = icmp eq i32 %ac, 0
+  br i1 %test, label %more, label %done
+more:
   %ab = add i32 %a, %b
   %abc = add i32 %ab, %c
-  %r = xor i32 %ac, %abc
-  ret i32 %r
+  ret i32 %abc
+done:
+  ret i32 7
 }
 
 define float @vectorise(ptr addrspace(1) %p) {
