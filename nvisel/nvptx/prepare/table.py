@@ -88,7 +88,7 @@ PASSES = (
     Pass("variadics", "expand-variadics", lambda: prepare.variadics.run, _VARIADICS),
     Pass("exact-remainder", "expand-variadics", lambda: prepare.exact_remainder.run, "frem"),
     Pass("loop-form", "loop-simplify", lambda: passes.loop_form.run, "loops"),
-    Pass("loop-reduce", "loop-reduce", lambda: passes.loop_reduce.run, "loops"),
+    Pass("loop-reduce", "loop-reduce", lambda: passes.loop_reduce.run, "counters"),
     Pass("masked-accesses", "scalarize-masked-mem-intrin", lambda: passes.masked_accesses.run, "llvm.masked"),
     Pass("reductions", "expand-reductions", lambda: passes.reductions.run, "llvm.vector"),
     Pass("early-cse", "early-cse", lambda: passes.early_cse.run, _EXPANSIONS),
@@ -171,6 +171,7 @@ def _census(work: Work) -> set[str]:
         work.note_uses(function.instructions())
     facts = {
         "blocks": len(function.blocks) > 1,
+        "counters": "loops" in present and "phi" in opcodes,
         "variables": bool(work.module.variables),
         "kernel": function.is_kernel,
         "byval": any("byval" in argument.attributes for argument in function.arguments),
