@@ -167,3 +167,7 @@ define i32 @mask_the_loads(i32 %x, i32 %y) {
   %r = and i32 %v, 65535
   ret i32 %r
 }
+
+define <12 x i8> @merge_constant_stores() {
+  ret <12 x i8> splat (i8 3)
+}

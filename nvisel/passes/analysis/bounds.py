@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache, partial
 
 from nvisel.passes import pointers
 from nvisel.passes.analysis import expressions as x
@@ -45,6 +46,7 @@ class Bounds:
     def __init__(self, work: Work, most_repeats: Callable[[Loop], int | None]) -> None:
         self._work = work
         self._most_repeats = most_repeats
+        self._known_bits = cache(partial(known_bits, work))
 
     def of(self, expression: Expression, signed: bool) -> Interval:
         if signed not in expression.bounds:
@@ -84,7 +86,7 @@ class Bounds:
         if kind == x.OPAQUE and expression.is_pointer:
             return pointers.known_alignment(expression.value, self._work.layout).bit_length() - 1
         if kind == x.OPAQUE:
-            return trailing_ones(known_bits(self._work, expression.value)[0])
+            return trailing_ones(self._known_bits(expression.value)[0])
         found = [self.low_zeros(each) for each in expression.operands]
         return 0 if kind == x.UDIV else min(bits, sum(found) if kind == x.PRODUCT else min(found))
 
@@ -114,7 +116,7 @@ class Bounds:
             return _wrapped((choose(lows), choose(highs)), bits, signed)
         if kind != x.OPAQUE or expression.is_pointer:
             return everything
-        zeros, ones = known_bits(self._work, expression.value)
+        zeros, ones = self._known_bits(expression.value)
         everything = _wrapped((ones, zeros ^ (1 << bits) - 1), bits, signed)
         if stated := stated_range(self._work, expression.value):
             last = stated[0] + (stated[1] - 1 - stated[0]) % (1 << bits)

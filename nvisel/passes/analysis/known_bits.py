@@ -70,7 +70,10 @@ def _of_operation(work: Work, value: pointers.Operation, depth: int) -> Bits:
         return zeros | -2 * top, ones
     if opcode not in ("and", "or", "xor", "add", "sub", "mul", "shl", "lshr", "ashr", "udiv", "urem"):
         return 0, 0
-    left, right = known_bits(work, operands[0], depth), known_bits(work, operands[1], depth)
+    right = known_bits(work, operands[1], depth)
+    if right == (0, 0) and opcode in ("xor", "add", "sub"):
+        return right
+    left = known_bits(work, operands[0], depth)
     zeros, ones = _of_binary(opcode, left, right, width)
     keeps_sign = left[0] & sign & (right[0] if opcode in ("add", "mul") else sign if opcode == "shl" else 0)
     return zeros | keeps_sign if "nsw" in value.flags else zeros, ones
