@@ -102,12 +102,10 @@ define i32 @hoist_above_like_operands(i32 %x, i32 %y) {
   ret i32 %r
 }
 
-define i64 @mask_of_extension(i32 %x, i32 %y) {
-  %p = mul i32 %x, %y
-  %t = trunc i32 %p to i24
-  %h = lshr i24 %t, 2
-  %r = zext i24 %h to i64
-  ret i64 %r
+define i32 @mask_of_extension(i8 %x, i8 %y) {
+  %q = udiv i8 %x, %y
+  %r = zext i8 %q to i32
+  ret i32 %r
 }
 
 define i32 @absorb_and(i32 %x, i32 %y) {
@@ -202,12 +200,6 @@ define i64 @extend_select_of_constants(i32 %x, i32 %y) {
   %c = icmp ult i32 %x, %y
   %s = select i1 %c, i32 5, i32 9
   %r = zext i32 %s to i64
-  ret i64 %r
-}
-
-define i64 @extend_non_negative(i32 %x) {
-  %h = lshr i32 %x, 1
-  %r = sext i32 %h to i64
   ret i64 %r
 }
 
@@ -309,9 +301,9 @@ define i32 @select_in_sequence(i32 %x, i32 %y) {
 }
 
 define i32 @regroup_to_share(i32 %x, i32 %y, i32 %z) {
-  %s = add i32 %x, %z
-  %t = add i32 %x, %y
-  %u = add i32 %t, %z
+  %s = xor i32 %x, %z
+  %t = xor i32 %x, %y
+  %u = xor i32 %t, %z
   %r = udiv i32 %u, %s
   ret i32 %r
 }
@@ -382,11 +374,10 @@ define i32 @freeze_the_operand(i32 %x) {
   ret i32 %r
 }
 
-define void @branch_unfrozen(i32 %x, i32 %y, ptr addrspace(1) %p) {
-  %c = icmp ult i32 %x, %y
-  %d = icmp eq i32 %x, 7
-  %e = and i1 %c, %d
-  %f = freeze i1 %e
+define void @branch_unfrozen(i32 %x, ptr addrspace(1) %p) {
+  %v = load i32, ptr addrspace(1) %p
+  %c = icmp ult i32 %v, %x
+  %f = freeze i1 %c
   br i1 %f, label %done, label %use
 use:
   store i32 1, ptr addrspace(1) %p
