@@ -141,7 +141,7 @@ class Marker:
 
     def __init__(self, with_solver: bool = True) -> None:
         self._extender = Extender(builtin_target(), (), _Confined())
-        self._judge = Judge
+        self._judge: type[Judge] = Judge
         if with_solver and has_solver():
             from nvisel.tools.prove.solving import Prover
 

@@ -83,3 +83,9 @@ def test_a_site_is_not_built_over_other_files(tmp_path, capsys):
     (tmp_path / "index.html").write_text("mine")
     assert main(["playground", "--build", str(tmp_path)]) == 1
     assert "has other files in it" in capsys.readouterr().err
+
+
+def test_the_dag_is_that_of_the_block_with_the_line(ask):
+    lines = EXAMPLES["warp_sum"]["ir"].split("\n")
+    line = next(number for number, text in enumerate(lines, 1) if "atomicrmw" in text)
+    assert "(add)" in ask("dag", "warp_sum", line=line, stage="selected")["title"]

@@ -192,7 +192,9 @@ class Bench:
         holding = [
             block
             for block in blocks
-            if any(line == work["line"] for graph in block.graphs.values() for _, line in graph.nodes("line"))
+            if any(
+                each.nodes[node]["line"] == work["line"] for each in block.graphs.values() for node in each
+            )
         ]
         graph = (holding or blocks)[0].graphs.get(work["stage"]) if blocks else None
         return {} if graph is None else {"title": block_title(graph), "picture": picture(graph)}
