@@ -26,10 +26,8 @@ from nvisel.target.model import INTRINSIC_OPCODES, Instruction
 KEPT = frozenset(
     {"EntryToken", "TokenFactor", "CopyToReg", "CopyFromReg", "undef", "freeze", "inlineasm"}
     | {"Register", "BasicBlock", "CondCode", "ValueType", "IntrinsicID"}
-    | {
-        f"Target{leaf}"
-        for leaf in ("Constant", "ConstantFP", "GlobalAddress", "ExternalSymbol", "FrameIndex")
-    }
+    | {"TargetConstant", "TargetConstantFP", "TargetGlobalAddress", "TargetExternalSymbol"}
+    | {"TargetFrameIndex"}
 )
 """The nodes that the scheduler and the emitter take as they are."""
 FORWARDED = frozenset({"assertsext", "assertzext"})
