@@ -30,6 +30,8 @@ Operation = tuple[str, ...]
 """An opcode and a type; or a load's extension or else `truncate`, a type, and the type in memory."""
 
 _CONSTRUCTOR = "NVPTXTargetLowering"
+_CLASSES = {_CONSTRUCTOR, "NVPTXSubtarget", "NVPTXDAGToDAGISel", "NVPTXInstPrinter"}
+"""Code that names one of these uses the class, and does not run its constructor."""
 _PRINTED_BY_HAND = ("printOperand", "printRegName")
 _NUMBERS = (-1, *range(80), *(base << shift for shift in range(7, 33, 5) for base in (1, 3)))
 _SHAPES: dict[int, list[Sequence[int | str]]] = {
@@ -130,7 +132,7 @@ class CodeChanges:
 
     def _users(self, names: Iterable[str]) -> set[str]:
         found = latest = set(map(_last, names))
-        while latest:
+        while latest := latest - _CLASSES:
             latest = {
                 _last(name) for name, words in self._mentions.items() if not latest.isdisjoint(words)
             } - found
@@ -139,7 +141,7 @@ class CodeChanges:
 
     def reaches(self, code: str) -> bool:
         """Whether a snippet may run edited C++."""
-        return bool(self.affected) and not self.affected.isdisjoint(re.findall(r"\w+", code))
+        return bool(self.affected) and not self.affected.isdisjoint({*re.findall(r"\w+", code)} - _CLASSES)
 
     @cached_property
     def methods(self) -> dict[str, tuple[Question, int]]:
