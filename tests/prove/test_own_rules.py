@@ -206,7 +206,7 @@ def test_each_combine_on_values_is_proved():
     verdicts = proved_when_narrow()
     names = {rule.__name__ for rules in target(90)[1].combines.values() for rule in rules} - INEXACT
     for name in sorted(names - TOO_WIDE):
-        if name in cases.CASES and cases.CASES[name].name != cases.NEEDS_CHECKOUT:
+        if name in cases.CASES and cases.CASES[name].name not in cases.TREES:
             with proving_combines(only=name) as found:
                 cases.compiled(name, load_description())
             verdicts[name] += found[name]

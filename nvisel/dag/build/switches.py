@@ -34,6 +34,7 @@ def _case_weights(switch: ir.Instruction) -> list[float]:
 class SwitchTree:
     def __init__(self, context: Context, block: ir.Block, following: dict[ir.Block, ir.Block]) -> None:
         """`following` gives each block's next in the layout, and is kept true."""
+        default, *weights = _case_weights(block.terminator)  # While it is there: it may go to its own block.
         switch = block.instructions.pop()
         self.created: list[ir.Block] = []
         self.weights: dict[ir.Block, dict[ir.Block, float]] = {}
@@ -47,7 +48,6 @@ class SwitchTree:
         attributes = context.function.attributes
         self._balances = self._optimises and "minsize" not in attributes
 
-        default, *weights = _case_weights(switch)
         values = [value.signed for value in switch.operands[1:] if isinstance(value, ir.ConstantInt)]
         clusters = ranges_of(zip(values, switch.blocks[1:], weights, strict=True))
         likeliest = max(clusters, key=lambda each: each.weight, default=None)
