@@ -174,4 +174,5 @@ async def test_a_run_line_starts_no_program(opened, project):
 async def test_llvms_own_files(opened, llvm_tree):
     program = opened(llvm_tree / "llvm/test/CodeGen/NVPTX/prmt.ll")
     assert any("PRMT_B32" in each for each in (await program.hints()).values())
-    assert (await program.definition("= call i32 @llvm.nvvm.prmt"))[0][0] == "NVPTXInstrInfo.td"
+    name, line, _ = (await program.definition("= call i32 @llvm.nvvm.prmt("))[0]
+    assert "int_nvvm_prmt," in (llvm_tree / "llvm/lib/Target/NVPTX" / name).read_text().split("\n")[line - 1]
