@@ -20,6 +20,9 @@ class Observer(StageObserver):
     wants_candidates = False
     """Whether to hear of every pattern that loses. The matcher then tries them all, without its index."""
 
+    def started(self, context: Context) -> None:
+        """A function is taken up, and its IR passes have yet to run."""
+
     def selecting(self, node: Node, context: Context) -> None:
         """The matcher takes up a node. One of `matched` and `stood_in` follows, unless selection fails."""
 

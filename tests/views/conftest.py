@@ -41,6 +41,36 @@ exit:
   ret void
 }
 """,
+    "folds": """\
+define float @fused(float %a, float %b, float %c) {
+  %product = fmul contract float %a, %b
+  %sum = fadd contract float %product, %c
+  ret float %sum
+}
+
+define ptr @wide(ptr addrspace(3) %base, i32 %i) {
+  %generic = addrspacecast ptr addrspace(3) %base to ptr
+  %long = zext i32 %i to i64
+  %at = getelementptr float, ptr %generic, i64 %long
+  ret ptr %at
+}
+
+define void @jumps(i32 %x, i1 %c, ptr %p) {
+entry:
+  %y = call i32 asm "mov.u32 $0, %clock;", "=r"()
+  %z = add i32 %x, %y
+  br label %test
+test:
+  %v = load volatile i32, ptr %p
+  %again = icmp ne i32 %v, %z
+  br i1 %again, label %body, label %end
+body:
+  store volatile i32 %y, ptr %p
+  br label %test
+end:
+  ret void
+}
+""",
     "hostile": r"""
 define i32 @f(i32 %"</script><img>", i32 %"\\N&lt;[b]$data") {
 "<!--<script>\1B[2J\0A\FF ]]>":

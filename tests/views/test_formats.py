@@ -141,6 +141,48 @@ def test_graphs_of_the_api(sources):
     assert (selected.nodes[mad]["line"], selected.nodes[mad]["machine"]) == (13, True)
 
 
+@pytest.mark.parametrize(
+    ("body", "opcode", "lines"),
+    [
+        ("%x = fmul contract float %f, %g; %r = fadd contract float %x, %f", "FMA", (2, 3)),
+        (
+            "%x = fmul contract float %f, %g; %y = fadd contract float %x, %f; "
+            "%r = fadd contract float %x, %y",
+            "FMA",
+            (2, 3),
+        ),
+        ("%x = zext i32 %a to i64; %y = zext i32 %b to i64; %r = mul i64 %x, %y", "MULWIDE", (2, 3, 4)),
+        ("%x = mul i32 %a, %b; %r = add i32 %x, 7", "MAD", (2, 3)),
+        (
+            "%x = load <4 x i32>, ptr addrspace(3) %s; store <4 x i32> %x, ptr null; %r = add i32 %a, 1",
+            "STV",
+            (3,),
+        ),
+        ("%x = xor i32 %a, 5; %y = xor i32 %x, 6; %r = xor i32 %y, 8", "XOR", (2, 3, 4)),
+        ("%x = udiv i32 %a, %b; %r = udiv i32 %x, 4", "SRL", (3,)),
+        ("%x = udiv i32 %a, %b; %y = or i32 %x, 0; %r = shl i32 %y, 4", "UDIV", (2,)),
+        ("%x = addrspacecast ptr addrspace(3) %s to ptr; %r = getelementptr i8, ptr %x, i64 4", "CVTA", (2,)),
+        (
+            "%x = addrspacecast ptr addrspace(3) @shared to ptr; %r = select i1 %c, ptr %x, ptr null",
+            "CVTA",
+            (2,),
+        ),
+    ],
+)
+def test_an_instruction_has_the_lines_whose_work_it_does(body, opcode, lines):
+    type = re.findall(r"\b(float|i32|i64|ptr) %", body)[-1]
+    head = f"define {type} @f(float %f, float %g, i32 %a, i32 %b, i1 %c, ptr addrspace(3) %s) {{"
+    text = "\n".join(
+        [head, *body.split("; "), f"ret {type} %r", "}", "@shared = addrspace(3) global i32 undef"]
+    )
+    nodes = nvisel.selection_dags(text, options=HOPPER)[-1].nodes.values()
+    assert lines in [node["lines"] for node in nodes if node["opcode"].upper().startswith(opcode)]
+
+
+def test_narrowing_to_a_folded_line_shows_what_it_became(dag, sources):
+    assert "FMA" in dag(sources["folds"], "--line=2", "--stage=selected")[1]
+
+
 def test_the_api_raises_what_cannot_be_selected(sources):
     with pytest.raises(nvisel.NviselError, match="needs sm_90 or later"):
         nvisel.selection_dags(sources["copy"].read_text())

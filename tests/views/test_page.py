@@ -1,6 +1,8 @@
 """The page, in a real browser."""
 
+import re
 import shutil
+from itertools import pairwise
 
 import pytest
 from views.browser import Browser
@@ -74,7 +76,7 @@ def test_a_click_in_any_pane_lights_the_others(visit, sources, request, checkout
         ("#after .title", "MAD32rri"),
         ("#ptx .line", "mad.lo"),
     ]:
-        page.press("Escape")
+        page.click("#ir .line", "entry:")
         assert not any(lit(page).values())
         page.click(*place)
         assert lit(page) == {
@@ -130,7 +132,7 @@ def test_clicks_and_steps_cross_blocks(visit, sources):
 
 def test_dragging_pans_and_keys_zoom(visit, sources):
     page = visit(sources["copy"], "--function=mad")
-    page.press("Escape")
+    page.click("#ir .line", "entry:")
     x, y = page.centre("#before .title", "srl")
     page.drag((x, y), (x + 40, y - 30))
     assert page.centre("#before .title", "srl") == pytest.approx([x + 40, y - 30], abs=1)
@@ -144,6 +146,134 @@ def test_dragging_pans_and_keys_zoom(visit, sources):
     assert distance() == pytest.approx(was * 1.25, abs=1)
     page.press("0")
     assert page.centre("#before .title", "srl") == pytest.approx([x, y], abs=1)
+
+
+def resize(page, width, height):
+    page.send(
+        "Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False
+    )
+    page.evaluate("dispatchEvent(new Event('resize'))")
+
+
+@pytest.fixture
+def laptop(browser):
+    resize(browser, 1366, 768)
+    yield
+    resize(browser, 1600, 1000)
+
+
+def boxes(page, selector):
+    return page.evaluate(
+        f"[...document.querySelectorAll({selector!r})].map(e => e.getBoundingClientRect().toJSON())"
+    )
+
+
+def walk(page, pane, shown):
+    """What `shown` selects at each stop of the Down key, from the pane's first item to its last."""
+    page.evaluate(f"document.querySelector({pane!r}).focus()")
+    count = len(page.texts(f"{pane} :is(.linked, .candidate)"))
+    page.press(*["ArrowUp"] * count)
+    stops = []
+    for _ in range(count):
+        stops += page.texts(shown)[:1]
+        page.press("ArrowDown")
+    return stops
+
+
+def test_a_folded_line_lights_the_instruction_that_does_its_work(visit, sources):
+    page = visit(sources["folds"], "--function=fused")
+    for place in [("#ir .line", "fmul"), ("#ir .line", "fadd"), ("#ptx .line", "fma.rn")]:
+        page.click(*place)
+        assert (lit(page)["ir"], lit(page)["before"]) == (["2", "3"], ["fma"])
+
+
+def test_casts_light_their_instructions(visit, sources):
+    page = visit(sources["folds"], "--function=wide")
+    page.click("#ir .line", "zext")
+    assert lit(page)["ptx"][0].startswith("mul.wide.u32")
+    page.click("#ptx .line", "cvta.shared")
+    assert lit(page)["ir"] == ["8"]
+
+
+def test_the_keyboard_reaches_everything(visit, sources):
+    page = visit(sources["folds"], "--function=jumps", "--block=entry")
+    for pane in ("#before", "#after"):
+        titles = walk(page, f"{pane} .body", f"{pane} .cursor .title")
+        assert titles == page.texts(f"{pane} .title")
+        assert {"inlineasm", "CopyToReg"} <= set(titles)
+    assert walk(page, "#ir .body", "#ir .cursor") == page.texts("#ir .linked")
+    assert walk(page, "#ptx .body", "#ptx .cursor.lit") == page.texts("#ptx .linked")
+    page.press("Home")
+    assert lit(page)["before"] == page.texts("#before .title")[-1:]
+    page.click("#ir .line", "= add")
+    assert walk(page, ".candidates", ".shown code") == page.texts(".candidate code")
+
+
+def test_the_guide_keeps_the_place(visit, sources):
+    page = visit(sources["copy"], "--function=mad")
+    page.press("Home", "ArrowRight", "ArrowRight")
+    card = page.texts("#card")
+    page.press("Escape")
+    assert (page.texts("#card h2")[0], lit(page)["before"]) == ("What you see", ["srl"])
+    page.press("Escape")
+    assert page.texts("#card") == card
+    page.press("Escape", "ArrowRight")
+    assert page.texts("#step") == ["step 4 of 6"]
+
+
+def test_the_zoom_outlasts_a_change_of_stage_or_window(visit, sources):
+    page = visit(sources["copy"], "--function=mad")
+    page.press("+", "+")
+    scale = "document.querySelector('#before .scene').style.transform.match(/scale.*/)[0]"
+    zoomed = page.evaluate(scale)
+    page.click("#stages button", "built")
+    assert page.evaluate(scale) == zoomed
+    resize(page, 1600, 1000)
+    assert page.evaluate(scale) == zoomed
+
+
+def test_a_jump_lights_its_branch(visit, sources):
+    page = visit(sources["folds"], "--function=jumps")
+    page.click("#ptx .line", "bra.uni")
+    assert lit(page)["ptx"][0].startswith("bra.uni")
+    assert page.texts("#ir .lit .keyword") == ["br"]
+
+
+def test_lines_that_are_hidden_or_never_compiled_say_so(visit, sources, tmp_path):
+    page = visit(sources["loop"], "--block=exit")
+    page.click("#ir .line", "fadd")
+    assert "block is not on the page" in page.texts("#card")[0]
+    body = "call void @llvm.nvvm.nothing()\n  store i32 1, ptr %p\n  ret void"
+    (tmp_path / "f.ll").write_text(f"define void @f(ptr %p) {{\n  {body}\n}}\n")
+    page = visit(tmp_path / "f.ll", status=1)
+    page.click("#ir .line", "store")
+    assert "The function failed before" in page.texts("#card")[0]
+
+
+def test_nothing_is_covered_or_cut_on_a_laptop(laptop, visit, root):
+    page = visit(root / "examples" / "bulk_copy.ll")
+    names = sorted(boxes(page, ".binding"), key=lambda box: (box["top"], box["left"]))
+    assert len(names) >= 4
+    assert all(a["right"] <= b["left"] for a, b in pairwise(names) if a["top"] == b["top"])
+    assert boxes(page, "#before svg")[0]["bottom"] <= boxes(page, "#before .controls")[0]["top"]
+    page.evaluate("document.querySelector('#card h2 small').append('_SHARED32_MC_CH'.repeat(3))")
+    assert page.evaluate("(e => e.scrollWidth <= e.clientWidth)(document.querySelector('#card h2 small'))")
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_line_numbers_have_the_contrast_that_wcag_asks(visit, sources, scheme):
+    page = visit(sources["copy"])
+    features = {"prefers-color-scheme": scheme, "prefers-reduced-motion": "reduce"}
+    page.send("Emulation.setEmulatedMedia", features=[{"name": k, "value": v} for k, v in features.items()])
+
+    def luminance(selector, style):
+        colour = page.evaluate(f"getComputedStyle(document.querySelector({selector!r})).{style}")
+        linear = [((int(each) / 255 + 0.055) / 1.055) ** 2.4 for each in re.findall(r"\d+", colour)]
+        return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+
+    for number, ground in [("#ir .number", "body"), ("#ir .lit .number", "#ir .lit")]:
+        dark, light = sorted([luminance(number, "color"), luminance(ground, "backgroundColor")])
+        assert (light + 0.05) / (dark + 0.05) >= 4.5
 
 
 def test_a_failure_shows_its_dag_and_its_error(visit, sources):

@@ -11,7 +11,6 @@ import attrs
 
 from nvisel import ir
 from nvisel.context import Context
-from nvisel.dag.dump import is_inline
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import Span
@@ -23,6 +22,7 @@ from nvisel.tools.explain.model import Decision
 from nvisel.tools.explain.provenance import identity
 from nvisel.tools.explain.recorder import Focus, Recorder
 from nvisel.tools.views.graphs import STAGES, Graph, copy_of
+from nvisel.tools.views.lineage import Cast, Lineage, written_casts
 
 _DEEPEST_FOLD = 4
 """How many nodes an addressing mode or a stand-in is taken to fold into one operand."""
@@ -79,6 +79,12 @@ class Capture(Recorder):
         self._numbers: dict[ir.Block, int] = {}
         self._rules: list[str] = []
         self._merged: dict[int, int] = {}
+        self._lineage = Lineage()
+        self._values: Mapping[ir.Value, Value | list[Value]] = {}
+        self._casts: dict[Span | None, list[Cast]] = {}
+
+    def wants(self, block: ir.Block) -> bool:
+        return is_wanted(block, self._wanted_blocks, self._lines)
 
     def graphs(self) -> list[Graph]:
         return [
@@ -90,12 +96,18 @@ class Capture(Recorder):
         if kind in ("combine", "legalise") and (self._with_choices or self._lines.has_line(span)):
             self._rules.append(f"{kind} {rule}: {detail}")
 
+    def started(self, context: Context) -> None:
+        self._casts = written_casts(context.function)
+
     def built(self, dag: SelectionDAG, values: Mapping[ir.Value, Value | list[Value]]) -> None:
         super().built(dag, values)
-        self._rules, self._merged = [], {}
+        self._rules, self._merged, self._lineage = [], {}, Lineage()
+        self._lineage.find_casts(dag.nodes, self._casts)
+        self._values = values
 
     def _replaced(self, old: Value, new: Value) -> None:
         super()._replaced(old, new)
+        self._lineage.replace(old, new)
         if old.node.is_machine and old.node is not new.node and old.opcode == new.opcode:
             self._merged[old.node.id] = new.node.id
 
@@ -103,12 +115,17 @@ class Capture(Recorder):
         super().stage(function, block, stage_name, dag)
         if stage_name == STAGES[0]:
             self._begin(function, block)
+            self._lineage.find_folds(block, self._values)
         rules, self._rules = tuple(self._rules), []
         if self._current is None or stage_name not in self._stages:
             return
-        graph = self._current.graphs[stage_name] = copy_of(dag, self._provenance.name)
+        graph = self._current.graphs[stage_name] = copy_of(dag, self._provenance.name, self._lineage)
         if self._lines.lines and not self._with_choices:
-            own = [node.id for node in dag.nodes if self._lines.has_line(node.span) and not is_inline(node)]
+            own = [
+                node
+                for node in graph
+                if any(line in each for line in graph.nodes[node]["lines"] for each in self._lines.lines)
+            ]
             near = {*own, *(operand for node in own for operand in graph.predecessors(node))}
             near |= {each for node in near for each in graph.predecessors(node) if graph.nodes[each]["leaf"]}
             graph.remove_nodes_from(set(graph) - near)
@@ -129,7 +146,7 @@ class Capture(Recorder):
             self._numbers = {each: number for number, each in enumerate(function.blocks)}
         self.block_names[block.name] = None
         self._current = None
-        if is_wanted(block, self._wanted_blocks, self._lines):
+        if self.wants(block):
             self._current = BlockViews(block)
             self.blocks.setdefault(function, []).append(self._current)
 
@@ -148,6 +165,9 @@ class Capture(Recorder):
 
     def matched(self, node: Node, pattern: Pattern, results: Sequence[Value]) -> None:
         super().matched(node, pattern, results)
+        self._lineage.replace(
+            node, results[0]
+        )  # A node that becomes its instruction in place is not replaced.
         if not self._decision:
             return
         choice, inputs = self._conclude(results)

@@ -16,6 +16,7 @@ from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Value
 from nvisel.diagnostics import Span
 from nvisel.semantics.valuetypes import CHAIN, GLUE
+from nvisel.tools.views.lineage import Lineage
 
 if TYPE_CHECKING:
     Graph: TypeAlias = nx.MultiDiGraph[int]
@@ -33,7 +34,7 @@ def kind_of(vt: str) -> str:
     return {CHAIN: "chain", GLUE: "glue"}.get(vt, "data")
 
 
-def copy_of(dag: SelectionDAG, name_of: Callable[[Value, Span | None], str]) -> Graph:
+def copy_of(dag: SelectionDAG, name_of: Callable[[Value, Span | None], str], lineage: Lineage) -> Graph:
     """`name_of` gives the IR value that a result stands for."""
     graph = Graph(root=dag.root.node.id)
     for node in dag.nodes:
@@ -47,7 +48,8 @@ def copy_of(dag: SelectionDAG, name_of: Callable[[Value, Span | None], str]) -> 
             flags=tuple(sorted(node.flags)),
             machine=node.is_machine,
             leaf=is_leaf,
-            line=None if is_leaf else line_of(node.span),
+            line=None if is_leaf else lineage.line(node),
+            lines=() if is_leaf else tuple(sorted(lineage.lines(node))),
             text=operand_text(node) if is_leaf else node_text(node),
         )
     for node in dag.nodes:

@@ -82,7 +82,6 @@ class _Contents:
             "bindings": choice.bindings,
             "root": decision.root,
             "text": printable(decision.node),
-            "line": line_of(decision.span),
             "flags": list(decision.flags.items()),
             "standIn": decision.stand_in,
             "failed": decision.has_failed,
@@ -108,9 +107,13 @@ class _Contents:
         """A stage that changed nothing names the stage whose picture it shares."""
         stages: dict[str, Json | str] = {}
         first_with: dict[frozenset[str], str] = {}
+        bindings = sorted(
+            [each for choice in block.choices for each in choice.bindings], key=lambda b: len(b[2])
+        )
+        names = {(node, index): f"${name}" for node, index, name in bindings}
         for stage, graph in block.graphs.items():
             twin = first_with.setdefault(frozenset([graph.nodes[node]["text"] for node in graph]), stage)
-            stages[stage] = picture(graph) if twin == stage else twin
+            stages[stage] = picture(graph, names) if twin == stage else twin
         return {
             "title": block_title(block.graphs[STAGES[0]]),
             "label": line_of(block.source.span),
@@ -128,6 +131,8 @@ class _Contents:
         first, last = extents[0][0], max([end for _, end in extents])
         last += self._lines[last : last + 1] == ["}"]
         failure, context = self._compilation.failures.get(name), self._compilation.functions.get(name)
+        selected = {each.source for each in blocks if STAGES[-1] in each.graphs}
+        missing = [each for each in function.blocks if each not in selected]
         return {
             "name": printable(name),
             "firstLine": first,
@@ -135,6 +140,8 @@ class _Contents:
             "continued": [extent for extent in extents if extent[0] != extent[1]],
             "steps": [self._step(each) for each in self._steps.get(function.name, ())],
             "blocks": [self._block(each) for each in blocks],
+            "hidden": _lines_of([each for each in missing if not self._capture.wants(each)]),
+            "unfinished": _lines_of(missing) if failure else [],
             "ptx": _ptx(str(self._compilation.texts[function]), context, blocks) if context else [],
             "error": failure and self._error(failure),
         }
@@ -150,6 +157,11 @@ class _Contents:
         }
 
 
+def _lines_of(blocks: Sequence[ir.Block]) -> list[int]:
+    spans = [span for block in blocks for span in (block.span, *[each.span for each in block.instructions])]
+    return sorted({span.line for span in spans if span})
+
+
 def _place(span: Span | None) -> str:
     return span.short_place if span else ""
 
@@ -159,17 +171,24 @@ def _remark(diagnostic: Diagnostic) -> Json:
 
 
 def _ptx(text: str, context: Context, blocks: Sequence[BlockViews]) -> list[list[object]]:
-    """Each line of a function, and for an instruction the block and the node that it came from."""
+    """Each line of a function, and for an instruction the line, the block and the node that it came from."""
     homes: dict[tuple[int, Span | None], list[int]] = {}
+    by_opcode: dict[tuple[ir.Block, str, Span | None], list[object]] = {}
     for number, block in enumerate(blocks):
+        for node, span in block.spans.items():
+            by_opcode[block.source, block.graphs[STAGES[-1]].nodes[node]["opcode"], span] = [number, node]
         for key in block.spans.items():
             homes.setdefault(key, []).append(number)
 
     def origin(instruction: MachineInstruction, source: ir.Block) -> list[object]:
-        """A pass may have moved it to another block, so its own is only the first guess."""
+        """A pass may have moved it to another block, so its own is only the first guess.
+
+        Jumps are made anew once the blocks are laid out, and are known only by their opcode and span.
+        """
         found = homes.get((instruction.node_id, instruction.span), [])
         found = [each for each in found if blocks[each].source is source] or found
-        return [found[0], instruction.node_id] if found else []
+        remade = by_opcode.get((source, instruction.opcode, instruction.span), [])
+        return [line_of(instruction.span), *([found[0], instruction.node_id] if found else remade)]
 
     lines: list[list[object]] = [[line] for line in text.split("\n")]
     printer, offset, number = InstructionPrinter(context), 0, 0

@@ -5,7 +5,7 @@ The measures assume a monospaced font whose characters are 0.6 em wide, at the s
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -19,17 +19,19 @@ from nvisel.tools.views.listing import printable
 LARGEST_DRAWING = 400
 """A block with more cards than this is listed instead: nobody could follow its wires."""
 
-_SMALL, _LARGE = 10 * 0.605, 12 * 0.605
+_NAME, _SMALL, _LARGE = 9 * 0.605, 10 * 0.605, 12 * 0.605
 _OPERANDS, _TITLE, _SUBTITLE, _RESULTS = 17, 22, 11, 15
+
+Names = Mapping[tuple[int, int], str]
+"""For a node and one of its operands, the longest `$name` that will be written over that operand."""
 
 
 def _widths(labels: Sequence[str]) -> list[float]:
     return [cell_len(label) * _SMALL + 10 for label in labels]
 
 
-def _cells(labels: Sequence[str], width: float) -> list[dict[str, Any]]:
+def _cells(labels: Sequence[str], needed: Sequence[float], width: float) -> list[dict[str, Any]]:
     """Side by side, sharing out the room that is left."""
-    needed = _widths(labels)
     widths = [each + (width - sum(needed)) / len(needed) for each in needed]
     return [
         {"label": label, "x": round(x), "width": round(x + each) - round(x)}
@@ -37,25 +39,29 @@ def _cells(labels: Sequence[str], width: float) -> list[dict[str, Any]]:
     ]
 
 
-def _measured(graph: Graph, card: Card) -> dict[str, Any]:
+def _measured(graph: Graph, card: Card, names: Names) -> dict[str, Any]:
     facts, labels = graph.nodes[card.node], [port.label for port in card.operands]
     heading = len(f"t{card.node} ") * _SMALL + cell_len(card.title) * _LARGE
+    rooms = [
+        max(room, cell_len(names.get((card.node, port.index), "")) * _NAME + 6)
+        for port, room in zip(card.operands, _widths(labels), strict=True)
+    ]
     needs = [
         heading + 16,
         cell_len(card.subtitle) * _SMALL + 16,
-        sum(_widths(labels)),
+        sum(rooms),
         sum(_widths(card.results)),
     ]
     width, top = round(max(needs)), _OPERANDS if labels else 0
     operands = []
-    for port, cell in zip(card.operands, _cells(labels, width), strict=True):
+    for port, cell in zip(card.operands, _cells(labels, rooms, width), strict=True):
         name = graph.edges[port.node, card.node, port.index]["name"]
         hint = (f"${name} = " if name else "") + printable(graph.nodes[port.node]["text"])
         folded = {} if port.is_wired else {"folded": True}
         operands.append(
             cell | folded | {"index": port.index, "node": port.node, "kind": port.kind, "hint": hint}
         )
-    results = zip(_cells(card.results, width), facts["types"], strict=True)
+    results = zip(_cells(card.results, _widths(card.results), width), facts["types"], strict=True)
     return {
         "id": card.node,
         "title": card.title,
@@ -63,6 +69,7 @@ def _measured(graph: Graph, card: Card) -> dict[str, Any]:
         "text": printable(facts["text"]),
         "opcode": facts["opcode"],
         "line": facts["line"],
+        "lines": facts["lines"],
         "machine": facts["machine"],
         "width": width,
         "top": top,
@@ -80,16 +87,16 @@ def _middle(cell: dict[str, Any]) -> float:
 def _listed(graph: Graph, card: Card) -> dict[str, Any]:
     facts = graph.nodes[card.node]
     return {"id": card.node, "text": printable(facts["text"])} | {
-        key: facts[key] for key in ("opcode", "line", "machine")
+        key: facts[key] for key in ("opcode", "line", "lines", "machine")
     }
 
 
-def picture(graph: Graph) -> dict[str, Any]:
+def picture(graph: Graph, names: Names | None = None) -> dict[str, Any]:
     """Without `wires` if the graph is too large to draw."""
     cards = cards_of(graph)
     if len(cards) > LARGEST_DRAWING:
         return {"nodes": [_listed(graph, card) for card in cards]}
-    nodes = {card.node: _measured(graph, card) for card in cards}
+    nodes = {card.node: _measured(graph, card, names or {}) for card in cards}
     wires, kinds = [], []
     for card in cards:
         for port, cell in zip(card.operands, nodes[card.node]["operands"], strict=True):

@@ -178,7 +178,7 @@ async function showDetails() {
     );
     graph.show(isSame ? graph.picture : answer.picture, none);
     graph.mark({
-      lit: new Set(answer.picture?.nodes.filter((node) => node.line === line).map(({ id }) => id)),
+      lit: new Set(answer.picture?.nodes.filter((node) => node.lines.includes(line)).map(({ id }) => id)),
     });
     if (shown.tab === "dag") byId("subject").textContent = answer.title ?? "";
   }

@@ -16,6 +16,27 @@ const UNSELECTED = {
   freeze: "A register holds one value, however undefined, so a plain copy freezes it.",
 };
 
+/** Make a pane a tab stop, in which Up and Down click the item before or after the current one. */
+function walkable(pane, selector, label) {
+  Object.assign(pane, { tabIndex: 0, role: "group", ariaLabel: `${label}; Up and Down choose one` });
+  pane.addEventListener("click", ({ target }) => {
+    pane.querySelector(".cursor")?.classList.remove("cursor");
+    target.closest(selector)?.classList.add("cursor");
+  });
+  pane.addEventListener("keydown", (event) => {
+    const direction = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    const items = [...pane.querySelectorAll(selector)];
+    if (!direction || !items.length) return;
+    event.preventDefault();
+    const at = [".cursor", ".lit, .shown"]
+      .map((mark) => items.findIndex((item) => item.matches(mark)))
+      .find((index) => index >= 0);
+    const next = at === undefined ? items.at(Math.min(direction, 0)) : items[at + direction];
+    next?.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+    if (next && !next.closest("svg")) scrollTo(pane, [next]);
+  });
+}
+
 function panel(title, subtitle, kind, ...children) {
   return element(
     "section",
@@ -177,6 +198,7 @@ function showChoice(choice, steps, isCompiled) {
     rows,
     further,
   );
+  walkable(tried.lastChild, ".candidate", "Patterns");
   const source = panel("TableGen", "", "code");
   source.classList.add("definition");
   const open = (number) => {

@@ -66,6 +66,8 @@ class GraphPane {
     this.body = section.querySelector(".body");
     this.prefersList = false;
     this.marks = {};
+    this.smallest = LEGIBLE;
+    this.isAdjusted = false; // Whether the user has zoomed or panned since the picture was last fitted.
     const button = (label, title, onclick) => Object.assign(element("button", label), { title, onclick });
     this.zooming = [
       button("\u2212", "Zoom out (-)", () => this.zoom(0.8)),
@@ -74,26 +76,29 @@ class GraphPane {
     ];
     this.toggle = button("Text", "Switch between the drawing and LLVM's text form", () => {
       this.prefersList = !this.prefersList;
-      this.render();
+      this.render(this.picture);
       this.mark(this.marks);
     });
     section.append(element("div.controls", this.zooming, this.toggle));
-    this.body.addEventListener("click", ({ target }) => {
+    this.body.addEventListener("click", ({ target, isTrusted }) => {
       const node = target.closest("[data-node]");
-      if (node && !this.wasDragged) onPick(+node.dataset.node, +target.closest("[data-leaf]")?.dataset.leaf);
+      if (node && !(isTrusted && this.wasDragged))
+        onPick(+node.dataset.node, +target.closest("[data-leaf]")?.dataset.leaf);
     });
     this.body.addEventListener("pointerdown", (event) => this.drag(event));
     this.body.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
   }
 
-  /** With no picture, the pane shows `instead`. */
-  show(picture, instead) {
+  /** With no picture, the pane shows `instead`. Another stage of the same block keeps the user's place. */
+  show(picture, instead, isSameBlock = false) {
     if (picture && picture === this.picture) return;
+    const previous = isSameBlock && this.picture;
     [this.picture, this.instead] = [picture, instead];
-    this.render();
+    if (!isSameBlock) this.smallest = LEGIBLE;
+    this.render(previous);
   }
 
-  render() {
+  render(previous) {
     const { picture } = this;
     const isDrawn = Boolean(picture?.wires) && !this.prefersList;
     const nodes = picture?.nodes ?? [];
@@ -117,7 +122,7 @@ class GraphPane {
     for (const button of this.zooming) button.hidden = !isDrawn;
     if (isDrawn) {
       this.body.replaceChildren(shape("svg", {}, this.scene));
-      this.fit(LEGIBLE, false);
+      this.settle(previous);
     } else if (picture) {
       const why = !picture.wires && element("div.caption", `${nodes.length} nodes are too many to draw.`);
       this.body.replaceChildren(element("div.code", why, batched([...this.shapes.values()])));
@@ -178,12 +183,30 @@ class GraphPane {
     this.scene.style.transform = `translate(${this.view.x}px, ${this.view.y}px) scale(${scale})`;
   }
 
-  /** A picture too tall to fit shows its root, where selection starts. */
+  /** After a change of picture or of room. The user's zoom stays, and the root stays where `previous` had it. */
+  settle(previous) {
+    if (!this.scene) return;
+    if (!this.isAdjusted) return this.fit(this.smallest, false);
+    const { x, y, scale } = this.view;
+    if (!previous?.size) return this.centre(scale, false);
+    const [wider, taller] = this.picture.size.map((size, axis) => (size - previous.size[axis]) * scale);
+    this.place(x - wider / 2, y - taller, scale, false);
+  }
+
+  get room() {
+    return [this.body.clientWidth - 2 * MARGIN, this.body.clientHeight - 2 * MARGIN];
+  }
+
   fit(smallest = 0, glides = true) {
     if (!this.scene) return;
-    const [width, height] = this.picture.size;
-    const [across, down] = [this.body.clientWidth - 2 * MARGIN, this.body.clientHeight - 2 * MARGIN];
-    const scale = Math.max(Math.min(across / width, down / height, 1.15), smallest, 0.01);
+    Object.assign(this, { smallest, isAdjusted: false });
+    const [[width, height], [across, down]] = [this.picture.size, this.room];
+    this.centre(Math.max(Math.min(across / width, down / height, 1.15), smallest, 0.01), glides);
+  }
+
+  /** A picture too tall to fit shows its root, where selection starts. */
+  centre(scale, glides) {
+    const [[width, height], [across, down]] = [this.picture.size, this.room];
     const spare = down - height * scale;
     this.place(MARGIN + (across - width * scale) / 2, MARGIN + Math.min(spare / 2, spare), scale, glides);
   }
@@ -223,6 +246,7 @@ class GraphPane {
   zoom(factor, aboutX = this.body.clientWidth / 2, aboutY = this.body.clientHeight / 2, glides = true) {
     if (!this.scene) return;
     const { x, y, scale } = this.view;
+    this.isAdjusted = true;
     const ratio = Math.min(Math.max(scale * factor, Math.min(scale, 0.05)), 3) / scale;
     this.place(aboutX - (aboutX - x) * ratio, aboutY - (aboutY - y) * ratio, scale * ratio, glides);
   }
@@ -230,6 +254,7 @@ class GraphPane {
   wheel(event) {
     if (!this.scene) return;
     event.preventDefault();
+    this.isAdjusted = true;
     const frame = this.body.getBoundingClientRect();
     if (event.ctrlKey || event.metaKey) {
       const factor = Math.exp(-Math.max(Math.min(event.deltaY, 25), -25) / 120);
@@ -245,6 +270,7 @@ class GraphPane {
     const { x, y, scale } = this.view;
     follow(start, (across, down) => {
       this.wasDragged ||= Math.hypot(across, down) > 4;
+      this.isAdjusted ||= this.wasDragged;
       if (this.wasDragged) this.place(x + across, y + down, scale, false);
     });
   }

@@ -1,12 +1,12 @@
 // What is shown and what is lit. Every click and key comes down to `open` and then `light`.
 //
 // A node keeps its id from stage to stage, a choice ties ids before selection to ids after it, a node knows
-// its line of IR, and a line of PTX knows its block and node.
+// its line of IR and all the lines folded into it, and a line of PTX knows its line of IR, block and node.
 
 const STAGES = ["built", "combined", "legalised"];
 
-/** `focus` is the argument of the last `light`. */
-const state = { fn: null, block: null, stage: "legalised", focus: {} };
+/** `focus` is the argument of the last `light`, and `place` the choice in this block that stepping goes on from. */
+const state = { fn: null, block: null, stage: "legalised", focus: {}, place: null, showsGuide: false };
 const before = new GraphPane(byId("before"), pickBefore);
 const after = new GraphPane(byId("after"), pickAfter);
 const irPane = byId("ir").querySelector(".body");
@@ -23,7 +23,7 @@ const nodesOf = (block, stage) => pictureOf(block, stage)?.nodes ?? [];
 const nodeOf = (stage, id) => nodesOf(state.block, stage).find((node) => node.id === id);
 const choices = () => state.block?.choices ?? [];
 const linesOf = (block) =>
-  new Set([block?.label, ...STAGES.flatMap((stage) => nodesOf(block, stage).map((node) => node.line))]);
+  new Set([block?.label, ...STAGES.flatMap((stage) => nodesOf(block, stage).flatMap((node) => node.lines))]);
 
 /** A function that failed may not have reached the stage that was asked for. */
 const shownStage = () =>
@@ -63,14 +63,10 @@ function openFunction(fn) {
     if (!/^\s*(;|}?\s*$)/.test(text)) linked(row, () => pickLine(line));
     return { row, line };
   });
-  ptxRows = fn.ptx.map(([text, block, node]) => {
-    const row = codeLine(text, "ptx");
-    if (node !== undefined)
-      linked(row, () => {
-        open(fn, fn.blocks[block]);
-        pickAfter(node);
-      });
-    return { row, block: fn.blocks[block], node };
+  ptxRows = fn.ptx.map(([text, line, block, node]) => {
+    const instruction = { row: codeLine(text, "ptx"), line, block: fn.blocks[block], node };
+    if (line !== undefined) linked(instruction.row, () => pickInstruction(instruction));
+    return instruction;
   });
   irPane.replaceChildren(element("div", batched(irRows.map(({ row }) => row))));
   ptxPane.replaceChildren(element("div", fn.error && withoutPtx(fn), batched(ptxRows.map(({ row }) => row))));
@@ -79,7 +75,8 @@ function openFunction(fn) {
 
 function open(fn, block) {
   if (fn !== state.fn) openFunction(fn);
-  Object.assign(state, { fn, block });
+  const isSameBlock = block === state.block;
+  Object.assign(state, { fn, block, place: isSameBlock ? state.place : null });
   byId("block").selectedIndex = fn.blocks.indexOf(block);
   const lines = linesOf(block);
   for (const { row, line } of irRows) row.classList.toggle("here", lines.has(line));
@@ -96,6 +93,7 @@ function open(fn, block) {
         state.stage = stage;
         open(fn, block);
         light(state.focus);
+        byId("stages").children[STAGES.indexOf(stage)].focus();
       };
       return tab;
     }),
@@ -103,30 +101,30 @@ function open(fn, block) {
   before.show(
     pictureOf(block, shownStage()),
     element("div.caption", "None: the error came before the DAG was built."),
+    isSameBlock,
   );
-  after.show(pictureOf(block, "selected"), fn.error && errorText(fn.error));
+  after.show(pictureOf(block, "selected"), fn.error && errorText(fn.error), isSameBlock);
 }
 
 // ---- Lighting ----
 
 /**
  * A focus is a `choice`, or else a `node` that needed none, or else a `line` with a `remark`, or nothing.
- * While `isStepping`, whatever later choices will make is faint.
+ * A `row` of PTX is lit too. While `isStepping`, whatever later choices will make is faint.
  */
 function light(focus) {
-  state.focus = focus;
+  Object.assign(state, { focus, place: focus.choice ?? state.place });
+  for (const each of document.querySelectorAll(".cursor")) each.classList.remove("cursor");
   const { choice, node, isStepping } = focus;
   const { fn, block } = state;
   const step = choices().indexOf(choice);
   const covered = new Set(choice?.covered);
-  const line = focus.line ?? choice?.line ?? node?.line;
-  const litLines = new Set(
-    [line, choice?.line, ...[...covered].map((id) => nodeOf("legalised", id)?.line)].filter(Boolean),
-  );
+  const line = focus.line ?? (choice ? nodeOf("legalised", choice.node) : node)?.line;
+  const litLines = litLinesOf(focus);
   const onLine = (stage) =>
     new Set(
       nodesOf(block, stage)
-        .filter((each) => line && each.line === line)
+        .filter((each) => each.lines.includes(line))
         .map((each) => each.id),
     );
   const [lit, made] = (choice ? [[choice.node], choice.made] : [[node?.id], [node?.id]]).map(
@@ -159,6 +157,7 @@ function light(focus) {
     for (const [mark, ids] of Object.entries({ lit: made, kin, pending }))
       each.row.classList.toggle(mark, each.block === block && ids.has(each.node));
   }
+  focus.row?.classList.add("lit");
   for (const pane of [irPane, ptxPane]) {
     const found = [".lit", ".kin", ".here"]
       .map((mark) => [...pane.querySelectorAll(mark)])
@@ -166,11 +165,26 @@ function light(focus) {
     if (found && !(line && found[0].matches(":not(.lit, .kin)"))) scrollTo(pane, found);
   }
 
-  const steps = fn.steps.filter((each) => litLines.has(each.line));
-  if (choice) showChoice(choice, steps, !fn.error);
-  else if (focus.remark) showRemark(node ? `t${node.id}` : `Line ${line}`, node?.text, focus.remark, steps);
-  else showGuide();
+  showCard(false);
   showProgress(step);
+}
+
+function litLinesOf({ choice, node, line }) {
+  const nodes = choice ? [choice.node, ...choice.covered].map((id) => nodeOf("legalised", id)) : [node];
+  return new Set([line, ...nodes.flatMap((each) => each?.lines)].filter(Boolean));
+}
+
+/** The guide takes the card's place and changes nothing else. */
+function showCard(showsGuide) {
+  const { fn, focus } = state;
+  const { choice, node, line, remark } = focus;
+  const lines = litLinesOf(focus);
+  const steps = fn.steps.filter((each) => lines.has(each.line));
+  state.showsGuide = showsGuide || !(choice || remark);
+  byId("help").ariaPressed = state.showsGuide;
+  if (state.showsGuide) showGuide();
+  else if (choice) showChoice(choice, steps, !fn.error);
+  else showRemark(node ? `t${node.id}` : line ? `Line ${line}` : "PTX", node?.text, remark, steps);
 }
 
 function showProgress(step) {
@@ -181,7 +195,7 @@ function showProgress(step) {
     disabled: !count,
   });
   byId("step").value = step < 0 ? `${count} step${count === 1 ? "" : "s"}` : `step ${step + 1} of ${count}`;
-  byId("first").disabled = !count;
+  byId("first").disabled = !pictureOf(state.block, "legalised");
   byId("previous").disabled = !neighbour(-1);
   byId("next").disabled = !neighbour(1);
 }
@@ -212,8 +226,20 @@ function pickAfter(id) {
 }
 
 const NO_NODE =
-  "No node of its own reaches selection. A phi, an unused value and a cast that costs nothing have none, " +
-  "and a pass or a combine may fold an instruction into others.";
+  "No node reaches selection for this line. A phi, an unused value and a cast that costs nothing have none, " +
+  "and a pass may rewrite other instructions to do without it.";
+const HIDDEN = "This line's block is not on the page, which --block or --line has narrowed.";
+const UNFINISHED = "The function failed before this line's block was selected.";
+const ADDED = "No node stands for this instruction: it was added after selection, as jumps and copies are.";
+
+function pickInstruction({ row, line, block, node }) {
+  if (block) {
+    open(state.fn, block);
+    pickAfter(node);
+  } else {
+    light({ row, line, remark: state.fn.hidden.includes(line) ? HIDDEN : ADDED });
+  }
+}
 
 /** Which of a line's nodes speaks for it: a failure, then an intrinsic or a call, then one that is printed. */
 const TELLING = [
@@ -224,11 +250,14 @@ const TELLING = [
 
 function pickLine(line) {
   const { fn } = state;
-  const block = [state.block, ...fn.blocks].find((each) => each && linesOf(each).has(line));
+  const blocks = [state.block, ...fn.blocks].filter((each) => each && linesOf(each).has(line));
+  const block =
+    blocks.find((each) => nodesOf(each, "legalised").some((node) => node.lines.includes(line))) ?? blocks[0];
   if (block) open(fn, block);
   const own = nodesOf(block, "legalised")
-    .filter((node) => node.line === line)
-    .reverse();
+    .filter((node) => node.lines.includes(line))
+    .reverse()
+    .sort((a, b) => (b.line === line) - (a.line === line));
   const found = own.map((node) => choiceFor(node.id)).filter(Boolean);
   const choice = TELLING.map((test) => found.find(test)).find(Boolean) ?? found[0];
   const node = own.find((each) => !/^(CopyToReg|CopyFromReg|TokenFactor)$/.test(each.opcode)) ?? own[0];
@@ -236,7 +265,8 @@ function pickLine(line) {
   else if (choice) light({ choice, line });
   else if (node) light({ node, remark: withoutChoice(node) });
   else if (block?.label === line) light({});
-  else light({ line, remark: NO_NODE });
+  else if (fn.hidden.includes(line)) light({ line, remark: HIDDEN });
+  else light({ line, remark: fn.unfinished.includes(line) ? UNFINISHED : NO_NODE });
 }
 
 // ---- Stepping ----
@@ -244,7 +274,7 @@ function pickLine(line) {
 /** The next or the previous choice and its block, which may be another. */
 function neighbour(direction) {
   const all = state.fn.blocks.flatMap((block) => block.choices.map((choice) => ({ block, choice })));
-  const at = all.findIndex(({ choice }) => choice === state.focus.choice);
+  const at = all.findIndex(({ choice }) => choice === state.place);
   if (at >= 0) return all[at + direction];
   const place = state.fn.blocks.indexOf(state.block);
   const isEarlier = ({ block }) => state.fn.blocks.indexOf(block) < place;
@@ -256,6 +286,16 @@ function stepTo(block, choice) {
   state.stage = "legalised";
   open(state.fn, block);
   light({ choice, isStepping: true });
+}
+
+/** The root comes last in a picture. It may be a node that needs no pattern. */
+function stepToRoot() {
+  const root = nodesOf(state.block, "legalised").at(-1);
+  if (!root) return;
+  const choice = choiceFor(root.id);
+  Object.assign(state, { stage: "legalised", place: null });
+  open(state.fn, state.block);
+  light({ ...(choice ? { choice } : { node: root, remark: withoutChoice(root) }), isStepping: true });
 }
 
 function stepBy(direction) {
@@ -282,7 +322,7 @@ const bothPanes = (action) => () => [before, after].forEach(action);
 const KEYS = {
   ArrowRight: () => stepBy(1),
   ArrowLeft: () => stepBy(-1),
-  Home: () => stepTo(state.block, choices()[0]),
+  Home: stepToRoot,
   End: () => stepTo(state.block, choices().at(-1)),
   "]": () => moveBlock(1),
   "[": () => moveBlock(-1),
@@ -290,7 +330,7 @@ const KEYS = {
   "=": bothPanes((pane) => pane.zoom(1.25)),
   "-": bothPanes((pane) => pane.zoom(0.8)),
   0: bothPanes((pane) => pane.fit()),
-  Escape: () => light({}),
+  Escape: () => showCard(!state.showsGuide),
 };
 
 function resize(gutter, start) {
@@ -332,10 +372,14 @@ function start() {
   addEventListener(
     "resize",
     bothPanes((pane) => {
-      pane.fit(LEGIBLE, false);
-      pane.mark(pane.marks);
+      pane.settle(pane.picture);
+      if (!pane.isAdjusted) pane.mark(pane.marks);
     }),
   );
+  walkable(irPane, ".linked", "Lines of IR");
+  walkable(before.body, ".linked", "Nodes before selection");
+  walkable(after.body, ".linked", "Selected nodes");
+  walkable(ptxPane, ".linked", "Lines of PTX");
   addEventListener("keydown", (event) => {
     // AltGr, which types the brackets on many keyboards, counts as both Ctrl and Alt.
     if (!Object.hasOwn(KEYS, event.key) || event.metaKey || event.ctrlKey !== event.altKey) return;
