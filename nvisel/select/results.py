@@ -161,7 +161,7 @@ class ResultBuilder:
             types += (GLUE,)
         if not types or (CHAIN in old and not chain):
             raise self._malformed(f"has no chain, but this '{node.opcode}' has one")
-        if types == old and not any(self._chained):
+        if types == old and not any(self._chained) and node.opcode != "load":  # llc replaces its loads.
             made = scope.dag.morph(node, self._root, operands).results
         else:
             made = scope.dag.machine_node(self._root, types, operands).results

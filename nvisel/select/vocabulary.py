@@ -23,7 +23,7 @@ from nvisel.cpp.snippet import Snippet
 from nvisel.cpp.storage import UNKNOWN, Constant, Methods, Scope
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Memory, Node, Value
-from nvisel.diagnostics import error, not_modelled, note
+from nvisel.diagnostics import NviselError, error, not_modelled, note
 from nvisel.semantics.formats import FORMATS
 from nvisel.semantics.orderings import ORDERINGS
 from nvisel.semantics.valuetypes import bits, is_integer, scalar_bits, unsigned
@@ -450,11 +450,42 @@ class SelectorScope(Library):
             self._verdicts[predicate.code] = verdict
         return verdict
 
+    def _on_node(self, snippet: Snippet, value: Value) -> Any:
+        """Most snippets about an access read only how it touches memory, and so answer for all like it."""
+        node = value.node
+        if value is node and isinstance(node.payload, Memory):
+            key = (snippet.code, node.opcode, node.types, node.payload, node.flags, len(node.operands))
+            if key not in self._remembered:
+                self._remembered[key] = self._in_isolation(snippet, node)
+            known = self._remembered[key]
+            if known is not None:
+                return (
+                    self.dag.leaf(known.opcode, known.type, known.payload)
+                    if isinstance(known, Node)
+                    else known
+                )
+        return compile_snippet(snippet)(self, node, value)
+
+    def _in_isolation(self, snippet: Snippet, node: Node) -> object:
+        """A truth or a leaf; or None if the snippet looks at the node's operands or users, which it lacks."""
+        if any(method in snippet.code for method in _ABOUT_USES):
+            return None
+        alone: Any = Node(node.id, node.opcode, node.types, [], node.payload, node.flags, 0, None)
+        alone.operands += [None] * len(node.operands)
+        for result in alone.results:
+            result.users = None
+        try:
+            answer = compile_snippet(snippet)(self, alone, alone)
+        except (NviselError, AttributeError, TypeError):
+            return None
+        is_leaf = isinstance(answer, Node) and answer is not alone and not answer.operands
+        return answer if is_leaf or isinstance(answer, bool) else None
+
     def accepts(self, predicate: Snippet, value: Value) -> Any:
         """The value of a fragment's predicate on a node."""
         if predicate.kind == "node":
             if not _sees_only_flags_and_use(predicate):
-                return compile_snippet(predicate)(self, value.node, value)
+                return self._on_node(predicate, value)
             seen = (predicate.code, value.node.flags, _has_one_use(value))
             if seen not in self._remembered:
                 self._remembered[seen] = compile_snippet(predicate)(self, value.node, value)
@@ -476,7 +507,7 @@ class SelectorScope(Library):
         key = None if value.operands else (snippet.code, value.opcode, value.type, value.payload)
         if key and (known := self._remembered.get(key)):
             return self.dag.leaf(known.opcode, known.type, known.payload)
-        result = compile_snippet(snippet)(self, value.node, value)
+        result = self._on_node(snippet, value)
         if not isinstance(result, Value):
             raise not_modelled(f"a transform that returns no node, '{snippet.name}'", snippet.span)
         if key and not result.operands and not any(method in snippet.code for method in _ABOUT_USES):

@@ -124,10 +124,6 @@ def _chunks(builder: Builder, call: ir.Instruction) -> Iterator[tuple[str, int]]
         slot, wanted = frame[destination.number], min(8, 1 << length.value.bit_length() - 1)
         frame[destination.number] = slot._replace(align=max(slot.align, wanted))
     offset, width = 0, min(8, _argument_access(builder, call, 0).align)
-    if (slot := builder.value(call.operands[0])).opcode == "FrameIndex" and length.value:
-        # A stack slot can be given whatever alignment suits the length.
-        frame, width = builder.context.machine.frame, min(8, 1 << length.value.bit_length() - 1)
-        frame[slot.number] = frame[slot.number]._replace(align=max(frame[slot.number].align, width))
     while offset < length.value:
         while width > length.value - offset:
             width //= 2
