@@ -43,9 +43,9 @@ def _has_funnel_shift(dag: DAG, vt: str) -> bool:
 @RULES.on("or", "add")
 def funnel_shift_from_shifts(dag: DAG, node: Node) -> Replacement:
     """x << n | y >> width - n is fshl(x, y, n). Masks on the two halves become one on the whole."""
-    if dag.has_legal_operations or is_vector(node.type):
-        return None
     vt, width = node.type, bits(node.type)
+    if dag.has_legal_operations or is_vector(vt) or width.bit_count() > 1:
+        return None
     for pair in both_ways(node):
         (left, left_mask), (right, right_mask) = map(_unmasked, pair)
         if left.opcode != "shl" and right.opcode != "srl":

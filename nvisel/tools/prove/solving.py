@@ -89,8 +89,8 @@ class _SolverSearch(Search):
 
 
 class Prover(Judge):
-    def __init__(self, description: Description, statements: Statements) -> None:
-        super().__init__(description, statements)
+    def __init__(self, description: Description, statements: Statements, rounds: int | None = None) -> None:
+        super().__init__(description, statements, rounds)
         self.impossible: dict[int, z3.BoolRef] = {}
         """The formulas that have been found to have no solution. Keeping each keeps its id its own."""
 
