@@ -28,7 +28,8 @@ def updated(v: Values[V], opcode: str, old: V, operands: Sequence[V]) -> V:
     words = opcode.split(".")
     operation = next((each for each in words if each in ATOMIC_TYPES), "")
     type = next((each for each in words if each in TYPE_BITS), "")
-    if not operation or not type or len(operands) != (2 if operation == "cas" else 1):
+    has_type = type == "u32" if operation in ("inc", "dec") else type
+    if not operation or not has_type or len(operands) != (2 if operation == "cas" else 1):
         raise not_modelled(f"the atomic operation '{opcode}'")
     try:
         return combined(

@@ -131,7 +131,7 @@ KEEPS = {
 
 
 class Mutated:
-    """A description with one instruction replaced."""
+    """A description with one instruction replaced. Its caches keep mutants, so nothing else may use it."""
 
     def __init__(self, description):
         self.description, self.judge = description, Prover(description, Statements())

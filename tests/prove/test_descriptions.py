@@ -1,5 +1,7 @@
 """The prover on whole descriptions, and on seeded faults in them."""
 
+import shutil
+
 import pytest
 
 import nvisel
@@ -23,11 +25,12 @@ def test_the_built_in_target_is_right(share):
     assert sum(each.judgement.verdict == "proved" for each in proofs) >= 0.9 * len(own)
 
 
-def test_seeded_faults_are_refuted_and_harmless_edits_are_not():
-    description = nvisel.load_description()
-    kinds = {name: each for name, each in mutate.CHANGES.items() if name != "predicate bound"}
+def test_seeded_faults_are_refuted_and_harmless_edits_are_not(root, tmp_path):
+    """Another sign or constant can mean the same by chance, so those kinds are left to the script."""
+    description = nvisel.load_description(shutil.copytree(root / "td", tmp_path / "td") / "NVPTX.td")
+    kinds = {name: mutate.CHANGES[name] for name in ("rounding", "operand order", "modifier")}
     changed = [judgement.verdict for *_, judgement in mutate.mutants(description, kinds, 20, seed=1)]
-    assert changed.count("refuted") >= 19
+    assert changed == ["refuted"] * 20
     kinds = {name: each for name, each in mutate.KEEPS.items() if name != "narrower bound"}
     assert {judgement.verdict for *_, judgement in mutate.mutants(description, kinds, 8, seed=1)} == {
         "proved"

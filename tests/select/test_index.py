@@ -57,9 +57,13 @@ def make_node(dag, pattern, position, rng, made):
             made[child.path] = make_node(dag, pattern, child, rng, made)
             operands.append(made[child.path])
     ordering = rng.choice(["monotonic", "acquire", "release"])
-    memory = (
-        Memory(vt, rng.choice([0, 1, 3, 7]), 4, ordering=ordering) if "atomic_" in position.opcode else None
-    )
+    memory = None
+    if position.opcode == "addrspacecast":
+        memory = rng.choice([(0, 1), (1, 0), (0, 3), (3, 0)])
+    elif "atomic_" in position.opcode:
+        memory = Memory(vt, rng.choice([0, 1, 3, 7]), 4, ordering=ordering)
+    elif "load" in position.opcode.lower() or "store" in position.opcode.lower():
+        memory = Memory(vt, rng.choice([0, 1, 3]), 4, invariant=rng.random() < 0.5)
     flags = frozenset(rng.sample(["contract", "afn", "nnan", "nsz"], 2))
     chain = [dag.entry] * position.has_chain
     return dag.node(position.opcode, types + ("ch",) * position.has_chain, chain + operands, memory, flags)

@@ -128,9 +128,11 @@ def test_nothing_is_written_beside_the_tests(run):
     assert list((top / "my scratch").rglob("files.ll.tmp.ptx"))
 
 
-def test_for_a_checkout_llc_does_only_what_llvms_would(nvisel, root, tmp_path):
+def test_for_a_checkout_llc_does_only_what_llvms_would(nvisel, root, tmp_path, monkeypatch):
     """The checkout is the built-in target, in LLVM's folders."""
     shutil.copytree(root / "td", tmp_path / "llvm/lib/Target/NVPTX")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    assert nvisel("doctor", "--llvm", tmp_path, "--accept").returncode == 0  # Its C++ is not LLVM's.
     llc = "llc -mtriple=nvptx64 < %s"
     commit = "define void @f() {\n  call void @llvm.nvvm.cp.async.bulk.commit.group()\n  ret void\n}\n"
     abort = f"; CHECK: LLVM ERROR: Cannot select: intrinsic %llvm.nvvm.cp.async.bulk.commit.group\n{commit}"
@@ -247,7 +249,10 @@ def test_watch_runs_what_a_save_affects(root, tmp_path):
             text += watcher.stdout.readline() or pytest.fail(text)
         return sorted(re.findall(r"^(\w+): nvisel :: (\S+)", text, re.MULTILINE)), text
 
-    with subprocess.Popen(command, cwd=tmp_path, **streams) as watcher:
+    def heed_interrupts():  # A shell makes its background jobs ignore them.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(command, cwd=tmp_path, preexec_fn=heed_interrupts, **streams) as watcher:
         try:
             assert after({})[0] == [("PASS", "a.ll"), ("PASS", "b.ll")]
             results, text = after({"tests/b.ll": WRONG})

@@ -55,6 +55,7 @@ LATER_FORMS = [
      'let PrintMethod = "printNegatedPredicate"; }\n\\g<0>'),
     ("Branch.td", r'\$target\), "@\$a', '$target, Negated:$not), "@${not}$a'),
     ("Operands.td", r"i64, v2f32", "i64, v2i32, v2f32"),
+    ("Tcgen05.td", r"def v # count", "if !ne(count, 2) then \\g<0>"),
     ("Operands.td", r"def B1 ", "def v2i32 : VectorOf<2, i32>;\n\\g<0>"),
     ("Integer.td", r"\(abs type", "(abs_min_poison type"),
     ("Nodes.td", r'\["abs", ', '["abs", "abs_min_poison", '),
@@ -172,9 +173,9 @@ def test_pairs_of_floats_are_packed_only_for_f32x2_arithmetic(later):
     assert code(text, later, Options(mcpu="sm_100"))[0] == "ld.param.b64 %rd1, [f_param_0];"
 
 
-def test_an_atomic_of_128_bits_is_not_modelled(later):
+def test_an_atomic_of_128_bits_names_the_method_that_it_needs(later):
     text = "define void @f(ptr %p) {\n%r = atomicrmw xchg ptr %p, i128 0 monotonic\nret void\n}"
-    with pytest.raises(NotModelledError, match=r"2:1: .*an atomic access of 128 bits"):
+    with pytest.raises(NotModelledError, match=r"not modelled: .*hasAtomSwap128"):
         code(text, later)
 
 
@@ -243,8 +244,7 @@ def test_blocks_that_are_clusters(by_bits):
 
 
 def test_lint_tries_only_the_versions_that_a_processor_has(by_bits):
-    predicate = by_bits.patterns("llvm.nvvm.bar.warp.sync")[0].requires
-    assert TargetSpace(by_bits, predicate).everywhere.bit_count() == 3 + 2 + 2  # Each also without f16 math.
+    assert TargetSpace(by_bits).everywhere.bit_count() == 3 + 2  # sm_80 from PTX 7.0, and sm_90 from 7.8.
 
 
 def test_what_an_earlier_description_lacks_is_named_where_it_is_needed(root, tmp_path):

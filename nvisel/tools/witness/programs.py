@@ -111,6 +111,14 @@ def _compare_pair(lane: str) -> dict[str, str]:
     return {"": function("<2 x i1>", f"{pair} %a, {pair} %b", f"%r = fcmp olt {pair} %a, %b")}
 
 
+def _wide_atomic(instruction: str) -> dict[str, str]:
+    return {"": function("void", "ptr %p, i128 %v", f"%r = {instruction}")}
+
+
+_MASKED_LOAD = (
+    f"%r = call <2 x i16> @llvm.masked.load.v2i16.p1({_GLOBAL} align 4 %p,"
+    " <2 x i1> <i1 true, i1 false>, <2 x i16> poison)"
+)
 _PARAMETERS = {
     "": _SCALARS,
     "V2": ("<2 x i8>", "<2 x i32>", "<2 x i64>", "<2 x double>"),
@@ -127,6 +135,9 @@ PROGRAMS: dict[str, dict[str, str]] = {
         f"NVPTXISD::StoreV{count}": {each: _store(each) for each in types}
         for count, types in _VECTORS.items()
     },
+    "NVPTXISD::MLoad": {"": function("<2 x i16>", f"{_GLOBAL} %p", _MASKED_LOAD)},
+    "NVPTXISD::ATOMIC_SWAP_B128": _wide_atomic("atomicrmw xchg ptr %p, i128 %v monotonic"),
+    "NVPTXISD::ATOMIC_CMP_SWAP_B128": _wide_atomic("cmpxchg ptr %p, i128 0, i128 %v monotonic monotonic"),
     "NVPTXISD::LDU": _uniform_loads("i", {"i8": "i8", "v2i32": "<2 x i32>", "v4i32": "<4 x i32>"}),
     "llvm.nvvm.ldu.global.i": _uniform_loads("i", {each: each for each in ("i16", "i32", "i64")}),
     "llvm.nvvm.ldu.global.f": _uniform_loads("f", {"f16": "half", "f32": "float", "f64": "double"}),

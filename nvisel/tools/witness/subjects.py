@@ -90,12 +90,18 @@ def stand_in_roots(description: Description) -> list[str]:
     if RETURN not in description.roots:
         return []
     with_patterns = set(description.roots)
-    is_glued = release_of(description).has_parameter_instructions
+    release = release_of(description)
+    has_nodes = {
+        "Param": release.has_parameter_instructions,
+        "MLoad": release.takes("LD_i32", "usedBytes"),
+        "SWAP_B128": description.instruction("ATOM_CAS_B128") is not None,
+    }
+    absent = {root for root in BY_OPCODE for word, has in has_nodes.items() if word in root and not has}
     return [
         *(
             root
             for root, stand_in in BY_OPCODE.items()
-            if (is_glued or "Param" not in root) and (stand_in.before_patterns or root not in with_patterns)
+            if root not in absent and (stand_in.before_patterns or root not in with_patterns)
         ),
         *(name for name in description.intrinsic_names if name not in with_patterns and stand_ins(name)),
     ]
