@@ -208,7 +208,9 @@ def interest(decision: Decision) -> tuple[bool, bool, bool, bool, int]:
     contested = sum(each.outcome == "outranked" for each in decision.candidates)
     is_intrinsic = "." in decision.root and ".sreg." not in decision.root
     is_flagged = bool(decision.flags) and len(decision.candidates) != 1
-    return decision.has_failed, is_flagged, is_intrinsic, bool(decision.winner and decision.span), contested
+    is_access = decision.root.removeprefix("NVPTXISD::").lower().startswith(("load", "store"))
+    is_telling = bool(decision.winner and decision.span) and not is_access  # Most accesses pass parameters.
+    return decision.has_failed, is_flagged, is_intrinsic, is_telling, contested
 
 
 def _height(screen: Screen, parts: Iterable[RenderableType]) -> int:
