@@ -76,8 +76,7 @@ def _select_function(context: Context, observer: Observer | None, guard: Guard |
     check_calls(context.function, context.description)
     if guard:
         guard.function(context.function)
-    if observer:
-        observer.started(context)
+    (observer or _NOBODY).started(context)
     prepare_function(context, partial((observer or _NOBODY).step, "pass"))
     context.hooks = snippet_hooks(context)
     function = FunctionState(context, guard.lowering(context) if guard else lowering_for(context.subtarget))

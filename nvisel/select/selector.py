@@ -25,9 +25,8 @@ from nvisel.target.model import INTRINSIC_OPCODES, Instruction
 
 KEPT = frozenset(
     {"EntryToken", "TokenFactor", "CopyToReg", "CopyFromReg", "undef", "freeze", "inlineasm"}
-    | {"Register", "BasicBlock", "CondCode", "ValueType", "IntrinsicID"}
+    | {"Register", "BasicBlock", "CondCode", "ValueType", "IntrinsicID", "TargetFrameIndex"}
     | {"TargetConstant", "TargetConstantFP", "TargetGlobalAddress", "TargetExternalSymbol"}
-    | {"TargetFrameIndex"}
 )
 """The nodes that the scheduler and the emitter take as they are."""
 FORWARDED = frozenset({"assertsext", "assertzext"})
