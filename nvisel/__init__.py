@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from nvisel.diagnostics import NotModelledError, NviselError
     from nvisel.options import Options
     from nvisel.reports import dag_page, explain, lint, matrix, prove
-    from nvisel.target.store.loading import load_description
+    from nvisel.target.loading import load_description
 
 __all__ = [
     "Compiled",
@@ -41,7 +41,7 @@ __all__ = [
 _HOMES = (
     "diagnostics",
     "options",
-    "target.store.loading",
+    "target.loading",
     "api",
     "device.job",
     "device.tensormaps",

@@ -15,8 +15,8 @@ from nvisel.ir.reader import read_file, read_module
 from nvisel.options import Options
 from nvisel.pipeline import compile_module
 from nvisel.target.description import Description
-from nvisel.target.store.extending import Extender
-from nvisel.target.store.loading import StrPath, load_description, locate
+from nvisel.target.extending import Extender
+from nvisel.target.loading import StrPath, load_description, locate
 
 if TYPE_CHECKING:
     import networkx

@@ -17,7 +17,7 @@ from nvisel.options import Options
 from nvisel.pipeline import compile_module
 from nvisel.target.description import Description
 from nvisel.target.inventory import pattern_records
-from nvisel.target.store.loading import load_description
+from nvisel.target.loading import load_description
 from nvisel.tools import findings
 from nvisel.tools import lint as linter
 from nvisel.tools import prove as prover

@@ -52,7 +52,7 @@ def _dispatch(arguments: list[str]) -> int:
         print("nvisel", version("nvisel"))
         return 0
     if command == "--td-dir":
-        from nvisel.target.store.loading import builtin_target
+        from nvisel.target.loading import builtin_target
 
         print(os.path.dirname(builtin_target()))
         return 0

@@ -9,7 +9,7 @@ from typing import Any
 from nvisel.diagnostics import not_modelled
 from nvisel.options import Options
 from nvisel.target.description import Description
-from nvisel.target.store.loading import load_description
+from nvisel.target.loading import load_description
 
 
 def _boolean(text: str) -> bool:

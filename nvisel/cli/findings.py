@@ -20,7 +20,7 @@ from nvisel.cli.common import add_description_arguments
 from nvisel.cli.terminal import Parser, report, write_output
 from nvisel.diagnostics import Diagnostic, Source, Span, error
 from nvisel.files import replace_file
-from nvisel.target.store.loading import locate
+from nvisel.target.loading import locate
 from nvisel.tools.findings import Check, Finding, Group, by_line, counted
 from nvisel.tools.revisions import repository_of, within
 

@@ -23,7 +23,7 @@ from nvisel.cli.programs import act_as, description_options, is_for_llvm
 from nvisel.cli.terminal import Parser, report, write_output
 from nvisel.diagnostics import error
 from nvisel.target.description import Description
-from nvisel.target.store.loading import locate
+from nvisel.target.loading import locate
 from nvisel.testing.features import find_ptxas
 from nvisel.testing.runner import Runner
 from nvisel.testing.watch import Watch

@@ -10,7 +10,7 @@ from nvisel.cli.terminal import Parser
 from nvisel.diagnostics import error
 from nvisel.editor.runs import Choice
 from nvisel.options import Options
-from nvisel.target.store.loading import locate
+from nvisel.target.loading import locate
 
 
 def _flags(arguments: list[str]) -> tuple[Choice, Options]:

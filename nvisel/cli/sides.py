@@ -13,7 +13,7 @@ from nvisel.cli import common, llc
 from nvisel.cli.terminal import Parser
 from nvisel.diagnostics import Source, error
 from nvisel.target.description import Description
-from nvisel.target.store.loading import load_description, locate
+from nvisel.target.loading import load_description, locate
 from nvisel.tools.choices import compilable
 from nvisel.tools.diff.cases import split_functions
 from nvisel.tools.diff.changes import Changes

@@ -21,11 +21,11 @@ from nvisel.pipeline import compile_module
 from nvisel.ptx.reader import read_ptx
 from nvisel.ptx.syntax import Instruction, flattened
 from nvisel.target.description import Description
+from nvisel.target.extending import Extender
+from nvisel.target.loading import builtin_target
 from nvisel.target.model import Pattern
 from nvisel.target.patterns import COMMUTED
-from nvisel.target.store.extending import Extender
 from nvisel.target.store.frozen import Entry
-from nvisel.target.store.loading import builtin_target
 from nvisel.tools import lint
 from nvisel.tools.findings import by_line
 from nvisel.tools.prove import Proof, has_solver

@@ -14,7 +14,7 @@ from nvisel.device.settings import Setting
 from nvisel.diagnostics import Diagnostic
 from nvisel.options import Options
 from nvisel.target.description import Description
-from nvisel.target.store.loading import load_description
+from nvisel.target.loading import load_description
 
 
 def launch(

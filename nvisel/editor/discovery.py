@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nvisel.diagnostics import NviselError, Source
 from nvisel.editor.runs import Choice
-from nvisel.target.store.loading import builtin_target, locate
+from nvisel.target.loading import builtin_target, locate
 
 Paths = tuple[str, ...]
 """A main file, and then its include folders."""

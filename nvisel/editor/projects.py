@@ -15,7 +15,7 @@ from nvisel.diagnostics import Diagnostic, NviselError
 from nvisel.editor.discovery import Paths
 from nvisel.files import Files
 from nvisel.target.description import Description
-from nvisel.target.store.loading import Loader
+from nvisel.target.loading import Loader
 from nvisel.target.store.rebuilding import History
 
 _POLL_SECONDS = 0.5

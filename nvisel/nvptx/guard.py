@@ -19,8 +19,8 @@ from nvisel.select.intrinsics import root_of
 from nvisel.select.stand_in import StandIn, StandIns
 from nvisel.semantics.valuetypes import bits, is_vector
 from nvisel.target.code.changes import Change, release_names
-from nvisel.target.code.legality import Legality
 from nvisel.target.description import Description
+from nvisel.target.lowering.legality import Legality
 from nvisel.target.model import INTRINSIC_OPCODES
 
 

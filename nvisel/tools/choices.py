@@ -35,8 +35,8 @@ from nvisel.semantics.valuetypes import bits, is_float, signed
 from nvisel.target.description import Description
 from nvisel.target.flagwords import FlagWord
 from nvisel.target.intrinsics import Intrinsic
+from nvisel.target.loading import builtin_target, load_description
 from nvisel.target.model import Position
-from nvisel.target.store.loading import builtin_target, load_description
 from nvisel.target.subtarget import Subtarget
 
 _FLUSHING = ' "denormal-fp-math-f32"="preserve-sign"'

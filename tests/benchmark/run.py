@@ -22,7 +22,7 @@ import attrs
 import inputs
 import living
 
-from nvisel.target.store.loading import builtin_target
+from nvisel.target.loading import builtin_target
 
 FLAGS = ["-mtriple=nvptx64", "-mcpu=sm_90a", "-mattr=+ptx88", "-o", os.devnull]
 NVISEL = [living.PROGRAM, "llc", *FLAGS]

@@ -18,7 +18,7 @@ from nvisel.nvptx.lowering import lowering_for
 from nvisel.nvptx.triple import data_layout
 from nvisel.options import Options
 from nvisel.semantics.valuetypes import bits, signed, unsigned
-from nvisel.target.store.loading import load_description
+from nvisel.target.loading import load_description
 from nvisel.target.subtarget import Subtarget
 
 

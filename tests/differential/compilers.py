@@ -10,7 +10,7 @@ from nvisel.diagnostics import NviselError, Source
 from nvisel.ir.reader import read_module
 from nvisel.options import Options
 from nvisel.pipeline import compile_module
-from nvisel.target.store.loading import builtin_target, load_description
+from nvisel.target.loading import builtin_target, load_description
 
 # An H100 runs the PTX of all of these.
 _SETTINGS = [

@@ -9,7 +9,7 @@ from nvisel.diagnostics import Source
 from nvisel.editor import discovery
 from nvisel.editor.places import Document, code_block, escaped, moved
 from nvisel.editor.runs import Choice, read_runs
-from nvisel.target.store.loading import builtin_target
+from nvisel.target.loading import builtin_target
 
 TARGET = "tree/llvm/lib/Target/NVPTX"
 

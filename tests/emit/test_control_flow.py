@@ -14,7 +14,7 @@ from nvisel.diagnostics import Source
 from nvisel.ir.reader import read_module
 from nvisel.options import Options
 from nvisel.pipeline import compile_module
-from nvisel.target.store.loading import load_description
+from nvisel.target.loading import load_description
 
 VARIABLES, MASK = 4, 0xFFFFFFFF
 ARITHMETIC = {"add": operator.add, "xor": operator.xor, "or": operator.or_, "and": operator.and_}

@@ -9,7 +9,7 @@ from nvisel.diagnostics import Source
 from nvisel.ir.reader import read_module
 from nvisel.options import Options
 from nvisel.pipeline import compile_module
-from nvisel.target.store.loading import load_description
+from nvisel.target.loading import load_description
 
 SINKING = """
 define void @f(i32 %a, ptr addrspace(3) %p, ptr addrspace(3) %q) {

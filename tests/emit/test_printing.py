@@ -11,8 +11,8 @@ from nvisel.nvptx.printing import InstructionPrinter
 from nvisel.nvptx.printing.asmstring import parse_asm_string
 from nvisel.options import Options
 from nvisel.pipeline import compile_module
+from nvisel.target.loading import load_description
 from nvisel.target.model import Instruction, Operand
-from nvisel.target.store.loading import load_description
 
 
 def compiled(text, keep_going=False, **options):

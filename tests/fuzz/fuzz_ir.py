@@ -22,7 +22,7 @@ from nvisel.nvptx.prepare import prepare_function, prepare_module, upgrade_modul
 from nvisel.nvptx.triple import data_layout
 from nvisel.options import Options
 from nvisel.select.signatures import check_calls
-from nvisel.target.store.loading import load_description
+from nvisel.target.loading import load_description
 from nvisel.target.subtarget import Subtarget
 
 OPTIONS = Options(mtriple="nvptx64", mcpu="sm_90", mattr="+ptx80")

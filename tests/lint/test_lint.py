@@ -6,7 +6,7 @@ import pytest
 from target.toy import HERE, describe, write
 
 from nvisel.cli import main
-from nvisel.target.store.loading import load_description
+from nvisel.target.loading import load_description
 from nvisel.tools.lint import CHECKS, lint
 
 COMMIT = """

@@ -28,7 +28,7 @@ from nvisel.semantics.conditions import OUTCOMES, SIGNED, UNSIGNED
 from nvisel.semantics.formats import FORMATS, FloatFormat
 from nvisel.semantics.operations import OPERATIONS
 from nvisel.semantics.valuetypes import bits, is_integer, is_vector, lanes, scalar
-from nvisel.target.store.loading import load_description
+from nvisel.target.loading import load_description
 from nvisel.target.subtarget import Subtarget
 
 pytest.importorskip("z3")

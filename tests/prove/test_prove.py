@@ -12,7 +12,7 @@ import nvisel
 from nvisel.cli import main
 from nvisel.diagnostics import Source
 from nvisel.target.inventory import pattern_records
-from nvisel.target.store.loading import builtin_target
+from nvisel.target.loading import builtin_target
 from nvisel.tools.prove import prove
 
 pytest.importorskip("z3")

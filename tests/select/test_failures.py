@@ -4,7 +4,7 @@ import pytest
 
 from nvisel.diagnostics import NviselError
 from nvisel.select.why.nearest import nearest_intrinsics, unknown_intrinsic
-from nvisel.target.store.loading import load_description
+from nvisel.target.loading import load_description
 
 BULK = "call void @llvm.nvvm.cp.async.bulk.commit.group()"
 PACKED = (

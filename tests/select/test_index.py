@@ -18,7 +18,7 @@ from nvisel.select.matcher import Index
 from nvisel.select.memory_checks import memory_test
 from nvisel.select.vocabulary import SelectorScope
 from nvisel.semantics.valuetypes import is_float, is_integer, is_vector
-from nvisel.target.store.loading import load_description
+from nvisel.target.loading import load_description
 
 TARGETS = [("sm_50", ""), ("sm_70", "+ptx63"), ("sm_90a", "+ptx83"), ("sm_100a", "+ptx88")]
 NUMBERS = [0, 1, -1, 2, 16, 128, 0x7770, 1 << 20]

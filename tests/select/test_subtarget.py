@@ -4,7 +4,7 @@ import pytest
 
 from nvisel.diagnostics import NotModelledError, NviselError
 from nvisel.options import Options
-from nvisel.target.store.loading import load_description
+from nvisel.target.loading import load_description
 from nvisel.target.subtarget import Subtarget
 
 

@@ -7,7 +7,7 @@ from nvisel.diagnostics import Source
 from nvisel.ir.reader import read_module
 from nvisel.options import Options
 from nvisel.pipeline import compile_module
-from nvisel.target.store.loading import load_description
+from nvisel.target.loading import load_description
 
 PAST_A_TIE = 1 + 2**-8 + 2**-40
 """As a float it is halfway between two bfloats, and would then round down."""

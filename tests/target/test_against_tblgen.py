@@ -6,7 +6,7 @@ from pathlib import Path
 from target.dag_isel import compare
 from target.toy import HERE
 
-from nvisel.target.store.loading import load_description, locate
+from nvisel.target.loading import load_description, locate
 
 
 def generate(tblgen, main, *folders):

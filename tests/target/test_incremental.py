@@ -13,9 +13,10 @@ from nvisel import Options, compile_ir
 from nvisel.diagnostics import NviselError
 from nvisel.files import Files
 from nvisel.tablegen.incremental import Reading
-from nvisel.target.store import loading, rebuilding
+from nvisel.target import loading
+from nvisel.target.loading import Loader, builtin_target, load_description
+from nvisel.target.store import rebuilding
 from nvisel.target.store.frozen import Frozen
-from nvisel.target.store.loading import Loader, builtin_target, load_description
 from nvisel.target.subtarget import Subtarget
 
 EDITS = int(os.environ.get("NVISEL_TEST_EDITS", 150))

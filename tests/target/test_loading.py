@@ -9,8 +9,9 @@ import pytest
 from target.toy import HERE, write
 
 from nvisel.diagnostics import NviselError
-from nvisel.target.store import cache, loading, rebuilding
-from nvisel.target.store.loading import load_description
+from nvisel.target import loading
+from nvisel.target.loading import load_description
+from nvisel.target.store import cache, rebuilding
 
 RULE = 'def {name} : Op<(outs W:$d), (ins W:$a), "{asm}", [(set i32:$d, (sub {type}:$a, {number}))]>;\n'
 
@@ -119,7 +120,7 @@ def test_the_cache_is_bounded(tmp_path, folder, monkeypatch):
 
 def test_of_many_processes_one_builds_and_the_rest_never_import_the_parser(tmp_path, folder):
     script = (
-        "import sys; from nvisel.target.store.loading import load_description as load;"
+        "import sys; from nvisel.target.loading import load_description as load;"
         "print(len(load(sys.argv[1], sys.argv[2:]).patterns('sub')), 'nvisel.tablegen' in sys.modules)"
     )
     command = [sys.executable, "-c", script, write(tmp_path, rule()), HERE]

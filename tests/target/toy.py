@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nvisel.target.store.loading import load_description
+from nvisel.target.loading import load_description
 
 HERE = Path(__file__).parent
 

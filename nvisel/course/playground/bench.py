@@ -21,8 +21,8 @@ from nvisel.options import Options
 from nvisel.pipeline import Compilation, compile_module
 from nvisel.select.trace import Observer
 from nvisel.target.description import Description
-from nvisel.target.store.extending import Extender
-from nvisel.target.store.loading import builtin_target
+from nvisel.target.extending import Extender
+from nvisel.target.loading import builtin_target
 from nvisel.tools.explain.model import Decision
 from nvisel.tools.explain.narrowing import written_functions
 from nvisel.tools.explain.recorder import Detail, Focus, Recorder

@@ -21,7 +21,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from nvisel.course.exercise import ANSWER, GIVEN, INPUT, SETTINGS, START, Exercise, flags_of
 from nvisel.diagnostics import Source, error, note
-from nvisel.target.store.loading import builtin_target
+from nvisel.target.loading import builtin_target
 
 _HERE = Path(__file__).parent
 _PACKAGE, _TARGET = _HERE.parents[1], Path(builtin_target()).parent

@@ -16,7 +16,7 @@ from nvisel.nvptx.lowering.combines import RULES
 from nvisel.nvptx.lowering.memory import OWN_TYPE_RULES, extend_with_zeros
 from nvisel.semantics import spaces
 from nvisel.semantics import valuetypes as vts
-from nvisel.target.code.legality import Action, Legality
+from nvisel.target.lowering.legality import Action, Legality
 from nvisel.target.subtarget import Subtarget
 
 _TYPED_BY_OPERAND = frozenset({"setcc", "extract_vector_elt", "sint_to_fp", "uint_to_fp"})

@@ -8,7 +8,7 @@ from nvisel.dag.node import Node
 from nvisel.diagnostics import Diagnostic, error, not_modelled, note
 from nvisel.nvptx.lowering import halves, memory, operations, packed
 from nvisel.semantics import valuetypes as vts
-from nvisel.target.code.legality import Action
+from nvisel.target.lowering.legality import Action
 
 ALWAYS: dict[str, Rule] = {
     **dict.fromkeys(["load", "store"], memory.scalar_access),

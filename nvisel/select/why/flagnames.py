@@ -14,8 +14,8 @@ from nvisel.semantics.valuetypes import bits, is_integer
 from nvisel.target.description import Description
 from nvisel.target.flagwords import Field, FlagWord, flag_words
 from nvisel.target.intrinsics import Intrinsic
+from nvisel.target.loading import builtin_target, load_description
 from nvisel.target.model import Pattern, Position
-from nvisel.target.store.loading import builtin_target, load_description
 
 
 def argument_position(pattern: Pattern, argument: int) -> Position | None:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from nvisel.target.store import cache
 
-_CODE = ("cpp", "target/code", "semantics/valuetypes.py")
+_CODE = ("cpp", "target/code", "target/lowering", "semantics/valuetypes.py")
 """What decides an answer."""
 _Answer = TypeVar("_Answer")
 

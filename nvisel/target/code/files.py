@@ -208,7 +208,7 @@ class TargetCode:
         if question in self.answers.known:
             info: MemoryInfo | None = self.answers.known[question]
             return info
-        from nvisel.target.code.intrinsics import memory_info
+        from nvisel.target.lowering.intrinsics import memory_info
 
         info, is_particular = memory_info(subtarget, call, enumerator)
         if not is_particular:

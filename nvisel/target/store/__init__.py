@@ -1,1 +1,1 @@
-"""Finding a description, and keeping it on disk between runs."""
+"""The frozen records of a description, and the cache that keeps them on disk between runs."""

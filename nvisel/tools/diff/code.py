@@ -13,12 +13,12 @@ from contextlib import suppress
 from functools import cache, cached_property
 
 from nvisel.diagnostics import NviselError, Source, Span
-from nvisel.target.code.actions import legality_summary
 from nvisel.target.code.changes import Change
 from nvisel.target.code.drift import changes_between
 from nvisel.target.code.files import outline_of
-from nvisel.target.code.legality import Legality
 from nvisel.target.description import Description
+from nvisel.target.lowering.actions import legality_summary
+from nvisel.target.lowering.legality import Legality
 from nvisel.target.subtarget import Subtarget
 from nvisel.tools.diff.edits import CPP_SUFFIXES, Edits, tokens, without_comments
 from nvisel.tools.findings import Finding

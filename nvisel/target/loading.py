@@ -51,7 +51,7 @@ class Loader:
 
 def builtin_target() -> str:
     """The path of our own NVPTX.td: inside the package once installed, and beside it in a clone."""
-    package = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     installed = os.path.join(package, "td", "NVPTX.td")
     in_clone = os.path.join(os.path.dirname(package), "td", "NVPTX.td")
     return installed if os.path.isfile(installed) else in_clone

@@ -19,7 +19,7 @@ from nvisel.cpp.storage import UNKNOWN, Array, Cell, Scope, elements, value_of
 from nvisel.diagnostics import NotModelledError, error, note
 from nvisel.semantics import valuetypes as vts
 from nvisel.target.code.answers import remembered
-from nvisel.target.code.tables import Entry, Tables
+from nvisel.target.lowering.tables import Entry, Tables
 from nvisel.target.store.frozen import node_opcode
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from nvisel.diagnostics import Span, not_modelled
 from nvisel.semantics import valuetypes as vts
 from nvisel.target.code.answers import remembered
-from nvisel.target.code.tables import Entry, Tables
+from nvisel.target.lowering.tables import Entry, Tables
 
 if TYPE_CHECKING:
     from nvisel.target.subtarget import Subtarget
@@ -26,7 +26,7 @@ class Legality:
         in_registers = [vt for each in description.register_classes for vt in each.types]
 
         def interpret() -> tuple[Any, ...]:
-            from nvisel.target.code.actions import interpret_constructor
+            from nvisel.target.lowering.actions import interpret_constructor
 
             return interpret_constructor(subtarget)
 

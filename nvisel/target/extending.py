@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from nvisel.diagnostics import Source
 from nvisel.files import Files
 from nvisel.target.description import Description
-from nvisel.target.store.loading import Loader
+from nvisel.target.loading import Loader
 
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
 

@@ -1,0 +1,1 @@
+"""What the C++ of `NVPTXTargetLowering` says for one subtarget: legal operations and memory intrinsics."""
