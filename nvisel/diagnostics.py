@@ -146,6 +146,13 @@ class NviselError(Exception):
     def __init__(self, diagnostic: Diagnostic) -> None:
         super().__init__(diagnostic)
         self.diagnostic = diagnostic
+        self.llc_stop = ""
+        self.llc_values: dict[str, object] = {}
+
+    def as_in_llc(self, stop: str, /, **values: object) -> "NviselError":
+        """Say that llc stops too: at which row of `target.code.messages`, and with what in its message."""
+        self.llc_stop, self.llc_values = stop, values
+        return self
 
     def __str__(self) -> str:
         return str(self.diagnostic)

@@ -6,14 +6,18 @@ import argparse
 import contextlib
 import re
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from nvisel.cli import common
 from nvisel.cli.terminal import Parser, report, write_output
-from nvisel.diagnostics import Diagnostic, not_modelled
+from nvisel.diagnostics import Diagnostic, NviselError, not_modelled, note
 from nvisel.ir.reader import read_file
 from nvisel.ir.values import Module
 from nvisel.pipeline import compile_module
 from nvisel.select.trace import Observer
+
+if TYPE_CHECKING:
+    from nvisel.target.code.messages import Message
 
 _SELECTION = ("finalize-isel", "nvptx-isel")
 
@@ -69,6 +73,15 @@ def compile_text(
     return compilation.mir() if given.stop_after else compilation.ptx(), bool(compilation.failures)
 
 
+def llcs_words(problem: NviselError, given: argparse.Namespace) -> Message | None:
+    """What the llc of a checkout prints for the same error."""
+    if not problem.llc_stop:
+        return None
+    from nvisel.target.code.messages import llc_message
+
+    return llc_message(problem, common.description_from(given).code.llvm)
+
+
 def write_result(given: argparse.Namespace, text: str) -> None:
     beside_input = "-" if given.file == "-" else re.sub(r"\.(ll|bc|mir|mlir)$", "", given.file) + ".s"
     if given.filetype != "null":
@@ -77,6 +90,12 @@ def write_result(given: argparse.Namespace, text: str) -> None:
 
 def main(arguments: list[str], observer: Observer | None = None) -> int:
     given = parse(arguments)
-    text, has_failures = compile_text(read_file(given.file), given, observer, report)
+    try:
+        text, has_failures = compile_text(read_file(given.file), given, observer, report)
+    except NviselError as problem:
+        if message := llcs_words(problem, given):
+            quoted = note(f"llc stops here too, and says: {message.text}", message.span)
+            problem.diagnostic = problem.diagnostic._replace(notes=(*problem.diagnostic.notes, quoted))
+        raise
     write_result(given, text)
     return int(has_failures)

@@ -28,7 +28,7 @@ _LLC_ERRORS = (
     ("cannot select ", "LLVM ERROR: Cannot select: ", True),
     (r"immarg value \S+ out of range \[\S+ \S+\)", r"\g<0>", False),
 )
-"""How one of our errors starts, what llc prints for the same, and whether it then aborts."""
+"""Where the checkout lacks the C++ that says it: how our error starts, llc's words, and whether it aborts."""
 _MIR_OPERANDS = re.compile(r"(?m)^( {4}(?:[^=\n]* = )?[A-Za-z_]\w*:?).*")
 
 
@@ -109,6 +109,9 @@ def _llc_of_checkout(arguments: list[str], entry: journal.Entry) -> int:
         raise
     except NviselError as problem:
         withhold(problem.diagnostic)
+        if problem.llc_stop and (message := llc.llcs_words(problem, given)):
+            print(message.text, file=sys.stderr)
+            return -1 if message.aborts else 1
         # Where llc does something else, such as print PTX that cannot assemble, a note says so.
         is_llcs_too = not any(
             re.search(r"\bllc\b|stand-in", each.message) for each in problem.diagnostic.notes

@@ -30,9 +30,17 @@ def _stored(node: Node) -> list[Value]:
 def named_scope(context: Context, node: Node) -> int:
     name = node.memory.scope
     if name not in _SCOPES:
-        raise error(f'PTX has no syncscope("{name}"); it has "block", "cluster" and "device"', node.span)
+        problem = error(f'PTX has no syncscope("{name}"); it has "block", "cluster" and "device"', node.span)
+        known = ", ".join(each or "<empty string>" for each in dict.fromkeys(("singlethread", "", *SCOPES)))
+        raise (
+            problem
+            if name == "singlethread"
+            else problem.as_in_llc("scope", scopeName=name, make_range=known)
+        )
     if name == "cluster":
-        require(context.subtarget, "hasClusters", "this target has no cluster scope", node.span)
+        what = ".cluster scope fence" if node.opcode == "atomic_fence" else "cluster scope"
+        message = "this target has no cluster scope"
+        require(context.subtarget, "hasClusters", message, node.span, "clusters", FailureMessage=what)
     return _SCOPES[name]
 
 
@@ -46,9 +54,8 @@ def order(context: Context, node: Node) -> int:
             return _RELAXED if has("hasMemoryOrdering") else _VOLATILE
         is_mmio = memory.ordering and memory.address_space == spaces.GLOBAL and has("hasRelaxedMMIO")
         return _RELAXED_MMIO if is_mmio else _VOLATILE
-    require(
-        context.subtarget, "hasMemoryOrdering", f"this target has no ordering '{memory.ordering}'", node.span
-    )
+    message = f"this target has no ordering '{memory.ordering}'"
+    require(context.subtarget, "hasMemoryOrdering", message, node.span, "ordering", Ordering=memory.ordering)
     return _RELEASE if _stored(node) else _ACQUIRE
 
 
@@ -63,7 +70,8 @@ def space(context: Context, node: Node) -> int:
     if number == spaces.SHARED_CLUSTER:
         require(context.subtarget, "hasClusters", "this target has no shared::cluster memory", node.span)
     if number == spaces.CONSTANT and len(node.results) == 1:
-        raise error("constant memory cannot be stored to", node.span)
+        stop = "constant store" if len(_stored(node)) > 1 else ""
+        raise error("constant memory cannot be stored to", node.span).as_in_llc(stop)
     return number if number in spaces.NAMES else spaces.GENERIC
 
 

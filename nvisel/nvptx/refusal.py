@@ -9,11 +9,18 @@ from nvisel.target.subtarget import Subtarget
 
 
 def require(
-    subtarget: Subtarget, condition: str | Callable[[Subtarget], bool], message: str, span: Span | None
+    subtarget: Subtarget,
+    condition: str | Callable[[Subtarget], bool],
+    message: str,
+    span: Span | None,
+    llc_stop: str = "",
+    **values: object,
 ) -> None:
-    """`condition` is a method of the header, or a function."""
+    """`condition` is a method of the header, or a function. The last are `as_in_llc`'s arguments."""
     holds = condition if callable(condition) else lambda each: each.has(condition)
     if not holds(subtarget):
         from nvisel.select.targets import target_notes
 
-        raise error(message, span, target_notes(subtarget, holds))
+        values |= {"getSmVersion": subtarget.sm, "getFullSmVersion": subtarget.full_sm}
+        problem = error(message, span, target_notes(subtarget, holds))
+        raise problem.as_in_llc(llc_stop, PTXVersion=subtarget.ptx, **values)

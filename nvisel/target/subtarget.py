@@ -19,7 +19,6 @@ from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import (
     Diagnostic,
     NotModelledError,
-    NviselError,
     Span,
     error,
     not_modelled,
@@ -49,10 +48,6 @@ def _features_by_record(description: Description) -> dict[str, str]:
 
 def ptx_version_text(version: int) -> str:
     return f"{version // 10}.{version % 10}"
-
-
-class TooOldError(NviselError):
-    """The PTX version that was asked for does not know the processor."""
 
 
 class Subtarget(Instance):
@@ -137,7 +132,7 @@ class Subtarget(Instance):
         if 0 < stated < least:
             needed, given = ptx_version_text(least), ptx_version_text(stated)
             message = f"{self.name} needs PTX {needed} or later, but -mattr asks for {given}"
-            raise TooOldError(error(message).diagnostic)
+            raise error(message).as_in_llc("old ptx", PTXVersion=stated, MinPTX=least, CPU=self.name)
         return stated or least or _DEFAULT_PTX
 
     def _newest_ptx(self) -> int:

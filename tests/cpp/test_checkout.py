@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
 
 from nvisel import NotModelledError, NviselError, Options, compile_ir, load_description
+from nvisel.cli import main as cli_main
 from nvisel.cli.doctor import main as doctor_main
 from nvisel.cpp.outline import outline
 from nvisel.device.cpu.execution import call as run
@@ -377,3 +379,15 @@ def test_an_older_tree_is_told_so_in_one_line(nvisel, tmp_path):
     )
     done = nvisel("llc", "--llvm", tmp_path, "-")
     assert done.stderr == f"nvisel: error: '{tmp_path}' is LLVM 18; nvisel needs LLVM 21 or later\n"
+
+
+def test_llcs_own_words_for_an_error_are_quoted_from_the_checkout(checkout, tmp_path, capsys):
+    (path := tmp_path / "shared.ll").write_text("@tile = addrspace(3) global i32 1\n")
+
+    def quoted():
+        assert cli_main(["llc", *map(str, checkout.arguments), str(path), "-o", "-"]) == 1
+        return next(line for line in capsys.readouterr().err.splitlines() if "llc stops here too" in line)
+
+    assert re.search(r"NVPTXAsmPrinter.cpp:\d+:\d+: note: .* LLVM ERROR: .*'tile'.*\(3\)$", quoted())
+    checkout.edit("NVPTXAsmPrinter.cpp", '"initial value of \'" +', '"no room " "for \'" +')
+    assert "LLVM ERROR: no room for 'tile'" in quoted()

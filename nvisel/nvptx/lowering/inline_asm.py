@@ -24,7 +24,9 @@ def _register_type(builder: Builder, constraint: str, vt: str) -> str:
         raise not_modelled(f"the inline-assembly constraint '{constraint}'", builder.dag.span)
     if held == "i128":
         message = "a 128-bit operand of inline assembly needs sm_70"
-        require(builder.context.subtarget, lambda target: target.sm >= 70, message, builder.dag.span)
+        require(
+            builder.context.subtarget, lambda t: t.sm >= 70, message, builder.dag.span, "wide asm operand"
+        )
     # An integer is cut or extended to fit. Triton relies on that for pointers to shared memory.
     if bits(vt) != bits(held) and (is_vector(vt) or not is_integer(vt) or bits(vt) > 64):
         raise error(

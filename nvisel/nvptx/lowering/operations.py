@@ -149,7 +149,10 @@ def local_stack(dag: DAG, node: Node) -> Replacement:
     """The instructions work on local addresses, and IR on generic ones."""
     context, opcode = dag.context, f"NVPTXISD::{node.opcode.upper()}"
     what = "dynamic alloca" if node.opcode == "dynamic_stackalloc" else node.opcode
-    require(context.subtarget, lambda t: t.ptx >= 73 and t.sm >= 52, f"this target has no {what}", node.span)
+    message, function = f"this target has no {what}", f"{context.function.name} {context.function.value_type}"
+    require(
+        context.subtarget, lambda t: t.ptx >= 73 and t.sm >= 52, message, node.span, node.opcode, Fn=function
+    )
     local, (chain, *operands) = context.pointer_in(spaces.LOCAL), node.operands
     if node.opcode == "stackrestore":
         saved = dag.address_space_cast(operands[0], spaces.GENERIC, spaces.LOCAL)

@@ -138,7 +138,7 @@ def lower_arguments(builder: Builder, used: set[ir.Value]) -> None:
     for argument in function.arguments:
         dag.span = argument.span
         if argument.type.is_aggregate and not builder.members(argument.type):
-            raise error("PTX has no parameter of an empty type", argument.span)
+            raise error("PTX has no parameter of an empty type", argument.span).as_in_llc("empty parameter")
         if argument not in used:
             continue
         symbol = abi.parameter_symbol(function, argument.index)

@@ -131,9 +131,10 @@ def _declarations(
     ]
     for alias in module.aliases.values():
         if context.subtarget.ptx < 63 or context.subtarget.sm < 30:
-            raise error("an alias needs sm_30 with PTX 6.3 or later", alias.span)
+            raise error("an alias needs sm_30 with PTX 6.3 or later", alias.span).as_in_llc("alias target")
         if alias.linkage != "external" and not abi.is_local(alias):
-            raise error(f"an alias must not be '.weak', but this one is {alias.linkage}", alias.span)
+            message = f"an alias must not be '.weak', but this one is {alias.linkage}"
+            raise error(message, alias.span).as_in_llc("weak alias")
         lines.append(declaration(_aliasee(alias), abi.symbol(alias), True, context))
     return lines
 
@@ -145,7 +146,8 @@ def _aliasee(alias: ir.Alias) -> ir.Function:
         seen.add(target)
         target = next(abi.globals_in(target.aliasee), None)
     if not isinstance(target, ir.Function) or target.is_kernel or not target.blocks:
-        raise error("PTX can alias only a function that has a body and is not a kernel", alias.span)
+        message = "PTX can alias only a function that has a body and is not a kernel"
+        raise error(message, alias.span).as_in_llc("aliasee")
     return target
 
 

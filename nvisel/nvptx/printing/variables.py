@@ -33,7 +33,7 @@ def in_dependency_order(module: ir.Module) -> list[ir.GlobalVariable]:
                 done[path.popitem()[0]] = None
             elif needed in path:
                 message = f"circular dependency: the initialiser of '{needed.name}' needs its own address"
-                raise error(message, needed.span)
+                raise error(message, needed.span).as_in_llc("circular")
             elif isinstance(needed, ir.GlobalVariable) and needed not in done:
                 path[needed] = abi.globals_in(needed.initializer)
     return list(done)
@@ -44,7 +44,9 @@ def print_variable(variable: ir.GlobalVariable, context: ModuleContext) -> str:
     space = STATE_SPACES.get(variable.type.address_space or spaces.GLOBAL)
     if space is None:
         message = f"PTX has no variables in address space {variable.type.address_space}"
-        raise error(message, variable.span)
+        raise error(message, variable.span).as_in_llc(
+            "variable space", AddressSpace=variable.type.address_space
+        )
     linkage = _linkage(variable, space, context)
     for annotation, kind in (("texture", ".texref"), ("surface", ".surfref")):
         if annotation in variable.annotations:
@@ -54,13 +56,17 @@ def print_variable(variable: ir.GlobalVariable, context: ModuleContext) -> str:
     text = linkage + space
     if "managed" in variable.annotations:
         if context.subtarget.ptx < 40 or context.subtarget.sm < 30:
-            raise error("a managed variable needs sm_30 with PTX 4.0 or later", variable.span)
+            raise error("a managed variable needs sm_30 with PTX 4.0 or later", variable.span).as_in_llc(
+                "managed"
+            )
         text += " .attribute(.managed)"
     text += f" .align {variable.align or layout.preferred_alignment(type)}"
     image = _Image(variable, context)
     if image.is_needed and space not in (".global", ".const"):
         message = f"'{name}' has an initial value, which a variable in {space} cannot have"
-        raise error(message, variable.span)
+        raise error(message, variable.span).as_in_llc(
+            "initial value", getName=variable.name, getAddressSpace=variable.type.address_space
+        )
     size = layout.store_size(type)
     if type.kind in ("integer", "float", "pointer") and size <= 8:
         kind = scalar_type(type, variable.span, context)
@@ -222,11 +228,8 @@ class _Image:
             return f"u{word * 8}", size // word, values
         if not self.context.subtarget.has("hasMaskOperator"):
             name = self.variable.name
-            # LLVM's regression tests look for these words.
-            message = (
-                f"initialized packed aggregate with pointers '{name}' requires at least PTX ISA version 7.1"
-            )
-            raise error(message, self.variable.span)
+            message = f"'{name}' holds an address that is not aligned, which needs PTX 7.1 or later"
+            raise error(message, self.variable.span).as_in_llc("packed pointers", getName=name)
         values = self._bytes_as_text()
         for at, (expression, width) in self.addresses.items():
             for byte in range(min(width, word)):

@@ -101,9 +101,10 @@ def address_space_cast(selection: Selection, node: Node) -> Sequence[Value]:
     (value,), (source, destination) = node.operands, node.spaces
     space, generic = source or destination, selection.context.pointer_type
     if space not in spaces.NAMES:
-        raise error(f"addrspace({space}) cannot be cast to or from a generic pointer", node.span)
+        message = f"addrspace({space}) cannot be cast to or from a generic pointer"
+        raise error(message, node.span).as_in_llc("cast")
     if space == spaces.SHARED_CLUSTER and generic != "i64":
-        raise error("a shared::cluster address needs 64-bit pointers", node.span)
+        raise error("a shared::cluster address needs 64-bit pointers", node.span).as_in_llc("cluster cast")
 
     def resized(value: Value, vt: str) -> Value:
         if value.type == vt:

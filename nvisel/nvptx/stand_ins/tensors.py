@@ -28,7 +28,7 @@ def copy_in(selection: Selection, node: Node) -> Sequence[Value] | None:
     subtarget = selection.context.subtarget
     if group.number:
         message = f"cta_group::{group.number} is not supported on {subtarget.name}"
-        require(subtarget, "hasCpAsyncBulkTensorCTAGroupSupport", message, node.span)
+        require(subtarget, "hasCpAsyncBulkTensorCTAGroupSupport", message, node.span, "cta group")
     name = f"CP_ASYNC_BULK_TENSOR_G2S_{_shape(selection, intrinsic.name)}"
     for flag, operand, suffix in ((has_mask, mask, "_MC"), (has_hint, hint, "_CH")):
         if flag.number:

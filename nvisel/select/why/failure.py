@@ -228,7 +228,11 @@ def cannot_select(
     notes += context.description.examine(root).warnings
     if stand_in:
         notes.append(note(f"nvisel's stand-in for {stand_in.label} does not take this form of it either"))
-    return error(headline.message, node.span, notes)
+        return error(headline.message, node.span, notes)
+    problem = error(headline.message, node.span, notes)
+    if root != node.opcode:
+        return problem.as_in_llc("selection", **{"Intrinsic::getBaseName": root})
+    return problem.as_in_llc("selection", printrFull=node_text(node), MF=context.function.name)
 
 
 def unguarded(node: Node, stand_in: StandIn, instruction: Instruction, scope: SelectorScope) -> NviselError:

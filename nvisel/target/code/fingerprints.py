@@ -24,6 +24,7 @@ from nvisel.diagnostics import Source
 from nvisel.files import replace_file
 from nvisel.target.code.changes import RELEASES
 from nvisel.target.code.files import TargetCode, checkout_version, outline_of
+from nvisel.target.code.messages import REPORTERS
 from nvisel.target.code.mirrors import DISPATCHERS, LOWERING
 
 Part = tuple[str, int, list[str]]
@@ -44,11 +45,17 @@ def fingerprint(text: str) -> str:
 
 
 def _tokens(text: str, start: int, end: int) -> tuple[list[str], list[int]]:
-    """With their offsets. Strings that follow each other are joined, since a formatter may split one."""
+    """With their offsets. Strings that follow each other are joined, since a formatter may split one.
+
+    The strings of an error message are left out: `messages` reads those from the checkout.
+    """
     tokens: list[str] = []
     offsets = []
+    is_message = False
     for found in TOKEN.finditer(text, start, end):
         token = found[1]
+        is_message = token in REPORTERS or (is_message and token != ";")
+        token = '""' if is_message and token.startswith('"') else token
         if token.startswith('"') and tokens and tokens[-1].startswith('"'):
             tokens[-1] = tokens[-1][:-1] + token[1:]
         elif token.strip("\\"):
