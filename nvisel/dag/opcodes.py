@@ -29,7 +29,7 @@ Opcode = Literal[
     "setcc", "select", "vselect", "build_vector", "extract_vector_elt", "insert_vector_elt",
     # Memory
     "load", "store", "atomic_fence", "atomic_load_add", "atomic_load_sub", "dynamic_stackalloc",
-    "stacksave", "stackrestore", "masked_load",
+    "stacksave", "stackrestore", "stackaddress", "masked_load",
     # Type legalisation's markers
     "promoted", "build_pair", "pieces",
     # The target's own

@@ -35,7 +35,15 @@ _LIBRARY_FUNCTIONS = {
     )
 }
 """So do these, which no release has patterns for."""
-_CHAINED = ("trap", "debugtrap", "readcyclecounter", "readsteadycounter", "stacksave", "stackrestore")
+_CHAINED = (
+    "trap",
+    "debugtrap",
+    "readcyclecounter",
+    "readsteadycounter",
+    "stacksave",
+    "stackrestore",
+    "stackaddress",
+)
 _NO_CODE = (
     *("assume", "donothing", "sideeffect", "lifetime.start", "lifetime.end", "invariant.end", "prefetch"),
     *("dbg.declare", "dbg.value", "dbg.label", "dbg.assign", "experimental.noalias.scope.decl"),

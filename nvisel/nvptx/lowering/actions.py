@@ -57,6 +57,7 @@ EXPAND: dict[str | tuple[str, str], Rule] = {
     **dict.fromkeys(["fminimum", "fmaximum"], floating.expand_minimum),
     "fcanonicalize": floating.expand_canonicalize,
     "flog2": operations.refuse_inexact_log2,
+    "stackaddress": operations.refuse_stack_address,
 }
 """For scalars. `dag.legalize.fallbacks` has those that no release needs."""
 _EXPAND_VECTOR: dict[str, Rule] = {

@@ -163,6 +163,11 @@ def local_stack(dag: DAG, node: Node) -> Replacement:
     return dag.address_space_cast(address, spaces.LOCAL, spaces.GENERIC), address.results[1]
 
 
+def refuse_stack_address(dag: DAG, node: Node) -> Replacement:
+    problem = error("PTX has no stack pointer for 'llvm.stackaddress' to read", node.span)
+    raise problem.as_in_llc("stackaddress", IntrinsicName="llvm.stackaddress")
+
+
 def branch_table(dag: DAG, node: Node) -> Replacement:
     """The list of targets and the brx.idx that uses it, glued so that nothing comes between."""
     (chain, index, *labels), number = node.operands, dag.constant(node.number, "i32")
