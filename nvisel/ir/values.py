@@ -314,7 +314,15 @@ class Block(Value):
 class Function(GlobalValue):
     """A definition, or with no blocks a declaration. `value_type` is its function type."""
 
-    __slots__ = ("arguments", "attributes", "blocks", "convention", "locations", "result_attributes")
+    __slots__ = (
+        "arguments",
+        "attributes",
+        "blocks",
+        "convention",
+        "locations",
+        "name_clashes",
+        "result_attributes",
+    )
 
     def __init__(self, name: str, signature: Type, span: Span | None = None, address_space: int = 0) -> None:
         super().__init__(name, signature, address_space, span)
@@ -326,6 +334,7 @@ class Function(GlobalValue):
         self.result_attributes: Attributes = {}
         self.locations: dict[Span | None, MetadataNode] = {}
         """Once prepared, each instruction's `!dbg` by its span, which whatever is made from it keeps."""
+        self.name_clashes = 0
 
     @property
     def result_type(self) -> Type:

@@ -9,6 +9,7 @@ from nvisel import ir
 from nvisel.diagnostics import Span
 from nvisel.ir.folding import fold
 from nvisel.ir.values import NO_FLAGS, NOTHING
+from nvisel.passes.names import Names
 
 Log = Callable[[str, str, Span | None], None]
 """Takes the name of a rule, a sentence on what it did, and the place."""
@@ -21,14 +22,15 @@ REMOVED = ir.Undef(ir.VOID)
 class Builder:
     """Appends instructions to a block, folding those whose operands are constants."""
 
+    names: Names
+    """Only the builder of `rewrite` has them, as no other may make blocks."""
+
     def __init__(self, module: ir.Module, block: ir.Block, span: Span | None = None) -> None:
         self.module = module
         self.block = block
         self.span = span
         self.layout: list[ir.Block] = []
         """The blocks entered so far."""
-        self._names: set[str] = set()
-        self._clashes = 0
 
     def enter(self, block: ir.Block) -> ir.Block:
         self.block = block
@@ -36,12 +38,7 @@ class Builder:
         return block
 
     def new_block(self, name: str) -> ir.Block:
-        """As in LLVM, a name that this builder has used already gets a number."""
-        if name in self._names:
-            self._clashes += 1
-            name += str(self._clashes)
-        self._names.add(name)
-        return ir.Block(name, self.span)
+        return ir.Block(self.names.take(name), self.span)
 
     def add(self, instruction: ir.Instruction) -> ir.Instruction:
         instruction.block = self.block
@@ -204,6 +201,7 @@ def rewrite(
     if not chosen:
         return
     builder = Builder(module, function.blocks[0])
+    builder.names = Names(function)
     replacements: dict[ir.Value, ir.Value] = {}
     ends: dict[ir.Block, ir.Block] = {}
     for block in function.blocks:

@@ -79,6 +79,8 @@ class _MaskedAccess:
             return access(state) if self._is_on(lane) else state
         guarded = builder.new_block("cond.load" if self._is_load else "cond.store")
         start, end = builder.block, builder.new_block("else")
+        for name in ["res.phi.else"] * self._is_load + ["ptr.phi.else"] * self._is_packed:
+            builder.names.take(name)
         builder.branch(is_on, guarded, end)
         builder.enter(guarded)
         changed = access(state)

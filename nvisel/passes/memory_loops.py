@@ -30,12 +30,15 @@ def _expand(work: Work, builder: Builder, call: ir.Instruction) -> ir.Value:
     destination, source, length, _ = call.operands
     flags = frozenset(["volatile"] * is_volatile_intrinsic(call))
     family = call.callee_name.split(".")[1]
-    if family == "memmove":
-        move(work, builder, destination, source, length, flags)
-    else:
+    step = _byte_step(builder, destination, source, flags)
+    if family == "memset":
         end = builder.new_block("split")
-        _count_up(builder, length, _byte_step(builder, destination, source, flags), end)
+        loop = builder.new_block("loadstoreloop")
+        builder.branch(builder.compare("eq", ir.zero(length.type), length), end, loop)
+        _count_up(builder, length, step, loop, end)
         builder.enter(end)
+    else:
+        (move if family == "memmove" else copy)(work, builder, destination, source, length, flags)
     return REMOVED
 
 
@@ -51,6 +54,29 @@ def _byte_step(builder: Builder, destination: ir.Value, source: ir.Value, flags:
     return step
 
 
+def copy(
+    work: Work,
+    builder: Builder,
+    destination: ir.Value,
+    source: ir.Value,
+    length: ir.Value,
+    flags: frozenset[str],
+) -> None:
+    """Copy bytes from the bottom up."""
+    if isinstance(length, ir.ConstantInt):
+        end, loop = builder.new_block("memcpy-split"), builder.new_block("load-store-loop")
+        builder.jump(loop)
+    else:
+        end, loop = (
+            builder.new_block("post-loop-memcpy-expansion"),
+            builder.new_block("loop-memcpy-expansion"),
+        )
+        builder.branch(builder.compare("ne", length, 0), loop, end)
+    builder.names.take("loop-index")
+    _count_up(builder, length, _byte_step(builder, destination, source, flags), loop, end)
+    builder.enter(end)
+
+
 def move(
     work: Work,
     builder: Builder,
@@ -60,47 +86,40 @@ def move(
     flags: frozenset[str],
 ) -> None:
     """Copy bytes between ranges that may overlap: from the top down if the source lies lower."""
+    if not work.target.may_overlap(destination.type.address_space, source.type.address_space):
+        return copy(work, builder, destination, source, length, flags)
+    common = source.type if source.type is destination.type else ir.PTR
+    reading, writing = (builder.cast("addrspacecast", each, common) for each in (source, destination))
+    is_empty = None if isinstance(length, ir.ConstantInt) else builder.compare("eq", length, 0)
     step, end = _byte_step(builder, destination, source, flags), builder.new_block("memmove_done")
-    if work.target.may_overlap(destination.type.address_space, source.type.address_space):
-        common = source.type if source.type is destination.type else ir.PTR
-        reading, writing = (builder.cast("addrspacecast", each, common) for each in (source, destination))
-        is_lower = builder.compare("ult", reading, writing)
-        backwards = builder.new_block("memmove_copy_backwards")
-        forwards = builder.new_block("memmove_copy_forward")
-        builder.branch(is_lower, backwards, forwards)
-        builder.enter(backwards)
-        _count_down(builder, length, step, end)
-        builder.enter(forwards)
-    _count_up(builder, length, step, end)
+    names = ("copy_backwards", "copy_forward") if is_empty else ("bwd_loop", "fwd_loop")
+    ways = [builder.new_block(f"memmove_{name}") for name in names]
+    start = builder.block
+    builder.branch(builder.compare("ult", reading, writing), *ways)
+    for way, is_down in zip(ways, (True, False), strict=True):
+        loop, before = way, start
+        if is_empty:
+            before, loop = builder.enter(way), builder.new_block(f"memmove_{'bf'[not is_down]}wd_main_loop")
+            builder.branch(is_empty, end, loop)
+        builder.enter(loop)
+        count = builder.phi((length if is_down else ir.zero(length.type), before))
+        index = builder.binary("sub", count, 1) if is_down else count
+        step(_as_index(builder, index))
+        following = index if is_down else builder.binary("add", count, 1)
+        add_incoming(count, following, loop)
+        builder.branch(builder.compare("eq", following, 0 if is_down else length), end, loop)
     builder.enter(end)
+    return None
 
 
-def _enter_loop(
-    builder: Builder, length: ir.Value, first: ir.Value, name: str, end: ir.Block
-) -> ir.Instruction:
-    start, loop = builder.block, builder.new_block(name)
-    if isinstance(length, ir.ConstantInt):
-        builder.jump(loop)
-    else:
-        builder.branch(builder.compare("eq", length, 0), end, loop)
+def _count_up(builder: Builder, length: ir.Value, step: _Step, loop: ir.Block, end: ir.Block) -> None:
+    start = builder.block
     builder.enter(loop)
-    return builder.phi((first, start))
-
-
-def _count_up(builder: Builder, length: ir.Value, step: _Step, end: ir.Block) -> None:
-    index = _enter_loop(builder, length, ir.zero(length.type), "load-store-loop", end)
+    index = builder.phi((ir.zero(length.type), start))
     step(_as_index(builder, index))
     following = builder.binary("add", index, 1)
-    add_incoming(index, following, builder.block)
-    builder.branch(builder.compare("ult", following, length), builder.block, end)
-
-
-def _count_down(builder: Builder, length: ir.Value, step: _Step, end: ir.Block) -> None:
-    remaining = _enter_loop(builder, length, length, "memmove_bwd_loop", end)
-    index = builder.binary("sub", remaining, 1)
-    step(_as_index(builder, index))
-    add_incoming(remaining, index, builder.block)
-    builder.branch(builder.compare("eq", index, 0), end, builder.block)
+    add_incoming(index, following, loop)
+    builder.branch(builder.compare("ult", following, length), loop, end)
 
 
 def _as_index(builder: Builder, count: ir.Value) -> ir.Value:

@@ -1,10 +1,15 @@
-"""ExpandLargeDivRem: PTX divides up to 64 bits and has no library, so wider integers divide bit by bit."""
+"""ExpandLargeDivRem: PTX divides up to 64 bits and has no library, so wider integers divide bit by bit.
+
+The steps and their order are llc's. Signs are taken off first, and a remainder comes from the quotient.
+"""
 
 from __future__ import annotations
 
 from nvisel import ir
 from nvisel.passes.editing import Builder, add_incoming
 from nvisel.passes.work import Work
+
+_TRUE = ir.ConstantInt(ir.I1, 1)
 
 
 def run(work: Work) -> None:
@@ -20,36 +25,80 @@ def _is_too_wide(division: ir.Instruction) -> bool:
     return (abs(divisor.signed) if division.opcode[0] == "s" else divisor.value).bit_count() != 1
 
 
+def _frozen(builder: Builder, *values: ir.Value) -> list[ir.Value]:
+    return [builder.make("freeze", each.type, each) for each in values]
+
+
 def _expand(builder: Builder, division: ir.Instruction) -> ir.Value:
-    def negate_if(value: ir.Value, sign: ir.Value) -> ir.Value:
-        return builder.binary("sub", builder.binary("xor", value, sign), sign)
-
-    is_remainder = division.opcode.endswith("rem")
+    binary = builder.binary
     if division.opcode[0] == "u":
-        return _divide(builder, *division.operands)[is_remainder]
-    signs = [builder.binary("ashr", operand, division.type.bits - 1) for operand in division.operands]
-    magnitude = _divide(builder, *map(negate_if, division.operands, signs))[is_remainder]
-    return negate_if(magnitude, signs[0] if is_remainder else builder.binary("xor", signs[0], signs[1]))
+        return (_quotient if division.opcode == "udiv" else _remainder)(builder, *division.operands)
+    operands = _frozen(builder, *division.operands)
+    signs = [binary("ashr", each, division.type.bits - 1) for each in operands]
+    pairs = list(zip(operands, signs, strict=True))
+    if division.opcode == "srem":
+        flipped = [(binary("xor", value, sign), sign) for value, sign in pairs]
+        sign, magnitude = signs[0], _remainder(builder, *[binary("sub", *each) for each in flipped])
+    else:
+        magnitudes = [binary("sub", binary("xor", sign, value), sign) for value, sign in pairs]
+        sign = binary("xor", signs[1], signs[0])
+        magnitude = _quotient(builder, *magnitudes)
+    return binary("sub", binary("xor", magnitude, sign), sign)
 
 
-def _divide(builder: Builder, dividend: ir.Value, divisor: ir.Value) -> tuple[ir.Value, ir.Value]:
-    """Long division. The dividend's bits shift out into the remainder as the quotient's shift in."""
-    type, start = dividend.type, builder.block
-    loop, end = builder.new_block("udiv-loop"), builder.new_block("udiv-end")
+def _remainder(builder: Builder, dividend: ir.Value, divisor: ir.Value) -> ir.Value:
+    dividend, divisor = _frozen(builder, dividend, divisor)
+    product = builder.binary("mul", divisor, _quotient(builder, dividend, divisor))
+    return builder.binary("sub", dividend, product)
+
+
+def _quotient(builder: Builder, dividend: ir.Value, divisor: ir.Value) -> ir.Value:
+    """Long division, with one round for each bit that the quotient may have."""
+    type, start, binary, compare = dividend.type, builder.block, builder.binary, builder.compare
+    top, zero = type.bits - 1, ir.zero(type)
+    start.name = builder.names.take(f"{'' if start.name.isdigit() else start.name}_udiv-special-cases")
+    end, finish, loop, preheader, align = (
+        builder.new_block(f"udiv-{name}") for name in ("end", "loop-exit", "do-while", "preheader", "bb1")
+    )
+    builder.layout += [finish, loop, preheader, align]
+
+    # The quotient is zero, or the dividend itself.
+    operands = divisor, dividend = _frozen(builder, divisor, dividend)
+    has_zero = binary("or", compare("eq", divisor, 0), compare("eq", dividend, 0))
+    gap = binary(
+        "sub", *[builder.call("llvm.ctlz", type, each, _TRUE, overloads=[type]) for each in operands]
+    )
+    gives_zero = builder.select(has_zero, _TRUE, compare("ugt", gap, top))
+    is_by_one = compare("eq", gap, top)
+    early = builder.select(gives_zero, zero, dividend)
+    builder.branch(builder.select(gives_zero, _TRUE, is_by_one), end, align)
+
+    builder.block = align
+    rounds = binary("add", gap, 1)
+    low_bits = binary("shl", dividend, binary("sub", ir.ConstantInt(type, top), gap))
+    builder.branch(compare("eq", rounds, 0), finish, preheader)
+    builder.block = preheader
+    high_bits, most = binary("lshr", dividend, rounds), binary("add", divisor, -1)
     builder.jump(loop)
-    builder.enter(loop)
-    phis = [
-        builder.phi((first, start)) for first in (dividend, ir.zero(type), ir.ConstantInt(ir.I32, type.bits))
+
+    # The dividend's bits shift out of `digits` into `partial` as the quotient's shift in.
+    builder.block = loop
+    phis = bit, left, partial, digits = [
+        builder.phi((first, preheader)) for first in (zero, rounds, high_bits, low_bits)
     ]
-    digits, partial, steps = phis
-    doubled = builder.binary("shl", partial, 1)
-    brought_down = builder.binary("or", doubled, builder.binary("lshr", digits, type.bits - 1))
-    fits = builder.compare("uge", brought_down, divisor)
-    remainder = builder.select(fits, builder.binary("sub", brought_down, divisor), brought_down)
-    quotient = builder.binary("or", builder.binary("shl", digits, 1), builder.resize(fits, type))
-    steps_left = builder.binary("add", steps, -1)
-    for phi, value in zip(phis, (quotient, remainder, steps_left), strict=True):
+    widened = binary("or", binary("shl", partial, 1), binary("lshr", digits, top))
+    next_digits = binary("or", bit, binary("shl", digits, 1))
+    fits = binary("ashr", binary("sub", most, widened), top)
+    next_bit = binary("and", fits, 1)
+    next_partial = binary("sub", widened, binary("and", fits, divisor))
+    next_left = binary("add", left, -1)
+    for phi, value in zip(phis, (next_bit, next_left, next_partial, next_digits), strict=True):
         add_incoming(phi, value, loop)
-    builder.branch(builder.compare("eq", steps_left, 0), end, loop)
+    builder.branch(compare("eq", next_left, 0), finish, loop)
+
+    builder.block = finish
+    last_bit = builder.phi((zero, align), (next_bit, loop))
+    quotient = binary("or", last_bit, binary("shl", builder.phi((low_bits, align), (next_digits, loop)), 1))
+    builder.jump(end)
     builder.enter(end)
-    return quotient, remainder
+    return builder.phi((quotient, finish), (early, start))

@@ -11,11 +11,12 @@ from functools import partial
 from typing import NamedTuple
 
 from nvisel import ir
-from nvisel.diagnostics import Diagnostic, error, note
+from nvisel.diagnostics import Diagnostic, Span, error, note
 from nvisel.nvptx.hooks import flushes_denormals
 from nvisel.nvptx.release import release_of
 from nvisel.passes.atomic_operations import updated_value
 from nvisel.passes.editing import REMOVED, Builder, add_incoming, clone
+from nvisel.passes.names import Names
 from nvisel.passes.pointers import ADDRESS_OPERAND
 from nvisel.passes.work import Work
 from nvisel.semantics import spaces
@@ -24,6 +25,8 @@ from nvisel.semantics.orderings import ACQUIRING, RELEASING
 _WORD_BYTES = 4
 _MOST_LISTED = 19
 _BITWISE = ("and", "or", "xor")
+_IN_PLACE = (*_BITWISE, "xchg", "add", "sub", "nand")
+"""These update a narrow value where it lies in its word."""
 _WIDE_IF = {
     **dict.fromkeys((*_BITWISE, "xchg"), "hasAtomBitwise64"),
     **dict.fromkeys(("add", "sub", "max", "min", "umax", "umin"), "hasAtomMinMax64"),
@@ -32,9 +35,13 @@ _FLOAT_ADD_FROM = {ir.HALF: (70, 63), ir.BFLOAT: (90, 78)}
 """The first SM and PTX versions."""
 _ON_FAILURE = {"release": "monotonic", "acq_rel": "acquire"}
 
+_BlockNames = dict[tuple[Span | None, str], str]
+"""By an atomic's place and a block's plain name."""
+
 
 def run(work: Work) -> None:
     _check_sizes(work)
+    blocks = _block_names(work)
     work.rewrite(
         lambda each: (
             _orders_one_thread(each) and not release_of(work.context.description).refuses_thread_scope
@@ -49,12 +56,12 @@ def run(work: Work) -> None:
     )
     work.rewrite(
         lambda update: update.opcode == "atomicrmw" and not _is_native(work, update),
-        lambda builder, update: _expand_update(builder, update, work.layout),
+        lambda builder, update: _expand_update(builder, update, work.layout, blocks),
         "the target lacks this atomic operation, so it is built from others",
     )
     work.rewrite(
         lambda swap: swap.opcode == "cmpxchg" and (_is_narrow(swap) or swap.merged_ordering == "seq_cst"),
-        lambda builder, swap: _expand_swap(builder, swap, work),
+        lambda builder, swap: _expand_swap(builder, swap, work, blocks),
         "this became a compare-and-swap of a whole word, with fences for its ordering",
     )
     work.rewrite(
@@ -70,6 +77,46 @@ def run(work: Work) -> None:
             _fence_round,
             "on this target an atom has no ordering, so fences stand round it",
         )
+
+
+def _block_names(work: Work) -> _BlockNames:
+    """llc expands each block's atomics from the last to the first, and that order numbers the names."""
+    names, found = Names(work.function), _BlockNames()
+    for block in work.function.blocks:
+        for access in reversed(block.instructions):
+            for name in _names_taken(work, access):
+                found[access.span, name] = names.take(name)
+    return found
+
+
+def _names_taken(work: Work, access: ir.Instruction) -> list[str]:
+    """Those that llc gives to the blocks and values of an expansion, in order."""
+    is_swap, operation = access.opcode == "cmpxchg", access.operation
+    if not (is_swap or operation):
+        return []
+    is_narrow = work.layout.store_size(_value_type(access)) < _WORD_BYTES
+    if not is_narrow if is_swap else _is_native(work, access):
+        return []
+    find, extract = [], ["extracted"] * is_narrow
+    if is_narrow and access.align < _WORD_BYTES:
+        is_cut = work.layout.bits(access.operands[0].type) > 32
+        find, extract = (
+            ["AlignedAddr", "PtrLSB", *["ShiftAmt"] * is_cut, "Mask", "Inv_Mask"],
+            ["shifted", *extract],
+        )
+    if is_swap:
+        return [f"partword.cmpxchg.{name}" for name in ("end", "failure", "loop")] + find + extract
+    compute = ["new"] * (operation not in ("xchg", "fmax", "fmin", "fmaximum", "fminimum"))
+    if is_narrow and operation in _IN_PLACE:
+        find += ["ValOperand_Shifted"] * bool(find) + ["AndOperand"] * (operation == "and")
+    elif is_narrow:
+        compute = [*extract, *compute, "extended", *extract[:-1], "unmasked", "inserted"]
+    loop = ["atomicrmw.end", "atomicrmw.start", "loaded", *compute, "success", "newloaded"]
+    return find + loop * (not is_narrow or operation not in _BITWISE) + extract
+
+
+def _new_blocks(builder: Builder, blocks: _BlockNames, *names: str) -> list[ir.Block]:
+    return [ir.Block(blocks.get((builder.span, name), name), builder.span) for name in names]
 
 
 def _orders_one_thread(access: ir.Instruction) -> bool:
@@ -242,13 +289,15 @@ class _Part(NamedTuple):
         return builder.cast("bitcast", builder.resize(lowered, self.integer), self.type)
 
 
-def _expand_update(builder: Builder, update: ir.Instruction, layout: ir.DataLayout) -> ir.Value:
+def _expand_update(
+    builder: Builder, update: ir.Instruction, layout: ir.DataLayout, blocks: _BlockNames
+) -> ir.Value:
     (pointer, operand), operation = update.operands, update.operation
     if layout.store_size(update.type) >= _WORD_BYTES:
         update_whole = partial(updated_value, builder, operation, operand=operand)
-        return _retry(builder, update, pointer, update.type, update_whole, layout)
+        return _retry(builder, update, pointer, update.type, update_whole, layout, blocks)
     part = _Part.find(builder, update, layout)
-    in_place = operation in (*_BITWISE, "xchg", "add", "sub", "nand")
+    in_place = operation in _IN_PLACE
     placed = part.place(builder, operand) if in_place else operand
     if operation in _BITWISE:
         whole = clone(update)
@@ -268,7 +317,9 @@ def _expand_update(builder: Builder, update: ir.Instruction, layout: ir.DataLayo
             new = placed
         return builder.binary("or", builder.binary("and", word, part.others), new)
 
-    return part.extract(builder, _retry(builder, update, part.word_pointer, ir.I32, update_part, layout))
+    return part.extract(
+        builder, _retry(builder, update, part.word_pointer, ir.I32, update_part, layout, blocks)
+    )
 
 
 def _retry(
@@ -278,10 +329,11 @@ def _retry(
     type: ir.Type,
     compute: Callable[[ir.Value], ir.Value],
     layout: ir.DataLayout,
+    blocks: _BlockNames,
 ) -> ir.Value:
     """Compute and swap in a new value until no other thread has come between. Gives the old value."""
     integer, align = ir.integer_type(layout.bits(type)), max(update.align, _WORD_BYTES)
-    start, loop, end = builder.block, builder.new_block("atomicrmw.start"), builder.new_block("atomicrmw.end")
+    start, (loop, end) = builder.block, _new_blocks(builder, blocks, "atomicrmw.start", "atomicrmw.end")
     first = builder.load(type, pointer, align)
     builder.jump(loop)
     builder.enter(loop)
@@ -303,7 +355,7 @@ def _is_narrow(swap: ir.Instruction) -> bool:
     return swap.operands[1].type.bits < 8 * _WORD_BYTES
 
 
-def _expand_swap(builder: Builder, swap: ir.Instruction, work: Work) -> ir.Value:
+def _expand_swap(builder: Builder, swap: ir.Instruction, work: Work, blocks: _BlockNames) -> ir.Value:
     ordering, weakened = swap.merged_ordering, clone(swap)
     scope = (
         swap.scope if release_of(work.context.description).selects_with("atomic_cmp_swap", "scope") else ""
@@ -313,18 +365,17 @@ def _expand_swap(builder: Builder, swap: ir.Instruction, work: Work) -> ir.Value
     weakened.ordering = weakened.failure_ordering = "monotonic" if _is_narrow(swap) else "acquire"
     if not _is_narrow(swap):
         return builder.add(weakened)
-    result = _swap_part(builder, weakened, _Part.find(builder, swap, work.layout))
+    result = _swap_part(builder, weakened, _Part.find(builder, swap, work.layout), blocks)
     if ordering in ACQUIRING:
         _fence(builder, "acquire", scope)
     return result
 
 
-def _swap_part(builder: Builder, swap: ir.Instruction, part: _Part) -> ir.Value:
+def _swap_part(builder: Builder, swap: ir.Instruction, part: _Part, blocks: _BlockNames) -> ir.Value:
     """Swap the whole word. A failure that only the rest of the word caused is tried again."""
     start = builder.block
-    loop, failure, end = (
-        builder.new_block(f"partword.cmpxchg.{name}") for name in ("loop", "failure", "end")
-    )
+    names = (f"partword.cmpxchg.{name}" for name in ("loop", "failure", "end"))
+    loop, failure, end = _new_blocks(builder, blocks, *names)
     new, expected = part.place(builder, swap.operands[2]), part.place(builder, swap.operands[1])
     first = builder.load(ir.I32, part.word_pointer, _WORD_BYTES, swap.flags - {"weak"})
     first_rest = builder.binary("and", first, part.others)
