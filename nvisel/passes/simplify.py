@@ -26,6 +26,8 @@ _UNDOES = {
     "inttoptr": ("ptrtoint",),
     "fneg": ("fneg",),
 }
+_TOTAL = ("add", "sub", "mul", "and", "or", "xor", "icmp", "select", "trunc", "zext", "sext", "bitcast")
+"""Without flags, these make no poison of their own."""
 _LOOK_THROUGH = 64
 _DEEPEST_EXPRESSION = 6
 
@@ -132,6 +134,30 @@ def _select(instruction: ir.Instruction, layout: ir.DataLayout) -> ir.Value | No
     return if_true if if_true is if_false else None
 
 
+def _freeze(instruction: ir.Instruction, layout: ir.DataLayout) -> ir.Value | None:
+    return instruction.operands[0] if _is_defined(instruction.operands[0]) else None
+
+
+def _is_defined(value: ir.Value, room: int = _DEEPEST_EXPRESSION) -> bool:
+    """Whether it is neither undef nor poison."""
+    if isinstance(value, ir.Argument):
+        return "noundef" in value.attributes
+    if not isinstance(value, ir.Instruction):
+        return isinstance(value, ir.ConstantInt | ir.ConstantFloat | ir.Zero | ir.GlobalValue)
+    if value.opcode in ("freeze", "alloca") or "noundef" in (*value.metadata, *value.result_attributes):
+        return True
+    amount = value.operands[-1] if value.opcode in ("shl", "lshr", "ashr") else None
+    is_total = value.opcode in _TOTAL or (
+        isinstance(amount, ir.ConstantInt) and amount.value < value.type.bits
+    )
+    return (
+        is_total
+        and not value.flags
+        and room > 1
+        and all(_is_defined(each, room - 1) for each in value.operands)
+    )
+
+
 def _address(instruction: ir.Instruction, layout: ir.DataLayout) -> ir.Value | None:
     base, *indices = instruction.operands
     return base if base.type is instruction.type and all(map(is_zero, indices)) else None
@@ -213,6 +239,7 @@ _RULES: dict[str, Callable[[ir.Instruction, ir.DataLayout], ir.Value | None]] = 
     **dict.fromkeys((*CASTS, "fneg", "insertelement", "shufflevector"), _cast),
     **dict.fromkeys(("icmp", "fcmp"), _compare),
     "select": _select,
+    "freeze": _freeze,
     "getelementptr": _address,
     "phi": _phi,
     "extractvalue": _extract_value,

@@ -52,6 +52,8 @@ class NVPTXLowering(Lowering):
             return opcode, node.operands[0].type, node.operands[2].name.lower()
         if opcode == "sign_extend_inreg":
             return opcode, node.operands[1].name
+        if opcode == "stackaddress":
+            return opcode, vts.CHAIN
         if opcode in ("load", "store"):
             vt, memory = (node if opcode == "load" else node.operands[1]).type, node.memory
             return (
