@@ -27,7 +27,7 @@ _Made = TypeVar("_Made")
 
 
 def public(function: Callable[_Given, _Made]) -> Callable[_Given, _Made]:
-    """An error in the input is no fault of nvisel's, so nvisel's own frames are left out of its traceback."""
+    """Decorate an API function, so that an error in the input has no traceback through nvisel."""
 
     @wraps(function)
     def called(*arguments: _Given.args, **keywords: _Given.kwargs) -> _Made:

@@ -46,7 +46,7 @@ class ModuleContext:
 
 
 class Context(ModuleContext):
-    """One function's view. It shares all that its module's context holds."""
+    """The context of one function. It also has every attribute of its module's."""
 
     def __init__(self, parent: ModuleContext, function: ir.Function, function_number: int) -> None:
         self.__dict__.update(parent.__dict__)
@@ -62,7 +62,7 @@ class Context(ModuleContext):
         """What the description's C++ has said of this function: `useF32FTZ`."""
 
     def denormal_modes(self, vt: str) -> tuple[str, str]:
-        """What the function lets happen to a subnormal result and to a subnormal operand, as IR spells it."""
+        """The function's denormal mode for results and for operands of a type, as IR spells them."""
         attributes, options = self.function.attributes, self.options
         if environment := attributes.get("denormal_fpenv"):  # `ieee, float: preservesign|ieee`
             general, _, of_floats = str(environment).partition("float:")
@@ -74,7 +74,7 @@ class Context(ModuleContext):
         return modes[0].strip(), modes[-1].strip()
 
     def allows(self, relaxation: str) -> bool:
-        """Whether a flag or the function lifts a floating-point rule: `unsafe`, `no-nans`, `no-infs`..."""
+        """Whether a flag or an attribute relaxes floating point in some way: `unsafe`, `no-nans`..."""
         attribute = self.function.attributes.get(f"{relaxation}-fp-math")
         if attribute is not None:
             return bool(attribute == "true")

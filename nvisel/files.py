@@ -1,4 +1,4 @@
-"""Reading files again and again, and writing one so that no reader, and no failure, ever sees half of it."""
+"""Reading files with change detection, and replacing a file atomically."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _SETTLED_SECONDS = 2
 
 
 class _Undecoded(Source):
-    """A run on unchanged files needs only their digests, and decoding takes longer than reading."""
+    """A source that is decoded on first use: a warm run needs only its digest."""
 
     __slots__ = ("content",)
 
@@ -84,7 +84,7 @@ def _stamp(path: str) -> object:
 
 
 def digest(source: Source) -> str:
-    """Of a file's bytes, or of an editor's text."""
+    """A hash of a file's bytes, or of an editor's text."""
     key = (digest,)
     if key not in source.caches:
         content = source.content if type(source) is _Undecoded else source.text.encode(errors="surrogatepass")

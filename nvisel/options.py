@@ -40,3 +40,13 @@ class Options(NamedTuple):
     start_before: str = ""
     prepare_with: str = ""
     """Not one of llc's flags: the path of an llc to run the IR passes, in place of nvisel's own."""
+
+    @property
+    def flags(self) -> list[str]:
+        """Those that are not at their defaults, as llc takes them."""
+        flags = []
+        for field, value, default in zip(self._fields, self, Options(), strict=True):
+            if value != default:
+                text = "" if value is True else "=false" if value is False else f"={value}"
+                flags.append(f"-O{value}" if field == "opt_level" else f"-{field.replace('_', '-')}{text}")
+        return flags

@@ -67,7 +67,7 @@ class Sides:
             raise error(f"'{main}' is not in a git repository")
         description = new.load()
         homes = sorted({*map(os.path.dirname, description.inputs), *folders})
-        whole = [os.path.dirname(main)] if description.code.llvm else []
+        whole = [os.path.dirname(main)] if description.code.modelled else []
         extracted = extract(top, revision, [*description.inputs, *whole, *also], homes)
 
         def moved(path: str) -> str:

@@ -12,11 +12,11 @@ from nvisel.cli.findings import FIXED, Report, checking_parser
 from nvisel.cli.sides import Choice, Sides
 from nvisel.cli.terminal import Parser
 from nvisel.diagnostics import listed
+from nvisel.programs import find_program
 from nvisel.testing.features import find_ptxas
 from nvisel.tools.findings import counted
 from nvisel.tools.verify import CHECKS, Verification, verify
 from nvisel.tools.verify.llc import Llc
-from nvisel.tools.verify.programs import find_program
 from nvisel.tools.verify.ptxas import Ptxas
 from nvisel.tools.witness.tests import assembling_test
 

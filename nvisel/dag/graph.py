@@ -57,7 +57,7 @@ class SelectionDAG:
         return self._by_key.get((opcode, (vt,), None, *operands))
 
     def locate(self, node: Node) -> None:
-        """Let the nodes made from now on stand for the same IR instruction as `node`."""
+        """Give the nodes made from now on the IR order and span of `node`."""
         self.order = node.order
         self.span = node.span
 
@@ -87,7 +87,7 @@ class SelectionDAG:
         return found
 
     def leaf(self, opcode: str, vt: str, payload: object = None) -> Node:
-        """A node with no operands. Once two instructions share it, it belongs to neither."""
+        """The node with no operands that holds this payload. Only a global's address keeps an IR order."""
         key = (opcode, (vt,), payload)
         found = self._by_key.get(key)
         if found is None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 import shlex
-import subprocess
 
 from nvisel.diagnostics import Diagnostic, NviselError, Source, Span, error, note
+from nvisel.programs import run
 
 _CLANG = "clang -x cuda --cuda-device-only --cuda-gpu-arch=sm_90 -O2 -S -emit-llvm"
 _LANGUAGES = (
@@ -45,18 +45,8 @@ def refuse_other_languages(source: Source) -> None:
             raise error(f"'{source.name}' is {language}, not LLVM IR text", None, [hint]) from None
 
 
-def run_tool(command: list[str], content: bytes, advice: str) -> subprocess.CompletedProcess[str]:
-    """Run a program on some input. `advice` is for when it cannot be started."""
-    try:
-        done = subprocess.run(command, input=content, capture_output=True, check=False)
-    except OSError as problem:
-        raise error(f"cannot run '{command[0]}': {problem.strerror}", None, [note(advice)]) from None
-    output, messages = (Source.decode("", each).text for each in (done.stdout, done.stderr))
-    return subprocess.CompletedProcess(command, done.returncode, output, messages)
-
-
 def disassemble(name: str, bitcode: bytes) -> Source:
-    done = run_tool(["llvm-dis"], bitcode, f"'{name}' is LLVM bitcode, which needs llvm-dis on the PATH")
+    done = run(["llvm-dis"], bitcode, f"'{name}' is LLVM bitcode, which needs llvm-dis on the PATH")
     if done.returncode:
         raise error(f"llvm-dis cannot read '{name}'", None, map(note, done.stderr.splitlines()[:3]))
     return Source(f"{name} (as LLVM IR)", done.stdout)
@@ -71,8 +61,7 @@ def ir_of_mir(text: str) -> str | None:
 def translate_mlir(source: Source) -> Source:
     """Send MLIR in the LLVM and NVVM dialects through `mlir-translate`."""
     advice = f"reading '{source.name}' needs mlir-translate on the PATH: it is in conda-forge's 'mlir'"
-    content = source.text.encode(errors="surrogateescape")
-    done = run_tool(["mlir-translate", "--mlir-to-llvmir"], content, f"{advice} and Debian's 'mlir-21-tools'")
+    done = run(["mlir-translate", "--mlir-to-llvmir"], source.text, f"{advice} and Debian's 'mlir-21-tools'")
     if done.returncode:
         raise _translation_error(source, done.stderr)
     return Source(f"{source.name} (as LLVM IR)", done.stdout)

@@ -9,7 +9,7 @@ from nvisel.context import Context
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
 from nvisel.nvptx import accesses
-from nvisel.select.vocabulary import SelectorScope
+from nvisel.select.scope import SelectorScope
 
 _SYMBOLS = ("GlobalAddress", "ExternalSymbol", "FrameIndex")
 _UNSAID_SCOPE = 5

@@ -1,4 +1,4 @@
-"""Patterns that swallow a node with a chain, such as a load: when that is legal, and the new chain."""
+"""Patterns that fold a node with a chain, such as a load: when that is legal, and the new chain."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from nvisel.target.model import Pattern
 
 
 def _input_chains(chained: list[Node]) -> list[Value]:
-    """What the nodes wait for, other than each other."""
+    """The chains that these nodes wait for, other than each other's."""
     found, seen, pending = [], set(), [node.operands[0] for node in reversed(chained)]
     while pending:
         chain = pending.pop()
@@ -26,6 +26,7 @@ def _input_chains(chained: list[Node]) -> list[Value]:
 
 
 def merged_chain(dag: SelectionDAG, chained: list[Node]) -> Value:
+    """The input chain of the one instruction that replaces these nodes."""
     if len(chained) == 1:
         return chained[0].operands[0]
     inputs = _input_chains(chained) or [dag.entry]

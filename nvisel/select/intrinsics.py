@@ -7,7 +7,7 @@ from nvisel.target.model import INTRINSIC_OPCODES
 
 
 def root_of(node: Value) -> str:
-    """What a node's patterns are filed under: its opcode, or its intrinsic's name."""
+    """The key under which a node's patterns are listed: its opcode, or its intrinsic's name."""
     if node.opcode not in INTRINSIC_OPCODES:
         return node.opcode
     return node.operands[node.opcode != "intrinsic_wo_chain"].name

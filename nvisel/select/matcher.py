@@ -14,7 +14,8 @@ from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.knownbits import known_bits
 from nvisel.dag.node import Value
 from nvisel.diagnostics import NotModelledError, not_modelled
-from nvisel.select.vocabulary import CONSTANTS, SelectorScope
+from nvisel.select.scope import SelectorScope
+from nvisel.select.vocabulary import CONSTANTS
 from nvisel.semantics.valuetypes import POINTER, bits, unsigned
 from nvisel.target.description import Description
 from nvisel.target.model import Path, Pattern, Position
@@ -48,7 +49,7 @@ def _is_same_mask(dag: SelectionDAG, parent: Value, value: Value, literal: int) 
 
 
 def _checks(position: Position, parent: Position, slots: dict[Path, int]) -> Iterator[tuple[str, Any, Test]]:
-    """The kind, the wanted value and the test of each check, in an order that makes the later ones safe."""
+    """The kind, wanted value and test of each check on one node. Later ones rely on the earlier."""
     opcode, literal = position.opcode, position.value
     needed = position.arity + position.has_chain if position.arity else 0
     is_mask = parent.opcode in ("and", "or") and position.path[-1:] == (1,) and not parent.predicates
@@ -88,6 +89,8 @@ def _predicate_test(predicate: Snippet) -> Test:
 
 
 class Matcher:
+    """One pattern, compiled to the checks that each node under it must pass."""
+
     __slots__ = ("build", "chained", "complex", "pattern", "steps")
 
     def __init__(self, pattern: Pattern) -> None:
@@ -106,7 +109,11 @@ class Matcher:
         """The compiled result, once the rule has won."""
 
     def match(self, node: Value, scope: SelectorScope, misses: list[Miss] | None = None) -> list[Any] | None:
-        """The value at each position, or None. A complex pattern's value is the tuple that it selects."""
+        """The value at each position of the pattern, or None if it does not fit.
+
+        Given a list of `misses`, it goes on after a failure and adds each failed check to the list. A
+        ComplexPattern's value is the tuple of operands that it selects.
+        """
         values: list[Any] = []
         for parent, index, position, checks in self.steps:
             if index < 0:
@@ -130,7 +137,7 @@ class Matcher:
                 break
             values.append(value)
         for predicate in self.pattern.requires:
-            if not (scope.holds(predicate) if not misses else _may_hold(predicate, scope)):
+            if not (scope.holds(predicate) if not misses else _passes_or_is_unknown(scope.holds, predicate)):
                 if misses is None:
                     return None
                 misses.append(Miss("requires", self.pattern.positions[0], predicate, node))
@@ -142,7 +149,7 @@ class Matcher:
         return None if miss else values
 
     def _last_checks(self, values: list[Any], scope: SelectorScope) -> Miss | None:
-        """Those that are costly or make nodes, and so wait until all else fits."""
+        """Whether chained nodes can fold, and the ComplexPatterns: these are slow or make nodes."""
         positions = self.pattern.positions
         if self.chained and self.chained[-1]:
             from nvisel.select.chains import unfoldable
@@ -163,24 +170,17 @@ class Matcher:
         return None
 
 
-def _passes_or_is_unknown(test: Test, value: Value, values: list[Any], scope: SelectorScope) -> object:
-    """Selection would have stopped before this test, so what it cannot interpret is no error."""
+def _passes_or_is_unknown(test: Callable[..., object], *arguments: object) -> object:
+    """Run a test that selection would not have reached, so C++ that is not modelled is no error."""
     try:
-        return test(value, values, scope)
-    except NotModelledError:
-        return True
-
-
-def _may_hold(predicate: Snippet, scope: SelectorScope) -> bool:
-    try:
-        return scope.holds(predicate)
+        return test(*arguments)
     except NotModelledError:
         return True
 
 
 @owned_cache
 def _compiled_rules(description: Description) -> dict[int, Matcher]:
-    """By the identity of their patterns. Every subtarget shares them."""
+    """The `Matcher` for each pattern that has been tried, by its `id`. All subtargets share them."""
     return {}
 
 
@@ -204,9 +204,11 @@ class Index:
         return rule
 
     def everything(self, root: str) -> list[Matcher]:
+        """All of a root's patterns, in priority order."""
         return [self._rule(pattern) for pattern in self._subtarget.description.patterns(root)]
 
     def candidates(self, root: str, node: Value) -> list[Matcher]:
+        """The patterns that may fit a node, in priority order."""
         operands = node.operands
         if len(operands) > 1:
             outline: tuple[str, ...] = (root, node.type, operands[0].opcode, operands[1].opcode)
@@ -231,6 +233,7 @@ class Index:
 
 
 def _has_operands(pattern: Pattern, opcodes: tuple[str, ...]) -> bool:
+    """Whether a pattern allows these opcodes as the first operands of its root."""
     found: dict[Path, str] = {
         (index - pattern.positions[0].has_chain,): opcode for index, opcode in enumerate(opcodes)
     }

@@ -11,7 +11,7 @@ from typing import Any
 from nvisel.cpp.snippet import Snippet
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import NviselError, error
-from nvisel.select.vocabulary import SelectorScope
+from nvisel.select.scope import SelectorScope
 from nvisel.semantics.valuetypes import CHAIN, GLUE, POINTER
 from nvisel.target.description import Description
 from nvisel.target.model import Instruction, Pattern, Result
@@ -20,10 +20,12 @@ _AS_TARGET = {"Constant": "TargetConstant", "ConstantFP": "TargetConstantFP"}
 _ORDERED = frozenset({"mayLoad", "mayStore", "hasSideEffects"})
 
 Part = Callable[[list[Any], SelectorScope, list[Value]], None]
-"""Takes the matched values, whose last item is the current chain, and appends to a list of operands."""
+"""Builds one operand tree. It takes the matched values, then the current chain, and appends to a list."""
 
 
 class ResultBuilder:
+    """One pattern's result tree, compiled. Calling it with a match builds the machine nodes."""
+
     def __init__(self, pattern: Pattern, description: Description) -> None:
         self._pattern = pattern
         self._description = description
@@ -48,6 +50,7 @@ class ResultBuilder:
         return _PARTS[result.kind](self, result)
 
     def _bound(self, result: Result) -> Part:
+        """A `$name`: the value that the source bound to it."""
         slot = self._slots[str(result.value)]
         position = self._pattern.positions[slot]
         if position.complex_pattern:
@@ -86,6 +89,7 @@ class ResultBuilder:
         return part
 
     def _nested(self, result: Result) -> Part:
+        """An instruction below the root, which becomes a node of its own."""
         instruction, parts = self._instruction(result), [self._part(each) for each in result.operands]
         has_chain = bool(self._chained) and not _ORDERED.isdisjoint(instruction.properties)
 
@@ -104,7 +108,7 @@ class ResultBuilder:
         return part
 
     def __call__(self, node: Node, values: list[Any], scope: SelectorScope) -> list[Value]:
-        """The replacement for each of the node's results: usually its own, as it becomes the instruction."""
+        """What replaces each of the node's results. Usually the node itself becomes the instruction."""
         if self._chained:
             return self._with_chain(node, values, scope)
         operands: list[Value] = []
@@ -117,6 +121,7 @@ class ResultBuilder:
         return self._root_node(node, operands, None, scope)[0]
 
     def _with_chain(self, node: Node, values: list[Any], scope: SelectorScope) -> list[Value]:
+        """The same for a pattern that touches memory: the instruction takes its place in the chain."""
         swallowed = [values[slot].node for slot in self._chained if slot]
         if swallowed:
             from nvisel.select.chains import merged_chain
@@ -138,7 +143,7 @@ class ResultBuilder:
     def _root_node(
         self, node: Node, operands: list[Value], chain: Value | None, scope: SelectorScope
     ) -> tuple[list[Value], Any]:
-        """The root instruction takes over the node's glue. Returns the replacements and the new chain."""
+        """Build the root instruction, with the node's chain and glue. Returns its results and chain."""
         assert self._root
         old = node.types
         types = self._types

@@ -7,21 +7,22 @@ error that says why.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from nvisel.context import Context
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
-from nvisel.diagnostics import Diagnostic, NotModelledError, not_modelled, note
+from nvisel.diagnostics import NotModelledError
 from nvisel.select.intrinsics import arguments_of, root_of
 from nvisel.select.matcher import Matcher, Miss, index_for
 from nvisel.select.results import ResultBuilder
-from nvisel.select.stand_in import NO_REGISTER, SILENT_OPERANDS, Operands, StandIn, StandIns
+from nvisel.select.scope import SelectorScope
+from nvisel.select.stand_in import Selection, StandIn, StandIns
 from nvisel.select.trace import Observer
-from nvisel.select.vocabulary import CONSTANTS, SelectorScope
-from nvisel.semantics.valuetypes import CHAIN, GLUE, bits, unsigned
+from nvisel.select.vocabulary import CONSTANTS
+from nvisel.semantics.valuetypes import bits, unsigned
 from nvisel.target.flagwords import flag_words
-from nvisel.target.model import INTRINSIC_OPCODES, Instruction
+from nvisel.target.model import INTRINSIC_OPCODES
 
 KEPT = frozenset(
     {"EntryToken", "TokenFactor", "CopyToReg", "CopyFromReg", "undef", "freeze", "inlineasm"}
@@ -33,6 +34,7 @@ FORWARDED = frozenset({"assertsext", "assertzext"})
 
 
 def select_dag(dag: SelectionDAG, context: Context, stand_ins: StandIns, observer: Observer | None) -> None:
+    """Replace each node that needs an instruction by a machine node."""
     selector = Selector(dag, context, stand_ins, observer)
     dag.remove_dead_nodes()
     pending = dag.sort()
@@ -62,10 +64,10 @@ class Selector:
         self.index = index_for(context.subtarget)
         self._stand_ins = stand_ins
         self._usable_stand_ins: dict[str, StandIn | None] = {}
-        self._allowed: set[str] = set()
-        self._standing_in: tuple[Node, StandIn]
+        self._selection = Selection(self.scope)
 
     def select(self, node: Node) -> None:
+        """Select one node, and point its users at the result."""
         dag, observer = self.dag, self.observer
         if node.opcode in FORWARDED:
             dag.replace_node(node, node.operands[:1])
@@ -88,12 +90,14 @@ class Selector:
         if results is None:
             from nvisel.select.why.failure import cannot_select
 
-            raise cannot_select(node, root, self.index.everything(root), self.scope, stand_in)
+            raise cannot_select(
+                node, root, self.index.everything(root), self.scope, stand_in and stand_in.label
+            )
         if not node.is_machine:
             dag.replace_node(node, results)
 
     def _check_flags(self, node: Node, intrinsic: str) -> None:
-        """A flag word's layout holds even where a pattern would take any value."""
+        """Refuse a flag argument that breaks its FlagWord's layout, even if a pattern takes any value."""
         for word in flag_words(self.context.description, intrinsic):
             argument = arguments_of(node)[word.argument]
             if argument.opcode not in CONSTANTS:
@@ -101,6 +105,7 @@ class Selector:
             word.check(unsigned(argument.number, bits(argument.type)), node.span)
 
     def _by_pattern(self, node: Node, root: str) -> Sequence[Value] | None:
+        """Apply the first pattern that fits. Returns what replaces the node's results, or None."""
         observer, scope = self.observer, self.scope
         if observer and observer.wants_candidates:
             rule, values = self._scan(node, root, observer)
@@ -120,7 +125,7 @@ class Selector:
         return results
 
     def _scan(self, node: Node, root: str, observer: Observer) -> tuple[Matcher | None, list[object] | None]:
-        """Try every pattern of the root, and tell the observer about all but the winner."""
+        """For `explain`: try every pattern, report each loser, and return the winner and what it bound."""
         winner, bound = None, None
         possible = self.index.candidates(root, node)
         for rule in self.index.everything(root):
@@ -140,67 +145,7 @@ class Selector:
         return winner, bound
 
     def _stand_in(self, node: Node, stand_in: StandIn) -> Sequence[Value] | None:
-        self._standing_in = node, stand_in
-        results = stand_in.select(self, node)
+        results = self._selection.run(stand_in, node)
         if results is not None and self.observer:
             self.observer.stood_in(node, stand_in, results)
         return results
-
-    def emit(self, name: str, types: tuple[str, ...], operands: Operands, *trailing: Value) -> Node:
-        instruction = self.context.description.instruction(name)
-        if instruction is None:
-            node, stand_in = self._standing_in
-            reason = note(f"nvisel's stand-in for {stand_in.label} selects that instruction")
-            raise not_modelled(f"'{root_of(node)}' in a description without {name}", node.span, [reason])
-        if name not in self._allowed:
-            self._check_requirements(instruction)
-        flat = self._by_name(instruction, operands) if isinstance(operands, Mapping) else [*operands]
-        if len(flat) != sum([operand.width for operand in instruction.ins]):
-            raise self._unexpected(instruction, f"it gives {len(flat)} operands")
-        results = len(types) - types.count(CHAIN) - types.count(GLUE)
-        if results != len(instruction.outs):
-            raise self._unexpected(instruction, f"it expects {results} results")
-        flat += trailing
-        return self.dag.machine_node(instruction, types, flat)
-
-    def _check_requirements(self, instruction: Instruction) -> None:
-        if not all(map(self.scope.holds, instruction.requires)):
-            from nvisel.select.why.failure import unguarded
-
-            raise unguarded(*self._standing_in, instruction, self.scope)
-        self._allowed.add(instruction.name)
-
-    def _by_name(
-        self, instruction: Instruction, operands: Mapping[str, Value | Sequence[Value]]
-    ) -> list[Value]:
-        flat: list[Value] = []
-        named = 0
-        for operand in instruction.ins:
-            given = operands.get(operand.name)
-            named += given is not None
-            if isinstance(given, Value):
-                flat.append(given)
-            elif given is not None:
-                flat += given
-            elif operand.default and all(each.kind == "integer" for each in operand.default):
-                flat += [
-                    self.dag.target_constant(int(str(each.value)), each.types[0]) for each in operand.default
-                ]
-            elif (silent := SILENT_OPERANDS.get(operand.kind)) is not None:
-                flat.append(
-                    self.dag.leaf("Register" if silent == NO_REGISTER else "TargetConstant", "i32", silent)
-                )
-            else:
-                raise self._unexpected(instruction, f"it has no value for ${operand.name}")
-        if named != len(operands):
-            extra = sorted(set(operands) - {operand.name for operand in instruction.ins})
-            raise self._unexpected(instruction, f"it also gives ${', $'.join(extra)}")
-        return flat
-
-    def _unexpected(self, instruction: Instruction, problem: str) -> NotModelledError:
-        node, stand_in = self._standing_in
-        notes: list[Diagnostic] = [
-            note(f"nvisel's stand-in for {stand_in.label} knows another form of it: {problem}"),
-            note("needed here", node.span),
-        ]
-        return not_modelled(f"the operands of {instruction.name}", instruction.span, notes)

@@ -4,14 +4,20 @@ A stand-in runs only when no pattern matches, and never for an intrinsic that ha
 LLVM moves into its tables is selected by those tables at once.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-from nvisel.context import Context
-from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
+from nvisel.diagnostics import NotModelledError, not_modelled, note
+from nvisel.select.intrinsics import root_of
+from nvisel.select.scope import SelectorScope
+from nvisel.semantics.valuetypes import CHAIN, GLUE
+from nvisel.target.model import Instruction
 
-Operands = Mapping[str, Value | Sequence[Value]] | Sequence[Value]
+NamedOperands = Mapping[str, Value | Sequence[Value]]
+Operands = NamedOperands | Sequence[Value]
 """By operand name, with a sequence for a base and an offset; or flat, in the order of `ins`."""
 
 NO_REGISTER = "noreg"
@@ -23,17 +29,72 @@ SILENT_OPERANDS: dict[str, int | str] = {
 """Kinds of operand that only carry a hint, each with the value that gives none and prints as nothing."""
 
 
-class Selection(Protocol):
-    """What a stand-in works with."""
+class Selection:
+    """What a stand-in works with: the DAG, and a checked way to make machine nodes by name."""
 
-    dag: SelectionDAG
-    context: Context
+    def __init__(self, scope: SelectorScope) -> None:
+        self.dag = scope.dag
+        self.context = scope.context
+        self._scope = scope
+        self._allowed: set[str] = set()
+        self._node: Node
+        self._label = ""
+
+    def run(self, stand_in: StandIn, node: Node) -> Sequence[Value] | None:
+        self._node, self._label = node, stand_in.label
+        return stand_in.select(self, node)
 
     def emit(self, name: str, types: tuple[str, ...], operands: Operands, *trailing: Value) -> Node:
-        """A machine node, once the instruction is known to exist, to take these operands and to be allowed.
+        """A machine node. It is an error unless the instruction exists, is allowed and takes these operands.
 
         `types` ends with the chain and glue results, and `trailing` holds the chain and glue operands.
         """
+        instruction = self.context.description.instruction(name)
+        if instruction is None:
+            reason = note(f"nvisel's stand-in for {self._label} selects that instruction")
+            what = f"'{root_of(self._node)}' in a description without {name}"
+            raise not_modelled(what, self._node.span, [reason])
+        if name not in self._allowed and not all(map(self._scope.holds, instruction.requires)):
+            from nvisel.select.why.failure import unguarded
+
+            raise unguarded(self._node, self._label, instruction, self._scope)
+        self._allowed.add(name)
+        flat = self._by_name(instruction, operands) if isinstance(operands, Mapping) else [*operands]
+        if len(flat) != sum([operand.width for operand in instruction.ins]):
+            raise self._unexpected(instruction, f"it gives {len(flat)} operands")
+        results = len(types) - types.count(CHAIN) - types.count(GLUE)
+        if results != len(instruction.outs):
+            raise self._unexpected(instruction, f"it expects {results} results")
+        return self.dag.machine_node(instruction, types, [*flat, *trailing])
+
+    def _by_name(self, instruction: Instruction, operands: NamedOperands) -> list[Value]:
+        """The operands in the order of `ins`, with defaults for those that were not given."""
+        flat: list[Value] = []
+        named = 0
+        for operand in instruction.ins:
+            given = operands.get(operand.name)
+            named += given is not None
+            if isinstance(given, Value):
+                flat.append(given)
+            elif given is not None:
+                flat += given
+            elif operand.default and all(each.kind == "integer" for each in operand.default):
+                for each in operand.default:
+                    flat.append(self.dag.target_constant(int(str(each.value)), each.types[0]))
+            elif (silent := SILENT_OPERANDS.get(operand.kind)) is not None:
+                opcode = "Register" if silent == NO_REGISTER else "TargetConstant"
+                flat.append(self.dag.leaf(opcode, "i32", silent))
+            else:
+                raise self._unexpected(instruction, f"it has no value for ${operand.name}")
+        if named != len(operands):
+            extra = sorted(set(operands) - {operand.name for operand in instruction.ins})
+            raise self._unexpected(instruction, f"it also gives ${', $'.join(extra)}")
+        return flat
+
+    def _unexpected(self, instruction: Instruction, problem: str) -> NotModelledError:
+        why = note(f"nvisel's stand-in for {self._label} knows another form of it: {problem}")
+        notes = [why, note("needed here", self._node.span)]
+        return not_modelled(f"the operands of {instruction.name}", instruction.span, notes)
 
 
 class StandIn(NamedTuple):
@@ -45,4 +106,4 @@ class StandIn(NamedTuple):
 
 
 StandIns = Callable[[str], StandIn | None]
-"""From a root: an opcode, or an intrinsic's name."""
+"""Finds the stand-in for a root, which is an opcode or an intrinsic's name."""

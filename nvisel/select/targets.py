@@ -39,7 +39,7 @@ def all_subtargets(description: Description) -> dict[str, list[Subtarget]]:
 
 
 def meets(*alternatives: Iterable[Snippet]) -> Condition:
-    """Whether some list of predicates can hold. One that depends on the function is given the benefit."""
+    """A test of whether a subtarget meets one of the lists. Predicates on the function count as true."""
     lists = [tuple(each) for each in alternatives]
     return lambda subtarget: any(all(subtarget.decides(p) is not False for p in each) for each in lists)
 
@@ -91,7 +91,7 @@ class Targets(NamedTuple):
         return listed(names, "or")
 
     def _groups(self) -> list[tuple[list[str], range, int]]:
-        """Processors that share their PTX bounds: with the lower bounds that would do, and the upper one.
+        """Group the processors by their PTX bounds: names, the lower bounds that fit, and the upper one.
 
         Where a processor's own first version is allowed, any bound up to that will do, and 0 means none.
         """

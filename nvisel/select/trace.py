@@ -1,7 +1,7 @@
-"""The observer of a compilation: what the real stages and the real matcher tell whoever listens.
+"""The observer of a compilation: the events that the stages and the matcher report as they run.
 
-Nodes change and die as selection goes on, so an observer
-copies what it wants to keep. Every method here does nothing; a subclass overrides those that it needs.
+Nodes change and die as selection goes on, so an observer copies what it wants to keep. Every method here does
+nothing; a subclass overrides those that it needs.
 """
 
 from __future__ import annotations
@@ -21,10 +21,10 @@ class Observer(StageObserver):
     """Whether to hear of every pattern that loses. The matcher then tries them all, without its index."""
 
     def started(self, context: Context) -> None:
-        """A function is taken up, and its IR passes have yet to run."""
+        """Compilation of a function begins, before its IR passes."""
 
     def selecting(self, node: Node, context: Context) -> None:
-        """The matcher takes up a node. One of `matched` and `stood_in` follows, unless selection fails."""
+        """Selection of a node begins. One of `matched` and `stood_in` follows, unless it fails."""
 
     def rejected(self, node: Node, pattern: Pattern, misses: Sequence[Miss]) -> None:
         """A candidate failed these checks. Candidates come in priority order, the winner's place left out."""
@@ -46,7 +46,7 @@ class Observer(StageObserver):
 
 
 def machine_nodes(results: Sequence[Value]) -> list[Node]:
-    """Those that one decision made, operands first. The walk ends at its inputs, which are unselected."""
+    """The machine nodes that one pattern or stand-in has just made, operands first."""
     found = list(dict.fromkeys(value.node for value in results if value.node.is_machine))
     for node in found:
         below = (each.node for each in node.operands if each.node.is_machine)

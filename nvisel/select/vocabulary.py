@@ -1,34 +1,27 @@
-"""What C++ snippets may say about nodes and the selector: SDNode's methods, `CurDAG`, `TM` and the hooks.
+"""What C++ snippets may call: the methods of SDNode and `CurDAG`, `TM`, `MF` and free functions.
 
 An SDNode and an SDValue are both a `Value`. Where their methods differ, `->` reaches the node's.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from nvisel import ir
-from nvisel.caching import owned_cache
 from nvisel.context import Context
 from nvisel.cpp.arithmetic import DOUBLE, INT64, UINT64, UNSIGNED, Symbol, integer
-from nvisel.cpp.compiler import compile_snippet
-from nvisel.cpp.expressions import Routine
-from nvisel.cpp.library import NAMES, Library
+from nvisel.cpp.library import NAMES
 from nvisel.cpp.numbers import Alignment, APFloat, APInt, ValueType
-from nvisel.cpp.program import Instance
-from nvisel.cpp.snippet import Snippet
-from nvisel.cpp.storage import UNKNOWN, Constant, Methods, Scope
+from nvisel.cpp.storage import Methods, Scope
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Memory, Node, Value
-from nvisel.diagnostics import NviselError, error, not_modelled, note
+from nvisel.diagnostics import error, note
 from nvisel.semantics.formats import FORMATS
 from nvisel.semantics.orderings import ORDERINGS
 from nvisel.semantics.valuetypes import bits, is_integer, scalar_bits, unsigned
 from nvisel.target.model import INTRINSIC_OPCODES
-from nvisel.target.subtarget import Subtarget
 
 CONSTANTS = ("Constant", "TargetConstant")
 FP_CONSTANTS = ("ConstantFP", "TargetConstantFP")
@@ -85,11 +78,11 @@ def _payload(node: Value, *opcodes: str) -> Any:
     return node.payload
 
 
-def _integer(node: Value) -> APInt:
+def as_apint(node: Value) -> APInt:
     return APInt(bits(node.type), _payload(node, *CONSTANTS))
 
 
-def _real(node: Value) -> APFloat:
+def as_apfloat(node: Value) -> APFloat:
     return APFloat(node.type, unsigned(_payload(node, *FP_CONSTANTS), bits(node.type)))
 
 
@@ -122,14 +115,14 @@ def _uses(node: Value) -> int:
     return sum([sum(result.users.values()) for result in node.node.results])
 
 
-def _has_one_use(node: Value) -> bool:
+def node_has_one_use(node: Value) -> bool:
     """Unlike `_uses`, this takes no longer for a value with many users."""
     used = [result for result in node.node.results if result.users]
     return len(used) == 1 and used[0].has_one_use
 
 
 def _is_constant(wanted: int) -> Callable[[Value], bool]:
-    return lambda n: n.opcode in CONSTANTS and _integer(n).bits == unsigned(wanted, bits(n.type))
+    return lambda n: n.opcode in CONSTANTS and as_apint(n).bits == unsigned(wanted, bits(n.type))
 
 
 def _is_splat(wanted: int) -> Callable[[Value], bool]:
@@ -148,7 +141,7 @@ def _is_splat(wanted: int) -> Callable[[Value], bool]:
 
 def _of_number(name: str) -> Callable[..., object]:
     def call(node: Value, *arguments: object) -> object:
-        number = _integer(node) if node.opcode in CONSTANTS else _real(node)
+        number = as_apint(node) if node.opcode in CONSTANTS else as_apfloat(node)
         return number.METHODS[name](number, *arguments)
 
     return call
@@ -182,20 +175,20 @@ _NODE_METHODS: Methods = {
     "getValueSizeInBits": lambda n, index=None: UINT64(bits(_value_type(n, index))),
     "getNumOperands": lambda n: UNSIGNED(len(n.operands)),
     "getOperand": _operand,
-    "getConstantOperandVal": lambda n, index: UINT64.exactly(_integer(_operand(n, index)).bits),
-    "getConstantOperandAPInt": lambda n, index: _integer(_operand(n, index)),
+    "getConstantOperandVal": lambda n, index: UINT64.exactly(as_apint(_operand(n, index)).bits),
+    "getConstantOperandAPInt": lambda n, index: as_apint(_operand(n, index)),
     "isUndef": lambda n: n.opcode == "undef",
     "hasOneUse": lambda n: n.has_one_use,
-    "->hasOneUse": _has_one_use,
+    "->hasOneUse": node_has_one_use,
     "use_empty": lambda n: not n.users,
     "->use_empty": lambda n: not n.node.is_used,
     "use_size": lambda n: UINT64(_uses(n)),
     "hasAnyUseOfValue": lambda n, index: bool(n.node.results[index].users),
     "hasNUsesOfValue": lambda n, count, index: sum(n.node.results[index].users.values()) == integer(count),
-    "getAPIntValue": _integer,
-    "getAsAPIntVal": _integer,
-    "getAsZExtVal": lambda n: UINT64.exactly(_integer(n).bits),
-    "getValueAPF": _real,
+    "getAPIntValue": as_apint,
+    "getAsAPIntVal": as_apint,
+    "getAsZExtVal": lambda n: UINT64.exactly(as_apint(n).bits),
+    "getValueAPF": as_apfloat,
     **{
         name: _of_number(name)
         for name in (
@@ -224,14 +217,14 @@ _NODE_METHODS: Methods = {
     "getMergedOrdering": _ordering,
     "getSuccessOrdering": _ordering,
 }
-_ABOUT_USES = [name for name in _NODE_METHODS if "use" in name.lower()]
-"""The only methods whose answer for a leaf can change."""
-_METHODS: dict[type, Methods] = {
+ABOUT_USES = [name for name in _NODE_METHODS if "use" in name.lower()]
+"""The methods that look at a node's users. Every other answer about a leaf can be cached."""
+METHODS_BY_TYPE: dict[type, Methods] = {
     Node: _NODE_METHODS,
     Value: _NODE_METHODS,
     frozenset: _FLAG_METHODS,
 }
-_FUNCTIONS: dict[str, object] = {
+FUNCTIONS: dict[str, object] = {
     "SDLoc": lambda node=None: None,
     "SDValue": lambda node, index=0: node.node.results[index],
     "cast": _cast,
@@ -277,7 +270,7 @@ def _global_address(
     return dag.leaf("TargetGlobalAddress", vt.name, value)
 
 
-_DAG_METHODS: Methods = {
+DAG_METHODS: Methods = {
     "getConstant": partial(_constant, "Constant", UINT64),
     "getSignedConstant": partial(_constant, "Constant", INT64),
     "getTargetConstant": partial(_constant, "TargetConstant", UINT64),
@@ -292,7 +285,7 @@ _DAG_METHODS: Methods = {
 }
 
 
-def _target_machine(context: Context) -> Scope:
+def target_machine(context: Context) -> Scope:
     fusion = {"fast": "Fast", "on": "Standard", "off": "Strict"}[context.options.fp_contract]
     options = {field: context.allows(name) for field, name in _RELAXATIONS.items()}
     return Scope(
@@ -311,7 +304,7 @@ def _denormal_mode(context: Context, semantics: str) -> Scope:
     return Scope({"Output": output, "Input": given})
 
 
-def _machine_function(context: Context) -> Scope:
+def machine_function(context: Context) -> Scope:
     def attribute(name: str) -> object:
         """llc's flags for floating point become attributes of each function that has none."""
         relaxation = name.removesuffix("-fp-math")
@@ -333,183 +326,8 @@ def _machine_function(context: Context) -> Scope:
     return Scope(
         {
             "getDenormalMode": partial(_denormal_mode, context),
-            "getTarget": lambda: _target_machine(context),
+            "getTarget": lambda: target_machine(context),
             "getFunction": lambda: Scope(function),
             "getSubtarget": lambda *kind: context.subtarget.lend(),
         }
     )
-
-
-_OF_SELECTOR: dict[str, Callable[[SelectorScope], object]] = {
-    "Subtarget": lambda scope: scope.context.subtarget.lend(),
-    "CurDAG": lambda scope: scope.dag,
-    "TM": lambda scope: _target_machine(scope.context),
-    "MF": lambda scope: _machine_function(scope.context),
-    "OptLevel": lambda scope: scope.context.options.opt_level,
-    "getI32Imm": lambda scope: lambda value, place: scope.dag.target_constant(integer(value)),
-}
-
-
-@owned_cache
-def _sees_only_flags_and_use(predicate: Snippet) -> bool:
-    return not re.search(r"\b(N|Op)\b(?!->(getFlags|hasOneUse)\b)", predicate.code)
-
-
-class _Current(Constant):
-    """A member of the selector, whose value depends on the block that is being selected."""
-
-    __slots__ = ("name", "selector")
-
-    def __init__(self, selector: _Selector, name: str) -> None:
-        self.selector, self.name, self.ctype = selector, name, None
-
-    @property
-    def value(self) -> object:
-        return self.selector.scope.lookup(self.name)
-
-
-class _Selector(Instance):
-    """The description's own NVPTXDAGToDAGISel, or its NVPTXTargetLowering. One serves a whole module."""
-
-    scope: SelectorScope
-
-    def __init__(self, subtarget: Subtarget, class_name: str, owner: _Selector | None = None) -> None:
-        super().__init__(subtarget.program, class_name, {"STI": subtarget}, subtarget.flags)
-        self.owner = owner or self
-
-    def member(self, name: str) -> object:
-        is_given = name in _OF_SELECTOR or name in _FUNCTIONS or name in self.owner.scope.context.hooks
-        return _Current(self.owner, name) if is_given else super().member(name)
-
-    def methods(self, receiver: object) -> Methods:
-        return self.owner.scope.methods(receiver)
-
-
-@owned_cache
-def _selector_of(subtarget: Subtarget) -> _Selector:
-    selector = _Selector(subtarget, "NVPTXDAGToDAGISel")
-    lowering = _Selector(subtarget, "NVPTXTargetLowering", selector)
-    subtarget.provide("getTargetLowering", lambda: lowering)
-    return selector
-
-
-class SelectorScope(Library):
-    """Runs snippets for one block of one function."""
-
-    dag: SelectionDAG
-    context: Context
-
-    def __init__(self, dag: SelectionDAG, context: Context) -> None:
-        self._found: dict[str, object] = {}
-        super().__init__(_FUNCTIONS)
-        self.dag = dag
-        self.context = context
-        self._verdicts: dict[str, bool] = {}
-        self._remembered: dict[tuple[object, ...], Any] = {}
-        """What a snippet made of a leaf or of a node's flags, which the next such node need not ask again."""
-
-    def lookup(self, name: str) -> object:
-        found = self._found.get(name, UNKNOWN)
-        if found is UNKNOWN:
-            found = self.context.hooks.get(name, UNKNOWN)
-            if callable(found):
-                found = partial(found, self.dag)
-            elif found is UNKNOWN:
-                found = _OF_SELECTOR[name](self) if name in _OF_SELECTOR else _FUNCTIONS.get(name, UNKNOWN)
-            if found is UNKNOWN:
-                found = self._selector().lookup(name)
-                found = partial(self.ask, name) if isinstance(found, Routine) else found
-            self._found[name] = found
-        return found
-
-    def _selector(self) -> _Selector:
-        selector = _selector_of(self.context.subtarget)
-        selector.scope = self
-        return selector
-
-    def ask(self, name: str, *arguments: object) -> Any:
-        """Call a function of the description's C++. Without arguments, its answer holds for the function."""
-        if arguments:
-            return self._selector().call(name, *arguments)
-        if name not in self.context.answers:
-            self.context.answers[name] = self._selector().call(name)
-        return self.context.answers[name]
-
-    def methods(self, receiver: object) -> Methods:
-        if receiver is self.dag:
-            return _DAG_METHODS
-        return _METHODS.get(type(receiver)) or super().methods(receiver)
-
-    def holds(self, predicate: Snippet) -> bool:
-        """The value of a Predicate, which is the same throughout a function."""
-        verdict = self._verdicts.get(predicate.code)
-        if verdict is None:
-            verdict = self.context.subtarget.decides(predicate)
-            if verdict is None:
-                verdict = compile_snippet(predicate)(self)
-            self._verdicts[predicate.code] = verdict
-        return verdict
-
-    def _on_node(self, snippet: Snippet, value: Value) -> Any:
-        """Most snippets about an access read only how it touches memory, and so answer for all like it."""
-        node = value.node
-        if value is node and isinstance(node.payload, Memory):
-            key = (snippet.code, node.opcode, node.types, node.payload, node.flags, len(node.operands))
-            if key not in self._remembered:
-                self._remembered[key] = self._in_isolation(snippet, node)
-            known = self._remembered[key]
-            if known is not None:
-                return (
-                    self.dag.leaf(known.opcode, known.type, known.payload)
-                    if isinstance(known, Node)
-                    else known
-                )
-        return compile_snippet(snippet)(self, node, value)
-
-    def _in_isolation(self, snippet: Snippet, node: Node) -> object:
-        """A truth or a leaf; or None if the snippet looks at the node's operands or users, which it lacks."""
-        if any(method in snippet.code for method in _ABOUT_USES):
-            return None
-        alone: Any = Node(node.id, node.opcode, node.types, [], node.payload, node.flags, 0, None)
-        alone.operands += [None] * len(node.operands)
-        for result in alone.results:
-            result.users = None
-        try:
-            answer = compile_snippet(snippet)(self, alone, alone)
-        except (NviselError, AttributeError, TypeError):
-            return None
-        is_leaf = isinstance(answer, Node) and answer is not alone and not answer.operands
-        return answer if is_leaf or isinstance(answer, bool) else None
-
-    def accepts(self, predicate: Snippet, value: Value) -> Any:
-        """The value of a fragment's predicate on a node."""
-        if predicate.kind == "node":
-            if not _sees_only_flags_and_use(predicate):
-                return self._on_node(predicate, value)
-            seen = (predicate.code, value.node.flags, _has_one_use(value))
-            if seen not in self._remembered:
-                self._remembered[seen] = compile_snippet(predicate)(self, value.node, value)
-            return self._remembered[seen]
-        key = (predicate.code, predicate.kind, value.opcode, value.type, not value.operands and value.payload)
-        if key not in self._remembered:
-            self._remembered[key] = self._accepts_immediate(predicate, value)
-        return self._remembered[key]
-
-    def _accepts_immediate(self, predicate: Snippet, value: Value) -> Any:
-        function, kind = compile_snippet(predicate), predicate.kind
-        if value.opcode not in (FP_CONSTANTS if kind == "APFloat" else CONSTANTS):
-            return False
-        if kind == "int64":
-            return function(self, INT64(value.number))
-        return function(self, _real(value) if kind == "APFloat" else _integer(value))
-
-    def transform(self, snippet: Snippet, value: Value) -> Value:
-        key = None if value.operands else (snippet.code, value.opcode, value.type, value.payload)
-        if key and (known := self._remembered.get(key)):
-            return self.dag.leaf(known.opcode, known.type, known.payload)
-        result = self._on_node(snippet, value)
-        if not isinstance(result, Value):
-            raise not_modelled(f"a transform that returns no node, '{snippet.name}'", snippet.span)
-        if key and not result.operands and not any(method in snippet.code for method in _ABOUT_USES):
-            self._remembered[key] = result
-        return result

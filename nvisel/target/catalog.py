@@ -23,7 +23,7 @@ _DERIVED_TYPES = ("Extended", "Truncated", "Vector", "Element")
 
 
 class Memo(dict[str, _Value]):
-    """A table that fills itself."""
+    """A dict that calls `make` for a missing key, and keeps the result."""
 
     def __init__(self, make: Callable[[str], _Value]) -> None:
         self.make = make
@@ -50,14 +50,14 @@ class Signature(NamedTuple):
 
 
 class Checks(NamedTuple):
-    """What a fragment asks of its root, beyond its shape."""
+    """A PatFrag's conditions on its root node: C++ predicates, and fields such as `MemoryVT`."""
 
     predicates: tuple[Snippet, ...]
     memory: tuple[tuple[str, object], ...]
 
 
 class Catalog:
-    """Each table is keyed by a record's name."""
+    """Tables by record name, each filled on demand."""
 
     def __init__(self, records: Frozen) -> None:
         self.records = records

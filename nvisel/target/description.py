@@ -66,7 +66,7 @@ class Description:
         return found.patterns
 
     def examine(self, root: str) -> RootPatterns:
-        """A root's sound patterns beside the faults of the others. Rules with no root at all are under ''."""
+        """As `patterns`, but with the faulty ones' errors instead of raising. Rootless rules are under ''."""
         return self._patterns[root]
 
     def instruction(self, name: str) -> Instruction | None:
@@ -99,7 +99,7 @@ class Description:
 
     @property
     def unknown_intrinsic_notes(self) -> list[str]:
-        """What the description says about the intrinsics that it leaves out."""
+        """The description's own notes for the error about an intrinsic that it lacks."""
         return [each["Text"] for each in self.listed("UnknownIntrinsicNote")]
 
     @cached_property
@@ -139,4 +139,5 @@ class Description:
         return tuple([self._records.of_kind(name, "SubtargetFeature")["Name"] for name in records])
 
     def listed(self, kind: str) -> list[Entry]:
+        """Every record of one of the `LISTED_KINDS`."""
         return [self._records[name] for name in self._tables.listed[kind]]

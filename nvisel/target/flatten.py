@@ -66,7 +66,7 @@ def _operator(reader: Reader, tree: Tree) -> tuple[str, int | str | None, bool]:
 
 
 def flatten_source(reader: Reader, source: Tree, root: str) -> tuple[Position, ...]:
-    """`root` is the opcode for a source that is a leaf, such as a number."""
+    """A source tree's positions, in preorder. `root` is the opcode if the source is only a leaf."""
     positions = []
     bound: dict[str, Path] = {}
     stack: list[tuple[Tree, Path]] = [(source, ())]

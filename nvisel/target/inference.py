@@ -1,7 +1,7 @@
 """Type inference: trees in, the same trees with their types narrowed out.
 
-What an operator demands of one type is applied once, in LLVM's order. What relates two types is
-collected, and applied until nothing changes.
+A constraint on one type is applied once, in LLVM's order. Constraints between two types are collected, and
+applied until nothing changes.
 """
 
 from collections.abc import Callable, Iterator
@@ -43,7 +43,7 @@ class _Link(NamedTuple):
 
 
 class Inference:
-    """With `from_leaves` off, only operators give types: that is what a matcher need not check."""
+    """With `from_leaves` off, types come from operators alone, which shows what a matcher need not check."""
 
     def __init__(self, reader: Reader, from_leaves: bool = True) -> None:
         self.reader = reader
@@ -53,7 +53,7 @@ class Inference:
         self.links: list[_Link] = []
 
     def equate(self, first: Tree, second: Tree, why: str, index: int = 0, is_one_way: bool = False) -> None:
-        """One way, only `first` is narrowed."""
+        """Require two results to have the same type. With `is_one_way`, only `first` is narrowed."""
         self.links.append(_Link(first, index, second, index, why, None, is_one_way))
 
     def solve(self) -> None:
@@ -93,7 +93,7 @@ class Inference:
         return True
 
     def visit(self, tree: Tree) -> None:
-        """Apply what a tree's own operators and leaves say."""
+        """Apply the type constraints of a tree's operators and leaves."""
         kind = tree.kind
         if tree.children is not None:
             _OPERATORS[kind](self, tree, tree.children)
@@ -146,7 +146,7 @@ class Inference:
             self._constrain(tree, records[name])
 
     def _operand(self, tree: Tree, number: int) -> tuple[Tree, int, str]:
-        """A profile numbers the results, and then the operands."""
+        """What a type profile's number refers to: it counts the results, and then the operands."""
         if 0 <= number < len(tree.types):
             return tree, number, f"the result of '{tree.record}'"
         number -= len(tree.types)

@@ -1,4 +1,4 @@
-"""A description in; its patterns as people count them out: one for each Instruction or Pat record.
+"""A description in; its patterns by record out: one entry for each Instruction or Pat that has one.
 
 The matcher has more, since it expands a fragment's alternatives and commutes operands.
 """

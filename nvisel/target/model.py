@@ -37,6 +37,8 @@ class Operand(NamedTuple):
 
 
 class Instruction(NamedTuple):
+    """A machine instruction: its operands, its asm string and the predicates under which it exists."""
+
     name: str
     outs: tuple[Operand, ...]
     ins: tuple[Operand, ...]

@@ -81,7 +81,7 @@ def _roots(reader: Reader, source: Tree) -> list[str]:
 
 
 def _commuted(forms: list[_Form], errors: dict[str, NviselError]) -> list[_Form]:
-    """The variants of each form that no other form with the same predicates already has."""
+    """The commuted variants of each form, less those that a form with the same predicates already covers."""
     made: list[_Form] = []
     known: dict[frozenset[str], set[tuple[object, Shape]]] = {}
     for form in forms:
@@ -109,7 +109,7 @@ def _key(form: _Form, source: Tree, repeated: frozenset[str]) -> tuple[object, S
 
 
 def _size(reader: Reader, tree: Tree) -> int:
-    """How much of the DAG a source pins down: 3 for a node, 2 for a value and 1 for having predicates."""
+    """LLVM's complexity of a source: 3 for each node, 2 more for a literal, 1 for having predicates."""
     if tree.kind == "ComplexPattern":
         entry = reader.records[tree.record]
         return 3 + int(3 * entry["NumOperands"] if entry["Complexity"] in (None, -1) else entry["Complexity"])

@@ -123,7 +123,7 @@ class Subtarget(Instance):
             raise not_modelled("this description's default processor", self.description.span, [why]) from None
 
     def _settle_ptx(self, implied: int, is_named: bool) -> int:
-        """Where no feature implies a processor's first PTX version, C++ knows it and refuses a lower."""
+        """The PTX version to use. One below the processor's first is an error, as in llc."""
         stated, least = int(self._members.get("PTXVersion", 0)), 0
         if is_named and not implied:
             least = first_ptx(self.full_sm) or stated or self._newest_ptx()
@@ -184,7 +184,7 @@ class Subtarget(Instance):
 
     @property
     def identity(self) -> str:
-        """All that its C++ can learn about it."""
+        """A cache key that covers all that the description's C++ can learn about this subtarget."""
         fields = [(name, value) for name, value in self._members.items() if isinstance(value, int | str)]
         features = [self.description.features[name].record for name in sorted(self._enabled)]
         return ascii((fields, features, self.target_flags))
@@ -221,15 +221,16 @@ class Subtarget(Instance):
         return self._answers[key]
 
     def provide(self, name: str, member: object) -> None:
-        """A member that only a later stage can give."""
+        """Add a member that a later stage owns, such as `getTargetLowering`."""
         self._members[name] = member
 
     def lend(self) -> Subtarget:
+        """Hand the subtarget to other C++, whose questions `answers_like` will not see."""
         self.was_lent = True
         return self
 
     def answers_like(self, other: Subtarget) -> bool:
-        """Whether it agrees with another on everything that the other has been asked so far."""
+        """Whether it gives the same answers as `other` to every question that `other` has been asked."""
         return all(self.decides(each) == other.decides(each) for each in other._asked) and all(
             self.has(*question) == answer for question, answer in other._answers.items()
         )

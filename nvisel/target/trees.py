@@ -131,7 +131,7 @@ class Reader:
         return self.error(f"type contradiction: {tree.subject()} is {show(types)} ({tree.why}), but {demand}")
 
     def read(self, value: Any, name: str, is_source: bool, enclosing: tuple[str, ...] = ()) -> list[Tree]:
-        """The alternatives that a dag or a dag's argument stands for."""
+        """The trees for a dag or one of its arguments: one for each alternative of its fragments."""
         if type(value) is tuple:
             return self._read_dag(value, name, is_source, enclosing)
         if type(value) is str:

@@ -16,7 +16,7 @@ def repeated_names(tree: Tree) -> frozenset[str]:
 
 
 def shape(tree: Tree, repeated: frozenset[str]) -> Shape:
-    """Equal for trees that match the same nodes. Only a name that is used twice makes a difference."""
+    """A key that is equal for trees which match the same nodes. Names count only if they are used twice."""
     name = tree.name if tree.name in repeated else ""
     children = [shape(child, repeated) for child in tree.children or ()]
     return (tree.record, tree.value, name, tree.fragments, tree.transform, *tree.types, *children)
@@ -48,7 +48,7 @@ def has_misplaced_constant(reader: Reader, tree: Tree) -> bool:
 
 
 def variants(reader: Reader, tree: Tree) -> list[Tree]:
-    """The tree itself is among them."""
+    """Every order of a tree's commutative and associative operands, the written one included."""
     operators = [each for each in tree.walk() if each.children]
     if not any(
         _first_commuted(reader, each) is not None or _has_property(reader, each, "SDNPAssociative")

@@ -7,12 +7,12 @@ import platform
 import re
 import shlex
 import shutil
-import subprocess
 import sysconfig
 from functools import cache
 from importlib.util import find_spec
 
 from nvisel.diagnostics import error, listed
+from nvisel.programs import run
 
 _OLDEST_PTXAS = 9
 _ASKS_FOR_GPU = re.compile(rb"(?:REQUIRES:|UNSUPPORTED:|XFAIL:|%if )[^\n%]*\bgpu")
@@ -52,11 +52,7 @@ def find_ptxas(*other_advice: str) -> str:
 
 def ptxas_features(ptxas: str) -> set[str]:
     """As in LLVM, `ptxas-X.Y` means that release or a later one."""
-    try:
-        banner = subprocess.run([ptxas, "--version"], capture_output=True, text=True, check=False).stdout
-    except OSError as problem:
-        raise error(f"cannot run '{ptxas}': {problem.strerror}") from None
-    release = re.search(r"release (\d+)\.(\d+)", banner)
+    release = re.search(r"release (\d+)\.(\d+)", run([ptxas, "--version"]).stdout)
     if not release:
         raise error(f"'{ptxas} --version' names no release; is it ptxas?")
     newest = int(release[1]), int(release[2])

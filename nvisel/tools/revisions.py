@@ -7,29 +7,22 @@ from __future__ import annotations
 
 import os
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from nvisel.diagnostics import NviselError, error
+from nvisel.programs import run_binary
 from nvisel.target.store import cache
 
 _INCLUDED = (".td", ".inc")
 _FOLDERS_KEPT = 4
-_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-"""git sets these for a hook, as paths that hold only in the folder where the hook starts."""
 _temporary: list[tempfile.TemporaryDirectory[str]] = []
 
 
 def _git(folder: str, *arguments: str, given: bytes = b"", failure: str = "") -> bytes:
-    environment = {name: value for name, value in os.environ.items() if name not in _OF_A_HOOK}
-    try:
-        command = ["git", "-C", folder, *arguments]
-        done = subprocess.run(command, input=given, capture_output=True, env=environment, check=False)
-    except OSError as problem:
-        raise error(f"cannot run git: {problem.strerror}") from None
+    done = run_binary(["git", "-C", folder, *arguments], given)
     if done.returncode:
         raise error(failure or f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}")
     return done.stdout

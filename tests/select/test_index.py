@@ -16,7 +16,7 @@ from nvisel.pipeline import compile_module
 from nvisel.select.intrinsics import root_of
 from nvisel.select.matcher import Index
 from nvisel.select.memory_checks import memory_test
-from nvisel.select.vocabulary import SelectorScope
+from nvisel.select.scope import SelectorScope
 from nvisel.semantics.valuetypes import is_float, is_integer, is_vector
 from nvisel.target.loading import load_description
 

@@ -10,7 +10,6 @@ import base64
 import hashlib
 import json
 import shutil
-import subprocess
 import tempfile
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -21,6 +20,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from nvisel.course.exercise import ANSWER, GIVEN, INPUT, SETTINGS, START, Exercise, flags_of
 from nvisel.diagnostics import Source, error, note
+from nvisel.programs import run
 from nvisel.target.loading import builtin_target
 
 _HERE = Path(__file__).parent
@@ -38,16 +38,8 @@ def _fetch(folder: Path) -> None:
         raise error("building the playground needs npm, to fetch Pyodide and CodeMirror", notes=[advice])
     for name in ("package.json", "package-lock.json"):
         shutil.copyfile(_HERE / name, folder / name)
-    command = [
-        npm,
-        "ci",
-        "--ignore-scripts",
-        "--prefer-offline",
-        "--no-audit",
-        "--no-fund",
-        "--no-update-notifier",
-    ]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
+    quiet = ["--no-audit", "--no-fund", "--no-update-notifier"]
+    done = run([npm, "ci", "--ignore-scripts", "--prefer-offline", *quiet], folder=str(folder))
     if done.returncode:
         raise error("npm could not fetch Pyodide and CodeMirror", notes=[note(done.stderr.strip())])
 

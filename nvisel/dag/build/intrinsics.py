@@ -14,6 +14,7 @@ from nvisel.semantics import valuetypes as vts
 from nvisel.semantics.operations import BY_IR_NAME
 from nvisel.semantics.valuetypes import CHAIN
 from nvisel.target.intrinsics import Intrinsic
+from nvisel.target.lowering.intrinsics import memory_info
 
 _IF_SELECTED = ("llvm.tanh", "llvm.minimumnum", "llvm.maximumnum")
 """These become nodes only for a description that has patterns for the node."""
@@ -142,10 +143,7 @@ def _intrinsic_node(builder: Builder, call: ir.Instruction, intrinsic: Intrinsic
         return list(dag.node(intrinsic.opcode, types, operands, None, call.flags).results) if types else []
     chain = dag.root if intrinsic.only_reads else builder.memory_root()
     opcode, memory = intrinsic.opcode, None
-    context = builder.context
-    if info := context.description.code.memory_info(
-        context.subtarget, call, intrinsic.record.removeprefix("int_")
-    ):
+    if info := memory_info(builder.context.subtarget, call, intrinsic.record.removeprefix("int_")):
         opcode, memory = info[0] or opcode, Memory(info[1], info[2], 1)
     node = dag.node(opcode, (*types, CHAIN), [chain, *operands], memory, call.flags)
     *results, chain = node.results

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from nvisel import ir
 from nvisel.diagnostics import Source, error, note
-from nvisel.ir.foreign import ir_of_mir, run_tool
+from nvisel.ir.foreign import ir_of_mir
 from nvisel.ir.reader import read_module
 from nvisel.options import Options
+from nvisel.programs import run
 
 
 def run_llc(module: ir.Module, options: Options, *extra: str) -> str:
@@ -14,14 +15,8 @@ def run_llc(module: ir.Module, options: Options, *extra: str) -> str:
     program, source = options.prepare_with, module.source
     has_target = options.mtriple or options.march or module.triple
     given = options._replace(prepare_with="", mtriple=options.mtriple if has_target else "nvptx64")
-    flags = [
-        f"-O{value}" if field == "opt_level" else f"-{field.replace('_', '-')}={_spelt(value)}"
-        for field, value, default in zip(Options._fields, given, Options(), strict=True)
-        if value != default
-    ]
-    command = [program, *flags, *extra, "-o", "-"]
-    done = run_tool(
-        command, source.text.encode(errors="surrogateescape"), "--prepare-with takes the path of an llc"
+    done = run(
+        [program, *given.flags, *extra, "-o", "-"], source.text, "--prepare-with takes the path of an llc"
     )
     if done.returncode:
         said = [note(line.replace("<stdin>", source.name)) for line in done.stderr.splitlines()[:3]]
@@ -35,7 +30,3 @@ def prepared_by_llc(module: ir.Module, options: Options) -> ir.Module:
     prepared = read_module(Source(f"{module.source.name} (as prepared by llc)", text))
     prepared.is_prepared = True
     return prepared
-
-
-def _spelt(value: object) -> object:
-    return int(value) if isinstance(value, bool) else value

@@ -10,8 +10,8 @@ from nvisel.diagnostics import error, warning
 from nvisel.nvptx import accesses
 from nvisel.nvptx.hooks import select_address
 from nvisel.nvptx.release import release_of
+from nvisel.select.scope import SelectorScope
 from nvisel.select.stand_in import Operands, Selection
-from nvisel.select.vocabulary import SelectorScope
 from nvisel.semantics import spaces
 from nvisel.semantics.orderings import SCOPES
 from nvisel.semantics.valuetypes import CHAIN, bits

@@ -18,9 +18,9 @@ from nvisel.dag.node import Node
 from nvisel.diagnostics import Diagnostic, NotModelledError, NviselError, error, listed, note
 from nvisel.select.intrinsics import root_of
 from nvisel.select.matcher import Matcher, Miss
-from nvisel.select.stand_in import StandIn
+from nvisel.select.scope import SelectorScope
 from nvisel.select.targets import flags_for, meets, target_text, targets_meeting
-from nvisel.select.vocabulary import CONSTANTS, IR_FLAGS, SelectorScope
+from nvisel.select.vocabulary import CONSTANTS, IR_FLAGS
 from nvisel.select.why.flagnames import literal_of
 from nvisel.select.why.wording import (
     code_text,
@@ -62,7 +62,7 @@ def _subject(node: Node, root: str) -> str:
 
 
 def _definitions(predicates: Iterable[Snippet], context: Context) -> list[Diagnostic]:
-    """Where to go to change a predicate: its record, and the header's methods that it calls."""
+    """Notes that point to where each predicate, and each subtarget method that it calls, is defined."""
     notes, place_of = [], context.subtarget.place_of
     for predicate in dict.fromkeys(predicates):
         if predicate_text(predicate) != predicate.name:
@@ -127,7 +127,7 @@ def _untaken_type(losers: list[_Loser]) -> str:
 
 
 def _first_reason(losers: list[_Loser], context: Context) -> str:
-    """The nearest pattern's, unless others are as near for other reasons."""
+    """Why the nearest pattern fails; or a general phrase if others are as near and fail differently."""
     limit = remoteness(losers[0].misses) + 0.25
     found = {
         reasons(each.misses, each.pattern, context)[0] for each in losers if remoteness(each.misses) < limit
@@ -145,13 +145,14 @@ def _helpful_flags(nearest: _Loser, scope: SelectorScope) -> list[Diagnostic]:
     for flag in IR_FLAGS.values():
         node.flags = own | {flag}
         with suppress(NotModelledError):
-            helpful += [f"`{flag}`"] * scope.accepts(miss.wanted, miss.found)
+            if scope.accepts(miss.wanted, miss.found):
+                helpful.append(f"`{flag}`")
     node.flags = own
     return [note(f"try the flag {listed(helpful, 'or')} on the instruction")] if helpful else []
 
 
 def _loser_notes(losers: list[_Loser], context: Context) -> list[Diagnostic]:
-    """The nearest, and those nearly as near that lose for another reason."""
+    """A note for the nearest pattern, and for those almost as near that fail for another reason."""
     notes: list[Diagnostic] = []
     said: set[str] = set()
     limit = remoteness(losers[0].misses) + (1 if losers[0].structural else 0)
@@ -171,14 +172,14 @@ def _loser_notes(losers: list[_Loser], context: Context) -> list[Diagnostic]:
     return notes
 
 
-def _no_patterns(node: Node, root: str, context: Context, stand_in: StandIn | None) -> NviselError:
+def _no_patterns(node: Node, root: str, context: Context, stand_in: str | None) -> NviselError:
     notes = [*context.description.examine(root).warnings]
     if intrinsic := context.description.intrinsic(root):
         notes.append(note("the intrinsic is defined here, but nothing selects it", intrinsic.span))
     else:
         notes.append(note(f"the node is {node_text(node)}"))
     if stand_in:
-        notes.append(note(f"nvisel's stand-in for {stand_in.label} does not take this form of it"))
+        notes.append(note(f"nvisel's stand-in for {stand_in} does not take this form of it"))
     else:
         notes.append(note("if LLVM selects it in C++, then that code is not modelled"))
     message = f"cannot select {_subject(node, root)}: the description has no pattern for it"
@@ -186,8 +187,9 @@ def _no_patterns(node: Node, root: str, context: Context, stand_in: StandIn | No
 
 
 def cannot_select(
-    node: Node, root: str, rules: list[Matcher], scope: SelectorScope, stand_in: StandIn | None
+    node: Node, root: str, rules: list[Matcher], scope: SelectorScope, stand_in: str | None
 ) -> NviselError:
+    """The error for a node that none of its `rules` fits. `stand_in` names one that declined it."""
     context, subject = scope.context, _subject(node, root)
     losers = []
     for rule in rules:
@@ -227,7 +229,7 @@ def cannot_select(
     notes += _definitions(losers[0].false_predicates, context)
     notes += context.description.examine(root).warnings
     if stand_in:
-        notes.append(note(f"nvisel's stand-in for {stand_in.label} does not take this form of it either"))
+        notes.append(note(f"nvisel's stand-in for {stand_in} does not take this form of it either"))
         return error(headline.message, node.span, notes)
     problem = error(headline.message, node.span, notes)
     if root != node.opcode:
@@ -235,8 +237,8 @@ def cannot_select(
     return problem.as_in_llc("selection", printrFull=node_text(node), MF=context.function.name)
 
 
-def unguarded(node: Node, stand_in: StandIn, instruction: Instruction, scope: SelectorScope) -> NviselError:
-    """A stand-in chose an instruction whose `Requires` is false."""
+def unguarded(node: Node, stand_in: str, instruction: Instruction, scope: SelectorScope) -> NviselError:
+    """The error for a stand-in that chose an instruction whose `Requires` is false."""
     context, subject = scope.context, _subject(node, root_of(node))
     false = [predicate for predicate in instruction.requires if not scope.holds(predicate)]
     why = requirement_text(false, context)
@@ -247,8 +249,6 @@ def unguarded(node: Node, stand_in: StandIn, instruction: Instruction, scope: Se
         *headline.notes,
         note(f"{instruction.name} is the instruction for it, but {why}", instruction.span),
         *_definitions(false, context),
-        note(
-            f"llc's {stand_in.label} ignores `Requires`, so llc would print PTX that this target cannot run"
-        ),
+        note(f"llc's {stand_in} ignores `Requires`, so llc would print PTX that this target cannot run"),
     ]
     return error(headline.message, node.span, notes)

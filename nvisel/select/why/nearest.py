@@ -69,7 +69,7 @@ def _parts(name: str) -> _Parts:
 
 
 def nearest_intrinsics(description: Description, name: str, fits: Fits = bool) -> list[str]:
-    """The best first; only those nearly as good as the best follow it."""
+    """The intrinsics whose names are nearest, best first. Only close runners-up are included."""
     names = description.intrinsic_names
     if name.startswith("llvm.nvvm."):
         names = tuple([each for each in names if each.startswith("llvm.nvvm.")])

@@ -19,7 +19,7 @@ from nvisel.semantics.spaces import PTX_NAMES
 from nvisel.semantics.valuetypes import POINTER, bits, unsigned
 from nvisel.target.description import Description
 from nvisel.target.flagwords import FlagWord
-from nvisel.target.model import INTRINSIC_OPCODES, Pattern, Position, Result
+from nvisel.target.model import INTRINSIC_OPCODES, Pattern, Position
 from nvisel.target.subtarget import ptx_version_text
 
 _NOUNS = {
@@ -33,16 +33,10 @@ _ITERATION = "in the iteration with "
 _VERSION = re.compile(r"Subtarget->get(Sm|PTX)Version\(\) *>= *(\d{1,4})")
 
 
-def instructions_in(result: Result) -> list[str]:
-    """The instructions that a result emits, innermost first."""
-    inner = [name for operand in result.operands for name in instructions_in(operand)]
-    return [*inner, str(result.value)] if result.kind == "instruction" else inner
-
-
 def pattern_label(pattern: Pattern, description: Description) -> str:
-    """Its opcodes. One that has no name of its own is shown with its mnemonic."""
+    """What to call a pattern: the instructions that it emits, with a mnemonic for an anonymous one."""
     names = []
-    for name in instructions_in(pattern.result):
+    for name in pattern.result.opcodes:
         instruction = description.instruction(name) if name.startswith("anonymous_") else None
         mnemonic = instruction and re.match(r"[\w.:]*\w", instruction.asm)
         names.append(f"{name} ({mnemonic[0]})" if mnemonic else name)
@@ -206,7 +200,7 @@ def _predicate(miss: Miss, pattern: Pattern, context: Context) -> str:
 
 
 def requirement_text(predicates: list[Snippet], context: Context) -> str:
-    """For Predicates that are false."""
+    """A phrase that names the Predicates which are false, and the target."""
     wanted = listed(dict.fromkeys(map(predicate_text, predicates)))
     if all(context.subtarget.decides(each) is None for each in predicates):
         return f"it requires {wanted}, which this function and these options do not give"
@@ -242,7 +236,7 @@ def reasons(misses: Sequence[Miss], pattern: Pattern, context: Context) -> list[
 
 
 def remoteness(misses: Sequence[Miss]) -> float:
-    """How far a pattern is from fitting. Furthest is another type, then shape, then value, then target."""
+    """How far a pattern is from fitting. A wrong type counts most, then shape, then value, then target."""
     weights = {"requires": 0, "opcode": 3, "arity": 3, "type": 2}
     structural = sum([weights.get(miss.kind, 1.5) for miss in misses])
     structural += 4 * any(miss.kind == "type" and not miss.position.path for miss in misses)

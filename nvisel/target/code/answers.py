@@ -32,7 +32,7 @@ class Answers:
 
 
 def remembered(key: cache.Key, find: Callable[[], _Answer]) -> _Answer:
-    """An answer that is large enough for an entry of its own."""
+    """The result of `find`, kept in a cache entry of its own."""
     answers = Answers(*key)
     if not answers.known:
         answers.add(None, find())

@@ -14,7 +14,7 @@ _SETTLED_NS = 2 * 10**9
 
 
 def accepted_path(code: TargetCode) -> str:
-    """Without its ending: `.json` holds fingerprints, and `.rev` the name of a git revision."""
+    """Where `doctor --accept` keeps its state: add `.json` for fingerprints, `.rev` for a revision."""
     home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     name = os.path.realpath(code.checkout).strip(os.sep).replace("%", "%25").replace(os.sep, "%")
     return os.path.join(home, "nvisel", "accepted", name[-200:].replace(":", "%"))
@@ -22,13 +22,10 @@ def accepted_path(code: TargetCode) -> str:
 
 def git(code: TargetCode, *arguments: str) -> str | None:
     """Its output, or None if it fails."""
-    import subprocess
+    from nvisel.programs import run
 
-    try:
-        done = subprocess.run(["git", "-C", code.checkout, *arguments], capture_output=True, check=False)
-    except OSError as problem:
-        raise error(f"cannot run git: {problem.strerror}") from None
-    return None if done.returncode else done.stdout.decode("utf-8-sig", "surrogateescape")
+    done = run(["git", "-C", code.checkout, *arguments])
+    return None if done.returncode else done.stdout
 
 
 def accepted_revision(code: TargetCode) -> str:
@@ -51,11 +48,9 @@ def _survey(code: TargetCode, commit: str) -> list[Change]:
 
     baselines = survey.releases()
     if commit:
-        texts = {
-            file: git(code, "cat-file", "blob", f"{commit}:./{file}")
-            for file in survey.unknown_files(code, baselines)
-        }
-        sources = {file: Source(file, text.replace("\r\n", "\n")) for file, text in texts.items() if text}
+        files = survey.unknown_files(code, baselines)
+        texts = {file: git(code, "cat-file", "blob", f"{commit}:./{file}") for file in files}
+        sources = {file: Source(file, text) for file, text in texts.items() if text}
         baselines.append({file: fingerprints.recorded(source, file) for file, source in sources.items()})
     elif os.path.isfile(path := accepted_path(code) + ".json"):
         baselines.append(survey.read_baseline(path))
@@ -63,7 +58,7 @@ def _survey(code: TargetCode, commit: str) -> list[Change]:
 
 
 def drift_of(code: TargetCode) -> list[Change]:
-    """Kept under the files' sizes and times once those have settled, so a warm run reads none of them."""
+    """The parts of the C++ that match no baseline. It is cached by the files' sizes and times."""
     if not code.llvm:
         return []
     revision = accepted_revision(code)
@@ -86,7 +81,7 @@ def forget_accepted(code: TargetCode) -> None:
 
 
 def accept(code: TargetCode, revision: str = "") -> None:
-    """From now on, take the C++ as it now is for LLVM's own; or as it is where HEAD leaves a revision."""
+    """Make the C++ as it is now, or where HEAD forks from `revision`, a baseline."""
     from nvisel.target.code import fingerprints, survey
 
     if revision:

@@ -19,9 +19,7 @@ from nvisel.files import digest
 from nvisel.target.code.answers import Answers, remembered
 
 if TYPE_CHECKING:
-    from nvisel import ir
     from nvisel.cpp.outline import Outline
-    from nvisel.target.subtarget import Subtarget
 
 _TARGET_FOLDER = os.path.join("lib", "Target", "NVPTX")
 _GROUPS = (
@@ -55,10 +53,6 @@ GENERIC_FILES = (
 """The files outside the target's folder of which nvisel models some by hand."""
 _SMALL = 1024
 _BASICS = os.path.join(os.path.dirname(__file__), "basics.h")
-
-
-MemoryInfo = tuple[str, str, int]
-"""Of a memory intrinsic: its opcode and the type in memory, if they are stated, and the address space."""
 
 
 def file_state(path: str) -> tuple[object, int]:
@@ -202,15 +196,3 @@ class TargetCode:
         if not is_particular and all(isinstance(each, str) or abs(each) <= _SMALL for each in question):
             self.answers.add(question, pieces)
         return pieces, is_particular
-
-    def memory_info(self, subtarget: Subtarget, call: ir.Instruction, enumerator: str) -> MemoryInfo | None:
-        question = (enumerator, str(call.type), *[str(each.type) for each in call.operands])
-        if question in self.answers.known:
-            info: MemoryInfo | None = self.answers.known[question]
-            return info
-        from nvisel.target.lowering.intrinsics import memory_info
-
-        info, is_particular = memory_info(subtarget, call, enumerator)
-        if not is_particular:
-            self.answers.add(question, info)
-        return info

@@ -127,7 +127,7 @@ _MEMBERS: dict[str, object] = {
 def run_printer(
     program: Program, method: str, modifier: str, opcode: str, shapes: Sequence[int | str], own: range
 ) -> tuple[Pieces, bool]:
-    """What it writes for the operands `own`, and whether anything else than those may have decided that."""
+    """The text for the operands `own`, and whether it depends on others and so cannot be cached."""
     printer = Instance(program, "NVPTXInstPrinter", _MEMBERS)
     declared = printer.program.find(method, printer.class_name, None)
     if not declared:

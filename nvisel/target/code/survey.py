@@ -115,7 +115,7 @@ class _Survey:
                     )
 
     def mark(self, roots: Iterable[_Key], model: str, triggers: Iterable[str]) -> None:
-        """Say of each changed part that these reach who models it, and when a result goes through it."""
+        """Give each changed part that these functions reach its model and its triggers."""
         seen, pending = set(roots), list(roots)
         while pending:
             key = pending.pop()
@@ -127,7 +127,7 @@ class _Survey:
             pending += more
 
     def mark_dispatcher(self, model: str, file: str, functions: str, stage: str) -> None:
-        """The first function switches on the opcode. What is outside the cases concerns all that come."""
+        """Mark each case of a switch on the opcode. Code outside the cases affects every opcode."""
         keys = self.named(file, functions)
         for key in keys:
             function, _, label = key[1].partition(" ")

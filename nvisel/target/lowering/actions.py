@@ -71,7 +71,7 @@ class _RawActions(Overloaded):
 
 
 class _Version(Overloaded):
-    """A version of which only comparisons with constants are asked, so that others can answer alike."""
+    """An SM or PTX version that records each comparison, so subtargets that compare alike share a run."""
 
     def __init__(self, ask: Callable[..., object]) -> None:
         self.ask = ask
@@ -144,7 +144,7 @@ class _Constructor(Instance):
         super().__init__(subtarget.program, _CLASS, members, subtarget.flags)
 
     def member(self, name: str) -> object:
-        """Any other setter or limit is modelled by hand, and `drift` notices if its statement changes."""
+        """Ignore the other setters and limits: they are modelled by hand, and `drift` watches them."""
         found = super().member(name)
         if found is not UNKNOWN or self.program.find(name, _CLASS, None):
             return found
@@ -244,7 +244,7 @@ def interpret_constructor(subtarget: Subtarget) -> tuple[Any, ...]:
 
 
 def legality_summary(subtarget: Subtarget) -> Hashable:
-    """Equal for two subtargets, of any descriptions, that have the same actions, wherever they are stated."""
+    """A key that is equal for two subtargets, of any descriptions, with the same legality actions."""
     tables = Tables(*interpret_constructor(subtarget))
     known = subtarget.description.caches.setdefault((legality_summary,), {})
     if id(tables.operations) not in known:

@@ -134,7 +134,7 @@ class Freezer:
                 self.list_features(feature, part)
 
     def is_stray(self, record: Def) -> bool:
-        """Whether it is in an index only for as long as something names it, and so in no one unit's part."""
+        """Whether a record is indexed only while another names it, and so belongs to no one unit."""
         kind = self.kind(record)
         if type(record) is Instance:
             return kind in _ALWAYS_KEPT

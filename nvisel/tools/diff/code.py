@@ -163,12 +163,10 @@ class CodeChanges:
         return found
 
     def is_asked_by_lowering(self, method: str) -> bool:
-        """What is modelled by hand asks what a checkout's own C++ asks, outside the table of legality."""
-        askers = (
-            [name for name, words in self._mentions.items() if method in words]
-            if self._descriptions[1].code.llvm
-            else [""]
-        )
+        """Whether hand-modelled lowering may call a subtarget method. Without its C++, assume so."""
+        if not self._descriptions[1].code.modelled:
+            return True
+        askers = [name for name, words in self._mentions.items() if method in words]
         return any(not name.startswith("NVPTXSubtarget::") and _last(name) != _CONSTRUCTOR for name in askers)
 
     @cached_property

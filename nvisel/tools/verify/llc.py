@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from nvisel.diagnostics import error, note
+from nvisel.programs import run
 from nvisel.select.targets import target_text
 from nvisel.target.description import Description
 from nvisel.target.subtarget import Subtarget
@@ -14,7 +15,6 @@ from nvisel.tools.choices import all_targets
 from nvisel.tools.findings import Finding, listing
 from nvisel.tools.verify.assembly import compiled_edges
 from nvisel.tools.verify.edges import Edges
-from nvisel.tools.verify.programs import run
 from nvisel.tools.witness.comparing import contrasted, dataflow, instruction_lines, plain_opcode
 from nvisel.tools.witness.model import NAME, Output, Witness
 from nvisel.tools.witness.running import Compiler, batches, halves, module_text, unnumbered

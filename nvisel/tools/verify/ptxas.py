@@ -15,7 +15,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from nvisel.diagnostics import error, note
-from nvisel.tools.verify.programs import run
+from nvisel.programs import run
 from nvisel.tools.witness.model import Header
 from nvisel.tools.witness.running import halves, numbered, unnumbered
 

@@ -28,15 +28,7 @@ class Witness:
     @property
     def flags(self) -> list[str]:
         """The options, as llc takes them."""
-        flags = [f"-mtriple={self.options.mtriple or 'nvptx64'}"]
-        for field, value, default in zip(Options._fields, self.options, Options(), strict=True):
-            if field == "opt_level" and value != default:
-                flags.append(f"-O{value}")
-            elif field != "mtriple" and value != default:
-                flags.append(
-                    f"-{field.replace('_', '-')}" + (f"={str(value).lower()}" if value is not True else "")
-                )
-        return flags
+        return self.options._replace(mtriple=self.options.mtriple or "nvptx64").flags
 
     @property
     def has_module_state(self) -> bool:
