@@ -113,14 +113,14 @@ def main(arguments: list[str] | None = None) -> int:
             "Please report it to the maintainers with the command, its input files and the text above.\n"
         )
         return 70
-    finally:
-        gc.freeze()  # Or Python would search all of it for cycles once more, just to exit.
 
 
 def script() -> int:
     """The `nvisel` program."""
     if sys.argv[1:2] != ["llc"]:
-        return main()
+        status = main()
+        gc.freeze()  # Or Python would search everything for cycles once more, just to exit.
+        return status
     from nvisel.cli.bundle import Bundle
 
     sys.meta_path.insert(0, bundle := Bundle())

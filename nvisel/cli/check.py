@@ -72,7 +72,8 @@ def _run_tests(sides: Sides, jobs: int | None, side: int, paths: Sequence[Path])
         runner = runner_for(paths, Path(scratch), description_options(choice.td, choice.include, choice.llvm))
         runner.lit_options = [f"-j{jobs}"] if jobs else []
         for _ in progress([0], f"Running {counted(len(paths), 'test')} on the {('old', 'new')[side]} side"):
-            runner.run(paths, choice.load(), nowhere.fileno())
+            choice.load()  # The tests' forks then have it.
+            runner.run(paths, nowhere.fileno())
         return runner.results
 
 

@@ -124,7 +124,7 @@ def _refusals(runner: Runner) -> str:
 
 def _run(given: argparse.Namespace, runner: Runner, description: Description, paths: Sequence[Path]) -> bool:
     is_json = given.format == "json"
-    passed = runner.run(paths, description, report_to=2 if is_json else 1)
+    passed = runner.run(paths, report_to=2 if is_json else 1)
     (sys.stderr if is_json else sys.stdout).write(_refusals(runner))
     tests = [
         {"file": str(path), "result": result.code, "not_modelled": result.not_modelled or None}

@@ -9,7 +9,6 @@ from __future__ import annotations
 import os
 import re
 import shlex
-import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -48,6 +47,7 @@ def is_for_llvm(description: Sequence[str]) -> bool:
 
 
 def act_as(program: str, arguments: list[str], description: list[str]) -> int:
+    """The exit status, or a negative number for an abort."""
     with journal.recording(program) as entry:
         if program == "FileCheck":
             return _filecheck([*shlex.split(os.environ.get("FILECHECK_OPTS", "")), *arguments], entry)
@@ -61,10 +61,7 @@ def act_as(program: str, arguments: list[str], description: list[str]) -> int:
         arguments = [*description, *arguments]
         if program != "llc" or not is_for_llvm(description):
             return llc.main(arguments, entry) if command == "llc" else _command(command, arguments)
-        status = _llc_of_checkout(arguments, entry)
-    if status < 0:
-        os.kill(os.getpid(), signal.SIGKILL)  # As good as an abort to `not --crash`, and leaves no core.
-    return status
+        return _llc_of_checkout(arguments, entry)
 
 
 def _command(name: str, arguments: list[str]) -> int:
@@ -87,8 +84,6 @@ def _filecheck(arguments: list[str], entry: journal.Entry) -> int:
 
 
 def _llc_of_checkout(arguments: list[str], entry: journal.Entry) -> int:
-    """The exit status, or a negative number for an abort."""
-
     def withhold(diagnostic: Diagnostic) -> None:
         entry.messages += f"{diagnostic}\n"
         entry.inexact = entry.inexact or "errors"

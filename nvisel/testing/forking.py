@@ -1,4 +1,7 @@
-"""A function in; a child process that runs it out, with this one's imports and description already loaded."""
+"""A function in; a run of it as if it were a program out, with this process's imports and description loaded.
+
+`main` gets its own streams, folder and environment, and returns an exit status or a signal's negated number.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 
 class Fork:
-    """`main` starts as a new program would: with its own streams, folder and environment."""
+    """Runs `main` in a child process."""
 
     def __init__(
         self, main: Callable[[], int], streams: Sequence[int], folder: str, environment: Mapping[str, str]
@@ -22,35 +25,65 @@ class Fork:
             return
         status = 1
         try:
-            _start_afresh(streams, folder, environment)
-            try:
-                status = main()
-            except SystemExit as request:
-                status = int(request.code or 0)
-            sys.stdout.flush()
-            sys.stderr.flush()
-        except BrokenPipeError:
-            status = 141
-        except Exception:
-            traceback.print_exc()
+            gc.freeze()  # A collection would copy every page, and close descriptors that are used again.
+            _move_to(streams, folder, environment)
+            os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+            signal.signal(signal.SIGPIPE, signal.SIG_IGN)
+            status = _status_of(main)
         finally:
             os._exit(status)
 
     def wait(self) -> int:
-        """The exit status, or the negated number of the signal that ended it."""
         return os.waitstatus_to_exitcode(os.waitpid(self._process, 0)[1])
 
 
-def _start_afresh(streams: Sequence[int], folder: str, environment: Mapping[str, str]) -> None:
-    gc.freeze()  # A collection would copy every page, and close descriptors whose numbers are used again.
+class Call:
+    """Runs `main` here and now, so that the next call finds what this one has cached."""
+
+    def __init__(
+        self, main: Callable[[], int], streams: Sequence[int], folder: str, environment: Mapping[str, str]
+    ) -> None:
+        own_streams = sys.stdin, sys.stdout, sys.stderr
+        own = [os.dup(number) for number in range(3)], os.getcwd(), dict(os.environ)
+        try:
+            _move_to(streams, folder, environment)
+            self._status = _status_of(main)
+        finally:
+            _move_to(*own)
+            sys.stdin, sys.stdout, sys.stderr = own_streams
+            for descriptor in own[0]:
+                os.close(descriptor)
+        gc.collect(0)  # The next call can then use the same memory, which is much quicker than new pages.
+
+    def wait(self) -> int:
+        return self._status
+
+
+def _move_to(streams: Sequence[int], folder: str, environment: Mapping[str, str]) -> None:
     for number, descriptor in enumerate([*map(os.dup, streams)]):
         os.dup2(descriptor, number)
-    os.closerange(3, os.sysconf("SC_OPEN_MAX"))
-    sys.stdin = open(0, closefd=False)  # noqa: SIM115
-    sys.stdout = open(1, "w", errors="replace", closefd=False)  # noqa: SIM115
-    sys.stderr = open(2, "w", buffering=1, errors="backslashreplace", closefd=False)  # noqa: SIM115
-    signal.signal(signal.SIGPIPE, signal.SIG_IGN)
+        os.close(descriptor)
     os.chdir(folder)
     for name in os.environ.keys() - environment.keys():
         del os.environ[name]
     os.environ.update(environment.items() - os.environ.items())
+
+
+def _status_of(main: Callable[[], int]) -> int:
+    try:
+        with (
+            open(0, closefd=False) as sys.stdin,
+            open(1, "w", errors="replace", closefd=False) as sys.stdout,
+            open(2, "w", buffering=1, errors="backslashreplace", closefd=False) as sys.stderr,
+        ):
+            try:
+                return main()
+            except SystemExit as request:
+                return int(request.code or 0)
+            except BrokenPipeError:
+                raise
+            except Exception:
+                traceback.print_exc()
+                return 1
+    except BrokenPipeError:
+        return 141

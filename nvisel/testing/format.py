@@ -7,7 +7,7 @@ import os
 import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ import lit.Test
 import lit.TestRunner
 
 from nvisel.testing import features, journal
-from nvisel.testing.shell import Shell
+from nvisel.testing.shell import Programs, Shell
 
 NOT_MODELLED = lit.Test.ResultCode("NOT MODELLED", "Not Modelled", True)
 TESTS_IF_RUN = (".py", ".td", ".toml")
@@ -73,12 +73,10 @@ def _unmodelled(entries: Sequence[journal.Entry], has_passed: bool, test: Any, s
 
 
 class Format(lit.formats.ShTest):  # type: ignore[misc]
-    def __init__(
-        self, results: Path, forked: Mapping[str, Callable[[list[str]], int]], allow_not_modelled: bool
-    ) -> None:
+    def __init__(self, results: Path, programs: Programs, allow_not_modelled: bool) -> None:
         """Each test appends its `TestResult` to the file `results`."""
         super().__init__()
-        self._results, self._forked, self._allow_not_modelled = results, forked, allow_not_modelled
+        self._results, self._programs, self._allow_not_modelled = results, programs, allow_not_modelled
 
     def getTestsForPath(
         self, suite: Any, parts: tuple[str, ...], lit_config: Any, config: Any
@@ -123,7 +121,7 @@ class Format(lit.formats.ShTest):  # type: ignore[misc]
         script = lit.TestRunner.applySubstitutions(
             script, substitutions, conditions, test.config.recursiveExpansionLimit
         )
-        shell = Shell(folder, test.config.environment, self._forked)
+        shell = Shell(folder, test.config.environment, self._programs)
         lines = shell.parse(script)
         has_time_limit = any(getattr(each, "maxIndividualTestTime", 0) for each in (test.config, lit_config))
         if (

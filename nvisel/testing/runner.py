@@ -15,7 +15,6 @@ import shutil
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -26,14 +25,10 @@ import attrs
 import lit.main
 
 from nvisel import dag, machine, nvptx, passes, select
-from nvisel.diagnostics import NviselError, Source
-from nvisel.ir.reader import read_module
-from nvisel.options import Options
-from nvisel.pipeline import compile_module
-from nvisel.target.description import Description
 from nvisel.testing import features
-from nvisel.testing.forking import Fork
+from nvisel.testing.forking import Call, Fork
 from nvisel.testing.format import TESTS_IF_RUN, Format, TestResult, literally
+from nvisel.testing.shell import Programs
 
 SUFFIXES = (".ll", ".mir", ".mlir", ".test", *TESTS_IF_RUN)
 _OTHER_LLVM_TOOLS = ("opt", "llvm-as", "llvm-dis", "llvm-link", "llvm-mc")
@@ -41,10 +36,6 @@ _OTHER_LLVM_TOOLS = ("opt", "llvm-as", "llvm-dis", "llvm-link", "llvm-mc")
 _NOT = """#!/bin/sh
 if [ "$1" = --crash ]; then shift; "$@"; [ $? -gt 128 ]; else "$@"; [ $? -gt 0 -a $? -le 128 ]; fi
 """
-_WORTH_PREPARING = 8
-"""With fewer tests than this, it is quicker for each llc to work out just what it needs."""
-
-_SAMPLE = Source("sample.ll", "define i32 @f(ptr %p) {\n %a = load i32, ptr %p\n ret i32 %a\n}")
 
 Main = Callable[[list[str]], int]
 
@@ -66,10 +57,8 @@ class Runner:
     results: dict[Path, TestResult] = attrs.Factory(dict)
     """Of every test that has run, the last time that it ran."""
 
-    def run(self, paths: Sequence[Path], description: Description, report_to: int = 1) -> bool:
+    def run(self, paths: Sequence[Path], report_to: int = 1) -> bool:
         """Run the tests at these paths, write lit's report to a descriptor, and say whether all is well."""
-        if len(paths) >= _WORTH_PREPARING or any(path.is_dir() for path in paths):
-            prepare(description)
         suite, results = self.scratch / "tests", self.scratch / "results"
         suite.mkdir(parents=True, exist_ok=True)
         (suite / "lit.site.cfg").write_text('lit_config.params["configure"](config, lit_config)\n')
@@ -127,7 +116,7 @@ class Runner:
             commands[r"\bnot\s+--crash(?=\s+llc\b)"] = "not"
         config.substitutions = [(name, literally(command)) for name, command in commands.items()]
 
-    def _programs(self, names: Sequence[str]) -> dict[str, Main]:
+    def _programs(self, names: Sequence[str]) -> Programs:
         """Write a script for each, which runs only when lit's own shell or another program starts it."""
         folder = self.scratch / "bin"
         shutil.rmtree(folder, ignore_errors=True)
@@ -137,20 +126,22 @@ class Runner:
         for name, script in (scripts | {"not": _NOT}).items():
             (folder / name).write_bytes(os.fsencode(script))
             (folder / name).chmod(0o755)
-        return {str(folder / name): partial(_call, self.main, [*self.tool_command, name]) for name in names}
+        return {
+            # Some of nvisel's commands start processes or handle signals, and so need a process of their own.
+            str(folder / name): (
+                Fork if name == "nvisel" else Call,
+                partial(_call, self.main, [*self.tool_command, name]),
+            )
+            for name in names
+        }
 
 
 def _call(main: Main, first: Sequence[str], rest: list[str]) -> int:
     return main([*first, *rest])
 
 
-def prepare(description: Description) -> None:
-    """Do once, before the forks, the work that nearly every llc would otherwise do on first use."""
+def import_compiler() -> None:
+    """Import now what each later fork would otherwise import on first use."""
     for package in (passes, dag, select, machine, nvptx):
         for module in walk_packages(package.__path__, f"{package.__name__}."):
             import_module(module.name)
-    with suppress(NviselError):
-        compile_module(read_module(_SAMPLE), description, Options()).ptx()
-    for root in description.roots:
-        if not root.startswith("llvm."):
-            description.examine(root)

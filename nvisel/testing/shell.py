@@ -1,4 +1,4 @@
-"""A test's RUN lines in; their exit status and a log out, with nvisel's programs started as forks.
+"""A test's RUN lines in; their exit status and a log out, with no new Python for nvisel's programs.
 
 It runs only pipelines of programs, with `not` and plain redirections. Any other test is left to lit's shell,
 where each of our programs starts a new Python.
@@ -14,14 +14,14 @@ import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
-from tempfile import TemporaryFile
+from tempfile import NamedTemporaryFile, TemporaryFile
 from textwrap import indent
 from typing import IO, Any, NamedTuple
 
 import attrs
 from lit.ShUtil import Pipeline, ShParser
 
-from nvisel.testing.forking import Fork
+from nvisel.testing.forking import Call, Fork
 
 _LITS_OWN = {"!", ":", "cat", "cd", "diff", "echo", "env", "export", "mkdir", "not", "rm", "ulimit", "umask"}
 _REDIRECTIONS = {("<",): (0, "rb"), (">",): (1, "wb"), (">>",): (1, "ab"), (">", 2): (2, "wb")}
@@ -31,6 +31,9 @@ _EXPECTATIONS: dict[tuple[str, ...], Callable[[int], bool]] = {
     ("not",): lambda status: status > 0,
     (): lambda status: status == 0,
 }
+
+Programs = Mapping[str, tuple[type[Call | Fork], Callable[[list[str]], int]]]
+"""By a program's path: how to run the function that takes its place, and that function."""
 
 
 class Command(NamedTuple):
@@ -58,8 +61,7 @@ def split_line(line: str) -> tuple[str, str]:
 class Shell:
     folder: str
     environment: Mapping[str, str]
-    forked: Mapping[str, Callable[[list[str]], int]]
-    """What to call in place of the programs at these paths."""
+    programs: Programs
 
     def parse(self, script: Sequence[str]) -> list[Line] | None:
         """None if the script needs lit's shell."""
@@ -107,7 +109,9 @@ class Shell:
         with ExitStack() as stack:
             started, source = [], stack.enter_context(open(os.devnull, "rb"))
             for command in pipeline:
-                errors, (reading, writing) = stack.enter_context(TemporaryFile()), os.pipe()
+                errors, way = stack.enter_context(TemporaryFile()), self.programs.get(command.program)
+                # A call ends before its reader starts, so a pipe could fill.
+                reading, writing = _file_ends() if way and way[0] is Call else os.pipe()
                 with source, open(writing, "wb") as sink:
                     source, streams = stack.enter_context(open(reading, "rb")), [source, sink, errors]
                     started.append((command, self._start(command, streams), errors))
@@ -122,7 +126,7 @@ class Shell:
                     is_well = False
             return is_well, log
 
-    def _start(self, command: Command, streams: list[Any]) -> Fork | subprocess.Popen[bytes]:
+    def _start(self, command: Command, streams: list[Any]) -> Call | Fork | subprocess.Popen[bytes]:
         with ExitStack() as files:
             for operator, name in command.redirections:
                 if (operator, name) == _ERRORS_TO_OUTPUT:
@@ -130,9 +134,9 @@ class Shell:
                 else:
                     number, mode = _REDIRECTIONS[operator]
                     streams[number] = files.enter_context(open(os.path.join(self.folder, name), mode))
-            if main := self.forked.get(command.program):
-                descriptors = [each.fileno() for each in streams]
-                return Fork(partial(main, command.arguments[1:]), descriptors, self.folder, self.environment)
+            if command.program in self.programs:
+                (run, main), descriptors = self.programs[command.program], [each.fileno() for each in streams]
+                return run(partial(main, command.arguments[1:]), descriptors, self.folder, self.environment)
             return subprocess.Popen(
                 command.arguments,
                 executable=command.program,
@@ -142,6 +146,12 @@ class Shell:
                 cwd=self.folder,
                 env=self.environment,
             )
+
+
+def _file_ends() -> tuple[int, int]:
+    """Like `os.pipe`, for a temporary file."""
+    with NamedTemporaryFile() as file:
+        return os.open(file.name, os.O_RDONLY), os.open(file.name, os.O_WRONLY)
 
 
 def _quoted(title: str, stream: IO[bytes]) -> str:

@@ -18,7 +18,7 @@ import attrs
 
 from nvisel.diagnostics import Diagnostic, NviselError
 from nvisel.target.description import Description
-from nvisel.testing.runner import SUFFIXES, Runner, prepare
+from nvisel.testing.runner import SUFFIXES, Runner, import_compiler
 
 _POLL_SECONDS = 0.01
 _REST = 10
@@ -41,13 +41,12 @@ class Watch:
     """The files that the description has been seen to need."""
 
     def forever(self) -> NoReturn:
+        import_compiler()
         stamps, changed = self._stamps(), list[str]()
         while True:
             saved = max((stamps[file][0] / 1e9 for file in changed if file in stamps), default=None)
             try:
                 description = self.load()
-                if not changed:
-                    prepare(description)
                 self.inputs.update(description.inputs)
                 stamps = self._stamps() | stamps
                 self.run(description, self._affected(changed))

@@ -1,4 +1,4 @@
-"""A forked command is, to whoever starts it, an ordinary process."""
+"""A command that is forked or called is, to whoever starts it, an ordinary process."""
 
 import os
 import sys
@@ -7,6 +7,7 @@ import pytest
 
 from nvisel.diagnostics import error, not_modelled
 from nvisel.testing import journal
+from nvisel.testing.forking import Call, Fork
 from nvisel.testing.shell import Shell
 
 
@@ -17,20 +18,22 @@ def echo(arguments):
     return 3
 
 
-@pytest.fixture
-def shell(tmp_path):
+@pytest.fixture(params=[Fork, Call])
+def shell(tmp_path, request):
     (tmp_path / "ours").touch(0o755)
     environment = {"A": "b", "PATH": f"{tmp_path}{os.pathsep}{os.defpath}"}
-    return Shell(str(tmp_path), environment, {str(tmp_path / "ours"): echo})
+    return Shell(str(tmp_path), environment, {str(tmp_path / "ours"): (request.param, echo)})
 
 
-def test_a_fork_has_its_own_arguments_folder_environment_streams_and_status(shell, tmp_path):
+def test_it_has_its_own_arguments_folder_environment_streams_and_status(shell, tmp_path):
     (tmp_path / "in").write_text(more_than_a_pipe_holds := "x" * 1_000_000)
+    own = os.getcwd(), dict(os.environ), sys.stdout, os.fstat(1).st_ino
     is_well, log = shell.run(shell.parse(["tr x y < in | not ours rest 2> errors | tr b c", "ours", "true"]))
     assert f"# | ['rest'] {str(tmp_path.resolve()).replace('b', 'c')} c None 1000000\n" in log
     assert (tmp_path / "errors").read_text() == more_than_a_pipe_holds.replace("x", "y") + "\n"
     assert not is_well
     assert log.endswith("# error: ours: status 3\n")
+    assert own == (os.getcwd(), dict(os.environ), sys.stdout, os.fstat(1).st_ino)
 
 
 @pytest.mark.parametrize("line", ["cd x", "ours && ours", "ours *.ll", "env A=c ours", "ours >& x", "absent"])
