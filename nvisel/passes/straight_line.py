@@ -3,7 +3,6 @@
 It does the same for `(b + i) * s` and for `&b[i * s]`. Unrolled loops are full of all three.
 """
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from nvisel.passes.editing import Inserter, replace
 from nvisel.passes.work import Work
 
 _LOOK_BACK = 50
+_READ = ("add", "mul", "getelementptr")
 
 
 class _Reading(NamedTuple):
@@ -27,38 +27,44 @@ class _Reading(NamedTuple):
 
     @property
     def family(self) -> tuple[object, ...]:
-        stride = self.stride.value if isinstance(self.stride, ir.ConstantInt) else self.stride
-        return self.instruction.opcode, self.instruction.type, self.stride.type, stride
+        user, _, _, stride = self
+        return user.opcode, user.type, stride.type, stride.value if type(stride) is ir.ConstantInt else stride
 
 
 def run(work: Work) -> None:
-    everything = [each for user in work.function.instructions() for each in _readings(work, user)]
-    sizes = Counter(each.family for each in everything)
-    if not any(sizes[each.family] > 1 and _can_gain(work, each) for each in everything):
+    if not any(_may_gain(work, user) for user in work.function.instructions()):
         return
     from nvisel.passes.analysis.evolution import Evolution
 
     evolution = Evolution(work)
-    rank = {block: index for index, block in enumerate(evolution.shape.preorder())}
-    everything.sort(key=lambda each: rank[each.instruction.block])
+    shape = evolution.shape
 
-    def base(reading: _Reading) -> object:
-        if not isinstance(reading.base, int):
-            return evolution.of(reading.base)
+    def address(reading: _Reading, left_out: int) -> object:
         indices = list(map(evolution.of, reading.instruction.operands[1:]))
-        indices[reading.base] = evolution.constant(indices[reading.base].bits, 0)
+        indices[left_out] = evolution.constant(indices[left_out].bits, 0)
         return evolution.address(reading.instruction, indices)
 
-    families, bases = [each.family for each in everything], {}
+    def have_one_base(one: _Reading, other: _Reading) -> bool:
+        if isinstance(one.base, int) and isinstance(other.base, int):
+            return address(one, one.base) is address(other, other.base)
+        assert isinstance(one.base, ir.Value) and isinstance(other.base, ir.Value)
+        return evolution.are_equal(one.base, other.base)
+
+    users = [user for block in shape.preorder() for user in block.instructions if user.opcode in _READ]
+    everything = [each for user in users for each in _readings(work, user)]
+    families: dict[object, list[int]] = {}
+    bases = {}
     for index, reading in enumerate(everything):
-        user = reading.instruction
-        for at in range(index - 1, max(index - _LOOK_BACK, 0) - 1, -1) if _can_gain(work, reading) else ():
-            earlier = everything[at]
-            if families[at] != families[index] or not evolution.shape.precedes(earlier.instruction, user):
-                continue
-            if base(earlier) is base(reading):
-                bases[user] = reading, earlier
+        user, family = reading.instruction, families.setdefault(reading.family, [])
+        for at in reversed(family) if family and _can_gain(work, reading) else ():
+            if at < index - _LOOK_BACK:
                 break
+            if shape.precedes(everything[at].instruction, user) and have_one_base(everything[at], reading):
+                bases[user] = reading, everything[at]
+                break
+        family.append(index)
+    if not bases:
+        return
     settled: dict[ir.Value, ir.Value] = {}
     for user, (reading, earlier) in reversed(bases.items()):
         settled[user] = _step_from(work, earlier, reading)
@@ -69,9 +75,9 @@ def run(work: Work) -> None:
 
 def _with_constant(value: ir.Value, opcode: str) -> tuple[ir.Value, int] | None:
     """The operands of an `add` or a `mul` with a constant, however it is spelt."""
-    if not isinstance(value, ir.Instruction) or not isinstance(
-        right := (value.inputs or [value])[-1], ir.ConstantInt
-    ):
+    if type(value) is not ir.Instruction or len(value.operands) != 2:
+        return None
+    if type(right := value.operands[1]) is not ir.ConstantInt:
         return None
     if value.opcode == opcode or (opcode == "add" and "disjoint" in value.flags):
         return value.operands[0], right.signed
@@ -81,7 +87,8 @@ def _with_constant(value: ir.Value, opcode: str) -> tuple[ir.Value, int] | None:
 
 def _readings(work: Work, user: ir.Instruction) -> Iterator[_Reading]:
     if user.opcode in ("add", "mul") and user.type.kind == "integer":
-        for left, right in dict.fromkeys([tuple(user.operands), tuple(user.operands[::-1])]):
+        one, other = user.operands
+        for left, right in [(one, other)] if one is other else [(one, other), (other, one)]:
             if user.opcode == "add":
                 stride, multiple = _with_constant(right, "mul") or (right, 1)
                 yield _Reading(user, left, multiple, stride)
@@ -102,6 +109,16 @@ def _readings(work: Work, user: ir.Instruction) -> Iterator[_Reading]:
                         and (found := _with_constant(form, "mul"))
                     ):
                         yield _Reading(user, position, size * found[1], found[0])
+
+
+def _may_gain(work: Work, user: ir.Instruction) -> bool:
+    """Most instructions have no constant multiple, and so most functions need no search."""
+    if user.opcode == "getelementptr":
+        return user.type.kind == "pointer" and not pointers.is_free_address(user, work)
+    if user.opcode != "add" and user.opcode != "mul":
+        return False
+    inner, (left, right) = "mul" if user.opcode == "add" else "add", user.operands
+    return bool(_with_constant(left, inner) or _with_constant(right, inner))
 
 
 def _can_gain(work: Work, reading: _Reading) -> bool:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import operator
+from collections.abc import Container, Iterator, Sequence
 
 from nvisel import ir
 from nvisel.passes import pointers
@@ -18,9 +19,9 @@ from nvisel.passes.work import Work
 
 _LARGEST = 100
 _DEEPEST_PHI = 20
-_UNDERSTOOD = frozenset(
-    "add sub mul shl lshr ashr and or xor udiv urem sdiv srem trunc zext sext ptrtoint getelementptr".split()  # noqa: SIM905
-)
+_RING = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
+_UNDERSTOOD = frozenset((*_RING, "udiv", "sdiv", "trunc", "zext", "sext", "ptrtoint", "getelementptr"))
+_WITH_CONSTANT = frozenset(("shl", "lshr", "ashr", "and", "urem", "srem"))
 _INVERSE = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
 _SWAPPED = {"lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
 
@@ -42,30 +43,67 @@ class Evolution(Algebra):
         self._known: dict[ir.Value, Expression] = {}
         self.computed_by: dict[Expression, list[ir.Instruction]] = {}
         """The instructions that have been asked about, some of which may have been erased since."""
+        self._samples: dict[ir.Value, int | None] = {}
         self._open_phis: list[ir.Instruction] = []
         self._repeats: dict[Loop, int | None] = {}
 
     def of(self, value: ir.Value) -> Expression:
-        pending = [] if value in self._known else [value]
-        while pending:
-            top = pending[-1]
-            if missing := [each for each in self._inputs(top) if each not in self._known]:
-                pending += missing
-                continue
-            if pending.pop() not in self._known:
-                found = self._translate(top)
-                self._known[top] = found = found if found and found.size <= _LARGEST else self.opaque(top)
-                if isinstance(top, ir.Instruction):
-                    self.computed_by.setdefault(found, []).append(top)
+        for each in () if value in self._known else self._inputs_first(value, self._known):
+            found = self._translate(each)
+            self._known[each] = found = found if found and found.size <= _LARGEST else self.opaque(each)
+            if isinstance(each, ir.Instruction):
+                self.computed_by.setdefault(found, []).append(each)
         return self._known[value]
 
+    def are_equal(self, one: ir.Value, other: ir.Value) -> bool:
+        """Trying both on one input tells most values apart, and costs far less than their expressions."""
+        for value in one, other:
+            for each in self._inputs_first(value, self._samples):
+                self._samples[each] = self._sample(each)
+        samples = {self._samples[one], self._samples[other]}
+        return (len(samples) == 1 or None in samples) and self.of(one) is self.of(other)
+
+    def _sample(self, value: ir.Value) -> int | None:
+        """What it comes to if each opaque value is some arbitrary number. None if that is not clear."""
+        if isinstance(value, ir.ConstantInt):
+            return value.value
+        inputs, opcode = self._inputs(value), getattr(value, "opcode", "")
+        if not inputs:
+            return None if opcode == "phi" else hash((value,)) % (1 << value.type.bits)
+        left, right = self._samples[inputs[0]], self._samples[inputs[-1]]
+        if left is None or right is None:
+            return None
+        if opcode == "udiv" and not isinstance(inputs[1], ir.Constant) and not self._inputs(inputs[1]):
+            return left * hash((right,)) % (1 << value.type.bits)  # Nothing is known of it, unless left is 0.
+        return _RING[opcode](left, right) % (1 << value.type.bits) if opcode in _RING else None
+
+    def _inputs_first(self, value: ir.Value, known: Container[ir.Value]) -> Iterator[ir.Value]:
+        """A value and all that it is made of, but for what is known by the time its turn comes."""
+        pending = [value]
+        while pending:
+            top = pending[-1]
+            if top in known:
+                pending.pop()
+            elif missing := [each for each in self._inputs(top) if each not in known]:
+                pending += missing
+            else:
+                yield pending.pop()
+
     def _inputs(self, value: ir.Value) -> Sequence[ir.Value]:
-        if not isinstance(value, pointers.Operation) or not all(
-            map(has_expression, (value, *value.operands))
-        ):
+        """Its operands, if its expression may be made of theirs."""
+        if not isinstance(value, pointers.Operation) or not has_expression(value):
             return ()
-        is_extreme = isinstance(value, ir.Instruction) and self.work.intrinsic_name(value) in x.EXTREMES
-        return value.operands if value.opcode in _UNDERSTOOD or is_extreme else ()
+        opcode, operands = value.opcode, value.operands
+        if opcode in _RING:
+            return operands
+        if opcode in _WITH_CONSTANT or opcode == "xor":
+            mask = operands[1]
+            is_understood = isinstance(mask, ir.ConstantInt) and (opcode != "xor" or mask.signed == -1)
+        elif isinstance(value, ir.Instruction) and opcode == "call":
+            is_understood = self.work.intrinsic_name(value) in x.EXTREMES
+        else:
+            is_understood = opcode in _UNDERSTOOD or "disjoint" in value.flags
+        return operands if is_understood and all(map(has_expression, operands)) else ()
 
     def _translate(self, value: ir.Value) -> Expression | None:
         if isinstance(value, ir.ConstantInt):
