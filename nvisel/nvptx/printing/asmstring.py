@@ -19,6 +19,11 @@ class Slot(NamedTuple):
     position: int
     """Where the operand starts among the machine instruction's outputs and inputs together."""
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the operand is spelt as it is, and not by a printer of the description's."""
+        return not self.modifier and self.operand.printer in ("", "printOperand")
+
 
 def parse_asm_string(instruction: Instruction) -> list[str | Slot]:
     """Literal text and slots in turn, with text first and last."""

@@ -20,7 +20,6 @@ from nvisel.nvptx import abi
 from nvisel.nvptx.printing.asmstring import Slot, parse_asm_string
 from nvisel.nvptx.release import release_of
 from nvisel.select.stand_in import NO_REGISTER
-from nvisel.target.code.files import TargetCode
 from nvisel.target.description import Description
 from nvisel.target.model import Instruction
 
@@ -37,16 +36,12 @@ _REGISTER_KINDS = {
 
 _FLOAT_FORMATS = {"f16": "0x{:04X}", "bf16": "0x{:04X}", "f32": "0f{:08X}", "f64": "0d{:016X}"}
 
-_Spell = Callable[[Any], str]
-_SlotPrinter = Callable[[_Spell, list[Any], int], str]
+_KEPT_LINES = 256
+"""For each instruction. Those past this many differ in an offset, and seldom recur."""
 
 
 def float_text(value: FloatImmediate) -> str:
     return _FLOAT_FORMATS[value.type].format(value.bits)
-
-
-def _plain(spell: _Spell, operands: list[Any], at: int) -> str:
-    return spell(operands[at])
 
 
 def _shape(operand: object) -> int | str:
@@ -58,51 +53,67 @@ def _shape(operand: object) -> int | str:
     return "register" if type(operand) is Register else "expression"
 
 
-def _slot_printer(code: TargetCode, slot: Slot, instruction: Instruction) -> _SlotPrinter:
-    method, width = slot.operand.printer or "printOperand", slot.operand.width
-    if (method, slot.modifier) == ("printOperand", ""):
-        return _plain
-    known: dict[tuple[int | str, ...], list[str | int]] = {}
-
-    def interpret(spell: _Spell, operands: list[Any], at: int) -> tuple[list[str | int], bool]:
-        shapes = list(map(_shape, operands))
-        try:
-            return code.printed(method, slot.modifier, instruction.name, shapes, range(at, at + width))
-        except NotModelledError as problem:
-            what = f"{spell(operands[at])} as '${slot.operand.name}' of {instruction.name}"
-            why = problem.diagnostic._replace(severity="note")
-            raise not_modelled(f"{what}, which '{method}' prints", instruction.span, [why]) from None
-
-    def print_slot(spell: _Spell, operands: list[Any], at: int) -> str:
-        own = tuple([_shape(each) for each in operands[at : at + width]])
-        pieces = known.get(own)
-        if pieces is None:
-            pieces, is_particular = interpret(spell, operands, at)
-            if not is_particular:
-                known[own] = pieces
-        return "".join([each if isinstance(each, str) else spell(operands[each]) for each in pieces])
-
-    return print_slot
-
-
-class _Template(NamedTuple):
+class _Line(NamedTuple):
     text: str
-    """With `%s` for each slot."""
-    slots: tuple[Slot, ...]
-    printers: tuple[tuple[_SlotPrinter, int], ...]
-    operand_count: int
+    """With `%s` for each operand that is spelt in it."""
+    spelt: list[int]
+
+
+class _Template:
+    """An instruction's asm string, and the lines that the description's printers have made of it."""
+
+    def __init__(self, description: Description, instruction: Instruction) -> None:
+        self._code = description.code
+        self.instruction = instruction
+        self.parts = parse_asm_string(instruction)
+        self.operand_count = sum([operand.width for operand in (*instruction.outs, *instruction.ins)])
+        self._interpreted = [
+            at
+            for slot in self.parts
+            if isinstance(slot, Slot) and not slot.is_plain
+            for at in range(slot.position, slot.position + slot.operand.width)
+        ]
+        self._lines: dict[tuple[object, ...], _Line] = {}
+        self._looks_further = False
+
+    def pieces(self, slot: Slot, operands: list[Any], spell: Callable[[Any], str]) -> list[str | int]:
+        """A slot's text, with an operand's index where it is to be spelt."""
+        if slot.is_plain:
+            return [slot.position]
+        method, own = (
+            slot.operand.printer or "printOperand",
+            range(slot.position, slot.position + slot.operand.width),
+        )
+        name = self.instruction.name
+        try:
+            pieces, is_particular = self._code.printed(
+                method, slot.modifier, name, [*map(_shape, operands)], own
+            )
+        except NotModelledError as problem:
+            what = f"{spell(operands[slot.position])} as '${slot.operand.name}' of {name}"
+            why = problem.diagnostic._replace(severity="note")
+            raise not_modelled(f"{what}, which '{method}' prints", self.instruction.span, [why]) from None
+        self._looks_further |= is_particular
+        return pieces
+
+    def line(self, operands: list[Any], spell: Callable[[Any], str]) -> _Line:
+        key = tuple([_shape(operands[at]) for at in self._interpreted]) if self._interpreted else ()
+        line = self._lines.get(key)
+        if line is None:
+            pieces: list[str | int] = []
+            for part in self.parts:
+                pieces += (part,) if isinstance(part, str) else self.pieces(part, operands, spell)
+            text = "".join([each.replace("%", "%%") if isinstance(each, str) else "%s" for each in pieces])
+            line = _Line(text, [each for each in pieces if isinstance(each, int)])
+            if not self._looks_further and len(self._lines) < _KEPT_LINES:
+                self._lines[key] = line
+        return line
 
 
 @owned_cache
-def _template(description: Description, instruction: Instruction) -> _Template:
-    parts = parse_asm_string(instruction)
-    slots = tuple(part for part in parts if isinstance(part, Slot))
-    return _Template(
-        "".join(part.replace("%", "%%") if isinstance(part, str) else "%s" for part in parts),
-        slots,
-        tuple((_slot_printer(description.code, slot, instruction), slot.position) for slot in slots),
-        sum(operand.width for operand in (*instruction.outs, *instruction.ins)),
-    )
+def _templates(description: Description) -> dict[str, _Template]:
+    """By opcode."""
+    return {}
 
 
 def _named_registers(context: Context) -> set[Register]:
@@ -121,7 +132,7 @@ class InstructionPrinter:
     def __init__(self, context: Context) -> None:
         self._description = context.description
         self._function_number = context.function_number
-        self._templates: dict[str, _Template] = {}
+        self._templates = _templates(context.description)
         self._inline_asm_numbers: dict[MachineInstruction, int] = {}
         self._counts = dict.fromkeys(_REGISTER_KINDS, 0)
         self._names: list[str] = []
@@ -164,31 +175,36 @@ class InstructionPrinter:
             return f"%stack.{operand.number}"
         return abi.symbol(operand) if isinstance(operand, ir.GlobalValue) else str(int(operand))
 
+    def _template(self, instruction: Instruction) -> _Template:
+        template = self._templates.get(instruction.name)
+        if template is None:
+            template = self._templates[instruction.name] = _Template(self._description, instruction)
+        return template
+
     def text(self, instruction: MachineInstruction) -> str:
         """The PTX, not indented. It may take several lines; a PHI or a COPY is shown as a comment."""
         if instruction.instruction is None:
             return self._pseudo_text(instruction)
-        template = self._templates.get(instruction.opcode)
-        if template is None:
-            template = self._templates[instruction.opcode] = _template(
-                self._description, instruction.instruction
-            )
-        operands, spell = instruction.outputs + instruction.inputs, self.operand
+        template, spell = self._template(instruction.instruction), self.operand
+        operands = instruction.outputs + instruction.inputs
         if len(operands) < template.operand_count:
             message = f"{instruction.opcode} takes {template.operand_count} operands, but has {len(operands)}"
             raise error(message, instruction.instruction.span, [note("selected here", instruction.span)])
-        return template.text % tuple([printer(spell, operands, at) for printer, at in template.printers])
+        text, spelt = template.line(operands, spell)
+        return text % tuple([spell(operands[at]) for at in spelt])
 
     def slots(self, instruction: MachineInstruction) -> list[tuple[Slot, str]]:
         """Each `$operand` of the asm string, in order, with the text that fills it."""
         if instruction.instruction is None:
             return []
-        template, operands = (
-            _template(self._description, instruction.instruction),
-            instruction.outputs + instruction.inputs,
-        )
-        texts = [printer(self.operand, operands, at) for printer, at in template.printers]
-        return list(zip(template.slots, texts, strict=True))
+        template, spell = self._template(instruction.instruction), self.operand
+        operands = instruction.outputs + instruction.inputs
+
+        def filling(slot: Slot) -> str:
+            pieces = template.pieces(slot, operands, spell)
+            return "".join([each if isinstance(each, str) else spell(operands[each]) for each in pieces])
+
+        return [(part, filling(part)) for part in template.parts if isinstance(part, Slot)]
 
     def _pseudo_text(self, instruction: MachineInstruction) -> str:
         if instruction.opcode == "IMPLICIT_DEF":
