@@ -90,7 +90,7 @@ for _name in ("number", "name", "memory", "spaces", "register", "asm", "instruct
 
 
 class Node(Value):
-    __slots__ = ("flags", "id", "is_dead", "is_machine", "key", "order", "results", "span")
+    __slots__ = ("flags", "id", "is_dead", "is_machine", "key", "order", "results", "span", "types")
 
     def __init__(
         self,
@@ -107,6 +107,7 @@ class Node(Value):
         self.node = self
         self.index = 0
         self.type = types[0]
+        self.types = types
         self.opcode = opcode  # type: ignore[assignment]
         self.operands = operands
         self.payload = payload
@@ -129,10 +130,8 @@ class Node(Value):
             self.results.append(value)
 
     @property
-    def types(self) -> tuple[str, ...]:
-        results = self.results
-        return (self.type,) if len(results) == 1 else tuple([result.type for result in results])
-
-    @property
     def is_used(self) -> bool:
-        return bool(self.users) or (len(self.results) > 1 and any(each.users for each in self.results))
+        for result in self.results:  # noqa: SIM110 (a generator would take several times as long)
+            if result.users:
+                return True
+        return False

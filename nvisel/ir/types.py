@@ -36,11 +36,13 @@ class Type:
         "element",
         "fields",
         "format",
+        "is_aggregate",
         "kind",
         "leaves",
         "name",
         "opaque",
         "packed",
+        "scalar",
         "variadic",
     )
 
@@ -62,15 +64,9 @@ class Type:
         self.opaque = self.packed = self.variadic = False
         self.format = FORMATS.get(self.mangled) if kind == "float" else None
         """Of a float that NVPTX has arithmetic for."""
-
-    @property
-    def scalar(self) -> Type:
+        self.scalar: Type = self.element if kind == "vector" else self
         """The element of a vector, and any other type itself."""
-        return self.element if self.kind == "vector" else self
-
-    @property
-    def is_aggregate(self) -> bool:
-        return self.kind == "struct" or self.kind == "array"
+        self.is_aggregate = kind in ("struct", "array")
 
     def set_fields(self, fields: tuple[Type, ...], packed: bool) -> None:
         """Give a new structure its body."""

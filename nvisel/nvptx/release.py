@@ -10,7 +10,7 @@ import os
 import re
 from functools import cached_property
 
-from nvisel.caching import owned_cache
+from nvisel.caching import Caches, owned_cache
 from nvisel.diagnostics import Source
 from nvisel.target.description import Description
 
@@ -82,19 +82,23 @@ class Release:
 
     def __init__(self, description: Description) -> None:
         self.description = description
+        self.caches: Caches = {}
 
     def move(self, name: str) -> str:
         """What it calls the move that LLVM 21 calls `name`."""
         return name if self.description.instruction(name) else _RENAMED[name]
 
+    @owned_cache
     def takes(self, name: str, operand: str) -> bool:
         instruction = self.description.instruction(name)
         return instruction is not None and any(each.name == operand for each in instruction.ins)
 
+    @owned_cache
     def selects_with(self, root: str, operand: str) -> bool:
         """Whether the instructions for a node take this operand, such as an atomic's `scope`."""
         return any(self.takes(str(each.result.value), operand) for each in self.description.patterns(root))
 
+    @owned_cache
     def selects_by_flag(self, root: str, question: str) -> bool:
         """Whether a pattern for a node asks this of its flags."""
         checks = (each.positions[0].predicates for each in self.description.patterns(root))

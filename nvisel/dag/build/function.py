@@ -1,6 +1,8 @@
 """What the blocks of a function share: machine blocks, the frame, phis and the registers between blocks."""
 
+from collections import Counter
 from collections.abc import Container, Iterator
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -52,6 +54,10 @@ class FunctionState:
             machine_block.successors = [self.blocks[each] for each in dict.fromkeys(block.successors)]
             self._create_registers(block, machine_block)
 
+    @cached_property
+    def use_counts(self) -> Counter[ir.Value]:
+        return Counter(value for each in self.context.function.instructions() for value in each.operands)
+
     def blocks_to_select(self) -> Iterator[ir.Block]:
         """A value's block comes before those that use it. A switch is lowered when its turn comes."""
         function, machine = self.context.function, self.context.machine
@@ -87,7 +93,8 @@ class FunctionState:
             local: set[ir.Value] = set(block.instructions)
             if block is entry:
                 local.update(self.context.function.arguments)
-            read = {value for instruction in block.instructions for value in instruction.inputs}
+            read = {value for instruction in block.instructions for value in instruction.operands}
+            read.update([each.callee for each in block.instructions if each.callee])
             used |= read
             exported |= read - local
             for phi in block.phis():
@@ -108,7 +115,7 @@ class FunctionState:
                     frame.append(FrameObject(-1, align))
 
     def _create_registers(self, block: ir.Block, machine_block: MachineBlock) -> None:
-        for instruction in block.instructions:
+        for instruction in block.instructions if self.exported else ():
             if instruction.opcode == "phi" and instruction in self.used:
                 registers = self.new_registers(instruction.type, instruction.span)
                 self.registers[instruction] = registers

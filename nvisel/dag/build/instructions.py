@@ -22,7 +22,8 @@ _OPPOSITE = {"smax": "smin", "smin": "smax", "umax": "umin", "umin": "umax"}
 
 
 def refuse_fp128(instruction: ir.Instruction) -> None:
-    if any(each.type.scalar is ir.FP128 for each in (instruction, *instruction.operands)):
+    """An operation on fp128 has it as its result or as its first operand."""
+    if instruction.type.scalar is ir.FP128 or instruction.operands[0].type.scalar is ir.FP128:
         raise not_modelled("arithmetic on fp128, which PTX lacks", instruction.span)
 
 
@@ -160,7 +161,13 @@ def _extractvalue(builder: Builder, instruction: ir.Instruction) -> Built:
 
 def _insertvalue(builder: Builder, instruction: ir.Instruction) -> Built:
     aggregate, value = instruction.operands
-    parts = list(builder.parts(aggregate))
+    parts = builder.parts(aggregate)
+    is_inserted = isinstance(aggregate, ir.Instruction) and aggregate.opcode == "insertvalue"
+    # A long chain hands one list on, or it would take quadratic time and memory.
+    if is_inserted and len(parts) > _MOST_LANES_COPIED and builder.function.use_counts[aggregate] == 1:
+        del builder.values[aggregate]
+    else:
+        parts = list(parts)
     parts[member_range(aggregate.type, instruction.indices)] = builder.parts(value)
     return parts
 

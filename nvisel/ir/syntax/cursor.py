@@ -8,15 +8,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, repeat
 
 from nvisel.diagnostics import NviselError, Source, Span, error, note
 
 MAX_CHARACTERS = 64 << 20
 MAX_NESTING = 100
 
-_STRING_OR_COMMENT = re.compile(r'"[^"]*"?|;[^\n]*|/\*(?s:.*?)(?:\*/|\Z)')
-_TOKEN = re.compile(r'([,=()]|[%@!$c]?"[^"]*"?:?|[%@!#^]?[-+\w.$\\]+:?|\S)', re.ASCII)
+_STRING_OR_COMMENT = re.compile(r'"[^"]*"?|;[^\n]*(?:\n;[^\n]*)*|/\*(?s:.*?)(?:\*/|\Z)')
+_TOKEN = re.compile(r'\s*(?:[,=()]|[%@!$c]?"[^"]*"?:?|[%@!#^]?[-+\w.$\\]+:?|\S)', re.ASCII)
+_SPACE = " \t\n\r\f\v"
 
 
 def _blank_comment(match: re.Match[str]) -> str:
@@ -46,20 +47,19 @@ class Cursor:
         if len(source.text) > MAX_CHARACTERS:
             raise error(f"'{source.name}' is larger than the limit of {MAX_CHARACTERS >> 20} MiB of IR")
         self.source = source
-        parts = _TOKEN.split(_STRING_OR_COMMENT.sub(_blank_comment, source.text))
-        self.offsets = list(accumulate(map(len, parts)))
-        """Token n runs from offset 2n to offset 2n + 1."""
-        self.tokens: list[str] = parts[1::2]
-        self.count = len(self.tokens)
-        self.tokens += [""] * 4
-        self.offsets[-1:] = self.offsets[-2:-1] * 12 or [0] * 12
+        spaced = _TOKEN.findall(_STRING_OR_COMMENT.sub(_blank_comment, source.text).rstrip(_SPACE))
+        self.count = len(spaced)
+        spaced += [""] * 4
+        self.tokens = list(map(str.lstrip, spaced, repeat(_SPACE)))
+        self.ends = list(accumulate(map(len, spaced)))
+        """The offset just past each token."""
         self.at = 0
         self.depth = 0
         if self.tokens[self.count - 1].count('"') == 1:
             raise self.fail("this string has no closing quote", self.count - 1)
 
     def span(self, first: int, last: int | None = None) -> Span:
-        return Span(self.source, self.offsets[2 * first], self.offsets[2 * (last or first) + 1])
+        return Span(self.source, self.ends[first] - len(self.tokens[first]), self.ends[last or first])
 
     def fail(self, message: str, at: int | None = None) -> NviselError:
         return error(message, self.span(self.at if at is None else at))
@@ -140,7 +140,7 @@ class Cursor:
 
     def positions(self, token: str) -> Iterator[int]:
         at = -1
-        for _ in range(self.tokens.count(token)):
+        for _ in range(self.tokens.count(token) if token in self.source.text else 0):
             at = self.tokens.index(token, at + 1)
             yield at
 

@@ -91,7 +91,7 @@ def read_blocks(parser: LocalParser, function: Function) -> None:
 
 def _read_instructions(parser: LocalParser, block: Block) -> None:
     """Instruction ::= ('%'name '=')? opcode ... (',' Attachment)*"""
-    tokens, offsets, source, append = parser.tokens, parser.offsets, parser.source, block.instructions.append
+    tokens, ends, source, append = parser.tokens, parser.ends, parser.source, block.instructions.append
     while True:
         start = at = parser.at
         name = ""
@@ -107,7 +107,9 @@ def _read_instructions(parser: LocalParser, block: Block) -> None:
             instruction = read(parser, tokens[at])
         except TypeRuleError as problem:
             raise parser.fail(str(problem), at) from None
-        instruction.span = tuple.__new__(Span, (source, offsets[2 * start], offsets[2 * parser.at - 1]))
+        instruction.span = tuple.__new__(
+            Span, (source, ends[start] - len(tokens[start]), ends[parser.at - 1])
+        )
         instruction.block = block
         append(instruction)
         while tokens[parser.at] == ",":
@@ -156,7 +158,7 @@ def _binary(parser: LocalParser, opcode: str) -> Instruction:
     kind, allowed = _BINARY[opcode]
     flags = parser.flags(allowed) if parser.tokens[parser.at] in allowed else NO_FLAGS
     type = parser.type()
-    if type.kind != kind and type.scalar.kind != kind:
+    if type.scalar.kind != kind:
         raise TypeRuleError(f"'{opcode}' takes {kind}s, not '{type}'")
     left = parser.value(type)
     parser.expect(",")

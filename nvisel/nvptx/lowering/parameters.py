@@ -15,6 +15,9 @@ from nvisel.semantics import spaces
 from nvisel.semantics import valuetypes as vts
 from nvisel.semantics.valuetypes import CHAIN, bits, store_bytes
 
+_WHOLE = frozenset(("i16", "i32", "i64", "f16", "bf16", "f32", "f64", "v2f16", "v2bf16"))
+"""Most parameters have one of these types, which one plain load reads."""
+
 
 class Slot(NamedTuple):
     """One register's worth of a parameter, and where it lies."""
@@ -115,9 +118,13 @@ def _extended_by_caller(dag: DAG, value: Value, width: int, extension: str) -> V
 
 def _load_parameter(builder: Builder, argument: ir.Argument, symbol: Value) -> list[Value]:
     dag, function = builder.dag, builder.context.function
-    layout = slots(builder, argument.type)
     align = abi.argument_align(function, argument.type, argument.index, builder.context)
     extension = extension_of(argument.attributes)
+    if extension == "any" and not argument.type.is_aggregate and (vt := builder.vt(argument.type)) in _WHOLE:
+        load = dag.load(vt, dag.entry, symbol, Memory(vt, spaces.PARAM, align, invariant=True))
+        load.order = argument.index + 1
+        return [load]
+    layout = slots(builder, argument.type)
     values: list[Value] = []
     for group in groups(layout, align):
         vt, offset = layout[group.start]

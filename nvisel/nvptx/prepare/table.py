@@ -108,6 +108,7 @@ PASSES = (
     Pass("hoist-allocas", "alloca-hoisting", lambda: passes.hoist_allocas.run, "alloca"),
     Pass("memory-alignment", "nvptx-isel", lambda: passes.memory_alignment.run, f"variables {_TRANSFERS}"),
 )
+_TRIGGERED = [(each, each.triggers.split()) for each in PASSES]
 _EVEN_AT_O0 = (
     *("memory-loops", "wide-division", "reflect", "lower-arguments", "expand-atomics", "variadics"),
     *("masked-accesses", "reductions", "lower-unreachable", "aggregate-copies", "hoist-allocas"),
@@ -130,17 +131,17 @@ def prepare_function(context: Context, log: Log) -> None:
         passes.unreachable_blocks.run(work)
     present, counted_at = _census(work), len(work.changes)
     start = options.start_before or ("nvptx-isel" if context.module.is_prepared else "")
-    for each in PASSES[_start(start) :]:
-        if counted_at != len(work.changes):
-            present, counted_at = _census(work), len(work.changes)
-        level = (
-            context.parent.options if each.name == "loop-form" else options
-        ).opt_level  # Even if optnone.
-        if present.isdisjoint(each.triggers.split()) or not (level or each.name in _EVEN_AT_O0):
+    for each, triggers in _TRIGGERED[_start(start) :]:
+        if present.isdisjoint(triggers):
+            continue
+        settings = context.parent.options if each.name == "loop-form" else options  # Even if optnone.
+        if not (settings.opt_level or each.name in _EVEN_AT_O0):
             continue
         if each.llc_name not in _SWITCHES or not getattr(options, _SWITCHES[each.llc_name]):
             work.rule = each.name
             each.load()(work)
+        if counted_at != len(work.changes):
+            present, counted_at = _census(work), len(work.changes)
 
 
 def _start(before: str) -> int:
