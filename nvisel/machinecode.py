@@ -6,6 +6,7 @@ An instruction's input is a Register, an integer, a FloatImmediate, a string (a 
 is), an IR global, a MachineBlock, a FrameSlot or a SpecialRegister.
 """
 
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from nvisel import ir
@@ -121,3 +122,10 @@ class MachineFunction:
         register = Register(len(self.registers), register_class)
         self.registers.append(register)
         return register
+
+    def instructions(self) -> list[MachineInstruction]:
+        return [each for block in self.blocks for each in block.instructions]
+
+    def erase(self, is_unwanted: Callable[[MachineInstruction], object]) -> None:
+        for block in self.blocks:
+            block.instructions = [each for each in block.instructions if not is_unwanted(each)]

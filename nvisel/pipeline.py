@@ -54,6 +54,7 @@ def _guard_for(description: Description) -> Guard | None:
 def _select_block(
     function: FunctionState, block: ir.Block, observer: Observer | None, guard: Guard | None
 ) -> None:
+    """One block of IR in; its machine instructions out, appended to the function's machine block."""
     context, dag = function.context, build_block(function, block, NVPTXConvention(), observer)
     reached = partial((observer or _NOBODY).stage, context.function, block, dag=dag)
     reached("built")
@@ -73,6 +74,7 @@ def _select_block(
 
 
 def _select_function(context: Context, observer: Observer | None, guard: Guard | None) -> None:
+    """Run a function's IR passes, and then select each of its blocks."""
     check_calls(context.function, context.description)
     if guard:
         guard.function(context.function)
@@ -115,9 +117,10 @@ def compile_module(
     keep_going: bool = False,
     stop_after_selection: bool = False,
 ) -> Compilation:
-    """The passes rewrite `module` in place, so read it anew to compile it again.
+    """Compile each function of a module. The passes rewrite `module`, so read it anew for another run.
 
-    With `keep_going`, a function's error goes to `failures` and the function is left out.
+    `only` names the functions to compile. With `keep_going`, a function's error goes to `failures` and the
+    function is left out.
     """
     if options.prepare_with:
         from nvisel.nvptx.prepare.borrowed import prepared_by_llc
@@ -137,8 +140,7 @@ def compile_module(
         context = Context(done.context, function, number)
         try:
             _select_function(context, observer, guard)
-            blocks = context.machine.blocks
-            done.opcodes[name] = tuple([each.opcode for block in blocks for each in block.instructions])
+            done.opcodes[name] = tuple([each.opcode for each in context.machine.instructions()])
             if not stop_after_selection:
                 run_machine_passes(context)
                 done.texts[function] = print_function(context)

@@ -1,4 +1,4 @@
-"""An operation on constants in; the constant that it gives out, or None where that is not plain.
+"""An operation on constants in; the constant that it gives out, or None if it cannot be folded.
 
 What traps or is poison, such as a division by zero, is left unfolded.
 """

@@ -27,37 +27,19 @@ from nvisel.target.model import RegisterClass
 _PINNING = frozenset({"hasSideEffects", "isConvergent", "isTerminator", "mayLoad", "mayStore"})
 
 
-def _payload(leaf: Value) -> Any:
-    return leaf.payload
-
-
-def _float(leaf: Value) -> FloatImmediate:
-    return FloatImmediate(leaf.type, leaf.number)
-
-
-def _frame_slot(leaf: Value) -> FrameSlot:
-    return FrameSlot(leaf.number)
-
-
 def _register(leaf: Value) -> Register | SpecialRegister:
     register: Register | str = leaf.register
     return SpecialRegister(register.lower()) if isinstance(register, str) else register
 
 
-LEAF_OPERANDS: dict[str, Callable[[Value], Any]] = {
-    "BasicBlock": _payload,
-    "Constant": _payload,
-    "ConstantFP": _float,
-    "ExternalSymbol": _payload,
-    "FrameIndex": _frame_slot,
-    "GlobalAddress": _payload,
+_LEAVES: dict[str, Callable[[Value], object]] = {
+    **dict.fromkeys(["BasicBlock", "Constant", "ExternalSymbol", "GlobalAddress"], lambda leaf: leaf.payload),
+    "ConstantFP": lambda leaf: FloatImmediate(leaf.type, leaf.number),
+    "FrameIndex": lambda leaf: FrameSlot(leaf.number),
     "Register": _register,
-    "TargetConstant": _payload,
-    "TargetConstantFP": _float,
-    "TargetExternalSymbol": _payload,
-    "TargetFrameIndex": _frame_slot,
-    "TargetGlobalAddress": _payload,
 }
+LEAF_OPERANDS = _LEAVES | {f"Target{opcode}": operand for opcode, operand in _LEAVES.items()}
+"""The machine operand for each kind of leaf."""
 
 
 def emit_block(nodes: Iterable[Node], block: MachineBlock, context: Context) -> None:
@@ -89,6 +71,7 @@ class _Emitter:
         return found
 
     def operand(self, value: Value, user: Node) -> Any:
+        """The machine operand for a value: its register, or for a leaf its immediate or symbol."""
         found = self.operands.get(value)
         if found is not None:
             return found
@@ -102,6 +85,7 @@ class _Emitter:
         return found
 
     def machine_node(self, node: Node) -> None:
+        """Emit one instruction, with a register for each of its results."""
         instruction, known = node.instruction, self.operands
         results = node.results
         outputs = []
@@ -145,7 +129,7 @@ class _Emitter:
         self.operands[node] = node.operands[1].register
 
     def freeze(self, node: Node) -> None:
-        """A register holds one value, however undefined, so a copy freezes it."""
+        """Emit a copy: a register holds one value even if it is undefined, so that freezes it."""
         source = node.operands[0]
         register_class = self.register_class(node)
         register = _destination(node, register_class) or self.new_register(register_class)
@@ -173,7 +157,7 @@ _SPECIAL_NODES: dict[str, Callable[[_Emitter, Node], None]] = {
 
 
 def _destination(value: Value, register_class: RegisterClass) -> Register | None:
-    """The register that the newest copy of `value` is bound for."""
+    """The register that `value` is last copied to, if any, so that it can be computed straight into it."""
     for user in reversed(value.users):
         register: Register | None = None
         if user.opcode == "CopyToReg":

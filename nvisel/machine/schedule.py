@@ -19,7 +19,7 @@ _ENDS_A_COMPUTATION = 0xFFFF
 
 
 class _Unit:
-    """A node with those glued above it."""
+    """What is scheduled as one: a node, and the nodes glued above it."""
 
     __slots__ = ("data", "depth", "is_read", "last_read", "node", "operands", "pressure", "waiting")
 
@@ -42,6 +42,7 @@ class _Unit:
 
 
 def schedule(dag: SelectionDAG) -> list[Node]:
+    """The nodes that the root depends on, in the order in which to emit them."""
     root = dag.root.node
     if root is dag.entry:
         return []
@@ -118,6 +119,7 @@ def _build_units(root: Node) -> _Unit:
 
 
 def _link(unit: _Unit, units: dict[Node, _Unit]) -> None:
+    """Add a unit's edges to the units whose values and chains it uses."""
     data: dict[_Unit, None] = {}
     chains: dict[_Unit, None] = {}
     operands = unit.operands = []
@@ -142,6 +144,7 @@ def _link(unit: _Unit, units: dict[Node, _Unit]) -> None:
 
 
 def _measure(unit: _Unit) -> None:
+    """Compute a unit's depth and Sethi-Ullman number from those of its operands."""
     depth = most = ties = 0
     for source in unit.operands:
         reach = source.depth + (source.node.opcode != "TokenFactor")

@@ -54,7 +54,7 @@ def _split(builder: Builder, address: ir.Instruction, work: Work) -> ir.Value | 
 
 
 def _if_rising(work: Work, flags: frozenset[str], offset: int, indices: list[ir.Value]) -> frozenset[str]:
-    """An address half way stays in bounds if no step goes backwards."""
+    """The flags of the variable part of an address: `inbounds` only if no step goes backwards."""
     from nvisel.passes.analysis.known_bits import is_non_negative
 
     is_rising = offset >= 0 and "inbounds" in flags and all(is_non_negative(work, each) for each in indices)

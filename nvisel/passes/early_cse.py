@@ -143,7 +143,7 @@ class _Search:
         return value if is_invariant or generation in (self._generation, _ANY_GENERATION) else None
 
     def _load(self, load: ir.Instruction) -> bool:
-        """Gives whether the load was saved."""
+        """Replace a load by the value that is known to be there, and say whether that happened."""
         is_invariant = "invariant.load" in load.metadata
         if value := self._content(load.operands[0], load.type, is_invariant):
             self._replace(load, value, "what this address holds is known already")
@@ -154,7 +154,7 @@ class _Search:
         return False
 
     def _store(self, store: ir.Instruction, unread: ir.Instruction | None) -> ir.Instruction | None:
-        """Gives the store that nothing has read since."""
+        """Drop a store, or the one that it overwrites. Returns the latest store that nothing has read."""
         value, pointer = store.operands
         if self._content(pointer, value.type) is value:
             self._replace(store, REMOVED, "this address holds the value already")

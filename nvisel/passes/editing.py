@@ -82,6 +82,9 @@ class Builder:
     def resize(self, value: ir.Value, type: ir.Type, extension: str = "zext") -> ir.Value:
         return self.cast("trunc" if type.bits < value.type.bits else extension, value, type)
 
+    def lane(self, vector: ir.Value, index: int, index_type: ir.Type = ir.I32) -> ir.Value:
+        return self.compute("extractelement", vector.type.element, vector, ir.ConstantInt(index_type, index))
+
     def load(
         self, type: ir.Type, pointer: ir.Value, align: int, flags: frozenset[str] = NO_FLAGS
     ) -> ir.Instruction:

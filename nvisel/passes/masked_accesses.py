@@ -7,7 +7,7 @@ from functools import partial
 
 from nvisel import ir
 from nvisel.diagnostics import error
-from nvisel.passes.editing import REMOVED, Builder
+from nvisel.passes.editing import INBOUNDS, REMOVED, Builder
 from nvisel.passes.work import Work
 
 _LOADS = ("llvm.masked.load", "llvm.masked.gather", "llvm.masked.expandload")
@@ -64,23 +64,18 @@ class _MaskedAccess:
                 state = self._guarded(lane, state, partial(self._one_lane, lane))
         return state[0] if self._is_load else REMOVED
 
-    def _lane(self, vector: ir.Value, lane: int) -> ir.Value:
-        return self._builder.compute(
-            "extractelement", vector.type.element, vector, ir.ConstantInt(ir.I64, lane)
-        )
-
     def _is_on(self, lane: int) -> bool:
         bit = ir.element_of(self._mask, lane) if isinstance(self._mask, ir.Constant) else None
         return isinstance(bit, ir.ConstantInt) and bool(bit.value)
 
     def _guarded(self, lane: int, state: _State, access: Callable[[_State], _State]) -> _State:
-        builder, is_on = self._builder, self._lane(self._mask, lane)
+        builder, is_on = self._builder, self._builder.lane(self._mask, lane, ir.I64)
         if isinstance(is_on, ir.ConstantInt | ir.Undef):
             return access(state) if self._is_on(lane) else state
         guarded = builder.new_block("cond.load" if self._is_load else "cond.store")
         start, end = builder.block, builder.new_block("else")
-        for name in ["res.phi.else"] * self._is_load + ["ptr.phi.else"] * self._is_packed:
-            builder.names.take(name)
+        builder.names.take("res.phi.else" if self._is_load else "")
+        builder.names.take("ptr.phi.else" if self._is_packed else "")
         builder.branch(is_on, guarded, end)
         builder.enter(guarded)
         changed = access(state)
@@ -100,18 +95,18 @@ class _MaskedAccess:
         builder, element = self._builder, self._vector.type.element
 
         def step(pointer: ir.Value, count: int) -> ir.Value:
-            index, flags = ir.ConstantInt(ir.I32, count), frozenset(["inbounds"])
+            index = ir.ConstantInt(ir.I32, count)
             return builder.make(
-                "getelementptr", pointer.type, pointer, index, flags=flags, element_type=element
+                "getelementptr", pointer.type, pointer, index, flags=INBOUNDS, element_type=element
             )
 
-        value = None if self._is_load else self._lane(self._vector, lane)
+        value = None if self._is_load else builder.lane(self._vector, lane, ir.I64)
         if self._is_packed:
             address = state[-1]
+        elif self._pointer.type.count:
+            address = builder.lane(self._pointer, lane, ir.I64)
         else:
-            address = (
-                self._lane(self._pointer, lane) if self._pointer.type.count else step(self._pointer, lane)
-            )
+            address = step(self._pointer, lane)
         changed: _State = ()
         if value:
             builder.store(value, address, self._lane_align)

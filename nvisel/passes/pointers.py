@@ -25,6 +25,20 @@ def is_volatile_intrinsic(call: ir.Instruction) -> bool:
     return not isinstance(flag, ir.ConstantInt) or bool(flag.value)
 
 
+def accessed_type(access: ir.Instruction) -> ir.Type:
+    """The type that a load, a store or an atomic reads or writes."""
+    return access.type if access.opcode == "load" else access.operands[access.opcode != "store"].type
+
+
+def index_offset(type: ir.Type, index: ir.ConstantInt, layout: ir.DataLayout) -> int:
+    """The bytes that a constant index into a structure or a sequence adds."""
+    return (
+        layout.offsets(type)[index.value]
+        if type.kind == "struct"
+        else index.signed * layout.size(type.element)
+    )
+
+
 def indexed_types(address: Operation) -> list[ir.Type]:
     """For each index of a `getelementptr`, the structure or the sequence that it selects from."""
     types = [ir.array_type(address.element_type, 0)]
@@ -39,12 +53,7 @@ def constant_offset(address: Operation, layout: ir.DataLayout) -> int | None:
     constants = [index for index in indices if isinstance(index, ir.ConstantInt)]
     if len(constants) != len(indices) or address.type.kind != "pointer":
         return None
-    return sum(
-        layout.offsets(type)[index.value]
-        if type.kind == "struct"
-        else index.signed * layout.size(type.element)
-        for type, index in zip(indexed_types(address), constants, strict=True)
-    )
+    return sum(index_offset(*each, layout) for each in zip(indexed_types(address), constants, strict=True))
 
 
 def is_free_address(address: Operation, work: Work) -> bool:

@@ -44,7 +44,8 @@ class _Reduction:
         if not self._work.target.expands_reductions:
             return None
         if self._start and "reassoc" not in flags:
-            return reduce(self._combine, (self._lane(self._vector, i) for i in range(count)), self._start[0])
+            lanes = (self._builder.lane(self._vector, index) for index in range(count))
+            return reduce(self._combine, lanes, self._start[0])
         minds_nans = operation in _FLOAT_EXTREMES and (operation.endswith("imum") or "nnan" not in flags)
         if minds_nans or count.bit_count() != 1:
             return None
@@ -58,11 +59,6 @@ class _Reduction:
         step.flags = self._flags
         return step
 
-    def _lane(self, vector: ir.Value, index: int) -> ir.Value:
-        return self._builder.compute(
-            "extractelement", vector.type.element, vector, ir.ConstantInt(ir.I32, index)
-        )
-
     def _by_shuffles(self) -> ir.Value:
         vector, type = self._vector, self._vector.type
         half = type.count
@@ -70,4 +66,4 @@ class _Reduction:
             mask = (*range(half, 2 * half), *[-1] * (type.count - half))
             upper = self._builder.compute("shufflevector", type, vector, ir.Undef(type, True), indices=mask)
             vector = self._combine(vector, upper)
-        return self._lane(vector, 0)
+        return self._builder.lane(vector, 0)

@@ -1,4 +1,4 @@
-"""InstSimplify's commonest rules: an instruction in; out, a constant or an existing value that equals it."""
+"""InstSimplify's commonest rules: an instruction in; a constant or an existing value that equals it out."""
 
 from __future__ import annotations
 

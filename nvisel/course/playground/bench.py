@@ -60,8 +60,9 @@ def _ptx_lines(compilation: Compilation) -> list[tuple[str, int | None]]:
 def _opcode_lines(compilation: Compilation) -> Iterator[tuple[str, int | None]]:
     for name, context in compilation.functions.items():
         yield f"// {' '.join(name.splitlines())}", None
-        for block in context.machine.blocks:
-            yield from ((f"  {each.opcode}", each.span and each.span.line) for each in block.instructions)
+        yield from (
+            (f"  {each.opcode}", each.span and each.span.line) for each in context.machine.instructions()
+        )
 
 
 def _patterns_used(decisions: list[Decision]) -> list[tuple[int, str, int, int]]:

@@ -38,12 +38,9 @@ def coalesce_registers(machine: MachineFunction) -> None:
         if len(copies) == len(tried):
             break
     rename(machine, {register: coalescer.name_of(register) for register in list(coalescer.renamed)})
-    for block in machine.blocks:
-        block.instructions = [
-            each
-            for each in block.instructions
-            if each not in coalescer.erased and (each.opcode != "COPY" or each.outputs != each.inputs)
-        ]
+    machine.erase(
+        lambda each: each in coalescer.erased or (each.opcode == "COPY" and each.outputs == each.inputs)
+    )
 
 
 class _Coalescer:
@@ -67,9 +64,7 @@ class _Coalescer:
             return True
         if target.register_class != source.register_class:
             return False
-        kept, dropped = (
-            (source, target) if len(self.ranges[source]) > len(self.ranges[target]) else (target, source)
-        )
+        dropped, kept = sorted((source, target), key=lambda register: len(self.ranges[register]))
         large, small = self.ranges[kept], self.ranges[dropped]
         meetings = _meetings(small, large)
         if meetings is None:

@@ -30,16 +30,14 @@ def eliminate_common_subexpressions(machine: MachineFunction) -> None:
             while equals and not dominators.dominates(uses.block_of[equals[-1]], block):
                 equals.pop()
             if equals and _is_profitable(equals[-1], instruction, uses):
-                uses.remove(instruction)
-                for old, new in zip(instruction.outputs, equals[-1].outputs, strict=True):
-                    uses.replace(old, new)
+                uses.merge(instruction, equals[-1])
             else:
                 equals.append(instruction)
     uses.sweep()
 
 
 def _anticipate(flow: Flow, uses: Uses) -> None:
-    """Compute above both what two blocks compute, one of which may run after the other."""
+    """Partial redundancy elimination: hoist what two blocks on one path both compute to their dominator."""
     from nvisel.machine.passes.probability import block_frequencies, rounded
 
     dominators, frequency = flow.dominators, block_frequencies(flow)
@@ -64,7 +62,7 @@ def _anticipate(flow: Flow, uses: Uses) -> None:
 
 
 def _may_reach(start: MachineBlock, goal: MachineBlock) -> bool:
-    """A search that gives up, and says yes, after a few blocks."""
+    """Whether there may be a path between two blocks. After a few blocks it gives up, and says yes."""
     seen = [start]
     for block in seen:
         if block is goal or len(seen) > _SEARCH_LIMIT:
@@ -83,11 +81,8 @@ def merge_copies(machine: MachineFunction) -> None:
             earlier = first.setdefault(merged.get(copy.inputs[0], copy.inputs[0]), result)
             if earlier is not result and earlier.register_class == result.register_class:
                 merged[result] = earlier
-        if first and merged:
-            block.instructions = [
-                each for each in block.instructions if merged.keys().isdisjoint(each.outputs)
-            ]
     if merged:
+        machine.erase(lambda each: not merged.keys().isdisjoint(each.outputs))
         rename(machine, merged)
 
 
@@ -96,7 +91,7 @@ def _is_candidate(instruction: MachineInstruction) -> bool:
 
 
 def expression(instruction: MachineInstruction) -> object:
-    """Equal for two pure instructions that compute the same."""
+    """A key that is equal for two pure instructions that compute the same value."""
     return instruction.opcode, *instruction.inputs
 
 

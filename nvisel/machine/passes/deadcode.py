@@ -9,7 +9,7 @@ _LARGEST_PHI_WEB = 15
 
 
 def eliminate_dead_instructions(machine: MachineFunction) -> None:
-    instructions = [each for block in machine.blocks for each in block.instructions]
+    instructions = machine.instructions()
     read = {operand for each in instructions for operand in each.inputs if type(operand) is Register}
     pending = [each for each in instructions if _is_removable(each) and read.isdisjoint(each.outputs)]
     if not pending:
@@ -77,9 +77,7 @@ def _closed_web(phi: MachineInstruction, uses: Uses) -> list[MachineInstruction]
 
 def drop_implicit_definitions(machine: MachineFunction) -> None:
     """Leave an undefined register without a definition, and so too each copy or phi of only such ones."""
-    pending = [
-        each for block in machine.blocks for each in block.instructions if each.opcode == "IMPLICIT_DEF"
-    ]
+    pending = [each for each in machine.instructions() if each.opcode == "IMPLICIT_DEF"]
     if not pending:
         return
     uses = Uses(machine)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from operator import attrgetter
 
 from nvisel.diagnostics import Span
 from nvisel.ir.cfg import DominatorTree, postorder
@@ -14,6 +15,7 @@ from nvisel.ir.loops import NaturalLoop, innermost_loops
 from nvisel.machinecode import MachineBlock
 
 Loop = NaturalLoop[MachineBlock]
+_successors = attrgetter("successors")
 
 
 class Flow:
@@ -59,7 +61,3 @@ class Flow:
 
 def _place(block: MachineBlock) -> Span | None:
     return next((each.span for each in block.instructions if each.span), None)
-
-
-def _successors(block: MachineBlock) -> list[MachineBlock]:
-    return block.successors

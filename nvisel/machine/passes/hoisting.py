@@ -105,9 +105,7 @@ class _Hoister:
             return False
         twin = self.available.get(expression(instruction))
         if twin and self.flow.dominators.dominates(uses.block_of[twin], block):
-            uses.remove(instruction)
-            for old, new in zip(instruction.outputs, twin.outputs, strict=True):
-                uses.replace(old, new)
+            uses.merge(instruction, twin)
             return True
         preheader.instructions.insert(first_terminator(preheader), instruction)
         instruction.is_moved = True

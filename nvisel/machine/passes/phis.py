@@ -15,7 +15,7 @@ from nvisel.machinecode import MachineBlock, MachineFunction, MachineInstruction
 def eliminate_phis(machine: MachineFunction) -> None:
     if not any(map(phi_count, machine.blocks)):
         return
-    instructions = [each for block in machine.blocks for each in block.instructions]
+    instructions = machine.instructions()
     defined = {
         register for each in instructions if each.opcode != "IMPLICIT_DEF" for register in each.outputs
     }
@@ -30,10 +30,8 @@ def eliminate_phis(machine: MachineFunction) -> None:
         may_share = len(sources) > 1 and all(len(source.successors) > 1 for source in sources)
         for phi in block.instructions[:count]:
             result, edges = phi.outputs[0], phi_edges(phi)
-            if defined.isdisjoint(phi.inputs):
-                heads.append(_copy(result, None, phi))
-                continue
-            if may_share and (known := shared.get(tuple(phi.inputs))):
+            known = shared.get(tuple(phi.inputs)) if may_share else None
+            if known or defined.isdisjoint(phi.inputs):
                 heads.append(_copy(result, known, phi))
                 continue
             incoming = machine.new_register(result.register_class)
@@ -51,10 +49,7 @@ def eliminate_phis(machine: MachineFunction) -> None:
         block.instructions[at:at] = copies
     if undefined_inputs:
         undefined_inputs -= {r for each in instructions if each.opcode != "PHI" for r in registers_read(each)}
-        for block in machine.blocks:
-            block.instructions = [
-                each for each in block.instructions if undefined_inputs.isdisjoint(each.outputs)
-            ]
+        machine.erase(lambda each: not undefined_inputs.isdisjoint(each.outputs))
 
 
 def tie_operands(machine: MachineFunction) -> None:

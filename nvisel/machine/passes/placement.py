@@ -181,7 +181,7 @@ class _Placer:
         return round(gain / (self.frequency[loop.header] or 1.0), 7)
 
     def _best_exit(self, loop: Loop) -> tuple[MachineBlock, float] | None:
-        """The block that had best come last, and how often it leaves the loop."""
+        """The exiting block that should end the loop's layout, and how often it leaves the loop."""
         best: tuple[MachineBlock, float] | None = None
         into_outer_loop = set()
         for block in loop.blocks:

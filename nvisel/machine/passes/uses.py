@@ -30,16 +30,15 @@ def first_terminator(block: MachineBlock) -> int:
 
 def rename(machine: MachineFunction, new_names: dict[Register, Register]) -> None:
     """Replace registers wherever they stand."""
-    for block in machine.blocks:
-        for instruction in block.instructions:
-            for operands in (instruction.inputs, instruction.outputs):
-                for at, operand in enumerate(operands):
-                    if type(operand) is Register and operand in new_names:
-                        operands[at] = new_names[operand]
+    for instruction in machine.instructions():
+        for operands in (instruction.inputs, instruction.outputs):
+            for at, operand in enumerate(operands):
+                if type(operand) is Register and operand in new_names:
+                    operands[at] = new_names[operand]
 
 
 class Uses:
-    """A removed instruction stays in its block's list until `sweep`, so a pass may go on iterating."""
+    """Def-use chains. A removed instruction stays in its block until `sweep`, so loops over it may go on."""
 
     def __init__(self, machine: MachineFunction) -> None:
         self.machine = machine
@@ -79,6 +78,12 @@ class Uses:
     def replace(self, old: Register, new: Register) -> None:
         for user in list(self.users[old]):
             self.substitute(user, old, new)
+
+    def merge(self, instruction: MachineInstruction, twin: MachineInstruction) -> None:
+        """Remove an instruction, and give its users the results of an equal one."""
+        self.remove(instruction)
+        for old, new in zip(instruction.outputs, twin.outputs, strict=True):
+            self.replace(old, new)
 
     def remove(self, instruction: MachineInstruction) -> None:
         del self.block_of[instruction]

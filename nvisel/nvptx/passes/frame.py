@@ -32,18 +32,17 @@ def lay_out_frame(context: Context) -> None:
         size = align_to(size, _STACK_ALIGN)
     machine.depot = FrameObject(align_to(size, align), align)
     is_used = False
-    for block in machine.blocks:
-        for instruction in block.instructions:
-            inputs = instruction.inputs
-            for at, operand in enumerate(inputs):
-                if type(operand) is not FrameSlot:
-                    continue
-                if at + 1 == len(inputs) or type(inputs[at + 1]) is not int:
-                    raise not_modelled(
-                        f"a stack address with no offset in {instruction.opcode}", instruction.span
-                    )
-                inputs[at : at + 2] = _GENERIC_BASE, inputs[at + 1] + offsets[operand.number]
-                is_used = True
+    for instruction in machine.instructions():
+        inputs = instruction.inputs
+        for at, operand in enumerate(inputs):
+            if type(operand) is not FrameSlot:
+                continue
+            if at + 1 == len(inputs) or type(inputs[at + 1]) is not int:
+                raise not_modelled(
+                    f"a stack address with no offset in {instruction.opcode}", instruction.span
+                )
+            inputs[at : at + 2] = _GENERIC_BASE, inputs[at + 1] + offsets[operand.number]
+            is_used = True
     if is_used:
         suffix = "_64" if context.pointer_type == "i64" else ""
         depot, cast = (
@@ -60,7 +59,7 @@ def address_locals_directly(context: Context) -> None:
     machine = context.machine
     if not machine.frame:
         return
-    instructions = [each for block in machine.blocks for each in block.instructions]
+    instructions = machine.instructions()
     writes = Counter(register for each in instructions for register in each.outputs)
     reads = Counter(operand for each in instructions for operand in each.inputs if type(operand) is Register)
     unused: set[MachineInstruction] = set()
@@ -77,5 +76,4 @@ def address_locals_directly(context: Context) -> None:
                     unused.add(address)
     if not any(_GENERIC_BASE in each.inputs for each in instructions if each not in unused):
         unused.update(each for each in machine.blocks[0].instructions[:2] if _GENERIC_BASE in each.outputs)
-    for block in machine.blocks:
-        block.instructions = [each for each in block.instructions if each not in unused]
+    machine.erase(unused.__contains__)

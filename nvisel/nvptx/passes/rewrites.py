@@ -48,18 +48,17 @@ def free_plain_loads(context: Context) -> None:
     """Let loads that are neither volatile nor atomic move. Nothing writes a function's own parameters."""
     parameters = {abi.parameter_symbol(context.function, each.index) for each in context.function.arguments}
     layouts: dict[str, tuple[int, int, int] | None] = {}
-    for block in context.machine.blocks:
-        for instruction in block.instructions:
-            if instruction.mobility != "ordered":
-                continue
-            if instruction.opcode not in layouts:
-                layouts[instruction.opcode] = load_operands(instruction)
-            if layout := layouts[instruction.opcode]:
-                ordering, space, base = (instruction.inputs[at] for at in layout)
-                if space == spaces.PARAM and base in parameters:
-                    instruction.mobility = "pure"
-                elif not ordering and not isinstance(base, str):
-                    instruction.mobility = "load"
+    for instruction in context.machine.instructions():
+        if instruction.mobility != "ordered":
+            continue
+        if instruction.opcode not in layouts:
+            layouts[instruction.opcode] = load_operands(instruction)
+        if layout := layouts[instruction.opcode]:
+            ordering, space, base = (instruction.inputs[at] for at in layout)
+            if space == spaces.PARAM and base in parameters:
+                instruction.mobility = "pure"
+            elif not ordering and not isinstance(base, str):
+                instruction.mobility = "load"
 
 
 def forward_parameters(context: Context) -> None:
@@ -89,8 +88,7 @@ def erase_proxy_registers(context: Context) -> None:
     sources: dict[Register, Register] = {each.outputs[0]: each.inputs[0] for each in find(_PROXIES, context)}
     if not sources:
         return
-    for block in context.machine.blocks:
-        block.instructions = [each for each in block.instructions if each.opcode not in _PROXIES]
+    context.machine.erase(lambda each: each.opcode in _PROXIES)
     for result, source in sources.items():
         while source in sources:
             source = sources[result] = sources[source]

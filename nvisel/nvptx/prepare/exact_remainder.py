@@ -14,14 +14,12 @@ from nvisel.passes.editing import Builder, add_incoming
 from nvisel.passes.work import Work
 from nvisel.semantics.formats import FORMATS
 
-_FORMATS = {ir.HALF: "f16", ir.BFLOAT: "bf16", ir.FLOAT: "f32", ir.DOUBLE: "f64"}
-
 
 def run(work: Work) -> None:
     if release_of(work.context.description).approximates_remainder or work.context.allows("unsafe"):
         return
     work.rewrite(
-        lambda each: each.opcode == "frem" and "afn" not in each.flags and each.type.scalar in _FORMATS,
+        lambda each: each.opcode == "frem" and "afn" not in each.flags and each.type.scalar.format,
         partial(_expand, flushes_denormals(work.context)),
         "PTX has no exact remainder, so this became a loop",
     )
@@ -36,7 +34,7 @@ def _expand(flushes: bool, builder: Builder, remainder: ir.Instruction) -> ir.Va
     result: ir.Value = ir.Undef(type, True)
     for lane in range(type.count):
         index = ir.ConstantInt(ir.I32, lane)
-        pair = [builder.compute("extractelement", type.scalar, each, index) for each in operands]
+        pair = [builder.lane(each, lane) for each in operands]
         result = builder.make("insertelement", type, result, _remainder(builder, *pair), index)
     return result
 
@@ -46,7 +44,7 @@ def _number(value: int) -> ir.Value:
 
 
 def _remainder(builder: Builder, x: ir.Value, y: ir.Value) -> ir.Value:
-    format, integer = FORMATS[_FORMATS[x.type]], ir.integer_type(x.type.bits)
+    format, integer = FORMATS[x.type.mangled], ir.integer_type(x.type.bits)
     binary, compare, select = builder.binary, builder.compare, builder.select
     fraction = format.fraction_bits
     spare = 63 - fraction

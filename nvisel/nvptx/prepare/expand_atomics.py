@@ -17,7 +17,7 @@ from nvisel.nvptx.release import release_of
 from nvisel.passes.atomic_operations import updated_value
 from nvisel.passes.editing import REMOVED, Builder, add_incoming, clone
 from nvisel.passes.names import Names
-from nvisel.passes.pointers import ADDRESS_OPERAND
+from nvisel.passes.pointers import ADDRESS_OPERAND, accessed_type
 from nvisel.passes.work import Work
 from nvisel.semantics import spaces
 from nvisel.semantics.orderings import ACQUIRING, RELEASING
@@ -94,7 +94,7 @@ def _names_taken(work: Work, access: ir.Instruction) -> list[str]:
     is_swap, operation = access.opcode == "cmpxchg", access.operation
     if not (is_swap or operation):
         return []
-    is_narrow = work.layout.store_size(_value_type(access)) < _WORD_BYTES
+    is_narrow = work.layout.store_size(accessed_type(access)) < _WORD_BYTES
     if not is_narrow if is_swap else _is_native(work, access):
         return []
     find, extract = [], ["extracted"] * is_narrow
@@ -132,7 +132,7 @@ def _unordered(builder: Builder, access: ir.Instruction) -> ir.Value:
 
 
 def _updates_are_ordered(work: Work) -> bool:
-    """LLVM 21 and 22 drop the ordering of an `atomicrmw`."""
+    """Whether the patterns carry an `atomicrmw`'s ordering. Those of LLVM 21 and 22 drop it."""
     return release_of(work.context.description).selects_with("atomic_load_add", "sem")
 
 
@@ -157,21 +157,17 @@ def _fence_round(builder: Builder, update: ir.Instruction) -> ir.Value:
     return result
 
 
-def _value_type(access: ir.Instruction) -> ir.Type:
-    return access.type if access.opcode == "load" else access.operands[access.opcode != "store"].type
-
-
 def _has_wide_swap(work: Work) -> bool:
     context = work.context
     return bool(context.description.instruction("ATOM_CAS_B128") and context.subtarget.has("hasAtomSwap128"))
 
 
 def _unsupported(function: ir.Function, work: Work) -> Iterator[Diagnostic]:
-    """The last first, as in llc."""
+    """An error for each atomic that is too large or misaligned, last first, as llc reports them."""
     for access in reversed(list(function.instructions())):
         if not access.ordering or access.opcode == "fence":
             continue
-        size = work.layout.store_size(_value_type(access))
+        size = work.layout.store_size(accessed_type(access))
         largest = 16 if size > 8 and _has_wide_swap(work) else 8
         if size > largest or access.align < size:
             why = f"an atomic takes up to {largest} bytes, aligned to its size; this has {size}"
@@ -186,7 +182,7 @@ def _unsupported(function: ir.Function, work: Work) -> Iterator[Diagnostic]:
 
 
 def _check_sizes(work: Work) -> None:
-    """As in llc, the error goes on to name those of the later functions too."""
+    """Raise those errors, with the later functions' as notes, as llc does."""
     if any(_unsupported(work.function, work)):
         functions = list(work.module.functions.values())
         later = functions[functions.index(work.function) :]
@@ -197,12 +193,12 @@ def _check_sizes(work: Work) -> None:
 def _needs_integers(access: ir.Instruction) -> bool:
     if not access.ordering or access.opcode == "fence" or access.operation not in ("", "xchg"):
         return False
-    kind = _value_type(access).scalar.kind
+    kind = accessed_type(access).scalar.kind
     return kind == "float" or (kind == "pointer" and access.opcode in ("atomicrmw", "cmpxchg"))
 
 
 def _on_integers(builder: Builder, access: ir.Instruction, layout: ir.DataLayout) -> ir.Value:
-    type = _value_type(access)
+    type = accessed_type(access)
     integer = ir.integer_type(layout.bits(type))
     there, back = ("ptrtoint", "inttoptr") if type.kind == "pointer" else ("bitcast", "bitcast")
     new = clone(access)
@@ -264,7 +260,7 @@ class _Part(NamedTuple):
 
     @classmethod
     def find(cls, builder: Builder, access: ir.Instruction, layout: ir.DataLayout) -> _Part:
-        type, pointer = _value_type(access), access.operands[0]
+        type, pointer = accessed_type(access), access.operands[0]
         index = layout.index_type(pointer.type)
         word_pointer = pointer
         byte: ir.Value = ir.zero(index)

@@ -9,6 +9,7 @@ from nvisel.diagnostics import Diagnostic
 from nvisel.nvptx.abi import assign_valid_names
 from nvisel.nvptx.prepare.marks import check_globals
 from nvisel.passes.editing import Log, rewrite
+from nvisel.passes.pointers import accessed_type
 from nvisel.select.signatures import signature_mismatch
 from nvisel.semantics.spaces import GENERIC, GLOBAL
 
@@ -63,9 +64,8 @@ def prepare_module(module: ir.Module, layout: ir.DataLayout) -> None:
 def _default_alignment(access: ir.Instruction, layout: ir.DataLayout) -> int:
     if access.opcode == "alloca":
         return layout.preferred_alignment(access.element_type)
-    if access.opcode in ("atomicrmw", "cmpxchg"):
-        return layout.store_size(access.operands[1].type)
-    return layout.alignment(access.type if access.opcode == "load" else access.operands[0].type)
+    measure = layout.store_size if access.opcode in ("atomicrmw", "cmpxchg") else layout.alignment
+    return measure(accessed_type(access))
 
 
 def _move_generic_variables(module: ir.Module) -> None:

@@ -67,6 +67,7 @@ class Algebra:
         return made.learn(self._stronger(x.RECURRENCE, (start, step), flags))
 
     def _stronger(self, kind: int, operands: tuple[Expression, ...], flags: int) -> int:
+        """The no-wrap flags, with those added that the operands' bounds prove."""
         if flags == NSW and all(map(self.bounds.is_non_negative, operands)):
             return NSW | NUW
         if kind != x.RECURRENCE and len(operands) == 2 and operands[0].kind == x.CONSTANT:
@@ -78,7 +79,7 @@ class Algebra:
     def _in_order(
         self, operands: Sequence[Expression], fold: Callable[[Iterable[int]], int]
     ) -> tuple[Expression, ...]:
-        """One constant first, unless it changes nothing, and then the rest."""
+        """The operands in canonical order: their constants folded into one, and then the rest."""
         number = self.constant(
             operands[0].bits, fold(each.number for each in operands if each.kind == x.CONSTANT)
         )
@@ -216,7 +217,7 @@ class Algebra:
         return self.add(self.constant(expression.bits, by), expression)
 
     def subtract(self, left: Expression, right: Expression, flags: int = 0) -> Expression:
-        """Of two pointers, it is their distance if they have one base: see `base`."""
+        """`left - right`. Two pointers must have the same `base`, and give their distance."""
         if right.is_pointer:
             left, right = self._offset(left), self._offset(right)
         can_negate = self.bounds.of(right, True)[0] > -1 << right.bits - 1
@@ -258,7 +259,7 @@ class Algebra:
         return self._make(kind, ordered[0].type, ordered) if ordered[1:] else ordered[0]
 
     def divide(self, left: Expression, right: Expression) -> Expression:
-        """Without signs, rounding down."""
+        """Unsigned division, rounding down."""
         divisor = right.number % (1 << right.bits)
         if divisor == 1 or left.is_zero:
             return left
@@ -352,7 +353,7 @@ class Algebra:
         return signed if narrow.kind == x.SMAX else unsigned
 
     def advance(self, expression: Expression, loops: frozenset[Loop], trips: int) -> Expression:
-        """Its value so many trips later in each of some loops."""
+        """An expression's value `trips` iterations later in each of these loops."""
         if loops.isdisjoint(expression.loops):
             return expression
         operands = [self.advance(each, loops, trips) for each in expression.operands]

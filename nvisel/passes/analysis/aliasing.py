@@ -1,4 +1,4 @@
-"""An instruction and a load or a store in; out, whether the first may touch the bytes of the second."""
+"""An instruction and a load or a store in; whether the first may touch the second's bytes out."""
 
 from __future__ import annotations
 
@@ -18,8 +18,7 @@ _UNRELATED_OBJECTS = ("load", "call", "inttoptr")
 
 def accessed(access: ir.Instruction) -> tuple[ir.Value, ir.Type]:
     """The pointer and the type."""
-    value = access if access.opcode == "load" else access.operands[access.opcode != "store"]
-    return access.operands[pointers.ADDRESS_OPERAND[access.opcode]], value.type
+    return access.operands[pointers.ADDRESS_OPERAND[access.opcode]], pointers.accessed_type(access)
 
 
 class Aliasing:
@@ -55,11 +54,8 @@ class Aliasing:
     def _reach(self, call: ir.Instruction) -> str:
         """Which memory a call can touch: `any`, that of its `arguments`, or `none` that the function sees."""
         if isinstance(call.callee, ir.InlineAsm):
-            return (
-                "any"
-                if "sideeffect" in call.callee.flags or "~{memory}" in call.callee.constraints
-                else "none"
-            )
+            is_opaque = "sideeffect" in call.callee.flags or "~{memory}" in call.callee.constraints
+            return "any" if is_opaque else "none"
         intrinsic = self._work.intrinsic(call)
         if intrinsic is None or intrinsic.is_convergent or "IntrHasSideEffects" in intrinsic.properties:
             return "any"
@@ -137,12 +133,7 @@ class Aliasing:
                 break
             for type, index in zip(pointers.indexed_types(pointer), pointer.operands[1:], strict=True):
                 if isinstance(index, ir.ConstantInt):
-                    is_field = type.kind == "struct"
-                    offset += (
-                        layout.offsets(type)[index.value]
-                        if is_field
-                        else index.signed * layout.size(type.element)
-                    )
+                    offset += pointers.index_offset(type, index, layout)
                 else:
                     terms[index] = terms.get(index, 0) + layout.size(type.element)
             pointer = pointer.operands[0]
@@ -166,7 +157,7 @@ def _origins(pointer: ir.Value) -> list[ir.Value]:
 
 
 def _is_identified(origin: ir.Value) -> bool:
-    """Whether it is an object of its own, which no other such pointer leads into."""
+    """LLVM's identified object: a stack slot, a global or a `noalias` pointer. No two of them alias."""
     if isinstance(origin, ir.Argument):
         return "noalias" in origin.attributes or "byval" in origin.attributes
     if isinstance(origin, ir.Instruction):

@@ -30,7 +30,7 @@ def wrap_flag(signed: bool) -> int:
 
 
 def _wrapped(interval: Interval, bits: int, signed: bool) -> Interval:
-    """What is left of whole numbers in so many bits."""
+    """The interval after wrapping to so many bits: the whole range, if it then has a gap."""
     least, most = limits(bits, signed)
     low = (interval[0] - least) % (1 << bits) + least
     high = low + interval[1] - interval[0]
@@ -61,7 +61,7 @@ class Bounds:
         return self.of(expression, True)[0] >= 0
 
     def exact(self, kind: int, operands: tuple[Expression, ...], signed: bool) -> Interval:
-        """Of a sum or a product of whole numbers, which cannot wrap."""
+        """The bounds of a sum or a product in unbounded arithmetic."""
         low, high = self.of(operands[0], signed)
         for operand in operands[1:]:
             ends = self.of(operand, signed)
@@ -72,7 +72,7 @@ class Bounds:
         return low, high
 
     def travel(self, recurrence: Expression, signed: bool) -> Interval | None:
-        """The whole numbers that a recurrence passes, with a signed step, if its loop is bounded."""
+        """The unwrapped values that a recurrence takes, or None if its trip count is unknown."""
         repeats = self._most_repeats(recurrence.loop)
         if repeats is None:
             return None

@@ -21,7 +21,7 @@ _CASTS = {x.TRUNC: "trunc", x.ZEXT: "zext", x.SEXT: "sext"}
 
 
 def can_expand(expression: Expression) -> bool:
-    """It cannot if it may divide by zero."""
+    """Whether computing it is safe, which it is unless it may divide by zero."""
     return all(each.operands[1].number for each in expression.parts() if each.kind == x.UDIV)
 
 

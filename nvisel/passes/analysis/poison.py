@@ -47,6 +47,7 @@ def _path(shape: Shape, start: ir.Instruction) -> Iterator[ir.Instruction]:
 
 
 def poison_is_fatal(work: Work, shape: Shape, value: ir.Instruction) -> bool:
+    """Whether poison in the value is sure to cause undefined behaviour a few instructions later."""
     poisoned: set[ir.Value] = {value}
     for each in islice(_path(shape, value), _FURTHEST):
         if _is_undefined(each, poisoned):
@@ -59,7 +60,7 @@ def poison_is_fatal(work: Work, shape: Shape, value: ir.Instruction) -> bool:
 
 
 def poison_is_fatal_in(work: Work, shape: Shape, loop: Loop, value: ir.Instruction) -> bool:
-    """Whether it is so before the loop is left. The value must be computed on each trip."""
+    """The same, before the loop is left. The value must be computed in every iteration."""
     exits, poisoned = shape.exiting(loop), set[ir.Value]([value])
     body = [each for block in loop.blocks for each in block.instructions]
     if len(exits) != 1 or not all(map(work.passes_control_on, body)):

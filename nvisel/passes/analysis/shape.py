@@ -80,11 +80,6 @@ class Shape:
             return self.position(value) < self.position(user)
         return self.dominators.dominates(value.block, user.block)
 
-    def common_dominator(self, one: ir.Block, other: ir.Block) -> ir.Block:
-        while not self.dominators.dominates(one, other):
-            one = self.dominators.parent[one]
-        return one
-
     def split(self, sources: Sequence[ir.Block], target: ir.Block, name: str, at: int) -> ir.Block:
         """Send the edges from some blocks through a new one, which gets an index in the layout."""
         builder = Builder(self._module, ir.Block(name, target.span), target.span)

@@ -1,4 +1,4 @@
-"""The sites of a loop in; out, its uses, each with the formulas that would give its value.
+"""The sites of a loop in; its uses out, each with the formulas that would give its value.
 
 A formula is a sum of registers and constants, and a register is any expression. Sites that need the same
 value share a use. A test for equality is a use of the difference of its two sides, compared with zero.

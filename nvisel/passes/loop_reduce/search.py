@@ -51,7 +51,7 @@ def solve(problem: Problem) -> list[Formula]:
 
 
 def _discard(items: list[_Item], index: int) -> None:
-    """The last takes its place, as in LLVM, where the order that results breaks ties."""
+    """Remove an item by moving the last into its place. LLVM does so, and the order breaks ties."""
     items[index] = items[-1]
     items.pop()
 
@@ -79,7 +79,7 @@ class _Search:
         return _Cost(1, register.kind == x.RECURRENCE, is_product, preparation=_preparation(register))
 
     def _own_cost(self, use: Use, formula: Formula) -> _Cost:
-        """All but its registers."""
+        """A formula's cost, not counting its registers."""
         is_folded = bool(formula.scale) and self._problem.folds(use, formula)
         offsets = [site.offset + formula.offset for site in use.sites if site.offset + formula.offset]
         additions = max(len(formula.registers) - 1 - is_folded, 0) + bool(formula.addend)
@@ -203,7 +203,7 @@ class _Search:
             )
 
     def commit_to_favourite(self, taken: set[Expression]) -> None:
-        """Every use that can have the most wanted register must have it."""
+        """Pick the register that most uses want, and drop their formulas that lack it."""
         wanted_by = self._problem.wanted_by
         favourite = max(
             (each for each in wanted_by if each not in taken), key=lambda each: len(wanted_by[each])

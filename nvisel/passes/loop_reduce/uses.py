@@ -1,4 +1,4 @@
-"""A loop in; the places out where arithmetic on its counters ends and its result is used."""
+"""A loop in; its sites out: the instructions that use a value which is linear in its counters."""
 
 from __future__ import annotations
 

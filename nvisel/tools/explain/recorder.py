@@ -42,7 +42,7 @@ _PLAIN_NODES_OF_A_SCREENFUL = 500
 
 
 class Detail(Enum):
-    """For which nodes to record the patterns that lost. A screenful picks its cards from the first few."""
+    """For which nodes to record the patterns that lost: none, the first few, or all."""
 
     NONE = auto()
     SCREENFUL = auto()
@@ -122,7 +122,7 @@ class Recorder(Observer):
             trace.decisions += [self._inline_asm(each) for each in found if self._focus.has_line(each.span)]
 
     def _inline_asm(self, node: Node) -> Decision:
-        """The matcher never sees it."""
+        """A decision for an inline-assembly node, which the matcher never sees."""
         emitted = Emitted("INLINEASM")
         values = [self._provenance.name(each, node.span) for each in (*node.results[:-1], *node.operands[1:])]
         self._made[node] = [_Made(emitted, node, values)]
@@ -196,9 +196,7 @@ class Recorder(Observer):
         self._trace(context.function).is_finished = True
         printer, self._target = InstructionPrinter(context), target_text(context.subtarget)
         instructions = {
-            (each.node_id, each.opcode, each.span): each
-            for block in context.machine.blocks
-            for each in block.instructions
+            (each.node_id, each.opcode, each.span): each for each in context.machine.instructions()
         }
         for node, waiting in self._made.items():
             instruction = instructions.get(

@@ -84,7 +84,7 @@ def _refusal(problem: NviselError) -> Refusal:
 def _output(compilation: Compilation, watcher: _Watcher, name: str, is_whole_module: bool) -> Output:
     context = compilation.functions[name]
     printer = InstructionPrinter(context)
-    instructions = [each for block in context.machine.blocks for each in block.instructions]
+    instructions = context.machine.instructions()
     texts = unnumbered("\0".join([printer.text(each) for each in instructions])).split("\0")
     if is_whole_module:
         ptx = compilation.ptx().partition(".address_size")[2].partition("\n")[2]
