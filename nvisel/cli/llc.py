@@ -6,6 +6,7 @@ import argparse
 import contextlib
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING
 
 from nvisel.cli import common
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _SELECTION = ("finalize-isel", "nvptx-isel")
 
 
+@cache
 def _parser() -> Parser:
     parser = Parser("llc", "Compile LLVM IR to PTX, as llc would.")
     parser.add_argument(
@@ -68,6 +70,7 @@ def compile_text(
             keep_going=given.keep_going,
             stop_after_selection=bool(given.stop_after),
         )
+    description.built.save()
     for failure in compilation.failures.values():
         warn(failure.diagnostic)
     return compilation.mir() if given.stop_after else compilation.ptx(), bool(compilation.failures)

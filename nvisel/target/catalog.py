@@ -7,15 +7,17 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from nvisel.cpp.snippet import Snippet
-from nvisel.diagnostics import error
+from nvisel.diagnostics import Diagnostic, NviselError, error
 from nvisel.semantics.valuetypes import POINTER, bits
 from nvisel.target.intrinsics import Intrinsic, IntrinsicType
-from nvisel.target.model import RegisterClass
+from nvisel.target.model import Pattern, RegisterClass
 from nvisel.target.store.frozen import FRAGMENT_BITS, FRAGMENT_CHOICES, Entry, Frozen, intrinsic_name
 from nvisel.target.typesets import Types, expand, only
 
 _Value = TypeVar("_Value")
 
+COMMUTED = 1 << 80
+"""A pattern whose source order is at least this was made by commuting or reassociating."""
 _OVERLOADED = frozenset({"Any", "iAny", "fAny", "vAny", "pAny", "iPTRAny"})
 _SPECIAL_TYPES = {"MetadataVT": "metadata", "Metadata": "metadata", "token": "token", "isVoid": "vararg"}
 _DERIVED_TYPES = ("Extended", "Truncated", "Vector", "Element")
@@ -54,6 +56,14 @@ class Checks(NamedTuple):
 
     predicates: tuple[Snippet, ...]
     memory: tuple[tuple[str, object], ...]
+
+
+class RootPatterns(NamedTuple):
+    patterns: tuple[Pattern, ...]
+    errors: tuple[NviselError, ...]
+    """One for each rule that is missing from the patterns because it is wrong."""
+    warnings: tuple[Diagnostic, ...]
+    """For the rules that LLVM drops, as they can never match."""
 
 
 class Catalog:

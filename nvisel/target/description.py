@@ -3,18 +3,22 @@
 Each answer is worked out on first use and kept. A faulty record is an error only for those who need it.
 """
 
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import NamedTuple, TypeVar
 
 from nvisel.caching import Caches
+from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import Source, Span
-from nvisel.target.catalog import Catalog, Memo
+from nvisel.target.catalog import Catalog, Memo, RootPatterns
 from nvisel.target.code.files import TargetCode
-from nvisel.target.instructions import build_instruction
-from nvisel.target.intrinsics import Intrinsic
-from nvisel.target.model import Instruction, Pattern, RegisterClass
-from nvisel.target.patterns import RootPatterns, build_patterns
+from nvisel.target.intrinsics import Intrinsic, IntrinsicType
+from nvisel.target.model import Instruction, Operand, Pattern, Position, RegisterClass, Result
+from nvisel.target.store.built import Built
+from nvisel.target.store.cache import code_digest
 from nvisel.target.store.frozen import Entry, Frozen, Tables
+
+_Value = TypeVar("_Value")
 
 
 class Feature(NamedTuple):
@@ -34,8 +38,17 @@ class Processor(NamedTuple):
     span: Span
 
 
+_CODE = ("target", "target/store", "tablegen", "cpp/snippet.py", "semantics/valuetypes.py", "diagnostics.py")
+"""All that decides what is built from a description's text."""
+_STORED = (Feature, Processor, RegisterClass, Intrinsic, IntrinsicType, Instruction, Operand)
+_STORED_PATTERNS = (RootPatterns, Pattern, Position, Result, Snippet)
+
+
 class Description:
-    def __init__(self, tables: Tables, sources: tuple[Source, ...], code: TargetCode) -> None:
+    def __init__(
+        self, tables: Tables, sources: tuple[Source, ...], code: TargetCode, digest: str = ""
+    ) -> None:
+        """Given a digest of its text, it shares what it builds with other processes."""
         self.code = code
         self.td_sources = sources
         self.subtarget_sources = code.subtarget_sources
@@ -47,11 +60,24 @@ class Description:
         self.instruction_names = tuple(tables.listed["Instruction"])
         self.caches: Caches = {}
         self._tables = tables
-        self._records = records = Frozen(tables, sources)
-        self.catalog = catalog = Catalog(records)
-        self._patterns = Memo(lambda root: build_patterns(catalog, root))
-        self._instructions = Memo(self._find_instruction)
-        self._intrinsics = Memo(self._find_intrinsic)
+        self._records = Frozen(tables, sources)
+        key = (code_digest(*_CODE), digest) if digest else None
+        self.built = Built(key, sources, (*_STORED, *_STORED_PATTERNS))
+        self._patterns = self._memo("patterns", self._build_patterns)
+        self._instructions = self._memo("instruction", self._find_instruction)
+        self._intrinsics = self._memo("intrinsic", self._find_intrinsic)
+
+    def _memo(self, kind: str, build: Callable[[str], _Value]) -> Memo[_Value]:
+        return Memo(lambda name: self.built.get(f"{kind} {name}", partial(build, name)))
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self._records)
+
+    def _build_patterns(self, root: str) -> RootPatterns:
+        from nvisel.target.patterns import build_patterns
+
+        return build_patterns(self.catalog, root)
 
     @cached_property
     def roots(self) -> tuple[str, ...]:
@@ -78,6 +104,8 @@ class Description:
     def _find_instruction(self, name: str) -> Instruction | None:
         if name not in self._tables.records or self._records[name].kind != "Instruction":
             return None
+        from nvisel.target.instructions import build_instruction
+
         return build_instruction(self.catalog, self._records[name])
 
     @cached_property
@@ -104,7 +132,10 @@ class Description:
 
     @cached_property
     def register_classes(self) -> tuple[RegisterClass, ...]:
-        return tuple([self.catalog.register_classes[name] for name in self._tables.listed["RegisterClass"]])
+        return self._all("RegisterClass", lambda each: self.catalog.register_classes[each.name])
+
+    def _all(self, kind: str, build: Callable[[Entry], _Value]) -> tuple[_Value, ...]:
+        return self.built.get(kind, lambda: tuple(map(build, self.listed(kind))))
 
     @cached_property
     def _classes_by_type(self) -> dict[str, RegisterClass]:
@@ -116,24 +147,18 @@ class Description:
 
     @cached_property
     def features(self) -> dict[str, Feature]:
-        return {
-            each["Name"]: Feature(
-                each["Name"],
-                each["FieldName"],
-                each["Value"],
-                self._feature_names(each["Implies"]),
-                each.span,
-                each.name,
-            )
-            for each in self.listed("SubtargetFeature")
-        }
+        def feature(each: Entry) -> Feature:
+            implies = self._feature_names(each["Implies"])
+            return Feature(each["Name"], each["FieldName"], each["Value"], implies, each.span, each.name)
+
+        return {each.name: each for each in self._all("SubtargetFeature", feature)}
 
     @cached_property
     def processors(self) -> dict[str, Processor]:
-        return {
-            each["Name"]: Processor(each["Name"], self._feature_names(each["Features"]), each.span)
-            for each in self.listed("Processor")
-        }
+        def processor(each: Entry) -> Processor:
+            return Processor(each["Name"], self._feature_names(each["Features"]), each.span)
+
+        return {each.name: each for each in self._all("Processor", processor)}
 
     def _feature_names(self, records: tuple[str, ...]) -> tuple[str, ...]:
         return tuple([self._records.of_kind(name, "SubtargetFeature")["Name"] for name in records])

@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from nvisel.target.catalog import COMMUTED
 from nvisel.target.description import Description
 from nvisel.target.model import Pattern
-from nvisel.target.patterns import COMMUTED
 
 
 class PatternRecord(NamedTuple):

@@ -42,7 +42,8 @@ class Loader:
             code = self._last[1].code
         # What is cached in a source must go when the description does, so each has its own.
         own = tuple([anew(each) for each in sources])
-        self._last = snapshot, Description(snapshot.tables, own, code)
+        key = "".join(snapshot.digests.values()) if self.snapshots.is_stored else ""
+        self._last = snapshot, Description(snapshot.tables, own, code, key)
         self._loads += 1
         if not self._loads % _LOADS_A_COLLECTION:
             gc.collect()

@@ -7,9 +7,9 @@ commuted forms come after all that are written out.
 
 from typing import NamedTuple
 
-from nvisel.diagnostics import Diagnostic, NviselError, warning
+from nvisel.diagnostics import NviselError, warning
 from nvisel.semantics.valuetypes import CHAIN, is_float, is_vector
-from nvisel.target.catalog import Catalog
+from nvisel.target.catalog import COMMUTED, Catalog, RootPatterns
 from nvisel.target.flatten import flatten_result, flatten_source
 from nvisel.target.model import Pattern, Result
 from nvisel.target.rules import PatternTrees, read_rule
@@ -20,16 +20,6 @@ from nvisel.target.variants import Shape, has_misplaced_constant, repeated_names
 
 _STRIDE = 1 << 24
 """More than the forms of any one rule."""
-COMMUTED = 1 << 80
-"""A pattern whose source order is at least this was made by commuting or reassociating."""
-
-
-class RootPatterns(NamedTuple):
-    patterns: tuple[Pattern, ...]
-    errors: tuple[NviselError, ...]
-    """One for each rule that is missing from the patterns because it is wrong."""
-    warnings: tuple[Diagnostic, ...]
-    """For the rules that LLVM drops, as they can never match."""
 
 
 class _Form(NamedTuple):

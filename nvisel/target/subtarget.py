@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from nvisel.caching import Caches, owned_cache
@@ -27,6 +28,7 @@ from nvisel.diagnostics import (
 )
 from nvisel.options import Options
 from nvisel.target.architectures import first_ptx, newest_named
+from nvisel.target.store import cache
 
 if TYPE_CHECKING:
     from nvisel.target.description import Description
@@ -214,11 +216,23 @@ class Subtarget(Instance):
         """Call a method of the header. An enumerator is its name: `"ISD::FADD"`."""
         key = (method, *arguments)
         if key not in self._answers:
-            if not callable(self.lookup(method)):
-                raise not_modelled(f"a subtarget whose header has no {method}()", self._header())
-            given = [Symbol(each) if type(each) is str and "::" in each else each for each in arguments]
-            self._answers[key] = self.call(method, *given)
+            self._answers[key] = self._kept(ascii(key), lambda: self._ask(method, arguments))
         return self._answers[key]
+
+    def _ask(self, method: str, arguments: Iterable[object]) -> Any:
+        if not callable(self.lookup(method)):
+            raise not_modelled(f"a subtarget whose header has no {method}()", self._header())
+        return self.call(method, *[Symbol(e) if type(e) is str and "::" in e else e for e in arguments])
+
+    @cached_property
+    def _digest(self) -> str:
+        return cache.digest(self.description.code.answers.version + self.identity)
+
+    def _kept(self, question: str, find: Callable[[], Any]) -> Any:
+        """Subtargets that are alike share their answers, in other processes too."""
+        if "getTargetLowering" in question:
+            return find()
+        return self.description.built.get(f"{self._digest} {question}", find)
 
     def provide(self, name: str, member: object) -> None:
         """Add a member that a later stage owns, such as `getTargetLowering`."""
@@ -238,10 +252,12 @@ class Subtarget(Instance):
     def decides(self, predicate: Snippet) -> bool | None:
         """A Predicate's value, or None if it takes more than the subtarget to tell."""
         if predicate.code not in self._verdicts:
-            try:
-                verdict = compile_snippet(predicate)(Library({"Subtarget": self}))
-            except NotModelledError:
-                verdict = None
-            self._verdicts[predicate.code] = verdict
+            self._verdicts[predicate.code] = self._kept(predicate.code, lambda: self._decide(predicate))
             self._asked.append(predicate)
         return self._verdicts[predicate.code]
+
+    def _decide(self, predicate: Snippet) -> Any:
+        try:
+            return compile_snippet(predicate)(Library({"Subtarget": self}))
+        except NotModelledError:
+            return None

@@ -159,6 +159,7 @@ def everything(rebuilt):
     records = Frozen(tables, rebuilt.sources)
     pending = strings_in([*tables.listed.values(), *tables.roots.values(), *tables.intrinsics.values()])
     found = {}
+    assert all(records[name].span for name in tables.records)  # Also those that nothing names any more.
     while pending:
         if (name := pending.pop()) not in found:
             entry = records[name]

@@ -8,6 +8,7 @@ import sys
 import pytest
 from target.toy import HERE, write
 
+from nvisel import Options, compile_file
 from nvisel.diagnostics import NviselError
 from nvisel.target import loading
 from nvisel.target.loading import load_description
@@ -47,7 +48,9 @@ def answer(load):
         patterns = description.patterns("sub")
     except NviselError as problem:
         return str(problem)
-    return [(p[:-2], str(p.span), description.instruction(p.name).asm) for p in patterns]
+    found = [(p[:-2], str(p.span), p.span.text, description.instruction(p.name)[:-1]) for p in patterns]
+    description.built.save()
+    return found
 
 
 def test_cached_and_uncached_agree_after_each_of_many_edits(tmp_path, folder, monkeypatch):
@@ -81,6 +84,25 @@ def test_unchanged_inputs_are_read_once(tmp_path, folder, builds):
     assert load_description(main, [HERE]) is first
     assert afresh(main).inputs[:2] == (str(main), str(HERE / "prelude.td"))
     assert len(builds) == 1
+
+
+def test_patterns_and_verdicts_that_one_run_has_built_serve_the_next(root, folder, monkeypatch):
+    def compiled():
+        loading._live.clear()
+        description = load_description()
+        ptx = compile_file(
+            root / "examples/bulk_copy.ll", description, Options(mcpu="sm_90", mattr="+ptx80")
+        ).ptx
+        patterns = [
+            (p.source_text, p.rank, str(p.span), *map(str, p.trail)) for p in description.patterns("add")
+        ]
+        description.built.save()
+        return ptx, patterns
+
+    first = compiled()
+    monkeypatch.delattr("nvisel.target.patterns.build_patterns")
+    monkeypatch.delattr("nvisel.target.subtarget.Subtarget._decide")
+    assert compiled() == first
 
 
 def test_a_changed_header_or_nvisel_is_noticed(tmp_path, folder, builds, monkeypatch):

@@ -17,6 +17,7 @@ class Answers:
 
     def __init__(self, *key: str) -> None:
         self._key = ("code", cache.code_digest(*_CODE), *key)
+        self.version = "".join(self._key)
         self.known: dict[object, Any] = cache.load(self._key) or {}
         self._is_saved = True
 

@@ -20,6 +20,8 @@ from nvisel.files import replace_file
 
 SIZE_LIMIT = 128 << 20
 ENTRY_LIMIT = 4096
+_SMALL_ENTRY = 1 << 18
+"""Rewriting one this small is no reason to look through the folder."""
 _PATIENCE = 60.0
 """Seconds to wait for another process that is building the same entry; it may have been suspended."""
 
@@ -33,15 +35,19 @@ def digest(text: str) -> str:
 @cache
 def code_digest(*names: str) -> str:
     """For a key: it changes with Python, and with the named files and folders of nvisel."""
-    package = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-    parts = [sys.version.encode()]
-    for name in names:
-        path = os.path.join(package, name)
-        found = [os.path.join(path, each) for each in os.listdir(path)] if os.path.isdir(path) else [path]
-        for file in sorted([each for each in found if each.endswith(".py")]):
+    return digest(sys.version + "".join(map(_own_digest, names)))
+
+
+@cache
+def _own_digest(name: str) -> str:
+    path = os.path.join(os.path.dirname(os.path.dirname(os.path.dirname(__file__))), name)
+    files = [path] if name.endswith(".py") else sorted([each.path for each in os.scandir(path)])
+    parts = []
+    for file in files:
+        if file.endswith(".py"):
             with open(file, "rb", buffering=0) as stream:
-                parts.append(stream.readall())
-    return source_hash(b"".join(parts)).hex()
+                parts.append(source_hash(stream.readall()))
+    return b"".join(parts).hex()
 
 
 def folder() -> str:
@@ -73,13 +79,22 @@ def load_with_bulk(key: Key) -> tuple[Any, memoryview]:
     return None, memoryview(b"")
 
 
-def save(key: Key, value: Any, bulk: Iterable[bytes | memoryview] = ()) -> None:
+def save(key: Key, value: Any) -> None:
+    save_all([(key, value, ())])
+
+
+def save_all(entries: Iterable[tuple[Key, Any, Iterable[bytes | memoryview]]]) -> None:
+    """Each is a key, a value and the parts of its bulk."""
     with suppress(OSError, NviselError):
-        path, encoded = _path(key), marshal.dumps(value)
-        content = b"".join([len(encoded).to_bytes(8), encoded, *bulk])
-        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-        replace_file(path, source_hash(content) + content)
-        _evict(os.path.dirname(path))
+        has_grown = False
+        for key, value, bulk in entries:
+            path, encoded = _path(key), marshal.dumps(value)
+            content = b"".join([len(encoded).to_bytes(8), encoded, *bulk])
+            has_grown |= len(content) > _SMALL_ENTRY or not os.path.exists(path)
+            os.makedirs(folder(), mode=0o700, exist_ok=True)
+            replace_file(path, source_hash(content) + content)
+        if has_grown:
+            _evict(folder())
 
 
 def _evict(folder: str) -> None:

@@ -70,6 +70,8 @@ class Freezer:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self.encoded: dict[str, bytes] = {}
+        self.homes: dict[str, int] = {}
+        """The anchor of each encoded instance, which belongs to no one statement."""
         self.queue: list[Def] = []
         self.kinds: dict[str, str] = {}
         """Of each record that is kept."""
@@ -181,6 +183,7 @@ class Freezer:
             # Who made it first depends on what else was read, so it takes its class's place.
             place = self.place(record.shape.parents[0].place)
             order = place[0], 0
+            self.homes[record.name] = place[0]
             code = [
                 fields[each] for each in _CODE_FIELDS if each in fields and fields[each] in record.arguments
             ]

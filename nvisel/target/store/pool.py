@@ -9,8 +9,8 @@ _SHARDS = 1024
 _EMPTY = marshal.dumps({})
 
 
-def _number(name: str) -> int:
-    return int.from_bytes(source_hash(name.encode(errors="surrogatepass"))) % _SHARDS
+def shard_number(name: str, count: int = _SHARDS) -> int:
+    return int.from_bytes(source_hash(name.encode(errors="surrogatepass"))) % count
 
 
 class Pool:
@@ -24,7 +24,7 @@ class Pool:
         return cls([content[start:end] for start, end in pairwise(accumulate(sizes, initial=0))])
 
     def _shard(self, name: str) -> dict[str, bytes]:
-        number = _number(name)
+        number = shard_number(name)
         if number not in self._decoded:
             self._decoded[number] = marshal.loads(self.shards[number])
         return self._decoded[number]
@@ -41,7 +41,7 @@ class Pool:
     def updated(self, removed: Iterable[str], added: dict[str, bytes]) -> "Pool":
         changed: dict[int, dict[str, bytes]] = {}
         for name in (*removed, *added):
-            number = _number(name)
+            number = shard_number(name)
             if number not in changed:
                 changed[number] = marshal.loads(self.shards[number])
             if name in added:

@@ -28,17 +28,21 @@ class History(NamedTuple):
     summaries: dict[int, Summary]
     parts: dict[int, Part]
     """By tag, as the summaries are. A unit that adds nothing to the indexes has none."""
+    homes: dict[str, int]
+    """The anchor of each instance's class. An instance is kept for as long as that is."""
 
     def plain(self) -> tuple[object, ...]:
-        return self.scans, *({tag: tuple(each) for tag, each in table.items()} for table in self[1:])
+        tables = ({tag: tuple(each) for tag, each in table.items()} for table in (self.summaries, self.parts))
+        return self.scans, *tables, self.homes
 
     @classmethod
     def from_plain(cls, plain: Any) -> History:
-        scans, summaries, parts = plain
+        scans, summaries, parts, homes = plain
         return cls(
             scans,
             {tag: Summary._make(each) for tag, each in summaries.items()},
             {tag: Part._make(each) for tag, each in parts.items()},
+            homes,
         )
 
 
@@ -66,17 +70,17 @@ def rebuild(
 def _rebuild(
     main: str, folders: Sequence[str], files: Files, before: tuple[Tables, History] | None
 ) -> Rebuilt:
-    records, history = (before[0].records, before[1]) if before else (Pool(), History({}, {}, {}))
+    records, history = (before[0].records, before[1]) if before else (Pool(), History({}, {}, {}, {}))
     preprocessor = Preprocessor(files, folders, (), history.scans)
     passages = preprocessor.run(main)
     try:
         reading = reread(Plan(divide(passages), history.summaries))
-        records, parts = _freeze(reading, records, history)
+        records, parts, homes = _freeze(reading, records, history)
         summaries = reading.summaries()
     except EntangledError:
         reading = WholeReading(Plan(undivided(passages), {}))
         reading.read_stale()
-        records, parts = _freeze(reading, Pool(), History({}, {}, {}))
+        records, parts, homes = _freeze(reading, Pool(), History({}, {}, {}, {}))
         summaries = reading.summaries()
     sources = tuple(preprocessor.sources.values())
     numbers = {source: number for number, source in enumerate(sources)}
@@ -86,11 +90,18 @@ def _rebuild(
         if unit.tag
         for index, passage in enumerate(unit.passages)
     }
-    tables = _tables(records, anchors, parts.values())
-    return Rebuilt(tables, History(preprocessor.scans, summaries, parts), sources, tuple(preprocessor.absent))
+    homeless = [name for name, home in homes.items() if home not in anchors]
+    for name in homeless:
+        del homes[name]
+    tables = _tables(records.updated(homeless, {}), anchors, parts.values())
+    return Rebuilt(
+        tables, History(preprocessor.scans, summaries, parts, homes), sources, tuple(preprocessor.absent)
+    )
 
 
-def _freeze(reading: Reading, records: Pool, history: History) -> tuple[Pool, dict[int, Part]]:
+def _freeze(
+    reading: Reading, records: Pool, history: History
+) -> tuple[Pool, dict[int, Part], dict[str, int]]:
     kept = {unit.tag for unit in reading.plan.kept}
     removed = [name for tag in history.summaries.keys() - kept for name in history.summaries[tag].records]
     freezer, parts = Freezer(reading), {}
@@ -99,7 +110,7 @@ def _freeze(reading: Reading, records: Pool, history: History) -> tuple[Pool, di
             part = history.parts.get(unit.tag) if unit.tag in kept else freezer.part(reading.outcomes[unit])
             if part and any(part):
                 parts[unit.tag] = part
-    return records.updated(removed, freezer.encoded), parts
+    return records.updated(removed, freezer.encoded), parts, history.homes | freezer.homes
 
 
 def _tables(records: Pool, anchors: dict[int, tuple[int, int, int]], parts: Iterable[Part]) -> Tables:

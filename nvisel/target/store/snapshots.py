@@ -37,6 +37,8 @@ class Snapshots:
         self.files = files
         self.last: Snapshot | None = None
         """It stays when an edit breaks the files."""
+        self.is_stored = True
+        """Whether other processes have the last one too."""
         self._history: History | None = None
         self._has_rebuilt = False
         self._key = cache.code_digest(*_CODE), main, *folders, *map(os.path.abspath, (main, *folders))
@@ -81,16 +83,17 @@ class Snapshots:
         from nvisel.target.store.rebuilding import rebuild
 
         # A living process saves only its first result, from which any other process can catch up.
-        is_worth_saving = not self._has_rebuilt and not self.files.unsaved
+        self.is_stored = not self._has_rebuilt and not self.files.unsaved
         history = self.history()
         before = (self.last.tables, history) if self.last and history else None
         tables, self._history, sources, absent = rebuild(self.main, self.folders, self.files, before)
         self.last = Snapshot(tables, {each.name: digest(each) for each in sources}, absent)
         self._has_rebuilt = True
-        if is_worth_saving:
-            cache.save(("statements", *self._key), (list(self.last.digests.items()), self._history.plain()))
+        if self.is_stored:
             shards = tables.records.shards
-            cache.save(
-                ("description", *self._key), (list(map(len, shards)), tables[1:], *self.last[1:]), shards
+            statements = list(self.last.digests.items()), self._history.plain()
+            whole = list(map(len, shards)), tables[1:], *self.last[1:]
+            cache.save_all(
+                [(("statements", *self._key), statements, ()), (("description", *self._key), whole, shards)]
             )
         return sources

@@ -1,0 +1,88 @@
+"""Patterns, instructions and the like, kept in the cache once they have been built from a description.
+
+Typing a root's patterns takes several times as long as reading them back. They hold offsets into the files,
+so an entry serves one exact text of the description.
+"""
+
+import marshal
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from nvisel.diagnostics import Diagnostic, Source, Span
+from nvisel.target.store import cache
+from nvisel.target.store.pool import shard_number
+
+_SHARDS = 32
+_Value = TypeVar("_Value")
+
+
+class _UnstorableError(Exception):
+    """A value holds something that is not plain data, such as an error."""
+
+
+class Built:
+    """Without a key, it keeps values only in memory. `classes` are the named tuples that they may hold."""
+
+    def __init__(self, key: cache.Key | None, sources: Sequence[Source], classes: Sequence[type]) -> None:
+        self._key, self._sources = key, sources
+        self._classes: tuple[Any, ...] = (tuple, Span, Diagnostic, *classes)
+        self._shards: dict[int, dict[str, bytes]] = {}
+        self._known: dict[str, Any] = {}
+        self._unsaved: list[str] = []
+
+    def get(self, name: str, build: Callable[[], _Value]) -> _Value:
+        if name not in self._known:
+            if encoded := self._key and self._shard(shard_number(name, _SHARDS)).get(name):
+                self._known[name] = self._decoded(marshal.loads(encoded))[0]
+            else:
+                self._known[name] = build()
+                self._unsaved.append(name)
+        value: _Value = self._known[name]
+        return value
+
+    def save(self) -> None:
+        """Add what has been built to what other processes have saved meanwhile."""
+        changed: dict[int, dict[str, bytes]] = {}
+        while self._key and self._unsaved:
+            name = self._unsaved.pop()
+            try:
+                encoded = marshal.dumps([0, self._encoded(self._known[name])])
+            except _UnstorableError:
+                continue
+            number = shard_number(name, _SHARDS)
+            if number not in changed:
+                changed[number] = self._stored(number)
+            changed[number][name] = encoded
+        cache.save_all([(self._shard_key(number), shard, ()) for number, shard in changed.items()])
+
+    def _shard(self, number: int) -> dict[str, bytes]:
+        if number not in self._shards:
+            self._shards[number] = self._stored(number)
+        return self._shards[number]
+
+    def _shard_key(self, number: int) -> cache.Key:
+        return ("built", *(self._key or ()), str(number))
+
+    def _stored(self, number: int) -> dict[str, bytes]:
+        return cache.load(self._shard_key(number)) or {}
+
+    def _encoded(self, value: Any) -> Any:
+        """A named tuple, or a tuple with one inside, becomes a list that starts with its class's number."""
+        kind = type(value)
+        if kind is Span:
+            return [1, self._sources.index(value.source), value.start, value.end]
+        if kind not in self._classes:
+            if value is None or kind in (str, int, bool, frozenset):
+                return value
+            raise _UnstorableError
+        parts = [*map(self._encoded, value)]
+        return (
+            value if kind is tuple and list not in map(type, parts) else [self._classes.index(kind), *parts]
+        )
+
+    def _decoded(self, encoded: list[Any]) -> Any:
+        number, *parts = encoded
+        if number == 1:
+            parts[0] = self._sources[parts[0]]
+        parts = [self._decoded(each) if type(each) is list else each for each in parts]
+        return tuple.__new__(self._classes[number], parts)
