@@ -56,7 +56,8 @@ class Release:
     approximates_remainder = _Has("lowerFREM")
     widens_halves_inexactly = _Has("LowerINT_TO_FP")
     flushes_atomic_sums = _Has("shouldExpandAtomicRMWInIR")
-    prints_true_as_ones = _Has("printScalarConstant")
+    prints_odd_widths = _Has("printScalarConstant")
+    """A variable of three bits is a `.u3`, which PTX lacks, and its value is signed: true is -1."""
     trusts_inbounds = _Has("isLegalAddressingMode")
     confuses_stack_addresses = _Has("setAndEmitFunctionVirtualRegisters")
     refuses_thread_scope = _Has("getFenceOp")

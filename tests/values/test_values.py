@@ -113,3 +113,9 @@ def test_one_thread_needs_no_ordering():
       ret i32 %r
     }"""
     assert mnemonics(text) == ["st.b32", "ld.b32"]
+
+
+def test_a_checkout_prints_odd_widths_as_its_llc_does(llvm_tree):
+    text = "@mode = addrspace(1) global i3 6\ndefine ptx_kernel void @k(i24 %a, i1 %b) {\nret void\n}"
+    ptx = compile_ir(text, load_description(llvm=llvm_tree)).ptx
+    assert all(each in ptx for each in (".u3 mode = -2;", ".u24 k_param_0", ".u8 k_param_1"))

@@ -9,6 +9,7 @@ from nvisel import ir
 from nvisel.context import ModuleContext
 from nvisel.diagnostics import Span, error, not_modelled
 from nvisel.nvptx import abi
+from nvisel.nvptx.release import release_of
 from nvisel.semantics.spaces import CONSTANT, GLOBAL, LOCAL, NAMES, SHARED
 
 STATE_SPACES = {space: f".{NAMES[space]}" for space in (GLOBAL, SHARED, CONSTANT, LOCAL)}
@@ -36,6 +37,8 @@ def scalar_type(type: ir.Type, span: Span | None, context: ModuleContext) -> str
     bits = context.layout.bits(type)
     if type.kind not in ("integer", "pointer") or bits > 64:
         raise not_modelled(f"a variable or kernel parameter of type {type}", span)
+    if bits > 1 and release_of(context.description).prints_odd_widths:
+        return f"u{bits}"
     return f"u{max(8, 1 << (bits - 1).bit_length())}"
 
 

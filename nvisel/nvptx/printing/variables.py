@@ -210,9 +210,9 @@ class _Image:
         if type.kind == "float":
             return float_text(FloatImmediate(f"f{type.bits}", number))
         width = self.context.layout.bits(type)
-        # A load takes the spare bits of an integer of odd width for zeros. llc sets those of an i1.
-        is_as_llc = width == 1 and release_of(self.context.description).prints_true_as_ones
-        return str(signed(number, width) if width in (8, 16, 32, 64) or is_as_llc else number)
+        # A load takes the spare bits of an integer of odd width for zeros.
+        is_signed = width in (8, 16, 32, 64) or release_of(self.context.description).prints_odd_widths
+        return str(signed(number, width) if is_signed else number)
 
     def as_array(self, size: int) -> tuple[str, int, list[str]]:
         """The element type, the length and the elements."""
