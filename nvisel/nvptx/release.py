@@ -6,16 +6,15 @@ would run. None comes from a version number, and none is worked out before it is
 
 from __future__ import annotations
 
-import os
 import re
 from functools import cached_property
 
 from nvisel.caching import Caches, owned_cache
-from nvisel.diagnostics import Source
+from nvisel.target.code.files import TargetCode
 from nvisel.target.description import Description
 
 _SHARED = "TargetLoweringBase.cpp"
-_COMBINER = "CodeGen/SelectionDAG/DAGCombiner.cpp"
+_COMBINER = "lib/CodeGen/SelectionDAG/DAGCombiner.cpp"
 _RENAMED = {
     **{f"{'I' if size != 16 else ''}MOV{size}r": f"MOV_B{size}_r" for size in (1, 16, 32, 64, 128)},
     "IMOV32i": "MOV_B32_i",
@@ -27,20 +26,24 @@ class _Has:
     """A field that is true where the description's C++ has this name, outside a comment."""
 
     def __init__(self, name: str, file: str = "") -> None:
-        """`file` is one below the checkout's lib/, to search instead of the description's own."""
+        """`file` is one of a checkout, to search instead of the description's own."""
         self._name, self._file = name, file
 
     def __set_name__(self, owner: type, field: str) -> None:
         self._field = field
 
     def __get__(self, release: Release, owner: type) -> bool:
-        sources = [each for each in release.description.code.sources if not each.name.endswith(_SHARED)]
-        if self._file:
-            llvm = release.description.code.llvm
-            path = llvm and os.path.join(llvm, "lib", self._file)
-            sources = [Source.read(path)] if path and os.path.isfile(path) else []
-        found = vars(release)[self._field] = any(self._is_in(each.text) for each in sources)
+        code = release.description.code
+        question = f"has {self._name} {code.modelled.get(self._file) if self._file else code.digest}"
+        found = vars(release)[self._field] = release.description.built.get(
+            question, lambda: self._search(code)
+        )
         return found
+
+    def _search(self, code: TargetCode) -> bool:
+        if self._file:
+            return self._file in code.modelled and self._is_in(code.modelled_source(self._file).text)
+        return any(self._is_in(each.text) for each in code.sources if not each.name.endswith(_SHARED))
 
     def _is_in(self, text: str) -> bool:
         for found in re.finditer(re.escape(self._name).replace(r"\ ", r"\s*"), text):
@@ -76,7 +79,7 @@ class Release:
     clamps_shifts = _Has("PerformSELECTShiftCombine")
     simplifies_permutes = _Has("combinePRMT")
     sinks_proxies = _Has("combineProxyReg")
-    fuses_in_the_ir = _Has("createNVPTXIRPeepholePass", "Target/NVPTX/NVPTXTargetMachine.cpp")
+    fuses_in_the_ir = _Has("createNVPTXIRPeepholePass", "lib/Target/NVPTX/NVPTXTargetMachine.cpp")
     selects_addresses_in_any_space = _Has("getAddrSpace() != RLD", _COMBINER)
     shares_insertion_slots = _Has("IsTypeDefaultHandled", _COMBINER)
     looks_through_exact_truncations = _Has("isTypeDesirableForOp( ISD::SINT_TO_FP", _COMBINER)

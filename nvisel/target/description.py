@@ -8,12 +8,11 @@ from functools import cached_property, partial
 from typing import NamedTuple, TypeVar
 
 from nvisel.caching import Caches
-from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import Source, Span
 from nvisel.target.catalog import Catalog, Memo, RootPatterns
 from nvisel.target.code.files import TargetCode
-from nvisel.target.intrinsics import Intrinsic, IntrinsicType
-from nvisel.target.model import Instruction, Operand, Pattern, Position, RegisterClass, Result
+from nvisel.target.intrinsics import Intrinsic
+from nvisel.target.model import Instruction, Pattern, RegisterClass
 from nvisel.target.store.built import Built
 from nvisel.target.store.cache import code_digest
 from nvisel.target.store.frozen import Entry, Frozen, Tables
@@ -40,13 +39,11 @@ class Processor(NamedTuple):
 
 _CODE = ("target", "target/store", "tablegen", "cpp/snippet.py", "semantics/valuetypes.py", "diagnostics.py")
 """All that decides what is built from a description's text."""
-_STORED = (Feature, Processor, RegisterClass, Intrinsic, IntrinsicType, Instruction, Operand)
-_STORED_PATTERNS = (RootPatterns, Pattern, Position, Result, Snippet)
 
 
 class Description:
     def __init__(
-        self, tables: Tables, sources: tuple[Source, ...], code: TargetCode, digest: str = ""
+        self, tables: Callable[[], Tables], sources: tuple[Source, ...], code: TargetCode, digest: str = ""
     ) -> None:
         """Given a digest of its text, it shares what it builds with other processes."""
         self.code = code
@@ -57,18 +54,28 @@ class Description:
         """The path of every file that it was made from, the main one first."""
         self.span = Span(sources[0], 0, 0)
         """The start of the main file."""
-        self.instruction_names = tuple(tables.listed["Instruction"])
         self.caches: Caches = {}
-        self._tables = tables
-        self._records = Frozen(tables, sources)
+        self._read_tables = tables
         key = (code_digest(*_CODE), digest) if digest else None
-        self.built = Built(key, sources, (*_STORED, *_STORED_PATTERNS))
+        self.built = Built(key, sources)
         self._patterns = self._memo("patterns", self._build_patterns)
         self._instructions = self._memo("instruction", self._find_instruction)
         self._intrinsics = self._memo("intrinsic", self._find_intrinsic)
 
     def _memo(self, kind: str, build: Callable[[str], _Value]) -> Memo[_Value]:
         return Memo(lambda name: self.built.get(f"{kind} {name}", partial(build, name)))
+
+    @cached_property
+    def _tables(self) -> Tables:
+        return self._read_tables()
+
+    @cached_property
+    def _records(self) -> Frozen:
+        return Frozen(self._tables, self.td_sources)
+
+    @cached_property
+    def instruction_names(self) -> tuple[str, ...]:
+        return tuple(self._tables.listed["Instruction"])
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -82,7 +89,7 @@ class Description:
     @cached_property
     def roots(self) -> tuple[str, ...]:
         """The opcodes and intrinsics that some pattern starts from."""
-        return tuple(filter(None, self._tables.roots))
+        return self.built.get("roots", lambda: tuple(filter(None, self._tables.roots)))
 
     def patterns(self, root: str) -> tuple[Pattern, ...]:
         """The patterns for an opcode or an intrinsic's name, in the order in which they are tried."""
@@ -99,7 +106,9 @@ class Description:
         return self._instructions[name]
 
     def has_own_pattern(self, instruction: str) -> bool:
-        return instruction in self._tables.emitters.get(instruction, ())
+        return self.built.get(
+            f"own pattern {instruction}", lambda: instruction in self._tables.emitters.get(instruction, ())
+        )
 
     def _find_instruction(self, name: str) -> Instruction | None:
         if name not in self._tables.records or self._records[name].kind != "Instruction":

@@ -5,7 +5,6 @@ Bits that no field covers are reserved, and must be clear.
 
 from typing import NamedTuple
 
-from nvisel.caching import owned_cache
 from nvisel.diagnostics import Diagnostic, NviselError, Span, error, listed, note
 from nvisel.semantics.valuetypes import bits, is_integer
 from nvisel.target.description import Description
@@ -102,8 +101,11 @@ def _read(description: Description, intrinsic: Intrinsic, record: Entry) -> Flag
     return FlagWord(intrinsic.name, argument, tuple(fields), without, record.span)
 
 
-@owned_cache
 def flag_words(description: Description, name: str) -> tuple[FlagWord, ...]:
+    return description.built.get(f"flag words {name}", lambda: _find(description, name))
+
+
+def _find(description: Description, name: str) -> tuple[FlagWord, ...]:
     intrinsic = description.intrinsic(name)
     if intrinsic is None:
         return ()

@@ -8,6 +8,7 @@ from __future__ import annotations
 import gc
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from nvisel.diagnostics import error
 from nvisel.files import Files, anew
@@ -43,7 +44,7 @@ class Loader:
         # What is cached in a source must go when the description does, so each has its own.
         own = tuple([anew(each) for each in sources])
         key = "".join(snapshot.digests.values()) if self.snapshots.is_stored else ""
-        self._last = snapshot, Description(snapshot.tables, own, code, key)
+        self._last = snapshot, Description(partial(self.snapshots.tables_of, snapshot), own, code, key)
         self._loads += 1
         if not self._loads % _LOADS_A_COLLECTION:
             gc.collect()
@@ -103,4 +104,4 @@ def load_once(main: str, folders: Sequence[str], rename: Callable[[str], str]) -
     code.detach(rename)
     for source in sources:
         source.name = rename(source.name)
-    return Description(tables, sources, code)
+    return Description(lambda: tables, sources, code)

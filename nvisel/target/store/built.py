@@ -4,11 +4,13 @@ Typing a root's patterns takes several times as long as reading them back. They 
 so an entry serves one exact text of the description.
 """
 
+import functools
 import marshal
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from typing import Any, TypeVar
 
-from nvisel.diagnostics import Diagnostic, Source, Span
+from nvisel.diagnostics import Source
 from nvisel.target.store import cache
 from nvisel.target.store.pool import shard_number
 
@@ -21,11 +23,10 @@ class _UnstorableError(Exception):
 
 
 class Built:
-    """Without a key, it keeps values only in memory. `classes` are the named tuples that they may hold."""
+    """Values by name, made of plain data, spans and named tuples. Without a key, they stay in memory."""
 
-    def __init__(self, key: cache.Key | None, sources: Sequence[Source], classes: Sequence[type]) -> None:
+    def __init__(self, key: cache.Key | None, sources: Sequence[Source]) -> None:
         self._key, self._sources = key, sources
-        self._classes: tuple[Any, ...] = (tuple, Span, Diagnostic, *classes)
         self._shards: dict[int, dict[str, bytes]] = {}
         self._known: dict[str, Any] = {}
         self._unsaved: list[str] = []
@@ -46,7 +47,7 @@ class Built:
         while self._key and self._unsaved:
             name = self._unsaved.pop()
             try:
-                encoded = marshal.dumps([0, self._encoded(self._known[name])])
+                encoded = marshal.dumps([_name_of(tuple), self._encoded(self._known[name])])
             except _UnstorableError:
                 continue
             number = shard_number(name, _SHARDS)
@@ -67,22 +68,30 @@ class Built:
         return cache.load(self._shard_key(number)) or {}
 
     def _encoded(self, value: Any) -> Any:
-        """A named tuple, or a tuple with one inside, becomes a list that starts with its class's number."""
+        """A named tuple, or a tuple with one inside, becomes a list that starts with its class's name."""
         kind = type(value)
-        if kind is Span:
-            return [1, self._sources.index(value.source), value.start, value.end]
-        if kind not in self._classes:
+        if issubclass(kind, Source):
+            return ["", self._sources.index(value)]
+        if not issubclass(kind, tuple):
             if value is None or kind in (str, int, bool, frozenset):
                 return value
             raise _UnstorableError
         parts = [*map(self._encoded, value)]
-        return (
-            value if kind is tuple and list not in map(type, parts) else [self._classes.index(kind), *parts]
-        )
+        return value if kind is tuple and list not in map(type, parts) else [_name_of(kind), *parts]
 
     def _decoded(self, encoded: list[Any]) -> Any:
-        number, *parts = encoded
-        if number == 1:
-            parts[0] = self._sources[parts[0]]
-        parts = [self._decoded(each) if type(each) is list else each for each in parts]
-        return tuple.__new__(self._classes[number], parts)
+        name, *parts = encoded
+        if not name:
+            return self._sources[parts[0]]
+        return tuple.__new__(_named(name), [self._decoded(e) if type(e) is list else e for e in parts])
+
+
+@functools.cache
+def _name_of(kind: type) -> str:
+    return f"{kind.__module__}:{kind.__name__}"
+
+
+@functools.cache
+def _named(name: str) -> Any:
+    module, _, kind = name.partition(":")
+    return getattr(import_module(module), kind)

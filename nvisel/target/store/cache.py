@@ -9,7 +9,7 @@ import mmap
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import source_hash
@@ -67,16 +67,27 @@ def load(key: Key) -> Any:
     return load_with_bulk(key)[0]
 
 
-def load_with_bulk(key: Key) -> tuple[Any, memoryview]:
-    """The bulk is mapped, not copied. That is safe because an entry is only ever replaced, never changed."""
+def load_with_bulk(key: Key) -> tuple[Any, Callable[[], memoryview | None]]:
+    """The function checks the bulk, which most runs never need, and gives None if it is damaged.
+
+    The bulk is mapped, not copied. That is safe because an entry is only ever replaced, never changed.
+    """
     with suppress(OSError, ValueError), open(_path(key), "rb", buffering=0) as stream:
         whole = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
-        if source_hash(whole[8:]) == whole[:8]:
+        end = 8 + int.from_bytes(whole[:8])
+        if head := _checked(whole[8:end]):
             with suppress(OSError):
                 os.utime(stream.name)
-            end = 16 + int.from_bytes(whole[8:16])
-            return marshal.loads(whole[16:end]), whole[end:]
-    return None, memoryview(b"")
+            return marshal.loads(head), lambda: _checked(whole[end:])
+    return None, lambda: None
+
+
+def _checked(part: memoryview) -> memoryview | None:
+    return part[8:] if source_hash(part[8:]) == part[:8] else None
+
+
+def _with_checksum(part: bytes) -> bytes:
+    return source_hash(part) + part
 
 
 def save(key: Key, value: Any) -> None:
@@ -88,11 +99,11 @@ def save_all(entries: Iterable[tuple[Key, Any, Iterable[bytes | memoryview]]]) -
     with suppress(OSError, NviselError):
         has_grown = False
         for key, value, bulk in entries:
-            path, encoded = _path(key), marshal.dumps(value)
-            content = b"".join([len(encoded).to_bytes(8), encoded, *bulk])
+            path, encoded = _path(key), _with_checksum(marshal.dumps(value))
+            content = len(encoded).to_bytes(8) + encoded + _with_checksum(b"".join(bulk))
             has_grown |= len(content) > _SMALL_ENTRY or not os.path.exists(path)
             os.makedirs(folder(), mode=0o700, exist_ok=True)
-            replace_file(path, source_hash(content) + content)
+            replace_file(path, content)
         if has_grown:
             _evict(folder())
 

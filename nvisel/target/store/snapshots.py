@@ -5,8 +5,10 @@ appeared where an include found none. Otherwise the next one is made from it, an
 parser imported.
 """
 
+import functools
+import marshal
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from nvisel.diagnostics import NviselError, Source
@@ -23,7 +25,8 @@ _CODE = ("tablegen", "target/store", "diagnostics.py", "files.py")
 
 
 class Snapshot(NamedTuple):
-    tables: Tables
+    tables: Callable[[], Tables | None]
+    """None if they are damaged. A run that finds all that it needs already built does not ask."""
     digests: dict[str, str]
     """Of the text of each file, by its path."""
     absent: tuple[str, ...]
@@ -53,6 +56,12 @@ class Snapshots:
         assert self.last
         return self.last, sources
 
+    def tables_of(self, snapshot: Snapshot) -> Tables:
+        while not (tables := snapshot.tables()):
+            self._rebuild()
+            snapshot = self.last or snapshot
+        return tables
+
     def history(self) -> "History | None":
         """What each statement of the last snapshot gave, unless that has been lost from the cache."""
         from nvisel.target.store.rebuilding import History
@@ -75,8 +84,14 @@ class Snapshots:
         stored, bulk = cache.load_with_bulk(("description", *self._key))
         if not stored:
             return None
-        sizes, indexes, *state = stored
-        self.last = Snapshot(Tables(Pool.split(bulk, sizes), *indexes), *state)
+        (length, *sizes), *state = stored
+
+        @functools.cache
+        def tables() -> Tables | None:
+            content = bulk()
+            return Tables(Pool.split(content[length:], sizes), *marshal.loads(content)) if content else None
+
+        self.last = Snapshot(tables, *state)
         return self._unchanged(self.last)
 
     def _rebuild(self) -> tuple[Source, ...]:
@@ -85,14 +100,15 @@ class Snapshots:
         # A living process saves only its first result, from which any other process can catch up.
         self.is_stored = not self._has_rebuilt and not self.files.unsaved
         history = self.history()
-        before = (self.last.tables, history) if self.last and history else None
+        old = self.last.tables() if self.last and history else None
+        before = (old, history) if old and history else None
         tables, self._history, sources, absent = rebuild(self.main, self.folders, self.files, before)
-        self.last = Snapshot(tables, {each.name: digest(each) for each in sources}, absent)
+        self.last = Snapshot(lambda: tables, {each.name: digest(each) for each in sources}, absent)
         self._has_rebuilt = True
         if self.is_stored:
-            shards = tables.records.shards
+            shards = [marshal.dumps(tables[1:]), *tables.records.shards]
             statements = list(self.last.digests.items()), self._history.plain()
-            whole = list(map(len, shards)), tables[1:], *self.last[1:]
+            whole = list(map(len, shards)), *self.last[1:]
             cache.save_all(
                 [(("statements", *self._key), statements, ()), (("description", *self._key), whole, shards)]
             )
