@@ -37,6 +37,7 @@ class Options(NamedTuple):
     disable_cgp: bool = False
     disable_nvptx_load_store_vectorizer: bool = False
     disable_separate_const_offset_from_gep: bool = False
+    tail_dup_size: int = 2
     start_before: str = ""
     prepare_with: str = ""
     """Not one of llc's flags: the path of an llc to run the IR passes, in place of nvisel's own."""

@@ -10,7 +10,14 @@ from nvisel.passes import unreachable_blocks
 from nvisel.passes.editing import rename_sources, replace_uses, take_incoming
 from nvisel.passes.work import Work
 
-_CODEGEN_PREPARE = {"bypass-division", "empty-blocks", "count-zeros", "sink", "fold-branches"}
+_CODEGEN_PREPARE = {
+    "bypass-division",
+    "empty-blocks",
+    "count-zeros",
+    "sink",
+    "overflow-checks",
+    "fold-branches",
+}
 
 
 def run(work: Work) -> None:
@@ -21,12 +28,13 @@ def run(work: Work) -> None:
 
 
 def fold_terminators(work: Work, only: set[ir.Instruction] | None = None) -> None:
-    before = len(work.changes)
+    before, conditions = len(work.changes), list[ir.Value]()
     for block in work.function.blocks:
         branch = block.terminator
         if not (branch.operands and branch.blocks) or (only is not None and branch not in only):
             continue
         if target := _only_target(branch):
+            conditions.append(branch.operands[0])
             _redirect(branch, [], [target])
             branch.opcode = "br"
             work.report(f"this always goes to '%{target.name}'", branch)
@@ -34,7 +42,16 @@ def fold_terminators(work: Work, only: set[ir.Instruction] | None = None) -> Non
             _trim_switch(work, branch)
     if len(work.changes) > before:
         unreachable_blocks.run(work)
-        work.remove_dead()
+        work.remove_dead(_computing(conditions))
+
+
+def _computing(values: list[ir.Value]) -> set[ir.Instruction]:
+    found: set[ir.Instruction] = set()
+    while values:
+        if isinstance(value := values.pop(), ir.Instruction) and value not in found:
+            found.add(value)
+            values += value.operands
+    return found
 
 
 def _redirect(branch: ir.Instruction, operands: list[ir.Value], targets: list[ir.Block]) -> None:

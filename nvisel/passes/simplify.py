@@ -68,6 +68,8 @@ def _integer(instruction: ir.Instruction, layout: ir.DataLayout) -> ir.Value | N
         return left if opcode in ("and", "or") else ir.zero(left.type) if opcode in ("sub", "xor") else None
     if not isinstance(right, ir.Constant) and opcode in COMMUTATIVE:
         left, right = right, left
+    if opcode != "sub" and opcode not in COMMUTATIVE and is_zero(left):
+        return left
     if not isinstance(right, ir.Constant):
         return None
     constant = uniform_integer(right)

@@ -151,9 +151,15 @@ class Work:
         erase(dead := self._find_dead(among))
         return dead
 
-    def spare_dead(self) -> None:
-        """From now on, what is dead already stays. llc leaves it too, and it takes up register numbers."""
-        self._spared.update(self._find_dead(None))
+    def spare_dead(self, sweeps: int = 0) -> None:
+        """From now on, what is dead already stays. llc leaves it too, and it takes up register numbers.
+
+        Each of llc's `sweeps` that are still to come takes only what has no user at all by then.
+        """
+        dead = set(self._find_dead(None))
+        for _ in range(sweeps):
+            dead = dead.intersection(value for each in dead for value in each.inputs)
+        self._spared |= dead
 
     def _find_dead(self, among: Container[ir.Instruction] | None) -> list[ir.Instruction]:
         live: set[ir.Value] = set(self._spared)
@@ -179,3 +185,9 @@ class Work:
 def remove_dead_code(work: Work) -> None:
     for instruction in work.remove_dead():
         work.report("nothing uses this, so it was removed", instruction)
+
+
+def remove_unused(work: Work) -> None:
+    """llc's last sweep."""
+    work.spare_dead(sweeps=1)
+    remove_dead_code(work)

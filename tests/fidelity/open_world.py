@@ -6,6 +6,7 @@ and an instruction that the executor lacks are recorded with their operands, and
 
 import hashlib
 import random
+import re
 import struct
 from collections import Counter
 from contextlib import ExitStack
@@ -148,7 +149,8 @@ class World:
         try:
             return original(thread, space, address, size, 1, does)
         except faults.KernelFault as fault:
-            if "at offset" in fault.deed and "at offset -" not in fault.deed:  # Just past a variable.
+            past = re.search(r"at offset \d+ of '(.*)'", fault.deed)
+            if past and past[1] not in self.external:
                 raise
         if space == "generic":
             space, address = thread.launch.windows.split(address)

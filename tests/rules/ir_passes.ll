@@ -198,3 +198,12 @@ use:
 done:
   ret void
 }
+
+define i32 @overflow_checks(i32 %a, i32 %b, ptr %p) {
+  %sum = add i32 %a, %b
+  %square = mul i32 %sum, %sum
+  store i32 %square, ptr %p
+  %wrapped = icmp ugt i32 %b, %sum
+  %r = select i1 %wrapped, i32 7, i32 %sum
+  ret i32 %r
+}

@@ -231,3 +231,22 @@ b2:
 b3:
   ret void
 }
+
+define void @duplicate_tails(ptr %p, i32 %n) {
+entry:
+  br label %head
+head:
+  %i = phi i32 [ %n, %entry ], [ %next, %latch ]
+  %v = load volatile i32, ptr %p
+  %odd = icmp eq i32 %v, 0
+  br i1 %odd, label %left, label %right
+left:
+  store volatile i32 %i, ptr %p
+  br label %latch
+right:
+  store volatile i32 %v, ptr %p
+  br label %latch
+latch:
+  %next = mul i32 %i, %v
+  br label %head
+}

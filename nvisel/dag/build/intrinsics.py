@@ -66,6 +66,12 @@ def _overflowing(builder: Builder, call: ir.Instruction) -> Built:
         high = dag.binary("mulhs" if is_signed else "mulhu", left, right)
         expected = dag.shift("sra", result, vts.scalar_bits(left.type) - 1) if is_signed else 0
         return [result, dag.setcc(high, expected, "SETNE")]
+    if (
+        name == "uadd"
+        and right.opcode == "Constant"
+        and right.number in (1, vts.unsigned(-1, vts.bits(left.type)))
+    ):
+        return [result, dag.setcc(result, 0, "SETEQ") if right.number == 1 else dag.setcc(left, 0, "SETNE")]
     if not is_signed:
         return [result, dag.setcc(result, left, "SETULT" if opcode == "add" else "SETUGT")]
     return [result, signed_overflow(dag, opcode, left, right, result)]

@@ -15,11 +15,13 @@ def run_machine_passes(context: Context) -> None:
     optimises, has_branches = context.options.opt_level > 0, len(machine.blocks) > 1
     handles.replace_image_handles(context)
     if optimises and has_branches:
-        from nvisel.machine.passes import branches, hoisting, placement, probability, sinking
+        from nvisel.machine.passes import branches, duplication, hoisting, placement, probability, sinking
 
         branches.remove_jumps(machine)
         probability.estimate_probabilities(machine)
         branches.bypass_jump_blocks(machine)
+        is_small = not context.function.attributes.keys().isdisjoint(("optsize", "minsize"))
+        duplication.duplicate_tails(machine, 1 if is_small else context.options.tail_dup_size)
         deadcode.optimise_phis(machine)
     if optimises:
         rewrites.free_plain_loads(context)

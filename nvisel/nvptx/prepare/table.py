@@ -13,7 +13,7 @@ from nvisel.nvptx import prepare
 from nvisel.nvptx.prepare.marks import check_function
 from nvisel.nvptx.prepare.target import nvptx_target
 from nvisel.passes.editing import Log
-from nvisel.passes.work import Work, remove_dead_code
+from nvisel.passes.work import Work, remove_dead_code, remove_unused
 
 if TYPE_CHECKING:
     import nvisel.nvptx.prepare.exact_remainder
@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     import nvisel.passes.masked_accesses
     import nvisel.passes.memory_alignment
     import nvisel.passes.memory_loops
+    import nvisel.passes.overflow_checks
     import nvisel.passes.promote_allocas
     import nvisel.passes.reassociate
     import nvisel.passes.reductions
@@ -91,6 +92,7 @@ PASSES = (
     Pass("loop-reduce", "loop-reduce", lambda: passes.loop_reduce.run, "counters"),
     Pass("masked-accesses", "scalarize-masked-mem-intrin", lambda: passes.masked_accesses.run, "llvm.masked"),
     Pass("reductions", "expand-reductions", lambda: passes.reductions.run, "llvm.vector"),
+    Pass("dead-code", "early-cse", lambda: remove_unused, _EXPANSIONS),
     Pass("early-cse", "early-cse", lambda: passes.early_cse.run, _EXPANSIONS),
     Pass("vectorise", "load-store-vectorizer", lambda: passes.vectorise.run, "accesses"),
     Pass("promote-allocas", "sroa", lambda: passes.promote_allocas.run, "alloca"),
@@ -103,6 +105,7 @@ PASSES = (
     Pass("empty-blocks", "codegenprepare", lambda: passes.empty_blocks.run, "blocks"),
     Pass("count-zeros", "codegenprepare", lambda: passes.count_zeros.run, "llvm.cttz"),
     Pass("sink", "codegenprepare", lambda: passes.sink.run, "blocks"),
+    Pass("overflow-checks", "codegenprepare", lambda: passes.overflow_checks.run, "checks"),
     Pass("fold-branches", "codegenprepare", lambda: passes.fold_branches.run, "blocks"),
     Pass("aggregate-copies", "nvptx-lower-aggr-copies", lambda: passes.aggregate_copies.run, "store"),
     Pass("hoist-allocas", "alloca-hoisting", lambda: passes.hoist_allocas.run, "alloca"),
@@ -129,6 +132,7 @@ def prepare_function(context: Context, log: Log) -> None:
     if len(context.function.blocks) > 1:
         work.rule = "unreachable-blocks"
         passes.unreachable_blocks.run(work)
+        work.spare_dead(sweeps=3)  # One in each early CSE. In a single block, the DAG drops what they leave.
     present, counted_at = _census(work), len(work.changes)
     start = options.start_before or ("nvptx-isel" if context.module.is_prepared else "")
     for each, triggers in _TRIGGERED[_start(start) :]:
@@ -178,6 +182,7 @@ def _census(work: Work) -> set[str]:
         "byval": any("byval" in argument.attributes for argument in function.arguments),
         "index": "getelementptr" in opcodes,
         "arithmetic": sum(map(opcodes.count, ("add", "mul", "getelementptr"))) > 1,
+        "checks": "icmp" in opcodes and "add" in opcodes,
         "accesses": max(map(opcodes.count, ("load", "store"))) > 1,
     }
     return present.union(opcodes, (fact for fact, holds in facts.items() if holds))
