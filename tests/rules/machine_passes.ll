@@ -239,7 +239,7 @@ head:
   %i = phi i32 [ %n, %entry ], [ %next, %latch ]
   %v = load volatile i32, ptr %p
   %odd = icmp eq i32 %v, 0
-  br i1 %odd, label %left, label %right
+  br i1 %odd, label %left, label %right, !prof !{!"branch_weights", i32 1, i32 3}
 left:
   store volatile i32 %i, ptr %p
   br label %latch

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from nvisel import ir
 from nvisel.ir.cfg import Dominators, predecessors, reverse_postorder
 from nvisel.ir.loops import NaturalLoop, innermost_loops
 from nvisel.passes.editing import Builder, add_incoming, is_same, take_incoming
+from nvisel.passes.names import Names
 
 Loop = NaturalLoop[ir.Block]
 
@@ -31,6 +33,10 @@ class Shape:
     def dominators(self) -> Dominators:
         self._dominators = self._dominators or Dominators(self.function)
         return self._dominators
+
+    @cached_property
+    def _names(self) -> Names:
+        return Names(self.function)
 
     def loops(self) -> list[Loop]:
         """In the order in which LLVM visits them: the last nest first, and inner loops before outer."""
@@ -82,7 +88,7 @@ class Shape:
 
     def split(self, sources: Sequence[ir.Block], target: ir.Block, name: str, at: int) -> ir.Block:
         """Send the edges from some blocks through a new one, which gets an index in the layout."""
-        builder = Builder(self._module, ir.Block(name, target.span), target.span)
+        builder = Builder(self._module, ir.Block(self._names.take(name), target.span), target.span)
         middle, edges = builder.block, [source for source in self.sources[target] if source in sources]
         for phi in target.phis():
             arriving = [(take_incoming(phi, source), source) for source in edges]
