@@ -93,13 +93,15 @@ class MachineInstruction:
 
 
 class MachineBlock:
-    __slots__ = ("instructions", "number", "source", "successors", "weights")
+    __slots__ = ("instructions", "number", "rewired", "source", "successors", "weights")
 
     def __init__(self, number: int, source: ir.Block) -> None:
         self.number = number
         self.source = source
         self.instructions: list[MachineInstruction] = []
         self.successors: list[MachineBlock] = []
+        self.rewired = 0
+        """Higher for a block that got its successors later than selection, and than other blocks."""
         self.weights: dict[MachineBlock, float] = {}
         """The probability of going to each successor, once a machine pass has estimated it."""
 

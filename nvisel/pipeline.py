@@ -133,7 +133,7 @@ def compile_module(
     for diagnostic in upgrade_module(module, description, partial((observer or _NOBODY).step, "upgrade")):
         warn(diagnostic)
     emitted = {name: function for name, function in module.functions.items() if function.is_emitted}
-    prepare_module(module, layout)
+    prepare_module(done.context)
     for number, (name, function) in enumerate(emitted.items()):
         if only is not None and name not in only:
             continue

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from nvisel.target.code.messages import Message
 
 _SELECTION = ("finalize-isel", "nvptx-isel")
+_LAST_PASSES = ("block-placement", "machine-cp")
+"""No pass after the first changes the code. NVPTX never runs the second, so llc goes on to the end."""
 
 
 @cache
@@ -44,8 +46,8 @@ def _parser() -> Parser:
 
 def parse(arguments: list[str]) -> argparse.Namespace:
     given = common.parse_llc_arguments(_parser(), arguments)
-    if given.stop_after not in (None, *_SELECTION):
-        raise not_modelled(f"-stop-after={given.stop_after}; only finalize-isel is")
+    if given.stop_after not in (None, *_SELECTION, *_LAST_PASSES):
+        raise not_modelled(f"-stop-after={given.stop_after}; only finalize-isel and block-placement are")
     if given.debug_only not in (None, "isel"):
         raise not_modelled(f"-debug-only={given.debug_only}; only isel is")
     return given
@@ -68,7 +70,7 @@ def compile_text(
             warn,
             observer=observer,
             keep_going=given.keep_going,
-            stop_after_selection=bool(given.stop_after),
+            stop_after_selection=given.stop_after in _SELECTION,
         )
     description.built.save()
     for failure in compilation.failures.values():

@@ -14,7 +14,9 @@ from functools import lru_cache
 from nvisel import ir
 from nvisel.context import ModuleContext
 from nvisel.diagnostics import error
+from nvisel.nvptx.release import release_of
 
+VARIADIC_ALIGN = 8
 RESULT = -1
 _LARGEST_ALIGN = 128
 _LOCAL_FUNCTION_ALIGN = 16
@@ -63,6 +65,17 @@ def symbol(value: ir.GlobalValue) -> str:
 
 def parameter_symbol(function: ir.Function, index: int) -> str:
     return f"{symbol(function)}_param_{index}"
+
+
+def keeps_variadics(context: ModuleContext) -> bool:
+    """Whether `...` stays, as one array parameter. It does in llc if only -march names the target."""
+    options = context.options
+    has_triple = options.mtriple or context.module.triple.startswith("nvptx") or not options.march
+    return not has_triple and release_of(context.description).has_variadic_arrays
+
+
+def variadic_symbol(function: ir.Function) -> str:
+    return f"{symbol(function)}_vararg"
 
 
 def passed_as_array(type: ir.Type) -> bool:
@@ -156,6 +169,8 @@ def call_prototype(call: ir.Instruction, number: int, context: ModuleContext) ->
 
     result = "()" if call.type is ir.VOID else f"({declare(call.type, RESULT)}) "
     parameters = ", ".join(declare(type, index) for index, type in enumerate(call.signature.fields))
+    if len(call.operands) > len(call.signature.fields):
+        parameters += f"{',' * bool(parameters)} .param .align {VARIADIC_ALIGN} .b8 _[]"
     ending = " .noreturn" if is_noreturn(call, context) else ""
     return f"prototype_{number} : .callprototype {result}_ ({parameters}){ending};"
 

@@ -64,6 +64,7 @@ class Release:
     trusts_inbounds = _Has("isLegalAddressingMode")
     confuses_stack_addresses = _Has("setAndEmitFunctionVirtualRegisters")
     refuses_thread_scope = _Has("getFenceOp")
+    has_variadic_arrays = _Has("LowerVAARG")
     prints_any_symbol = _Has("emitFunctionEntryLabel")
 
     # What came with LLVM 22.

@@ -60,8 +60,8 @@ def test_one_input(data):
         module = read_module(Source("fuzz.ll", data.decode("utf-8", "surrogateescape")))
         layout = data_layout(module, OPTIONS)
         upgrade_module(module, DESCRIPTION, ignore)
-        prepare_module(module, layout)
         parent = ModuleContext(module, OPTIONS, DESCRIPTION, SUBTARGET, layout, ignore)
+        prepare_module(parent)
         for function in [each for each in module.functions.values() if each.blocks]:
             check_calls(function, DESCRIPTION)
             prepare_function(Context(parent, function, 0), ignore)

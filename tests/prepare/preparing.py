@@ -45,9 +45,9 @@ def prepare(text, description=None, **flags):
 
     warnings = upgrade_module(module, description, log)
     layout = data_layout(module, options)
-    prepare_module(module, layout)
     subtarget = Subtarget(description, options, warnings.append)
     parent = ModuleContext(module, options, description, subtarget, layout, warnings.append)
+    prepare_module(parent)
     for number, function in enumerate([each for each in module.functions.values() if each.blocks]):
         check_calls(function, description)
         prepare_function(Context(parent, function, number), log)

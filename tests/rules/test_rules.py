@@ -29,7 +29,7 @@ from nvisel.pipeline import compile_module
 from nvisel.target.subtarget import Subtarget
 
 FILES = sorted(Path(__file__).parent.glob("*.ll"))
-TREES = {"checkout.ll": "llvm_tree", "llvm_22.ll": "llvm_22_tree"}
+TREES = {"checkout.ll": "llvm_tree", "variadic_arrays.ll": "llvm_tree", "llvm_22.ll": "llvm_22_tree"}
 """The fixture for each file that needs a checkout."""
 OWN_CODE = {"exact_remainder", "local_allocas", "wide_division"}
 """These make code of their own, whose results other tests check. Only its presence is checked here."""

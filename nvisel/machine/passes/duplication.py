@@ -6,6 +6,8 @@ itself goes. Where the copies of a value meet again, they get a phi.
 
 from __future__ import annotations
 
+from itertools import count
+
 from nvisel.machine.passes.flow import Flow
 from nvisel.machine.passes.uses import Uses, first_terminator, phi_count, phi_edges
 from nvisel.machinecode import MachineBlock, MachineFunction, MachineInstruction, Register
@@ -19,7 +21,7 @@ def duplicate_tails(machine: MachineFunction, longest: int) -> None:
     candidates = [block for block in machine.blocks[1:] if _is_short(block, longest)]
     if not candidates:
         return
-    predecessors, uses = Flow(machine.blocks).predecessors, None
+    predecessors, uses, turns = Flow(machine.blocks).predecessors, None, count(1)
     for block in candidates:
         sources = predecessors[block]
         if not sources or not all(map(_only_jumps, sources)) or not _is_short(block, longest):
@@ -28,6 +30,8 @@ def duplicate_tails(machine: MachineFunction, longest: int) -> None:
         if {block, *machine.blocks[at + 1 : at + 2]}.isdisjoint(block.successors):
             uses = uses or Uses(machine)
             sources.sort(key=lambda source: source is machine.blocks[at - 1])
+            for source in sources:
+                source.rewired = next(turns)
             _duplicate(block, predecessors, uses)
             del machine.blocks[at]
     if uses:

@@ -25,7 +25,7 @@ class Flow:
         """The reachable blocks in reverse postorder."""
         self.predecessors: dict[MachineBlock, list[MachineBlock]] = {block: [] for block in blocks}
         """The reachable ones, in that order too: it is the order in which LLVM selects blocks."""
-        for block in self.order:
+        for block in sorted(self.order, key=lambda block: block.rewired):
             for successor in block.successors:
                 self.predecessors[successor].append(block)
 

@@ -25,9 +25,13 @@ from nvisel.nvptx.lowering.parameters import (
     stored_type,
     to_slots,
 )
+from nvisel.nvptx.refusal import require
 from nvisel.nvptx.release import release_of
 from nvisel.semantics import spaces
 from nvisel.semantics.valuetypes import CHAIN, GLUE, bits, integer, lanes, scalar, store_bytes, vector
+
+_Store = tuple[int, list[Value], str, Memory]
+"""An offset in a parameter, the values, their extension and the access."""
 
 
 def _vector_suffix(count: int) -> str:
@@ -102,6 +106,32 @@ class _CallSequence:
                 extension = "zero"  # The callee takes the last byte's spare bits for zeros; llc leaves junk.
             self._store(index, offset, values[group.start : group.stop], extension, memory)
 
+    def declare_extra_arguments(self, index: int) -> list[_Store]:
+        """Those from this index on share one array, in which each part has its natural alignment."""
+        builder, call, stores, end = self.builder, self.call, [], 0
+        for argument, attributes in zip(call.operands[index:], call.argument_attributes[index:], strict=True):
+            if "byval" in attributes:
+                raise not_modelled(
+                    "a byval argument for '...' in a module without an NVPTX triple", call.span
+                )
+            extension = extension_of(attributes)
+            values = [
+                each for part in builder.parts(argument) for each in to_slots(self.dag, part, extension)
+            ]
+            for value, (vt, _) in zip(values, slots(builder, argument.type), strict=True):
+                start = ir.align_to(end, store_bytes(stored_type(vt)))
+                stored = "i32" if is_widened(argument.type) else stored_type(vt)
+                stores.append((start, [value], extension, Memory(stored, spaces.PARAM, store_bytes(stored))))
+                end = start + store_bytes(stored)
+        self.declare(f"param{index}", ir.array_type(ir.I8, end), abi.VARIADIC_ALIGN, as_array=True)
+        return stores
+
+    def pass_arguments(self, fixed: int) -> None:
+        for index, argument in enumerate(self.call.operands[:fixed]):
+            self.pass_argument(index, argument)
+        for store in self.declare_extra_arguments(fixed) if self.call.operands[fixed:] else ():
+            self._store(fixed, *store)
+
     def _store(self, index: int, offset: int, values: list[Value], extension: str, memory: Memory) -> None:
         dag, count = self.dag, len(values)
         together = [dag.resize(each, in_register(memory.type), extension) for each in values]
@@ -168,6 +198,16 @@ class _ChainedSequence(_CallSequence):
         super().declare(name, type, align, as_array)
         self.pending.append(self.chain)
 
+    def pass_arguments(self, fixed: int) -> None:
+        """The array is declared first."""
+        stores = self.declare_extra_arguments(fixed) if self.call.operands[fixed:] else []
+        declared = self.chain
+        for index, argument in enumerate(self.call.operands[:fixed]):
+            self.pass_argument(index, argument)
+        self.chain = declared
+        for store in stores:
+            self._store(fixed, *store)
+
     def _load_together(self, chain: Value, address: Value, count: int, memory: Memory) -> list[Value]:
         dag, vt = self.dag, memory.type
         whole = vector(count * lanes(vt), scalar(vt)) if count > 1 else vt
@@ -232,8 +272,11 @@ def lower_call(builder: Builder, call: ir.Instruction) -> list[Value]:
     sequence = (
         _CallSequence if release_of(context.description).has_parameter_instructions else _ChainedSequence
     )(builder, call)
-    for index, argument in enumerate(call.operands):
-        sequence.pass_argument(index, argument)
+    fixed = len(call.signature.fields)
+    if call.signature.variadic:
+        message = "this target has no parameter for '...'"
+        require(context.subtarget, lambda t: t.ptx >= 60 and t.sm >= 30, message, call.span, "variadic call")
+    sequence.pass_arguments(fixed)
     layout, align = slots(builder, call.type), 1
     if layout:
         align = abi.call_argument_align(call, call.type, abi.RESULT, context)
@@ -241,14 +284,15 @@ def lower_call(builder: Builder, call: ir.Instruction) -> list[Value]:
     if is_indirect:
         prototype = abi.call_prototype(call, sequence.number, context)
         sequence.state_prototype(dag.leaf("TargetExternalSymbol", "i32", prototype))
-        if callee.opcode == "GlobalAddress":  # An indirect call takes a register, not a name.
+        if callee.opcode == "GlobalAddress" and not isinstance(sequence, _ChainedSequence):
+            # An indirect call takes a register. The later form's patterns see to that themselves.
             held = builder.function.new_register(callee.type, call.span)
             register = dag.leaf("Register", callee.type, held)
             copy = dag.node("CopyToReg", (CHAIN,), (dag.entry, register, callee))
             callee = dag.node("CopyFromReg", (callee.type, CHAIN), (copy, register))
     declared = call.callee.attributes if isinstance(call.callee, ir.Function) else {}
     is_convergent = "convergent" in call.attributes or "convergent" in declared
-    counts = int(bool(layout)), len(call.operands)
+    counts = int(bool(layout)), min(len(call.operands), fixed + 1)
     number = sequence.number
     sequence.transfer(is_convergent, is_indirect, *counts, callee, number if is_indirect else 0)
     loaded = sequence.load_result(layout, align)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from nvisel import ir
 from nvisel.diagnostics import Diagnostic
-from nvisel.nvptx.abi import assign_valid_names
+from nvisel.nvptx.abi import assign_valid_names, keeps_variadics
 from nvisel.nvptx.prepare.marks import check_globals
 from nvisel.passes.editing import Log, rewrite
 from nvisel.passes.pointers import accessed_type
@@ -14,6 +14,7 @@ from nvisel.select.signatures import signature_mismatch
 from nvisel.semantics.spaces import GENERIC, GLOBAL
 
 if TYPE_CHECKING:
+    from nvisel.context import ModuleContext
     from nvisel.target.description import Description
 
 _HAVE_ALIGNMENT = ("load", "store", "alloca", "atomicrmw", "cmpxchg")
@@ -45,7 +46,8 @@ def upgrade_module(module: ir.Module, description: Description, log: Log) -> lis
     return list(upgrader.warnings.values())
 
 
-def prepare_module(module: ir.Module, layout: ir.DataLayout) -> None:
+def prepare_module(context: ModuleContext) -> None:
+    module, layout = context.module, context.layout
     for function in module.functions.values():
         for instruction in function.instructions():
             if instruction.opcode in _HAVE_ALIGNMENT and not instruction.align:
@@ -53,7 +55,7 @@ def prepare_module(module: ir.Module, layout: ir.DataLayout) -> None:
         if "dbg" in function.metadata:
             placed = (each for each in function.instructions() if "dbg" in each.metadata)
             function.locations = {each.span: each.metadata["dbg"] for each in placed}
-        if function.value_type.variadic and not function.is_intrinsic:
+        if function.value_type.variadic and not function.is_intrinsic and not keeps_variadics(context):
             from nvisel.nvptx.prepare.variadics import add_buffer_parameter
 
             add_buffer_parameter(function)

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     import nvisel.nvptx.prepare.lower_arguments
     import nvisel.nvptx.prepare.lower_unreachable
     import nvisel.nvptx.prepare.reflect
+    import nvisel.nvptx.prepare.variadic_lists
     import nvisel.nvptx.prepare.variadics
     import nvisel.passes.aggregate_copies
     import nvisel.passes.bypass_division
@@ -109,13 +110,14 @@ PASSES = (
     Pass("fold-branches", "codegenprepare", lambda: passes.fold_branches.run, "blocks"),
     Pass("aggregate-copies", "nvptx-lower-aggr-copies", lambda: passes.aggregate_copies.run, "store"),
     Pass("hoist-allocas", "alloca-hoisting", lambda: passes.hoist_allocas.run, "alloca"),
+    Pass("variadic-lists", "nvptx-isel", lambda: prepare.variadic_lists.run, _VARIADICS),
     Pass("memory-alignment", "nvptx-isel", lambda: passes.memory_alignment.run, f"variables {_TRANSFERS}"),
 )
 _TRIGGERED = [(each, each.triggers.split()) for each in PASSES]
 _EVEN_AT_O0 = (
     *("memory-loops", "wide-division", "reflect", "lower-arguments", "expand-atomics", "variadics"),
     *("masked-accesses", "reductions", "lower-unreachable", "aggregate-copies", "hoist-allocas"),
-    *("exact-remainder", "local-allocas"),
+    *("exact-remainder", "local-allocas", "variadic-lists"),
 )
 _SWITCHES = {
     "separate-const-offset-from-gep": "disable_separate_const_offset_from_gep",

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from nvisel import ir
 from nvisel.diagnostics import error
+from nvisel.nvptx.abi import keeps_variadics
 from nvisel.passes.editing import REMOVED, Builder, clone, prepend
 from nvisel.passes.work import Work
 
@@ -25,6 +26,8 @@ def add_buffer_parameter(function: ir.Function) -> None:
 
 
 def run(work: Work) -> None:
+    if keeps_variadics(work.context):
+        return
     buffers: list[ir.Instruction] = []
     work.rewrite(
         lambda call: (
@@ -38,10 +41,16 @@ def run(work: Work) -> None:
     first = next(index for index, each in enumerate(entry.instructions) if each.opcode != "alloca")
     slots, entry.instructions = entry.instructions[:first], entry.instructions[first:]
     prepend(entry, slots + buffers)
+    extras = [each for each in work.function.arguments if "varargs" in each.attributes]
+    lower_lists(work, extras[0] if extras else None, ir.PTR)
+
+
+def lower_lists(work: Work, extras: ir.Value | None, pointer: ir.Type) -> None:
+    """`extras` is where the function's own extra arguments lie. They are read through a `pointer`."""
     work.rewrite(
         lambda each: each.opcode == "va_arg" or work.intrinsic_name(each) in _LIST_INTRINSICS,
-        lambda builder, each: _use_list(builder, each, work),
-        "a va_list is a pointer into the buffer of extra arguments",
+        lambda builder, each: _use_list(builder, each, work, extras, pointer),
+        "a va_list is a pointer to the extra arguments",
     )
 
 
@@ -70,18 +79,20 @@ def _pass_in_buffer(
     return builder.add(new)
 
 
-def _use_list(builder: Builder, user: ir.Instruction, work: Work) -> ir.Value:
+def _use_list(
+    builder: Builder, user: ir.Instruction, work: Work, extras: ir.Value | None, pointer: ir.Type
+) -> ir.Value:
     name, cursor, layout = work.intrinsic_name(user), user.operands[0], work.layout
     index, align = layout.index_type(ir.PTR), layout.alignment(ir.PTR)
     if name == "llvm.va_start":
-        if not work.function.arguments or "varargs" not in work.function.arguments[-1].attributes:
+        if not extras:
             raise error("'llvm.va_start' is called in a function that has no '...'", user.span)
-        builder.store(work.function.arguments[-1], cursor, align)
+        builder.store(extras, cursor, align)
     elif name == "llvm.va_copy":
         builder.store(builder.load(ir.PTR, user.operands[1], align), cursor, align)
     elif user.opcode == "va_arg":
         wanted, position = layout.alignment(user.type), builder.load(index, cursor, align)
         start = builder.binary("and", builder.binary("add", position, wanted - 1), -wanted)
         builder.store(builder.binary("add", start, layout.size(user.type)), cursor, align)
-        return builder.load(user.type, builder.cast("inttoptr", start, ir.PTR), wanted)
+        return builder.load(user.type, builder.cast("inttoptr", start, pointer), wanted)
     return REMOVED

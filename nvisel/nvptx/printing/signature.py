@@ -82,6 +82,8 @@ def _passed_bits(type: ir.Type, function: ir.Function, context: ModuleContext) -
 
 def _parameters(function: ir.Function, image_handles: Collection[str], context: ModuleContext) -> str:
     entries = [_parameter(function, each, image_handles, context) for each in function.arguments]
+    if function.value_type.variadic:
+        entries.append(f".align {abi.VARIADIC_ALIGN} .b8 {abi.variadic_symbol(function)}[]")
     return "(\n" + ",\n".join(f"\t.param {entry}" for entry in entries) + "\n)" if entries else "()"
 
 

@@ -48,6 +48,7 @@ _STOPS = {
     "dynamic_stackalloc": (_LOWERING, "LowerDYNAMIC_STACKALLOC", ""),
     "stackrestore": (_LOWERING, "LowerSTACKRESTORE", ""),
     "stacksave": (_LOWERING, "LowerSTACKSAVE", ""),
+    "variadic call": (_LOWERING, "LowerCall", ""),
     "empty parameter": (_LOWERING, "LowerFormalArguments", ""),
     "wide asm operand": (_LOWERING, "getRegForInlineAsmConstraint", ""),
     "clusters": (_SUBTARGET, "failIfClustersUnsupported", ""),

@@ -225,6 +225,7 @@ MIRRORS = (
     Mirror("nvptx/prepare/lower_arguments.py", _TARGET + "NVPTXLowerArgs.cpp", "*", "kernel byval"),
     Mirror("nvptx/prepare/infer_address_spaces.py", _TARGET + "NVPTXLowerAlloca.cpp", "*", "alloca"),
     Mirror("nvptx/prepare/invariant_loads.py", _TARGET + "NVPTXTagInvariantLoads.cpp", "*", "kernel"),
+    Mirror("nvptx/prepare/variadic_lists.py", LOWERING, "LowerVAARG LowerVASTART", "va_arg llvm.va_start"),
     Mirror("nvptx/prepare/local_atomics.py", _TARGET + "NVPTXAtomicLower.cpp", "*", "atomicrmw"),
     Mirror("nvptx/prepare/lower_unreachable.py", _TARGET + "NVPTXLowerUnreachable.cpp", "*", "unreachable"),
     Mirror("nvptx/prepare/reflect.py", _TARGET + "NVVMReflect.cpp", "*", "__nvvm_reflect llvm.nvvm.reflect"),
