@@ -46,7 +46,9 @@ def _parser() -> Parser:
         "Judge what has changed since a revision (default: HEAD). Nothing in the repository is written to."
     )
     parser = checking_parser("check", purpose, CHECKS, "the changed patterns that no test selects")
-    add_side_arguments(parser, "run every test, and show every finding in full")
+    add_side_arguments(
+        parser, "follow a wrong line to the end, run every test, and show every finding in full"
+    )
     parser.add_argument("--tests", metavar="DIR", help="the lit tests (default: a checkout's, or tests/lit)")
     parser.add_argument("--no-tests", action="store_true", help="run no tests")
     parser.add_argument(
@@ -157,6 +159,7 @@ def main(arguments: list[str]) -> int:
             given.jobs,
             own,
             meanings,
+            not given.all,
         )
         report, counts = Report(given, found.findings, CHECKS, sides), found.counts
         if given.save:

@@ -22,7 +22,8 @@ def main(arguments: list[str]) -> int:
     chosen = chosen.union(given.enable).difference(given.disable)
     sides = Sides.at(given.rev, Choice.of(given)) if given.rev else None
     if sides:
-        findings, scope = sides.changes().new_lint(chosen), f"since {given.rev}"
+        changes, scope = sides.changes(), f"since {given.rev}"
+        findings = changes.new_lint(chosen, changes.roots, changes.instructions)
     else:
         description = description_from(given)
         findings = [each for each in lint(description) if each.check in chosen]

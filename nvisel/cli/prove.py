@@ -70,7 +70,7 @@ def main(arguments: list[str]) -> int:
     if sides:
         changes = sides.changes()
         (before, old), (proofs, new) = (
-            _judged(each, changes.records(side, only), changes.roots, given)
+            _judged(each, changes.records(side, only, changes.roots), changes.roots, given)
             for side, each in enumerate(changes.descriptions)
         )
         findings = changes.since(old, new, lambda each: f"{each.subject} {each.cause or each.message}")

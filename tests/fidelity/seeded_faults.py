@@ -24,21 +24,37 @@ MODIFIERS = {
 MODIFIER = rf'("[^"\n]*\.)({"|".join(MODIFIERS)})\b(?=[^"\n]*"[^"\n]*$)'
 
 
+PRINTER, LOWERING = ("MCTargetDesc/NVPTXInstPrinter.cpp",), ("NVPTXISelLowering.cpp",)
+ACTIONS = {"Expand": "Legal", "Promote": "Legal", "Legal": "Expand", "Custom": "Expand"}
+
+
 def shifted(found):
-    return f"has{found[1]}<{int(found[2]) + (10 if found.start() % 2 else -10)}>"
+    """A PTX bound is only raised: its processor often implies it, and then a lower one is no fault."""
+    step = 10 if found[1] == "PTX" or found.start() % 2 else -10
+    return f"has{found[1]}<{int(found[2]) + step}>"
 
 
 KINDS = {
-    "a missing Requires": (TABLES, r"Requires<\[[^\]\n]*has[^\]\n]*\]>", "Requires<[]>"),
+    "a missing Requires": (TABLES, r"Requires<\[[^\]\n]*\w[^\]\n]*\]>", "Requires<[]>"),
     "a wrong modifier": (TABLES, MODIFIER, lambda found: found[1] + MODIFIERS[found[2]]),
     "swapped operands": (TABLES, r"(?<![:\w])\$(\w+)(\]?, \[?)\$(?!\1\b)(\w+)", r"$\3\2$\1"),
     "a shadowed pattern": (TABLES, r"^ *def : Pat<.*>;$", r"\g<0> \g<0>"),
-    "a wrong bound": (TABLES, r"has(SM|PTX)<([7-9]\d|100)>", shifted),
-    "a wrong printer": (("MCTargetDesc/NVPTXInstPrinter.cpp",), r'(?<=O << ")\.?\w+(?=";)', r".cta"),
+    "a wrong bound": (TABLES, r"has(SM|PTX)<([5-9]\d|100)>", shifted),
+    "a wrong printer": (PRINTER, r'(?<=O << ")(?!\.cta")\.?\w+(?=";)', ".cta"),
     "a wrong action": (
-        ("NVPTXISelLowering.cpp",),
-        r"(?<=^  setOperationAction\()(.*, )(Expand|Promote)(?=\);$)",
-        r"\1Legal",
+        LOWERING,
+        rf"^( +set\w+Action\(.*, )({'|'.join(ACTIONS)})(?=\);$)",
+        lambda found: found[1] + ACTIONS[found[2]],
+    ),
+    "a wrong mode": (
+        TABLES,
+        r"(?<=[ (]Cvt)R[NZMP](?=\w*\))",
+        lambda found: "RN" if found[0] == "RZ" else "RZ",
+    ),
+    "a wrong bound in C++": (
+        (*LOWERING, "NVPTXSubtarget.h"),
+        r"(?:(?<=STI\.getSmVersion\(\) >= )|(?<=return SmVersion >= ))\d+",
+        lambda found: str(int(found[0]) + 10),
     ),
 }
 
@@ -52,7 +68,7 @@ def plant(folder, seed):
         for name in names
         for text in [(folder / name).read_text()]
         for found in re.finditer(regex, text, re.MULTILINE)
-        if "//" not in text[text.rfind("\n", 0, found.start()) : found.start()] and found[0] != ".cta"
+        if "//" not in text[text.rfind("\n", 0, found.start()) : found.start()]
     ]
     path, text, found = random.Random(seed).choice(sites)
     new = replacement(found) if callable(replacement) else found.expand(replacement)

@@ -186,6 +186,8 @@ class _Constructor(Instance):
         given = dict.fromkeys([each for each in _types(types) if each in self.types], self.acting(action))
         for opcode in _opcodes(opcodes):
             self.tables.operations.setdefault(opcode, {}).update(given)
+        others = [each for each in _types(types) if each not in self.types]
+        self.tables.others.update(dict.fromkeys(product(_opcodes(opcodes), others), self.acting(action)))
 
     def add_promoted(self, opcodes: object, vt: ValueType, wider: ValueType) -> None:
         self.tables.promotions.update({(opcode, vt.name): wider.name for opcode in _opcodes(opcodes)})
@@ -202,6 +204,8 @@ class _Constructor(Instance):
             each for each in _types(stored) if each in self.types and vts.bits(each) < vts.bits(vt.name)
         ]
         self.tables.accesses.update(dict.fromkeys(product(kinds, [vt.name], narrower), self.acting(action)))
+        others = [each for each in _types(stored) if each not in self.types]
+        self.tables.others.update(dict.fromkeys(product(kinds, [vt.name], others), self.acting(action)))
 
 
 def _run(
@@ -219,13 +223,15 @@ def _run(
 
 
 def _interpret(subtarget: Subtarget, sti: Scope) -> tuple[Any, ...]:
-    description, tables = subtarget.description, Tables({}, {}, {}, {}, set())
+    description, tables = subtarget.description, Tables({}, {}, {}, {}, set(), {})
     types = tuple(
         dict.fromkeys([*_ALWAYS, *[vt for each in description.register_classes for vt in each.types]])
     )
     if description.code.llvm:
         defaults = partial(_run, subtarget, types, tables, sti, "TargetLoweringBase::initActions")
-        tables = Tables(*remembered(("defaults", description.code.digest, *types), defaults))
+        tables = Tables(*remembered(("defaults", description.code.digest, *types), defaults))._replace(
+            others={}
+        )
     return _run(subtarget, types, tables, sti, f"{_CLASS}::{_CLASS}")
 
 
@@ -251,9 +257,8 @@ def legality_summary(subtarget: Subtarget) -> Hashable:
         stated = [
             ((op, vt), entry) for op, by_type in tables.operations.items() for vt, entry in by_type.items()
         ]
-        actions = {
-            (key, entry[0]) for key, entry in (*stated, *tables.accesses.items()) if entry[0] != "Legal"
-        }
+        entries = (*stated, *tables.accesses.items(), *tables.others.items())
+        actions = {(key, entry[0]) for key, entry in entries if entry[0] != "Legal"}
         summary = frozenset({*actions, *tables.types, *tables.promotions.items(), *tables.combined})
         known[id(tables.operations)] = summary, tables  # The tables are kept, so that the id stays theirs.
     found: Hashable = known[id(tables.operations)][0]

@@ -16,3 +16,5 @@ class Tables(NamedTuple):
     """By a load's extension or else `truncate`, the type in a register and the type in memory."""
     combined: set[str]
     """The generic opcodes that the target's own combines see."""
+    others: dict[tuple[str, ...], Entry]
+    """The target's actions on types that no legalised DAG names. They are kept so that an edit is noticed."""

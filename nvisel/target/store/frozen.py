@@ -30,6 +30,12 @@ INSTRUCTION_BITS = (
     "usesCustomInserter",
 )
 INFERRED_BITS = ("mayLoad", "mayStore", "hasSideEffects")
+PASS_FIELDS = {
+    **dict.fromkeys(["isCommutable", "isIndirectBranch", "isNotDuplicable", "isReMaterializable"], "int"),
+    **dict.fromkeys(["IsSuld", "IsSurfTexQuery", "IsSust", "IsTex", "IsTexModeUnified"], "int"),
+    "Constraints": "string",
+}
+"""What LLVM's passes read of an instruction and nvisel's do not. They are kept so that an edit is noticed."""
 FRAGMENT_BITS = (
     "HasNoUse",
     "HasOneUse",
@@ -62,6 +68,7 @@ KINDS: dict[str, dict[str, str]] = {
         "CodeSize": "int",
         **dict.fromkeys(INSTRUCTION_BITS, "int"),
         **dict.fromkeys(INFERRED_BITS, "optional int"),
+        **PASS_FIELDS,
     },
     "Pattern": {
         "PatternToMatch": "dag",

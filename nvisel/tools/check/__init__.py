@@ -8,17 +8,21 @@ arithmetic, makes it checked.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import attrs
 
 from nvisel.diagnostics import Source, note
+from nvisel.target.inventory import PatternRecord
 from nvisel.tools import diff, lint
 from nvisel.tools.check.evidence import Assembled, Run, assemble, run_both
 from nvisel.tools.check.proofs import Proofs, prove_change
-from nvisel.tools.check.tests import Suite, Tested, run_tests
+from nvisel.tools.check.rounds import Rounds
+from nvisel.tools.check.targets import new_targets, widened_patterns
+from nvisel.tools.check.tests import Suite, Tests
 from nvisel.tools.diff.changes import Changes
-from nvisel.tools.diff.comparison import Difference, Witnessed, compare
+from nvisel.tools.diff.comparison import Comparison, Difference, Witnessed, compare
+from nvisel.tools.diff.records import is_anonymous
 from nvisel.tools.findings import Check, Finding
 from nvisel.tools.verify.ptxas import Ptxas
 from nvisel.tools.witness.comparing import instruction_lines, is_integer_arithmetic, opcode_of, readable
@@ -26,6 +30,7 @@ from nvisel.tools.witness.model import Output, Refusal, Witness
 
 _TOLERATED = ("tie", "unguarded")
 """Of lint's checks. What they find does harm only if it changes some PTX, and then that is reported."""
+_ADVICE = "if this is meant, add or update a test that expects it"
 CHECKS = {
     **{
         name: Check(
@@ -50,13 +55,13 @@ CHECKS = {
     "processors": diff.CHECKS["processors"],
     "ptx": Check("note", "IR compiles to other PTX, which is right"),
     "gained": Check("note", "IR now compiles, or there is a new target"),
-    "skipped": Check("note", "large tests that did not run, where no PTX changed"),
+    "skipped": Check("note", "work that was left out, and could not have changed the verdict"),
     "fixed": Check("note", "a fault that is gone"),
 }
 
 
 @attrs.frozen
-class Report:
+class Judged:
     findings: list[Finding]
     counts: dict[str, int]
     untested: list[Witnessed]
@@ -69,7 +74,7 @@ class _Judge:
     assembled: Mapping[Difference, Assembled]
     runs: Mapping[Difference, Run]
     proofs: Proofs
-    tested: Tested
+    tests: Tests | None
 
     def __call__(self, difference: Difference) -> Finding:
         finding, assembled = diff.describe(difference, self.changes), self.assembled.get(difference)
@@ -94,10 +99,10 @@ class _Judge:
             return finding.check, ""
         if isinstance(difference.new, Refusal):
             return self._loss(difference, was_rejected if all(old.values()) else "", bool(old))
-        for header, complaints in new.items():
-            if complaints and not old.get(header):
-                what = opcode_of(complaints[0].line) or finding.subject
-                return "rejected", f"ptxas rejects '{what}' on {header}: {complaints[0].message}"
+        if assembled and assembled.rejection:
+            header, complaint = assembled.rejection
+            what = opcode_of(complaint.line) or finding.subject
+            return "rejected", f"ptxas rejects '{what}' on {header}: {complaint.message}"
         names = [name for _, name in difference.winners]
         if not self.proofs.refuted.keys().isdisjoint(names):
             return "refuted", ""
@@ -106,12 +111,12 @@ class _Judge:
         doubt = f"not proved: {doubt or 'the difference is not that of a pattern'}"
         if isinstance(difference.old, Output):
             is_meant = bool(was_rejected) or difference.root in self.proofs.mended_roots
-            is_meant |= self.tested.vouches_for(difference)
+            is_meant |= bool(self.tests and self.tests.vouch_for(difference))
             agrees = bool(run and run.agrees)
             if not (is_meant or is_proved or agrees):
-                return "changed", f"{doubt}; if this is meant, add or update a test that expects it"
+                return "changed", f"{doubt}; {_ADVICE}"
             if not is_meant and _length(difference.new) > _length(difference.old):
-                return "longer", "if this is meant, add or update a test that expects it"
+                return "longer", _ADVICE
             is_proved |= agrees and all(map(is_integer_arithmetic, (*finding.sides[0], *finding.sides[1])))
         elif difference.is_wider:
             is_proved = True  # Only its targets are new, and those are for ptxas to judge.
@@ -132,7 +137,7 @@ class _Judge:
             return "fixed", f"ptxas said of its PTX: {rejection}"
         if root.startswith("llvm.") and not new.intrinsic(root):
             return "unmodelled", "the intrinsic is gone, and whether old IR is upgraded is decided in C++"
-        if root not in new.roots and any(self.changes.unseen_code(True)):
+        if root not in new.roots and self.changes.unmodelled_code:
             return "unmodelled", "no pattern selects it, and the C++ that may do so changed"
         return ("lost", "") if was_read else ("unassembled", "no ptxas could say whether its PTX was valid")
 
@@ -142,8 +147,78 @@ def _length(output: Output) -> int:
     return sum(opcode_of(each)[:4] not in ("", "mov.") for each in readable(instruction_lines(output.ptx)))
 
 
-def _is_wrong(findings: Sequence[Finding]) -> bool:
-    return any(CHECKS[each.check].severity == "error" for each in findings)
+def _errors(findings: Iterable[Finding]) -> list[Finding]:
+    return [each for each in findings if CHECKS[each.check].severity == "error"]
+
+
+@attrs.define
+class _Checker:
+    """Takes some roots at a time, and gathers what it finds."""
+
+    changes: Changes
+    ptxas: Ptxas | None
+    tests: Tests | None
+    only: re.Pattern[str] | None
+    jobs: int | None
+    meanings: Sequence[Source]
+    comparison: Comparison = attrs.Factory(Comparison)
+    changed: set[str] = attrs.Factory(set)
+    """The records of patterns, like `proved` and `wrong`."""
+    proved: set[str] = attrs.Factory(set)
+    wrong: set[str] = attrs.Factory(set)
+
+    def lint(self, roots: Sequence[str], instructions: Collection[str] = ()) -> list[Finding]:
+        found = self.changes.new_lint(CHECKS, roots, instructions)
+        return [each for each in found if not self.only or self.only.search(each.message)]
+
+    def _unwitnessed(self, comparison: Comparison, changed: Mapping[str, PatternRecord]) -> Iterator[Finding]:
+        """A proved pattern needs no witness, unless it gives ptxas something new to judge."""
+        changes = self.changes
+        for name, finding in comparison.unwitnessed.items():
+            written = changed[name].written if name in changed and name in self.proved else []
+            if not written or any(
+                changes.widening(root, each)
+                or any(
+                    opcode in changes.instructions or is_anonymous(opcode) for opcode in each.result.opcodes
+                )
+                for root, each in written
+            ):
+                yield changes.edits.placed(finding)
+
+    def compare(self, roots: Sequence[str], own: Mapping[str, Witness] = {}) -> list[Finding]:
+        changes, ptxas, jobs = self.changes, self.ptxas, self.jobs
+        comparison = compare(changes, roots, self.only, jobs, ptxas, own)
+        differences, changed = comparison.differences, changes.records(1, self.only, roots)
+        sides = [(each.old, each.new, each.edges) for each in differences]
+        assembled = dict(zip(differences, assemble(sides, ptxas, jobs), strict=True)) if ptxas else {}
+        rejected = {each for each, found in assembled.items() if found.rejection}
+        proofs = prove_change(changes, roots, comparison, rejected, self.only, jobs, self.meanings)
+        runs = run_both([each for each in differences if each not in rejected], jobs)
+        judge = _Judge(changes, assembled, runs, proofs, self.tests)
+        judged = {each: judge(each) for each in differences}
+        self.comparison.add(comparison)
+        self.changed |= changed.keys()
+        self.proved |= proofs.proved
+        self.wrong |= proofs.refuted.keys()
+        self.wrong |= {name for each, found in judged.items() if _errors([found]) for _, name in each.winners}
+        shown = {name: found.sides for each, found in judged.items() for _, name in each.winners}
+        unshown = [each for each in comparison.witnessed if each.wider and each.record not in self.wrong]
+        return [
+            *self._unwitnessed(comparison, changed),
+            *proofs.findings,
+            *(attrs.evolve(each, sides=shown.get(name, each.sides)) for name, each in proofs.refuted.items()),
+            *(each for each in judged.values() if each.check != "refuted"),
+            *(map(changes.edits.placed, widened_patterns(unshown, ptxas, jobs)) if ptxas else ()),
+        ]
+
+    def unshown(self) -> Iterator[Finding]:
+        """Other PTX that no witness shows is an error, unless the change comes with tests."""
+        for finding in diff.unshown(self.changes, self.comparison):
+            if finding.check == "ptx":
+                check = "unproved" if self.tests and self.tests.edited else "changed"
+                why = "no witness shows it" + ("" if check == "unproved" else f"; {_ADVICE}")
+                finding = attrs.evolve(finding, check=check, notes=(note(why), *finding.notes))
+            yield finding
 
 
 def check(
@@ -154,43 +229,26 @@ def check(
     jobs: int | None = 1,
     own: Mapping[str, Witness] = {},
     meanings: Sequence[Source] = (),
-) -> Report:
-    findings = [each for each in changes.new_lint(CHECKS) if not only or only.search(each.message)]
-    comparison = compare(changes, only, jobs, ptxas, own)
-    differences = comparison.differences
-    proofs = prove_change(changes, comparison, only, jobs, meanings)
-    changed = changes.records(1, only)
-    for name in proofs.proved & comparison.unwitnessed.keys():
-        if set(changed[name].first.result.opcodes).isdisjoint(changes.instructions):
-            del comparison.unwitnessed[name]  # It is right, and gives ptxas nothing new to judge.
-    findings += [*diff.beside_differences(changes, comparison), *proofs.findings]
-    assembled = assemble(differences, ptxas, jobs) if ptxas else {}
-    judge = _Judge(changes, assembled, run_both(differences, jobs), proofs, Tested())
-    if suite:
-        is_wrong = _is_wrong(
-            [
-                *findings,
-                *proofs.refuted.values(),
-                *(each for each in map(judge, differences) if each.check not in ("changed", "longer")),
-            ]
-        )
-        judge = attrs.evolve(judge, tested=run_tests(suite, changes, comparison, is_wrong))
-    judged = {each: judge(each) for each in differences}
-    sides = {name: found.sides for each, found in judged.items() for _, name in each.winners}
-    findings += [
-        attrs.evolve(each, sides=sides.get(name, each.sides)) for name, each in proofs.refuted.items()
-    ]
-    findings += [each for each in judged.values() if each.check != "refuted"]
-    wrong = proofs.refuted.keys() | {
-        name for each, found in judged.items() if _is_wrong([found]) for _, name in each.winners
-    }
+    stops_early: bool = False,
+) -> Judged:
+    """If it `stops_early`, a line that is known to be wrong is not followed to all that it reaches."""
+    tests = Tests(suite) if suite else None
+    checker, rounds = _Checker(changes, ptxas, tests, only, jobs, meanings), Rounds(changes, stops_early)
+    findings = checker.compare([], own) if own else []
+    for roots in rounds:
+        findings += [*checker.lint(roots), *checker.compare(roots)]
+        rounds.give_up(_errors(findings))
+    findings += [*diff.beside_witnesses(changes), *new_targets(changes, ptxas), *rounds.left_out()]
+    if rounds.is_complete:
+        findings += [*checker.lint([], changes.instructions), *(() if only else checker.unshown())]
+    untested = checker.comparison.witnessed
+    if tests:
+        untested = tests.run_others(changes, checker.comparison, bool(_errors(findings)))
+        findings += tests.findings
     counts = {
-        "patterns_changed": len(changed),
-        "witnesses_compared": comparison.compared,
-        "patterns_proved": len(proofs.proved),
-        "tests_run": judge.tested.count,
+        "patterns_changed": len(checker.changed),
+        "witnesses_compared": checker.comparison.compared,
+        "patterns_proved": len(checker.proved),
+        "tests_run": len(tests.results) if tests else 0,
     }
-    untested = judge.tested.unreached if suite else comparison.witnessed
-    return Report(
-        [*findings, *judge.tested.findings], counts, [each for each in untested if each.record not in wrong]
-    )
+    return Judged(findings, counts, [each for each in untested if each.record not in checker.wrong])

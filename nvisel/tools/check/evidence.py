@@ -19,6 +19,7 @@ from nvisel.semantics.formats import FloatFormat
 from nvisel.tools.diff.comparison import Difference
 from nvisel.tools.verify.ptxas import Complaint, Piece, Ptxas
 from nvisel.tools.witness.model import NAME, Header, Output
+from nvisel.tools.witness.running import Outcome
 from nvisel.tools.workers import in_parallel, progress
 
 _RUNS = 40
@@ -36,37 +37,36 @@ class Assembled(NamedTuple):
     is_judged: bool
     """Whether ptxas has any of the processors. Of the others it checks only the versions."""
 
+    @property
+    def rejection(self) -> tuple[Header, Complaint] | None:
+        """The first that is new."""
+        return next(((at, own[0]) for at, own in self.new.items() if own and not self.old.get(at)), None)
+
 
 def _assemble(ptxas: Ptxas, pieces: Sequence[Piece]) -> tuple[dict[Piece, list[Complaint]], bool]:
     return ptxas.assemble(pieces, generate=False), ptxas.can_judge(pieces[0].header)
 
 
 def assemble(
-    differences: Sequence[Difference], ptxas: Ptxas, jobs: int | None
-) -> dict[Difference, Assembled]:
-    def pieces(difference: Difference) -> list[dict[Header, Piece]]:
-        return [
-            {edge: Piece(edge, each.ptx) for edge in difference.edges} if isinstance(each, Output) else {}
-            for each in (difference.old, difference.new)
-        ]
-
+    sides: Sequence[tuple[Outcome | None, Outcome, Sequence[Header]]], ptxas: Ptxas, jobs: int | None
+) -> list[Assembled]:
+    """Takes an old and a new outcome, and the targets on which to assemble both."""
+    pieces = [
+        [{edge: Piece(edge, each.ptx) for edge in edges} if isinstance(each, Output) else {} for each in both]
+        for *both, edges in sides
+    ]
     by_header: dict[Header, list[Piece]] = {}
-    for piece in (piece for each in differences for side in pieces(each) for piece in side.values()):
+    for piece in (piece for both in pieces for side in both for piece in side.values()):
         by_header.setdefault(piece.header, []).append(piece)
-    done = list(
-        progress(
-            in_parallel(partial(_assemble, ptxas), [*by_header.values()], jobs), "Assembling", len(by_header)
-        )
-    )
-    complaints = {piece: found for own, _ in done for piece, found in own.items()}
-    judged = {header for header, (_, can_judge) in zip(by_header, done, strict=True) if can_judge}
-    found = {}
-    for difference in differences:
+    runs = in_parallel(partial(_assemble, ptxas), [*by_header.values()], jobs)
+    done = dict(zip(by_header, progress(runs, "Assembling", len(by_header)), strict=True))
+    found = []
+    for both in pieces:
         old, new = (
-            {edge: complaints[each] for edge, each in side.items() if each in complaints}
-            for side in pieces(difference)
+            {edge: done[edge][0][each] for edge, each in side.items() if each in done[edge][0]}
+            for side in both
         )
-        found[difference] = Assembled(old, new, not judged.isdisjoint(difference.edges))
+        found.append(Assembled(old, new, any(done[edge][1] for side in both for edge in side)))
     return found
 
 

@@ -7,14 +7,14 @@ has no witness.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 import attrs
 
 from nvisel.diagnostics import Source
 from nvisel.target.inventory import PatternRecord, pattern_records
 from nvisel.tools.diff.changes import Changes
-from nvisel.tools.diff.comparison import Comparison, places_of
+from nvisel.tools.diff.comparison import Comparison, Difference, places_of
 from nvisel.tools.findings import Finding, label
 from nvisel.tools.prove import Proof, has_solver, prove
 
@@ -47,19 +47,26 @@ def _refutations(proofs: dict[str, Proof]) -> Iterator[tuple[str, Proof, Finding
 
 def prove_change(
     changes: Changes,
+    roots: Sequence[str],
     comparison: Comparison,
+    rejected: Container[Difference],
     only: re.Pattern[str] | None,
     jobs: int | None,
     meanings: Sequence[Source],
 ) -> Proofs:
+    """What ptxas has `rejected` needs no proof."""
     old, new = changes.descriptions
-    changed, witnessed = changes.records(1, only), {each.record for each in comparison.witnessed}
+    witnessed = {each.record for each in comparison.witnessed}
     winners = {name: root for each in comparison.differences for root, name in each.winners}
+    changed = changes.records(1, only, {*roots, *winners.values()})
     unsettled = {
-        name for name, each in changed.items() if name not in witnessed or _has_new_conditions(changes, each)
+        name
+        for name, each in changes.records(1, only, roots).items()
+        if name not in witnessed or _has_new_conditions(changes, each)
     }
-    everything = pattern_records(new, {*changes.roots, *winners.values()})
-    wanted, result = {name: everything[name] for name in (*winners, *sorted(unsettled))}, Proofs()
+    open_ones = [name for each in comparison.differences if each not in rejected for _, name in each.winners]
+    everything = pattern_records(new, {*roots, *winners.values()})
+    wanted, result = {name: everything[name] for name in (*open_ones, *sorted(unsettled))}, Proofs()
     proofs = prove(new, wanted, jobs, meanings) if wanted and has_solver() else {}
     for name, record in wanted.items():
         verdict, reason, *_ = proofs[name].judgement if proofs else ("", "z3 is not installed")
@@ -71,10 +78,9 @@ def prove_change(
             message = f"the conditions of {label(record.first)} changed, and it is not proved: {reason}"
             finding = Finding.of("unproved", record.first, message)
             result.findings.append(changes.edits.placed(finding, places_of(changes, 1, record.first)))
-    roots = {root for each in wanted.values() for root, _ in each.written} | {
-        each.root for each in comparison.differences
-    }
-    replaced = {name: each for name, each in changes.records(0, only).items() if each.written[0][0] in roots}
+    touched = {root for each in wanted.values() for root, _ in each.written}
+    touched |= {each.root for each in comparison.differences if each not in rejected}
+    replaced = changes.records(0, only, sorted(touched))
     before = prove(old, replaced, jobs, meanings) if replaced and has_solver() else {}
     known: dict[tuple[str, str], list[Finding]] = {}
     for _, proof, finding in _refutations(before):

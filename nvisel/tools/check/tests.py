@@ -21,7 +21,7 @@ from nvisel.tools.findings import Finding, counted, listing
 from nvisel.tools.witness.comparing import contrasted, instruction_lines, opcode_of
 from nvisel.tools.witness.model import Output
 
-_BUDGET, _BUDGET_ONCE_WRONG = 1_500_000, 200_000
+_BUDGET, _BUDGET_ONCE_WRONG = 1_200_000, 200_000
 """In characters that llc reads. Each 200,000 take about a second."""
 _OF_A_RUN, _OF_A_GENERATOR = 30_000, 2_000_000
 _GREEN = ("PASS", "XFAIL", "UNSUPPORTED")
@@ -36,21 +36,6 @@ class Suite:
     run: Callable[[int, Sequence[Path]], Mapping[Path, TestResult]]
     """Takes a side, 0 for the old description, and the tests."""
     runs_all: bool = False
-
-
-@attrs.define
-class Tested:
-    findings: list[Finding] = attrs.Factory(list)
-    unreached: list[Witnessed] = attrs.Factory(list)
-    count: int = 0
-    vouching: list[str] = attrs.Factory(list)
-    """The text of each test that the change edits or adds, and that passes."""
-
-    def vouches_for(self, difference: Difference) -> bool:
-        """Whether a test of the change's own expects the new PTX."""
-        opcodes = _opcodes(difference)[1]
-        root = [difference.root] if difference.root.startswith("llvm.") else []
-        return any(all(each in text for each in (*root, *opcodes)) for text in self.vouching)
 
 
 def _opcodes(difference: Difference) -> list[list[str]]:
@@ -87,7 +72,7 @@ def _chosen(texts: Mapping[Path, str], keywords: set[str], budget: int) -> tuple
     left: list[Path] = []
     for path in sorted(costs, key=costs.__getitem__):
         budget -= costs[path]
-        (chosen if budget >= 0 or not (chosen or path.suffix == ".py") else left).append(path)
+        (chosen if budget >= 0 else left).append(path)
     return chosen, left
 
 
@@ -119,38 +104,59 @@ def _failures(
             yield _failure("unrun", path, "fails on both sides, perhaps for a pass that nvisel lacks", result)
 
 
-def run_tests(suite: Suite, changes: Changes, comparison: Comparison, is_wrong: bool) -> Tested:
-    """If the change is known to be wrong, a few tests are enough."""
-    paths = [
-        each
-        for each in sorted(suite.folder.rglob("*"))
-        if each.suffix in SUFFIXES and "Inputs" not in each.parts
-    ]
-    texts = {each: text for each in paths if each.is_file() and "RUN:" in (text := Source.read(each).text)}
-    twins = {each: suite.old_folder / each.relative_to(suite.folder) for each in texts}
-    edited = {
-        each for each, twin in twins.items() if not twin.is_file() or Source.read(twin).text != texts[each]
-    }
-    others = {path: text for path, text in texts.items() if path not in edited}
-    chosen, left = _chosen(others, _keywords(comparison), _BUDGET_ONCE_WRONG if is_wrong else _BUDGET)
-    if suite.runs_all:
-        chosen, left = [*others], []
-    results = suite.run(1, [*sorted(edited), *chosen]) if edited or chosen else {}
-    changed = {each.record for each in comparison.witnessed}
-    tested = Tested(list(_failures(suite, results, edited, changed)), count=len(results))
-    tested.vouching = [
-        texts[path] for path, each in results.items() if path in edited and each.code == "PASS"
-    ]
-    if not results and (edited or chosen):
-        tested.findings.append(Finding("unrun", "", f"lit ran no test in '{suite.folder}'", None))
-    if left and not is_wrong:
-        matters = any(isinstance(each.old, Output) for each in comparison.differences)
-        names = listing([each.name for each in left])
-        message = f"{counted(len(left), 'large test')} did not run, as --all would have: {names}"
-        tested.findings.append(Finding("unrun" if matters else "skipped", "", message, None))
-    selected = {name for each in results.values() for name in each.selected}
-    tested.unreached = [each for each in comparison.witnessed if each.record not in selected]
-    for each in tested.unreached if not (left or is_wrong) else ():
-        finding = attrs.evolve(each.about, check="untested", message=f"no test selects {each.about.subject}")
-        tested.findings.append(changes.edits.placed(finding))
-    return tested
+class Tests:
+    """Those that the change edits or adds run at once, since they say what it is meant to do."""
+
+    def __init__(self, suite: Suite) -> None:
+        self._suite = suite
+        paths = [
+            each
+            for each in sorted(suite.folder.rglob("*"))
+            if each.suffix in SUFFIXES and "Inputs" not in each.parts and each.is_file()
+        ]
+        self._texts = {each: text for each in paths if "RUN:" in (text := Source.read(each).text)}
+        twins = {each: suite.old_folder / each.relative_to(suite.folder) for each in self._texts}
+        self.edited = {
+            each
+            for each, twin in twins.items()
+            if not twin.is_file() or Source.read(twin).text != self._texts[each]
+        }
+        self.results: dict[Path, TestResult] = {}
+        self.findings: list[Finding] = []
+        self._run(sorted(self.edited))
+
+    def _run(self, paths: Sequence[Path]) -> None:
+        results = self._suite.run(1, paths) if paths else {}
+        self.results |= results
+        if paths and not results:
+            self.findings.append(Finding("unrun", "", f"lit ran no test in '{self._suite.folder}'", None))
+
+    def vouch_for(self, difference: Difference) -> bool:
+        """Whether a test of the change's own passes, and expects the new PTX."""
+        passing = [path for path, each in self.results.items() if path in self.edited and each.code == "PASS"]
+        root = [difference.root] if difference.root.startswith("llvm.") else []
+        words = [*root, *_opcodes(difference)[1]] if passing else []
+        return any(all(each in self._texts[path] for each in words) for path in passing)
+
+    def run_others(self, changes: Changes, comparison: Comparison, is_wrong: bool) -> list[Witnessed]:
+        """Gives the changed patterns that no test selects. For a wrong change, a few tests are enough."""
+        others = {path: text for path, text in self._texts.items() if path not in self.edited}
+        chosen, left = _chosen(others, _keywords(comparison), _BUDGET_ONCE_WRONG if is_wrong else _BUDGET)
+        if self._suite.runs_all:
+            chosen, left = [*others], []
+        self._run(chosen)
+        changed = {each.record for each in comparison.witnessed}
+        self.findings += _failures(self._suite, self.results, self.edited, changed)
+        if left and not is_wrong:
+            matters = any(isinstance(each.old, Output) for each in comparison.differences)
+            names = listing([each.name for each in left])
+            message = f"{counted(len(left), 'large test')} did not run, as --all would have: {names}"
+            self.findings.append(Finding("unrun" if matters else "skipped", "", message, None))
+        selected = {name for each in self.results.values() for name in each.selected}
+        unreached = [each for each in comparison.witnessed if each.record not in selected]
+        for each in unreached if not (left or is_wrong) else ():
+            finding = attrs.evolve(
+                each.about, check="untested", message=f"no test selects {each.about.subject}"
+            )
+            self.findings.append(changes.edits.placed(finding))
+        return unreached

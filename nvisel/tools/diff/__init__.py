@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import attrs
 
 from nvisel.diagnostics import note
 from nvisel.target.subtarget import ptx_version_text
@@ -95,24 +97,65 @@ def _lone_targets(changes: Changes) -> Iterator[Finding]:
             yield changes.edits.placed(Finding(check, which, message, changes.descriptions[1].span, notes))
 
 
-def beside_differences(changes: Changes, comparison: Comparison) -> Iterator[Finding]:
-    """Targets that only one side has, and the parts of the change that could not be compared."""
-    yield from _lone_targets(changes)
-    yield from (
-        changes.edits.placed(each)
-        for each in (*comparison.unwitnessed.values(), *changes.unseen_properties())
-    )
-    yield from changes.unseen_code(bool(comparison.differences))
-    outputs = [
-        each for one in comparison.differences for each in (one.old, one.new) if isinstance(each, Output)
-    ]
+def _unshown_actions(changes: Changes, comparison: Comparison) -> Iterator[Finding]:
+    shown = {
+        each.about.subject
+        for each in comparison.differences
+        if isinstance(each.new, Output) or each.new.is_modelled
+    }
+    statements = {each.span for each in changes.code.legality if each.name in shown}
+    for change in changes.code.legality:
+        name, span = change.name, change.span
+        if name in shown:
+            continue
+        if found := change.consequence(changes.descriptions[1], changes.code.lowered):
+            message = f"{name} is {change.new} in place of {change.old}, so {found[1]}"
+            yield Finding(found[0], name, message.replace("so nothing", "but nothing"), span, cause=found[1])
+        elif not (span in statements and name in comparison.cases):
+            yield Finding("cpp", name, f"legality changes for {name}, and no witness shows it", span)
+
+
+def _unshown_instructions(changes: Changes, outputs: Sequence[Output]) -> Iterator[Finding]:
     shown = {opcode for each in outputs for opcode in (*each.selected, *dict(each.code))}
-    for name in changes.loose.keys() - shown:
+    for name in sorted(changes.loose.keys() - shown):
         old, new = (each.instruction(name) for each in changes.sides)
         if old and new and (old.shape, old.allowed) != (new.shape, new.allowed):
-            message = f"{name} changed, and no witness compiles differently for it"
-            instruction = changes.descriptions[1].catalog.records[name]
-            yield changes.edits.placed(Finding("property", name, message, instruction.span))
+            span = changes.descriptions[1].catalog.records[name].span
+            if changes.is_reworded(name) and not outputs:
+                yield Finding("ptx", name, f"{name} prints other PTX", span)
+            else:
+                message = f"{name} changed, and no witness compiles differently for it"
+                yield Finding("property", name, message, span)
+
+
+def unshown(changes: Changes, comparison: Comparison) -> Iterator[Finding]:
+    """The changed actions, printers and instructions that no witness compiles differently for.
+
+    Where it is certain that they change some code, that is a difference, unless other C++ may make up for it.
+    """
+    pairs = [
+        [each for each in (one.old, one.new) if isinstance(each, Output)] for one in comparison.differences
+    ]
+    for finding in (
+        *_unshown_actions(changes, comparison),
+        *_unshown_instructions(changes, [each for pair in pairs for each in pair]),
+        *changes.code.unshown_printers([(pair[0].ptx, pair[-1].ptx) for pair in pairs]),
+        *changes.code.unshown_methods(bool(pairs)),
+    ):
+        is_open = changes.unmodelled_code and finding.check not in GAPS
+        yield changes.edits.placed(attrs.evolve(finding, check="cpp") if is_open else finding)
+
+
+def beside_witnesses(changes: Changes) -> Iterator[Finding]:
+    """Targets that only one side has, instructions that C++ misses, and what no witness could show."""
+    yield from _lone_targets(changes)
+    for name in changes.loose:
+        if (use := changes.code.instructions_named.get(name)) and not changes.sides[1].instruction(name):
+            span = changes.descriptions[0].catalog.records[name].span
+            message = f"{name} is gone, but the C++ still names it"
+            yield changes.edits.placed(Finding("invalid", name, message, span, (note("here", use),)))
+    yield from map(changes.edits.placed, changes.edited.unseen_properties())
+    yield from changes.unmodelled_code
 
 
 def diff(
@@ -122,7 +165,7 @@ def diff(
     own: Mapping[str, Witness] = {},
 ) -> tuple[list[Finding], int]:
     """The findings, and how many witnesses were compiled."""
-    comparison = compare(changes, only, jobs, None, own)
+    comparison = compare(changes, changes.reached_roots(), only, jobs, None, own)
     old, new = [
         gather(each, changes.roots, only)[1] if changes.roots else [] for each in changes.descriptions
     ]
@@ -130,5 +173,7 @@ def diff(
     return [
         *(each for each in changes.since(old, new) if each.check != "fixed"),
         *findings,
-        *beside_differences(changes, comparison),
+        *map(changes.edits.placed, comparison.unwitnessed.values()),
+        *beside_witnesses(changes),
+        *(() if only else unshown(changes, comparison)),
     ], comparison.compared

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from nvisel.diagnostics import Source, Span, error
+from nvisel.diagnostics import Source, error
 from nvisel.ir.reader import read_module
 from nvisel.options import Options
 from nvisel.semantics import valuetypes as vts
 from nvisel.target.description import Description
-from nvisel.target.model import Pattern, Position, Result
+from nvisel.target.model import INTRINSIC_OPCODES, Pattern, Position, Result
 from nvisel.tools.choices import plain_oracle
 from nvisel.tools.diff.changes import Changes
 from nvisel.tools.witness.model import NAME, Witness
@@ -108,24 +108,15 @@ def _access(kind: str, vt: str, stored: str) -> Witness:
     )
 
 
-def legality_cases(changes: Changes) -> Iterator[Case]:
+def legality_cases(changes: Changes, roots: Container[str]) -> Iterator[Case]:
     description = changes.descriptions[1]
-    for key, (targets, span) in changes.code.legality.items():
-        if len(key) == 3:
-            yield _case(
-                description,
-                "load",
-                f"the {key[0]} access of {key[2]} as {key[1]}",
-                span,
-                _access(*key),
-                targets,
-            )
-        elif len(key) == 2 and vts.bits(key[1]):
-            for witness in _operation(description, *key):
-                yield _case(description, key[0], " of ".join(key), span, witness, targets)
-
-
-def _case(
-    description: Description, root: str, name: str, span: Span | None, witness: Witness, targets: int
-) -> Case:
-    return Case(Subject(description, root, name, (), span), witness, targets)
+    for change in changes.code.legality:
+        operation, witnesses = change.operation, []
+        if change.root not in roots or change.root in INTRINSIC_OPCODES:
+            continue
+        if len(operation) == 3:
+            witnesses = [_access(*operation)]
+        elif len(operation) == 2 and vts.bits(operation[1]):
+            witnesses = [*_operation(description, *operation)]
+        subject = Subject(description, change.root, change.name, (), change.span)
+        yield from (Case(subject, Witness(each.text, change.options), change.targets) for each in witnesses)

@@ -7,30 +7,29 @@ not count. Only the roots that reach an edited record are typed.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from functools import cache, reduce
+from collections.abc import Callable, Collection, Container, Hashable, Iterable, Sequence
+from functools import cache, cached_property, reduce
 from operator import or_
 from typing import NamedTuple
 
 from nvisel.cpp.snippet import Snippet
-from nvisel.diagnostics import NviselError
+from nvisel.diagnostics import NviselError, Span
 from nvisel.nvptx.printing.asmstring import Slot, parse_asm_string
 from nvisel.target.description import Description
 from nvisel.target.flagwords import flag_words
 from nvisel.target.inventory import PatternRecord, pattern_records
-from nvisel.target.model import Pattern, Result
+from nvisel.target.model import Operand, Pattern, Result
+from nvisel.target.store.frozen import Entry
 from nvisel.target.subtarget import Subtarget
 from nvisel.tools.choices import all_targets
-from nvisel.tools.diff.code import CodeChanges, Pair, as_set
+from nvisel.tools.diff.code import CodeChanges, as_set
 from nvisel.tools.diff.edits import Edits, tokens
-from nvisel.tools.findings import Finding, listing
+from nvisel.tools.diff.legality import Pair
+from nvisel.tools.diff.records import RecordChanges, is_anonymous
+from nvisel.tools.findings import Finding
 from nvisel.tools.lint import lint_part
 from nvisel.tools.witness.comparing import plain_opcode
 from nvisel.tools.witness.subjects import Subject, is_chosen, stand_in_roots
-
-_OF_TARGETS = ("SubtargetFeature", "Processor", "RegisterClass")
-"""The kinds of record that a pattern can depend on without naming them."""
 
 
 class Content(NamedTuple):
@@ -46,6 +45,10 @@ def _text(part: str | Slot) -> Hashable:
     if isinstance(part, str):
         return " ".join(f"<{part}>".split())
     return part.position, part.operand.printer, part.modifier
+
+
+def _default(operand: Operand) -> Hashable:
+    return tuple(each.value for each in operand.default or () if each.kind == "integer")
 
 
 class _Side:
@@ -73,6 +76,10 @@ class _Side:
             unsettled |= {self._snippet(each)} if is_open else set()
         return Content(shape, (*conditions, frozenset(unsettled)), allowed)
 
+    def predicate(self, name: str) -> Content:
+        snippet = self.description.catalog.snippets[name]
+        return self._guarded(None, [], [snippet] if snippet.code else [])
+
     def _edited_slots(self, name: str) -> list[tuple[int, frozenset[object]]]:
         """The inputs whose printer differs, each with the operands for which it does not."""
         found = self.description.instruction(name)
@@ -94,6 +101,10 @@ class _Side:
             for at, alike in self._edited_slots(str(result.value))
         )
 
+    def text(self, name: str) -> object:
+        found = self.instruction(name)
+        return found.shape[1] if found and isinstance(found.shape, tuple) else None
+
     def _instruction(self, name: str) -> Content | None:
         try:
             found = self.description.instruction(name)
@@ -103,7 +114,7 @@ class _Side:
         except NviselError as problem:
             return self._guarded(problem.diagnostic.message, [], ())
         operands = [
-            (each.register_class and each.register_class.size, each.types, each.width)
+            (each.register_class and each.register_class.size, each.types, each.width, _default(each))
             for each in (*found.outs, *found.ins)
         ]
         opcode = plain_opcode(name) if self._with_opcodes else ""
@@ -147,46 +158,9 @@ class _Side:
         return intrinsic and intrinsic[2:-1], words, faults, ranks, [each[:2] for each in self.contents(root)]
 
 
-class _EditedRecords:
-    """Which records differ, in their own fields or in those of a record that they name."""
-
-    def __init__(self, old: Description, new: Description, code: CodeChanges) -> None:
-        self._old, self._new, self._code = old.catalog.records, new.catalog.records, code
-        self._known: dict[str, bool] = {}
-        self._is_all_edited = False
-        self._is_all_edited = any(
-            self._old.tables.listed[kind] != self._new.tables.listed[kind]
-            or any(map(self.has, self._new.tables.listed[kind]))
-            for kind in _OF_TARGETS
-        )
-
-    def has(self, name: str) -> bool:
-        if name not in self._known:
-            self._known[name] = False  # A record may name itself.
-            self._known[name] = self._is_all_edited or self._differs(name)
-        return self._known[name]
-
-    def _differs(self, name: str) -> bool:
-        before, after = self._old.tables.records, self._new.tables.records
-        if name not in before or name not in after:
-            return True
-        new = self._new[name]
-        old = new if before[name] == after[name] else self._old[name]
-        is_same = (old.kind, old.last_class, old.fields) == (new.kind, new.last_class, new.fields)
-        return not is_same or any(map(self._holds, new.fields.values()))
-
-    def _holds(self, value: object) -> bool:
-        if isinstance(value, str):
-            return self.has(value) if value in self._new.tables.records else self._code.reaches(value)
-        return isinstance(value, tuple | list) and any(map(self._holds, value))
-
-    def has_root(self, root: str) -> bool:
-        before, after = (
-            [each.name for each in records.in_order(records.tables.roots.get(root, []))]
-            for records in (self._old, self._new)
-        )
-        declared = [records.tables.intrinsics.get(root) for records in (self._old, self._new)]
-        return before != after or any(map(self.has, filter(None, [*after, *declared])))
+def _may_emit(root: str, instruction: str) -> bool:
+    """Of a stand-in. One for an intrinsic emits instructions that are named after the intrinsic's family."""
+    return not root.startswith("llvm.") or "_".join(root.split(".")[2:4]) in instruction.lower()
 
 
 class Changes:
@@ -207,41 +181,80 @@ class Changes:
             _Side(each, [pair[at] for pair in self.pairs], code, with_opcodes)
             for at, each in enumerate((old, new))
         ]
-        edited = _EditedRecords(old, new, code)
-        names = dict.fromkeys([*new.instruction_names, *old.instruction_names] if self.pairs else [])
-        self.instructions = [name for name in names if edited.has(name) and self._instruction_changes(name)]
-        self._edited_instructions = [name for name in names if edited.has(name)]
+        self._retargeted = as_set(a.identity != b.identity for a, b in self.pairs)
+        if [each[1:] for each in old.register_classes] != [each[1:] for each in new.register_classes]:
+            self._retargeted = self.everywhere
         asked = [
             where for name, (_, where) in code.methods.items() if where and code.is_asked_by_lowering(name)
         ]
-        is_retyped = [each[1:] for each in old.register_classes] != [
-            each[1:] for each in new.register_classes
-        ]
-        self._of_lowering = self.everywhere if is_retyped else reduce(or_, asked, 0)
-        with_words = {
-            each["Op"] for side in (old, new) for each in side.listed("FlagWord") if edited.has(each.name)
+        self._of_lowering = reduce(or_, asked, self._retargeted)
+        self.edited = RecordChanges(self.descriptions, code.reaches, self._decide_alike, with_opcodes)
+        self.of_root = cache(self._of_root)
+        self.candidates = self._candidates() if self.pairs else {}
+        """The roots that reach an edited record, each with the first such."""
+        names = dict.fromkeys([*new.instruction_names, *old.instruction_names] if self.pairs else [])
+        self.instructions = {
+            name: where
+            for name in names
+            if not is_anonymous(name)
+            and self.edited.is_edited(name)
+            and (where := self._instruction_changes(name))
         }
-        candidates = [
-            root
-            for root in dict.fromkeys(
-                ["", *new.roots, *old.roots, *new.intrinsic_names, *old.intrinsic_names]
-            )
-            if self.pairs
-            and (edited.has_root(root) or new.catalog.records.tables.intrinsics.get(root) in with_words)
-        ]
-        self._of_root = {root: where for root in candidates if (where := self._root_changes(root))}
-        self.roots = list(self._of_root)
-        """Those whose own patterns or signature changed."""
-        patterns = [
-            each for side in (old, new) for root in candidates for each in side.examine(root).patterns
-        ]
-        own, emitted = {each.name for each in patterns}, {n for each in patterns for n in each.result.opcodes}
-        self.loose = {
-            name: self._instruction_changes(name)
-            for name in self.instructions
-            if name not in own and (name not in emitted or self._keeps_shape(name))
-        }
-        """The changed instructions whose change need not show in any pattern, with the targets."""
+        """The named ones that changed, with the targets. Only a pattern can emit an anonymous one."""
+        self.loose = {name: where for name, where in self.instructions.items() if self._is_loose(name)}
+        """Those whose change need not show in any pattern."""
+
+    def pairs_in(self, targets: int) -> list[Pair]:
+        return [pair for index, pair in enumerate(self.pairs) if targets >> index & 1]
+
+    def _decide_alike(self, old: str, new: str) -> bool:
+        before, after = (
+            e.catalog.snippets[n].code for e, n in zip(self.descriptions, (old, new), strict=True)
+        )
+        if before == after and not self._retargeted and not self.code.reaches(after):
+            return True
+        return self.sides[0].predicate(old) == self.sides[1].predicate(new)
+
+    def _candidates(self) -> dict[str, Entry]:
+        old, new = self.descriptions
+        roots = dict.fromkeys(["", *new.roots, *old.roots, *new.intrinsic_names, *old.intrinsic_names])
+        found = {root: entry for root in roots if (entry := self.edited.edit_of(root))}
+        for side in (old, new):
+            for word in side.listed("FlagWord"):
+                if self.edited.is_edited(word.name):
+                    found.setdefault(side.catalog.intrinsics[word["Op"]].name, word)
+        return found
+
+    def places_of(self, root: str) -> list[Span]:
+        """Where a candidate's first edited record is written, and the statements that instantiate it."""
+        entry = self.candidates[root]
+        records = next(
+            each.catalog.records
+            for each in self.descriptions
+            if each.catalog.records.get(entry.name) is entry
+        )
+        return [entry.span, *(records.span(place) for _, place in entry.trail)]
+
+    def _is_loose(self, name: str) -> bool:
+        sides = [each for each in self.descriptions if name in each.catalog.records.tables.records]
+        if name in self.code.instructions_named:
+            return True
+        if any(each.has_own_pattern(name) for each in sides):
+            return False
+        is_emitted = (
+            any(name in each.catalog.records.tables.emitters for each in sides) or name in self._emitted
+        )
+        return not is_emitted or self._keeps_shape(name)
+
+    @cached_property
+    def _emitted(self) -> set[str]:
+        """By the patterns with several instructions, of the roots that reach an edited record."""
+        names = set()
+        for records in (each.catalog.records for each in self.descriptions):
+            for root in self.candidates:
+                for entry in map(records.__getitem__, records.tables.roots.get(root, ())):
+                    names.update(re.findall(r"\w+", repr(entry.fields.get("ResultInstrs", ""))))
+        return names
 
     def _instruction_changes(self, name: str) -> int:
         before, after = (side.instruction(name) for side in self.sides)
@@ -253,26 +266,46 @@ class Changes:
         before, after = (side.instruction(name) for side in self.sides)
         return bool(before and after and before[:2] == after[:2])
 
-    def _root_changes(self, root: str) -> int:
+    def is_reworded(self, name: str) -> bool:
+        """Whether an instruction that both sides have prints other text."""
+        before, after = (side.text(name) for side in self.sides)
+        return before != after
+
+    def _of_root(self, root: str) -> int:
+        """The targets on which its own patterns or signature changed."""
         old, new = self.sides
+        if root not in self.candidates:
+            return 0
         if old.outline(root) != new.outline(root):
             return self.everywhere
         moved = (a.allowed ^ b.allowed for a, b in zip(old.contents(root), new.contents(root), strict=True))
         return reduce(or_, moved, 0)
 
-    def reached_roots(self) -> list[str]:
-        """Also those that a change to lowering or to a stand-in's instruction can reach."""
-        roots = [*self.roots]
-        for description in self.descriptions:
-            roots += stand_in_roots(description) if self.loose or self._of_lowering else ()
+    @cached_property
+    def roots(self) -> list[str]:
+        return list(filter(self.of_root, self.candidates))
+
+    @cached_property
+    def side_roots(self) -> list[str]:
+        """Those that a change to legality, to lowering or to a stand-in's instruction can reach."""
+        roots = [each.root for each in self.code.legality]
+        for description in self.descriptions if self.loose or self._of_lowering else ():
+            roots += [
+                root
+                for root in stand_in_roots(description)
+                if self._of_lowering or any(_may_emit(root, name) for name in self.loose)
+            ]
             roots += [
                 each for each in description.roots if self._of_lowering and not each.startswith("llvm.")
             ]
-        return list(dict.fromkeys(filter(None, roots)))
+        return list(dict.fromkeys(roots))
+
+    def reached_roots(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [*self.roots, *self.side_roots])))
 
     def suspects(self, subject: Subject, opcodes: Iterable[str] | None = None) -> int:
         """The targets on which its witness may differ. For a stand-in, knowing its opcodes narrows that."""
-        where = self._of_root.get(subject.root, 0)
+        where = self.of_root(subject.root)
         if subject.pattern:
             return where if subject.root.startswith("llvm.") else where | self._of_lowering
         names = self.loose if opcodes is None else opcodes
@@ -284,16 +317,24 @@ class Changes:
 
     def is_kept(self, subject: Subject, side: int) -> bool:
         """Whether the other description has the same pattern, for the same targets."""
-        if not subject.pattern or subject.root not in self._of_root:
+        if not subject.pattern or not self.of_root(subject.root):
             return bool(subject.pattern)
         own, others = self.counterparts(subject.root, subject.pattern, side)
         return own in others
 
-    def records(self, side: int, only: re.Pattern[str] | None) -> dict[str, PatternRecord]:
+    def widening(self, root: str, pattern: Pattern) -> int:
+        """The targets that a pattern of the new side has gained since it had the same form on the old."""
+        own, others = self.counterparts(root, pattern, 1)
+        before = [each.allowed for each in others if each.shape == own.shape]
+        return own.allowed & ~reduce(or_, before) if before else 0
+
+    def records(
+        self, side: int, only: re.Pattern[str] | None, roots: Iterable[str]
+    ) -> dict[str, PatternRecord]:
         """Those with a form that the other side lacks, or has for other targets."""
         return {
             name: record
-            for name, record in pattern_records(self.descriptions[side], self.roots).items()
+            for name, record in pattern_records(self.descriptions[side], filter(self.of_root, roots)).items()
             if is_chosen(record, only)
             and any(
                 own not in others
@@ -301,29 +342,23 @@ class Changes:
             )
         }
 
-    def new_lint(self, checks: Container[str]) -> list[Finding]:
-        old, new = (
-            [each for each in lint_part(description, self.roots, self.instructions) if each.check in checks]
-            for description in self.descriptions
-        )
-        return self.since(old, new)
+    def new_lint(
+        self, checks: Container[str], roots: Iterable[str], instructions: Collection[str]
+    ) -> list[Finding]:
+        """Also about the instructions that these roots' patterns emit."""
+        roots, sides = list(filter(self.of_root, roots)), []
+        for description in self.descriptions:
+            patterns = [each for root in roots for each in description.examine(root).patterns]
+            names = {*instructions, *(name for each in patterns for name in each.result.opcodes)}
+            names &= {*self.instructions, *filter(is_anonymous, names)}
+            sides.append([each for each in lint_part(description, roots, names) if each.check in checks])
+        return self.since(sides[0], sides[1])
 
-    def unseen_code(self, has_differences: bool) -> Iterator[Finding]:
+    @cached_property
+    def unmodelled_code(self) -> list[Finding]:
         new = self.descriptions[1]
-        selected = {
-            each.record for each in filter(None, map(new.intrinsic, set(self.roots) & set(new.roots)))
-        }
-        return self.code.unseen(has_differences, selected)
-
-    def unseen_properties(self) -> Iterator[Finding]:
-        """They matter to the passes around a node, and a witness has none."""
-        old, new = self.descriptions
-        for name in (*self._edited_instructions, *self.roots):
-            with suppress(NviselError):
-                before, after = (each.instruction(name) or each.intrinsic(name) for each in (old, new))
-                if before and after and (changed := sorted(before.properties ^ after.properties)):
-                    message = f"{name} changed in {listing(changed)}, whose effect no witness shows"
-                    yield Finding("property", name, message, after.span)
+        selected = set(self.candidates) & set(new.roots)
+        return self.code.unmodelled({each.record for each in filter(None, map(new.intrinsic, selected))})
 
     def since(
         self,

@@ -11,25 +11,22 @@ import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
+from typing import NamedTuple
 
 from nvisel.diagnostics import NviselError, Source, Span
 from nvisel.target.code.changes import Change
 from nvisel.target.code.drift import changes_between
 from nvisel.target.code.files import outline_of
 from nvisel.target.description import Description
-from nvisel.target.lowering.actions import legality_summary
-from nvisel.target.lowering.legality import Legality
 from nvisel.target.subtarget import Subtarget
 from nvisel.tools.diff.edits import CPP_SUFFIXES, Edits, tokens, without_comments
+from nvisel.tools.diff.legality import ActionChange, Pair, action_changes
 from nvisel.tools.findings import Finding
 
-Pair = tuple[Subtarget, Subtarget]
-"""One processor and PTX version, in the old description and in the new."""
 Question = Callable[[Subtarget], object]
-Operation = tuple[str, ...]
-"""An opcode and a type; or a load's extension or else `truncate`, a type, and the type in memory."""
 
 _CONSTRUCTOR = "NVPTXTargetLowering"
+_TABLE_MAKERS = (_CONSTRUCTOR, "initActions")
 _CLASSES = {_CONSTRUCTOR, "NVPTXSubtarget", "NVPTXDAGToDAGISel", "NVPTXInstPrinter"}
 """Code that names one of these uses the class, and does not run its constructor."""
 _PRINTED_BY_HAND = ("printOperand", "printRegName")
@@ -39,6 +36,17 @@ _SHAPES: dict[int, list[Sequence[int | str]]] = {
     2: [(base, offset) for base in ("register", "expression") for offset in (0, 8, -8)],
 }
 """What a printer is tried on, by the number of its operands."""
+_SWITCHES = ("nvptx_approx_log2f32", "nvptx_no_f16_math", "nvptx_no_f32x2")
+"""The flags that legality and the subtarget's methods read."""
+
+
+class Reprint(NamedTuple):
+    """An operand that a printer writes otherwise. A text is None where it is unknown, or there is none."""
+
+    old: str | None
+    new: str | None
+    is_lost: bool
+    """Whether no operand has the old text any more. If one has, they may only be numbered otherwise."""
 
 
 def as_set(verdicts: Iterable[object]) -> int:
@@ -49,14 +57,18 @@ def as_set(verdicts: Iterable[object]) -> int:
 def _declarations(source: Source) -> dict[str, tuple[str, Span]]:
     """The text and place of each, by qualified name. All that is left over is under the file's name."""
     found: dict[str, tuple[str, Span]] = {}
-    rest = list(without_comments(source.text))
+    covered = []
     for name, declared in outline_of(source)[0].items():
         for kind, start, at, end in declared:
-            rest[start:end] = " " * (end - start)
+            covered.append((start, end))
             if kind not in ("prototype", "enumerator"):
                 text, span = found.get(name, ("", Span(source, at, at + 1)))
-                found[name] = text + tokens(source.text[start:end]), span
-    leftover = tokens(re.sub(r"(?m)^\s*#\s*include.*|;|\b(public|private|protected):", "", "".join(rest)))
+                found[name] = f"{text}\n{source.text[start:end]}", span
+    rest, done = [], 0
+    for start, end in [*sorted(covered), (len(source.text), 0)]:
+        rest.append(source.text[done:start])
+        done = max(done, end)
+    leftover = re.sub(r"#\s*include.*|;|\b(public|private|protected):", "", without_comments("".join(rest)))
     return found | {os.path.basename(source.name): (leftover, Span(source, 0, 0))}
 
 
@@ -73,28 +85,6 @@ def _answer(method: str, *arguments: int) -> Question:
     return ask
 
 
-def _legality_changes(pair: Pair) -> dict[Operation, Span | None]:
-    """Each entry that differs, with its statement. Changes that are not about one operation have one word."""
-    sides = []
-    for legality in map(Legality, pair):
-        tables = legality.tables
-        entries = {
-            (opcode, vt): each for opcode, row in tables.operations.items() for vt, each in row.items()
-        }
-        actions = {key: legality.placed(each) for key, each in [*entries.items(), *tables.accesses.items()]}
-        values: dict[Operation, object] = {
-            key: (each.name, tables.promotions.get((key[0], key[-1])))
-            for key, each in actions.items()
-            if each.name != "Legal"
-        }
-        values |= {("the legal types",): legality.types, ("the combined nodes",): tables.combined}
-        sides.append((values, {key: each.span for key, each in actions.items()}))
-    (old, old_spans), (new, new_spans) = sides
-    return {
-        key: new_spans.get(key) or old_spans.get(key) for key in old | new if old.get(key) != new.get(key)
-    }
-
-
 class CodeChanges:
     def __init__(self, old: Description, new: Description, edits: Edits, pairs: Sequence[Pair]) -> None:
         self._descriptions, self._pairs = (old, new), pairs
@@ -104,18 +94,21 @@ class CodeChanges:
                 if source.name.endswith(CPP_SUFFIXES):
                     for name, (text, span) in _declarations(source).items():
                         side[name] = side.get(name, ("",))[0] + text, span
-        texts = [{name: text for name, (text, _) in side.items() if text} for side in sides]
+        texts = [{name: text for name, (text, _) in side.items()} for side in sides]
         self.edited = {
             name: span
             for name, (_, span) in (sides[0] | sides[1]).items()
-            if texts[0].get(name) != texts[1].get(name)
+            if len(spellings := {each.get(name, "") for each in texts}) > 1
+            and len({*map(tokens, spellings)}) > 1
         }
         """The place of each declaration that was added, removed or changed, by qualified name."""
         self._removed = texts[0].keys() - texts[1].keys()
         self.affected = self._users(self.edited)
         """Their last names, and those of all that uses them."""
         self.printed_alike = cache(self._printed_alike)
-        self._printers_tried: dict[str, bool] = {}
+        self.reaches = cache(self._reaches)
+        self._reprints: dict[str, set[Reprint]] = {}
+        """By the method, for each that has been tried."""
 
     @cached_property
     def _mentions(self) -> dict[str, set[str]]:
@@ -139,9 +132,32 @@ class CodeChanges:
             found = found | latest
         return found
 
-    def reaches(self, code: str) -> bool:
+    def _reaches(self, code: str) -> bool:
         """Whether a snippet may run edited C++."""
         return bool(self.affected) and not self.affected.isdisjoint({*re.findall(r"\w+", code)} - _CLASSES)
+
+    @cached_property
+    def instructions_named(self) -> dict[str, Span]:
+        """Each `NVPTX::NAME` in the new side's C++, with its first place."""
+        code = self._descriptions[1].code
+        sources = [code.modelled_source(each) for each in code.modelled if "/NVPTX/" in each]
+        return {
+            found[1]: Span(source, *found.span())
+            for source in sources
+            for found in re.finditer(r"NVPTX::(\w+)", source.text)
+            if "//" not in source.text[source.text.rfind("\n", 0, found.start()) : found.start()]
+        }
+
+    @cached_property
+    def _switched(self) -> Pair:
+        """The newest target, with flags."""
+        old, new = (
+            Subtarget(
+                each.description, each.options._replace(**dict.fromkeys(_SWITCHES, True)), lambda _: None
+            )  # type: ignore[arg-type]
+            for each in self._pairs[-1]
+        )
+        return old, new
 
     @cached_property
     def methods(self) -> dict[str, tuple[Question, int]]:
@@ -170,27 +186,20 @@ class CodeChanges:
         return any(not name.startswith("NVPTXSubtarget::") and _last(name) != _CONSTRUCTOR for name in askers)
 
     @cached_property
-    def legality(self) -> dict[Operation, tuple[int, Span | None]]:
-        """Each entry of the table that differs, with the targets on which it does and its statement."""
-        if _CONSTRUCTOR not in self.affected and "initActions" not in self.affected:
-            return {}
-        alike: dict[object, list[int]] = {}
-        for index, pair in enumerate(self._pairs):
-            alike.setdefault(tuple(map(legality_summary, pair)), []).append(index)
-        found: dict[Operation, tuple[int, Span | None]] = {}
-        for indices in alike.values():
-            for key, span in _legality_changes(self._pairs[indices[0]]).items():
-                found[key] = found.get(key, (0,))[0] | sum(1 << each for each in indices), span
-        return found
+    def legality(self) -> list[ActionChange]:
+        is_affected = self._pairs and not self.affected.isdisjoint(_TABLE_MAKERS)
+        return action_changes(self._pairs, self._switched) if is_affected else []
 
     def _printed_alike(self, method: str, modifier: str, width: int) -> frozenset[object] | None:
         """The operands that an edited printer still prints the same; None if that is all of them."""
 
-        def printed(description: Description, shapes: Sequence[int | str]) -> object:
+        def printed(description: Description, shapes: Sequence[int | str]) -> tuple[str | None, bool]:
             with suppress(NviselError):
                 pieces, is_particular = description.code.printed(method, modifier, "", shapes, range(width))
-                return object() if is_particular else "".join(map(str, pieces))
-            return None
+                return "".join(
+                    each if isinstance(each, str) else f"${each}" for each in pieces
+                ), is_particular
+            return None, False
 
         if method not in self.affected or (method in _PRINTED_BY_HAND and not modifier):
             return None
@@ -198,10 +207,13 @@ class CodeChanges:
             shapes: [printed(each, shapes) for each in self._descriptions]
             for shapes in _SHAPES.get(width, ())
         }
-        alike = frozenset(shapes for shapes, (old, new) in answers.items() if old == new is not None)
-        differs = not alike or any(old != new for old, new in answers.values())
-        self._printers_tried[method] = self._printers_tried.get(method, False) or differs
-        return alike if differs else None
+        kept = {text for _, (text, _) in answers.values()}
+        alike = frozenset(shapes for shapes, (a, b) in answers.items() if a == b == (a[0] or "", False))
+        reprints = {Reprint(a, b, a not in kept) for (a, _), (b, _) in answers.values() if a != b}
+        if not alike or any(is_particular for each in answers.values() for _, is_particular in each):
+            reprints = reprints or {Reprint(None, None, False)}
+        self._reprints.setdefault(method, set()).update(reprints)
+        return alike if reprints else None
 
     @cached_property
     def _cases(self) -> list[Change]:
@@ -228,35 +240,54 @@ class CodeChanges:
             each.status == "removed" and f"int_{_last(each.name)}" in selected for each in cases
         )
 
-    def unseen(self, has_differences: bool, selected: Container[str]) -> Iterator[Finding]:
-        """The edits whose effect is unknown. `selected` has the intrinsics that have patterns, by record.
+    def _is_interpreted(self, name: str) -> bool:
+        if name.startswith("NVPTXSubtarget::"):
+            return _last(name) in self.methods
+        if _last(name) in _TABLE_MAKERS:
+            return not self._has_other_settings()
+        is_printer = "InstPrinter" in self.edited[name].source.name and _last(name) not in _PRINTED_BY_HAND
+        return is_printer and not self._users([name]).isdisjoint(self._reprints)
+
+    def unmodelled(self, selected: Container[str]) -> list[Finding]:
+        """The edits that are not interpreted. `selected` has the intrinsics that have patterns, by record.
 
         Ask when every instruction's printers have been compared.
         """
+        return [
+            Finding("cpp", name, f"{name} changed, and nvisel models it by hand or not at all", span)
+            for name, span in self.edited.items()
+            if not self._is_interpreted(name) and not self._is_idle(name, selected)
+        ]
+
+    def unshown_methods(self, has_differences: bool) -> Iterator[Finding]:
+        """The subtarget's edited methods that may answer otherwise than any witness shows."""
         for name, span in self.edited.items():
-            users = self._users([name])
-            printers = [differs for method, differs in self._printers_tried.items() if method in users]
             if name.startswith("NVPTXSubtarget::") and _last(name) in self.methods:
-                differs = any(where for method, (_, where) in self.methods.items() if method in users)
+                users = self._users([name])
+                asked = [each for method, each in self.methods.items() if method in users]
+                differs = any(where or len({*map(ask, self._switched)}) > 1 for ask, where in asked)
                 if not differs and re.search(rf"{_last(name)}\s*\(\s*[^\s)]", span.line_text):
                     differs = _CONSTRUCTOR not in users or bool(self.legality)  # Its argument may matter.
-            elif "InstPrinter" in span.source.name and printers and _last(name) not in _PRINTED_BY_HAND:
-                differs = any(printers)
-            elif _last(name) in (_CONSTRUCTOR, "initActions") and not self._has_other_settings():
-                differs = bool(self.legality)
-            elif self._is_idle(name, selected):
-                continue
-            else:
-                message = f"{name} changed, and nvisel models it by hand or not at all"
-                yield Finding("cpp", name, message, span)
-                continue
-            if differs and not has_differences:
-                yield Finding("cpp", name, f"{name} behaves differently, and no witness shows it", span)
-        for key, (_, place) in self.legality.items():
-            if len(key) == 1:
-                yield Finding(
-                    "cpp",
-                    key[0],
-                    f"the lowering's constructor changes {key[0]}, which no witness is for",
-                    place,
-                )
+                if differs and not has_differences:
+                    yield Finding("cpp", name, f"{name} behaves differently, and no witness shows it", span)
+
+    def unshown_printers(self, differences: Sequence[tuple[str, str]]) -> Iterator[Finding]:
+        """What printers write otherwise, unless one of these pairs of old and new PTX shows it."""
+        places = {_last(name): span for name, span in self.edited.items()}
+        for method, reprints in self._reprints.items():
+            span = places.get(method) or next(iter(places.values()))
+            for old, new, is_lost in sorted(reprints, key=repr):
+                before, after = (re.split(r"\$\d", each or "") for each in (old, new))
+                if any(all(x in a for x in before) and all(x in b for x in after) for a, b in differences):
+                    continue
+                if is_lost and old is not None and new is not None:
+                    yield Finding("ptx", method, f"{method} prints '{new}' in place of '{old}'", span)
+                else:
+                    yield Finding(
+                        "cpp", method, f"{method} behaves differently, and no witness shows it", span
+                    )
+
+    @property
+    def lowered(self) -> set[str]:
+        """The words of `LowerOperation`, in upper case."""
+        return {each.upper() for each in self._mentions.get(f"{_CONSTRUCTOR}::LowerOperation", ())}

@@ -7,7 +7,7 @@ pattern that both sides have is witnessed on the old one, so that it shows if an
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import attrs
@@ -20,7 +20,7 @@ from nvisel.target.description import Description
 from nvisel.target.model import Instruction, Pattern
 from nvisel.tools.diff.cases import Case, legality_cases
 from nvisel.tools.diff.changes import Changes
-from nvisel.tools.diff.code import Pair
+from nvisel.tools.diff.legality import Pair
 from nvisel.tools.diff.outcomes import Contrast, Differences
 from nvisel.tools.findings import Finding
 from nvisel.tools.verify.assembly import Assembly, setting_variants
@@ -69,6 +69,10 @@ class Witnessed(NamedTuple):
     witness: Witness
     """On the oldest target that will do."""
     output: Output
+    opcodes: Sequence[str]
+    """Those that it emits itself."""
+    wider: tuple[Header, ...]
+    """The edges of the targets that its predicates used to rule out."""
 
 
 @attrs.define
@@ -79,6 +83,15 @@ class Comparison:
     """The other new or changed patterns, by their record."""
     compared: int = 0
     """The witnesses that were compiled. Those of roots that are the same in both need not be."""
+    cases: set[str] = attrs.Factory(set)
+    """The names of the changed entries of legality that have a witness."""
+
+    def add(self, other: Comparison) -> None:
+        self.differences += other.differences
+        self.witnessed += other.witnessed
+        self.unwitnessed |= other.unwitnessed
+        self.compared += other.compared
+        self.cases |= other.cases
 
 
 def places_of(changes: Changes, side: int, pattern: Pattern) -> list[Span]:
@@ -108,7 +121,7 @@ class _Job:
         kept = {each for each in subjects if not each.pattern or changes.is_kept(each, side)}
         finds = {each.subject: each for each in search.find(subjects, kept.__contains__)}
         for subject, finding in search.unwitnessed().items():
-            if side and subject.pattern and subject not in kept:
+            if subject.pattern and subject not in kept and (side or self._may_be_missed(subject, finding)):
                 result.unwitnessed[subject.pattern.name] = finding
         if self.ptxas and side:  # PTX may insist on one of the constants that a pattern leaves open.
             sound = Assembly(self.ptxas, compiler).sound
@@ -125,6 +138,16 @@ class _Job:
                     found.subject, witness, changes.suspects(found.subject, found.opcodes), found.opcodes
                 )
 
+    def _may_be_missed(self, subject: Subject, finding: Finding) -> bool:
+        """Whether an old pattern without a witness is gone, and no other was seen to win in its place."""
+        old, new = (len(each.contents(subject.root)) for each in self.changes.sides)
+        return new < old and "is selected as" not in finding.message
+
+    def _edges(self, pairs: Iterable[Pair], output: Output) -> tuple[Header, ...]:
+        targets = Targets.where(self.changes.descriptions[1], {target for _, target in pairs}.__contains__)
+        edges = find_edges(targets, self._is_known).inside if targets.allowed else ()
+        return tuple(output.header._replace(processor=each.name, version=each.ptx) for each in edges)
+
     def _on_oldest_targets(self, finds: Sequence[Found]) -> Iterator[Witnessed]:
         compiler, oldest = self._compilers[1], {}
         for found in finds:
@@ -138,7 +161,13 @@ class _Job:
             subject, output = found.subject, compiler[witness]
             if not isinstance(output, Output) or subject.opcodes_in(output) is None:
                 witness, output = found.witness, found.output
-            yield Witnessed(subject.root, record, subject.finding("", ""), witness, output)
+            assert subject.pattern
+            wider = self._edges(
+                self.changes.pairs_in(self.changes.widening(subject.root, subject.pattern)), output
+            )
+            yield Witnessed(
+                subject.root, record, subject.finding("", ""), witness, output, found.opcodes, wider
+            )
 
     def _classes_for(self, case: Case) -> list[list[Pair]]:
         distinct: dict[tuple[int, str], Snippet] = {}
@@ -157,8 +186,7 @@ class _Job:
             return *verdicts, *(ask(target) for ask in asks for target in pair), processor
 
         if (key := (frozenset(distinct), case.targets, home, bool(case.subject.root))) not in self._classes:
-            pairs = (pair for index, pair in enumerate(self.changes.pairs) if case.targets >> index & 1)
-            self._classes[key] = partition(pairs, answers)
+            self._classes[key] = partition(self.changes.pairs_in(case.targets), answers)
         return self._classes[key]
 
     def __call__(self, share: Sequence[tuple[int, Subject] | Case]) -> Comparison:
@@ -239,10 +267,8 @@ class _Job:
             span for at in (1, 0) for each in sides[at] if each for span in places_of(changes, at, each[1])
         ]
         places += places_of(changes, side, subject.pattern) if subject.pattern else filter(None, [about.span])
-        targets = Targets.where(changes.descriptions[1], {target for _, target in pairs}.__contains__)
         output = new if isinstance(new, Output) else old
         assert isinstance(output, Output)
-        edges = find_edges(targets, self._is_known).inside
         contents = [changes.counterparts(root, pattern, 1) for root, pattern in winners]
         return Difference(
             subject.root,
@@ -252,7 +278,7 @@ class _Job:
             old,
             new,
             where,
-            tuple(output.header._replace(processor=each.name, version=each.ptx) for each in edges),
+            self._edges(pairs, output),
             tuple({(root, pattern.name): None for root, pattern in winners}),
             bool(winners) and all(sides[1]),
             all(any(own[:2] == each[:2] for each in others) for own, others in contents),
@@ -267,13 +293,14 @@ def _is_for_a_fault(difference: Difference, new: Description) -> bool:
 
 def compare(
     changes: Changes,
+    roots: Sequence[str],
     only: re.Pattern[str] | None = None,
     jobs: int | None = 1,
     ptxas: Ptxas | None = None,
     own: Mapping[str, Witness] = {},
 ) -> Comparison:
     """`own` holds the user's witnesses. With a `ptxas`, witnesses keep to what it can assemble."""
-    roots = changes.reached_roots()
+    roots = list(filter(None, roots))
     order = {root: at for at, root in enumerate(roots)}
     subjects = [
         (side, each)
@@ -282,19 +309,16 @@ def compare(
         if changes.suspects(each) and not (side and changes.is_kept(each, side))
     ]
     subjects.sort(key=lambda each: order[each[1].root])
-    cases = [each for each in legality_cases(changes) if not only or only.search(each.subject.name)]
-    new = changes.descriptions[1]
+    cases = [each for each in legality_cases(changes, order) if not only or only.search(each.subject.name)]
+    total, new = Comparison(cases={each.subject.name for each in cases}), changes.descriptions[1]
     cases += [Case(Subject(new, "", name, ()), witness, changes.everywhere) for name, witness in own.items()]
     parts: list[Sequence[tuple[int, Subject] | Case]] = [
         *shares(subjects, lambda each: each[1].root, _SHARE),
         *shares(cases, id, _SHARE),
     ]
-    total, job = Comparison(), _Job(changes, ptxas, own)
-    for each in progress(in_parallel(job, parts, jobs), "Comparing", len(parts)):
-        total.differences += [one for one in each.differences if not _is_for_a_fault(one, new)]
-        total.witnessed += each.witnessed
-        total.unwitnessed |= each.unwitnessed
-        total.compared += each.compared
+    for each in progress(in_parallel(_Job(changes, ptxas, own), parts, jobs), "Comparing", len(parts)):
+        total.add(each)
+    total.differences = [each for each in total.differences if not _is_for_a_fault(each, new)]
     for witnessed in total.witnessed:  # One of a record's alternatives speaks for the rest.
         total.unwitnessed.pop(witnessed.record, None)
     return total

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache
 from typing import NamedTuple
@@ -104,8 +104,9 @@ class Edits:
             if source.text
         }
         self._outermost_ends = cache(lambda text: [0, *_statement_ends(text, 0), len(text)])
+        self._hunk_within = cache(self._find_hunk)
 
-    def _hunk_within(self, span: Span, is_outermost: bool) -> Hunk | None:
+    def _find_hunk(self, span: Span, is_outermost: bool) -> Hunk | None:
         """The first in the statement that starts at a span, or in the outermost one around that."""
         side, file = self._by_name.get(os.path.abspath(span.source.name), (0, None))
         if not file:
@@ -126,13 +127,22 @@ class Edits:
                 return hunk._replace(span=span) if is_inside else hunk
         return None
 
-    def placed(self, finding: Finding, related: Iterable[Span] = ()) -> Finding:
-        """At the changed line that most likely explains it. Its own place then becomes a note."""
-        places = list(filter(None, [finding.span, *(each.span for each in finding.notes), *related]))
+    def _edit_behind(self, places: Sequence[Span]) -> Span | None:
         hunks = (self._hunk_within(span, is_outermost) for is_outermost in (False, True) for span in places)
         lone = self.files[0].hunks[0] if sum(len(each.hunks) for each in self.files) == 1 else None
-        hunk, own = next(filter(None, hunks), lone), finding.span
-        if not hunk or (own and (own.source.name, own.line) == (hunk.span.source.name, hunk.span.line)):
+        hunk = next(filter(None, hunks), lone)
+        return hunk.span if hunk else None
+
+    def cause_of(self, places: Iterable[Span | None]) -> Span | None:
+        """The changed line that most likely explains what is written at some places, or else the first."""
+        known = list(filter(None, places))
+        return self._edit_behind(known) or next(iter(known), None)
+
+    def placed(self, finding: Finding, related: Iterable[Span] = ()) -> Finding:
+        """At the changed line that most likely explains it. Its own place then becomes a note."""
+        own = finding.span
+        edit = self._edit_behind(list(filter(None, [own, *(each.span for each in finding.notes), *related])))
+        if not edit or (own and (own.source.name, own.line) == (edit.source.name, edit.line)):
             return finding
         notes = [note(f"{finding.subject or 'it'} is defined here", own)] if own else []
-        return attrs.evolve(finding, span=hunk.span, notes=(*finding.notes, *notes))
+        return attrs.evolve(finding, span=edit, notes=(*finding.notes, *notes))

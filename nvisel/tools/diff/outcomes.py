@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
-from nvisel.tools.diff.code import Pair
+from nvisel.tools.diff.legality import Pair
 from nvisel.tools.witness.comparing import dataflow, instruction_lines, plain_opcode
 from nvisel.tools.witness.model import Refusal, Witness
 from nvisel.tools.witness.running import Compiler

@@ -103,7 +103,8 @@ def judgements(
     if missing := [each for each in patterns if not kept.get(*each)]:
         from nvisel.tools.prove.solving import Prover
 
-        judge, runs = Prover(compilable(description), statements), shares(missing, id, _SHARE)
+        judge = Prover(compilable(description), statements)
+        runs = shares(missing, id, min(_SHARE, len(missing) // 4 + 2))
         made = in_parallel(lambda run: [judge(pattern, root) for root, pattern in run], runs, jobs)
         try:
             for run, found in zip(runs, progress(made, "Proving", len(runs)), strict=True):

@@ -1,0 +1,65 @@
+"""A change in; the roots that it reaches out, a few for each edited line first and then ever more.
+
+One line of a class or a printer can reach thousands of patterns. Once it is known to be wrong, the rest would
+only say so again. Nothing is left out for a line that has no error.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from nvisel.diagnostics import Span
+from nvisel.tools.diff.changes import Changes
+from nvisel.tools.findings import Finding
+
+_SIZES = (6, 24, 96, None)
+"""How many roots each round takes for a line. The last takes the rest."""
+_Line = tuple[str, int] | None
+
+
+def _line(span: Span | None) -> _Line:
+    return span and (span.source.name, span.line)
+
+
+class Rounds:
+    def __init__(self, changes: Changes, stops_early: bool) -> None:
+        self._changes, self._sizes = changes, _SIZES if stops_early else _SIZES[-1:]
+        self._spans: dict[_Line, Span | None] = {}
+        self._pending: dict[_Line, list[str]] = {}
+        self._given_up: list[_Line] = []
+        places = {root: changes.edits.cause_of(changes.places_of(root)) for root in changes.candidates}
+        sides = {each.root: changes.edits.cause_of([each.span]) for each in changes.code.legality}
+        sides |= {root: changes.edits.cause_of([]) for root in changes.side_roots if root not in sides}
+        for group in (places, {root: span for root, span in sides.items() if root not in places}):
+            for root in random.Random(0).sample([*group], len(group)):  # Neighbours tend to fare alike.
+                self._spans[_line(group[root])] = group[root]
+                self._pending.setdefault(_line(group[root]), []).append(root)
+        self._order = {root: at for at, root in enumerate(places | sides)}
+        self._sides = sides.keys()
+
+    def _reached(self, roots: list[str]) -> Iterator[str]:
+        """Takes them from the list as it goes. Only now is a root typed."""
+        while roots:
+            if (root := roots.pop(0)) in self._sides or self._changes.of_root(root):
+                yield root
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for size in self._sizes:
+            roots = [root for each in self._pending.values() for root in islice(self._reached(each), size)]
+            if roots:
+                yield sorted(roots, key=self._order.__getitem__)
+
+    def give_up(self, errors: Iterable[Finding]) -> None:
+        for line in filter(None, (_line(each.span) for each in errors)):
+            if self._pending.pop(line, None):
+                self._given_up.append(line)
+
+    @property
+    def is_complete(self) -> bool:
+        return not self._given_up
+
+    def left_out(self) -> Iterator[Finding]:
+        message = "this line is wrong, so not all that it reaches was compared, as it is with --all"
+        return (Finding("skipped", "", message, self._spans[line]) for line in self._given_up)
