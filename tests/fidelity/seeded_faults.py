@@ -6,12 +6,12 @@ A seed's kind of fault is its remainder by the number of kinds. Use a copy of th
 back afterwards, but it is written to.
 """
 
-import json
+import os
 import random
 import re
-import resource
 import subprocess
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -80,25 +80,31 @@ def plant(folder, seed):
     )
 
 
+def judged(checkout, texts):
+    """The status for a checkout whose files have these texts, a line about the run, and its report."""
+    originals = {path: path.read_bytes() for path in texts}
+    before, start = sum(os.times()[2:4]), time.monotonic()
+    try:
+        for path, text in texts.items():
+            path.write_text(text)
+        command = [sys.executable, "-m", "nvisel", "check", "--llvm", checkout]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+    finally:
+        for path, content in originals.items():
+            path.write_bytes(content)
+    seconds = f"{time.monotonic() - start:.1f} s, {sum(os.times()[2:4]) - before:.1f} s of CPU"
+    checks = ", ".join(sorted({*re.findall(r"(?m) \[([a-z]+)\]$", done.stdout)}))
+    status = done.returncode if done.stdout else -1  # A crash is no verdict.
+    return status, f"status {status} in {seconds} [{checks}]{done.stderr}", done.stdout
+
+
 def main(checkout, *seeds):
     statuses = Counter()
     for seed in map(int, seeds):
         what, path, faulty = plant(Path(checkout, "llvm/lib/Target/NVPTX"), seed)
-        original, before = path.read_bytes(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        try:
-            path.write_text(faulty)
-            command = [sys.executable, "-m", "nvisel", "check", "--llvm", checkout, "--format", "json"]
-            done = subprocess.run(command, capture_output=True, text=True, check=False)
-        finally:
-            path.write_bytes(original)
-        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-        checks = (
-            sorted({each["check"] for each in json.loads(done.stdout)["findings"]})
-            if done.stdout
-            else done.stderr
-        )
-        print(f"{seed}: status {done.returncode} in {seconds:.1f} s of CPU: {what}: {checks}", flush=True)
-        statuses[done.returncode] += 1
+        status, account, _ = judged(checkout, {path: faulty})
+        print(f"{seed}: {account}: {what}", flush=True)
+        statuses[status] += 1
     print(", ".join(f"{count} with status {status}" for status, count in sorted(statuses.items())))
 
 

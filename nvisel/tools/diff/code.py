@@ -14,6 +14,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from nvisel.diagnostics import NviselError, Source, Span
+from nvisel.options import Options
 from nvisel.target.code.changes import Change
 from nvisel.target.code.drift import changes_between
 from nvisel.target.code.files import outline_of
@@ -36,7 +37,7 @@ _SHAPES: dict[int, list[Sequence[int | str]]] = {
     2: [(base, offset) for base in ("register", "expression") for offset in (0, 8, -8)],
 }
 """What a printer is tried on, by the number of its operands."""
-_SWITCHES = ("nvptx_approx_log2f32", "nvptx_no_f16_math", "nvptx_no_f32x2")
+_SWITCHED = Options(nvptx_approx_log2f32=True, nvptx_no_f16_math=True, nvptx_no_f32x2=True)
 """The flags that legality and the subtarget's methods read."""
 
 
@@ -153,8 +154,8 @@ class CodeChanges:
         """The newest target, with flags."""
         old, new = (
             Subtarget(
-                each.description, each.options._replace(**dict.fromkeys(_SWITCHES, True)), lambda _: None
-            )  # type: ignore[arg-type]
+                each.description, _SWITCHED._replace(mcpu=each.name, mattr=each.options.mattr), lambda _: None
+            )
             for each in self._pairs[-1]
         )
         return old, new
