@@ -50,8 +50,8 @@ COPIES = """\\1
 """
 GROUPS = 'def hasCopyGroups : Predicate<"Subtarget->hasCpAsyncBulkTensorCTAGroupSupport()">;\n\\g<0>'
 TANH = """\\g<0>
-def TANH : BasicNVPTXInst<(outs B{0}:$d), (ins B{0}:$a), "tanh.approx.f{0}", [(set f{0}:$d, (ftanh f{0}:$a))]>,
-  Requires<[hasSM<75>, hasPTX<70>]>;"""
+def TANH : BasicNVPTXInst<(outs B{0}:$d), (ins B{0}:$a), "tanh.approx.f{0}",
+  [(set f{0}:$d, (ftanh f{0}:$a))]>, Requires<[hasSM<75>, hasPTX<70>, allowUnsafeFPMath]>;"""
 LEGAL_TANH = """\\g<0>
   if (STI.getSmVersion() >= 75 && STI.getPTXVersion() >= 70)
     setOperationAction(ISD::FTANH, MVT::f16, Legal);"""
@@ -75,14 +75,23 @@ PATCHES = {
     "a multiclass folded": (0, [(INTRINSICS, r"(?s)multiclass VOTE<.*?vote_ballot>;\n", VOTES)]),
     "a class extracted": (0, [(INTRINSICS, r"(?s)def INT_NVVM_NANOSLEEP_I.*?\n\n", SLEEPS)]),
     "a printer rewritten": (0, [(*PRINTER, r"(?s)(::printCTAGroup.*?\{).*?\n}\n", GROUP_PRINTER)]),
-    "a predicate respelt": (0, [(INSTRUCTIONS, r'SmVersion\(\) >= " # version', 'SmVersion() + 1 > " # version')]),
-    "a field added to WMMA": (0, [(INTRINSICS, r"  Intrinsic Intr = !cast<Intrinsic>\(_Intr\);", r"\g<0> int N = 0;")]),
+    "a predicate respelt": (
+        0,
+        [(INSTRUCTIONS, r'SmVersion\(\) >= " # version', 'SmVersion() + 1 > " # version')],
+    ),
+    "a field added to WMMA": (
+        0,
+        [(INTRINSICS, r"  Intrinsic Intr = !cast<Intrinsic>\(_Intr\);", r"\g<0> int N = 0;")],
+    ),
     "an action respelt": (0, [(*LOWERING, r"ISD::BSWAP, MVT::i16", "{ISD::BSWAP}, {MVT::i16}")]),
     "a move into tables": (0, move("mc", "ch")),
     "a move with swapped flags": (1, move("ch", "mc")),
     "rz printed as rp": (1, [(*PRINTER, r'"\.rz"', '".rp"')]),
     "a legal operation expanded": (1, [(*LOWERING, r"(BITREVERSE, MVT::i32, )Legal", r"\1Expand")]),
-    "a bound of every predicate": (1, [(INSTRUCTIONS, r'SmVersion\(\) >= " # version', 'SmVersion() > " # version')]),
+    "a bound of every predicate": (
+        1,
+        [(INSTRUCTIONS, r'SmVersion\(\) >= " # version', 'SmVersion() > " # version')],
+    ),
     "a processor's first version": (1, [("NVPTX.td", r'("sm_90", *\[SM90, )PTX78', r"\1PTX70")]),
     "a def that C++ names renamed": (1, [(INSTRUCTIONS, r"\bI128toV2I64\b", "UNPACK")]),
     "a texture's flag dropped": (2, [(INTRINSICS, r"IsTexModeUnified = true", "IsTexModeUnified = false")]),
@@ -91,7 +100,7 @@ PATCHES = {
         0,
         [(INSTRUCTIONS, r"\Z", TANH.format(16)), (*LOWERING, r"ISD::FEXP2, MVT::f32, Legal\);", LEGAL_TANH)],
     ),
-}  # fmt: skip
+}
 """The status, and each edit's file, regular expression and replacement."""
 
 

@@ -84,7 +84,7 @@ class _Version(Overloaded):
 
 def _answer(subtarget: Subtarget, method: str, arguments: tuple[object, ...], *comparison: Any) -> object:
     if comparison:
-        return binary(comparison[0], subtarget.call(method), comparison[1])
+        return binary(comparison[0], subtarget.has(method), comparison[1])
     return subtarget.has(method, *arguments)
 
 
