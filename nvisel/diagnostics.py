@@ -112,8 +112,9 @@ class Span(NamedTuple):
         if len(line) > _EXCERPT_WIDTH:
             line = line[:_EXCERPT_WIDTH] + "..."
         indent = "".join("\t" if character == "\t" else " " for character in line[:at])
-        shown = "".join(c if c.isprintable() or c == "\t" else "?" for c in line)
-        return shown, indent + "^" + "~" * (min(self.end - self.start, len(line) - at) - 1)
+        return printable(line, keep="\t"), indent + "^" + "~" * (
+            min(self.end - self.start, len(line) - at) - 1
+        )
 
 
 class Diagnostic(NamedTuple):
@@ -170,6 +171,17 @@ def listed(items: Iterable[object], conjunction: str = "and") -> str:
     """`a, b and c`, for a message."""
     *rest, last = [*map(str, items)] or [""]
     return f"{', '.join(rest)} {conjunction} {last}" if rest else last
+
+
+def printable(text: str, keep: str = "") -> str:
+    """Text from the input, with `?` for each control character but those in `keep`, and a space for a tab."""
+    if text.isprintable():
+        return text
+    return "".join([c if c.isprintable() or c in keep else " " if c == "\t" else "?" for c in text])
+
+
+def short_place(span: Span | None) -> str:
+    return span.short_place if span else ""
 
 
 def note(message: str, span: Span | None = None) -> Diagnostic:

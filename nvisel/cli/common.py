@@ -93,7 +93,8 @@ def parse_llc_arguments(parser: argparse.ArgumentParser, arguments: list[str]) -
         name, equals, _ = argument.lstrip("-").partition("=")
         if argument[:1] != "-" or len(name) < 2 or name[0] in "OI":
             return argument
-        return f"--{argument.lstrip('-')}{'=true' * (not equals and types.get(name) is _boolean)}"
+        is_switch = not equals and types.get(name) is _boolean
+        return f"--{argument.lstrip('-')}{'=true' if is_switch else ''}"
 
     parsed, unknown = parser.parse_known_args([respelt(argument) for argument in arguments])
     if parsed.enable_misched:

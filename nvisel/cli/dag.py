@@ -18,7 +18,7 @@ from nvisel.tools.explain.recorder import Focus
 from nvisel.tools.views.capture import Capture, is_wanted
 from nvisel.tools.views.dot import dot
 from nvisel.tools.views.graphs import STAGES, Graph, as_json
-from nvisel.tools.views.listing import listing, printable
+from nvisel.tools.views.listing import escaped, listing
 from nvisel.tools.views.page import page
 
 _FORMATS = ("text", "dot", "json", "html")
@@ -49,10 +49,10 @@ def _check_page_size(functions: Sequence[ir.Function], blocks: Sequence[str], fo
 
 
 def _missing_blocks(blocks: Sequence[str], capture: Capture) -> list[Diagnostic]:
-    names = ", ".join(f"'{printable(name)}'" for name in list(capture.block_names)[:12])
+    names = ", ".join(f"'{escaped(name)}'" for name in list(capture.block_names)[:12])
     notes = [note(f"after the passes that merge and split blocks, there are {names}")] if names else []
     return [
-        error(f"no block '{printable(name)}' reaches selection", notes=notes).diagnostic
+        error(f"no block '{escaped(name)}' reaches selection", notes=notes).diagnostic
         for name in blocks
         if name not in capture.block_names
     ]

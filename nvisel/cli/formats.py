@@ -4,34 +4,28 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from importlib.metadata import version
 from urllib.parse import quote
 
-from nvisel.diagnostics import Span
+from nvisel.diagnostics import Span, printable
 from nvisel.tools.findings import Check, Group
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 _ROWS_IN_A_SUMMARY = 100
 
 
-def _printable(text: str) -> str:
-    return "".join(
-        each if each.isprintable() or each == "\n" else " " if each == "\t" else "?" for each in text
-    )
+_printable = partial(printable, keep="\n")
 
 
 def _text(group: Group) -> str:
     """The message and its notes, without the source lines, which a viewer shows itself."""
-    message, notes = group.diagnostic.message, group.diagnostic.notes
-    return _printable(
-        "\n".join(
-            [message, *(f"{each.span}: {each.message}" if each.span else each.message for each in notes)]
-        )
-    )
+    notes = [f"{each.span}: {each.message}" if each.span else each.message for each in group.diagnostic.notes]
+    return _printable("\n".join([group.diagnostic.message, *notes]))
 
 
 def _place(group: Group, old_prefix: str) -> Span | None:
-    """A place in the old revision is in no file that a viewer has."""
+    """A group's span, unless it is in the old revision, whose files a viewer does not have."""
     span = group.findings[0].span
     return None if not span or (old_prefix and span.source.name.startswith(old_prefix)) else span
 
@@ -53,7 +47,7 @@ def _in_markdown(text: str) -> str:
 
 
 def markdown(title: str, verdict: str, groups: Sequence[Group]) -> Iterator[str]:
-    """No line of it starts with users' text, which a runner could take for a command."""
+    """A job summary. No line starts with users' text, which a runner could take for a command."""
     yield from (f"### {title}", "", f"**{_in_markdown(verdict)}**", "")
     shown = groups[:_ROWS_IN_A_SUMMARY]
     if shown:
@@ -61,12 +55,8 @@ def markdown(title: str, verdict: str, groups: Sequence[Group]) -> Iterator[str]
     for group in shown:
         first, *others = group.findings
         place = f"{first.span.source.name}:{first.span.line}" if first.span else ""
-        cells = (
-            group.kind,
-            first.check,
-            place,
-            first.message + (f" (and {len(others)} more)" if others else ""),
-        )
+        more = f" (and {len(others)} more)" if others else ""
+        cells = group.kind, first.check, place, first.message + more
         yield f"| {' | '.join(map(_in_markdown, cells))} |"
     if groups[len(shown) :]:
         yield from ("", f"And {len(groups) - len(shown)} more.")

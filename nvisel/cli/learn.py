@@ -22,7 +22,7 @@ from nvisel.course.exercise import (
     read_exercises,
 )
 from nvisel.course.marking import Marker
-from nvisel.course.submissions import COLUMNS, Row, answer_in, as_csv, grade
+from nvisel.course.submissions import COLUMNS, StudentMark, answer_in, as_csv, grade
 from nvisel.diagnostics import Source, error, note
 from nvisel.tools.terminal import Screen, plain
 
@@ -73,10 +73,10 @@ def _start(exercise: Exercise, own_set: list[str]) -> None:
     print(f"  nvisel learn mark {shlex.join([exercise.name, *own_set])}")
 
 
-def _mark(exercises: list[Exercise], words: list[str], marker: Marker) -> list[Row]:
+def _mark(exercises: list[Exercise], words: list[str], marker: Marker) -> list[StudentMark]:
     here, chosen = Path(), [find_exercise(exercises, words[0])] if words else exercises
     rows = [
-        Row("", each.name, marker.mark(each, Source.read(path)))
+        StudentMark("", each.name, marker.mark(each, Source.read(path)))
         for each in chosen
         if (
             path := words[1]
@@ -90,7 +90,7 @@ def _mark(exercises: list[Exercise], words: list[str], marker: Marker) -> list[R
     return rows
 
 
-def _print_marks(rows: list[Row]) -> None:
+def _print_marks(rows: list[StudentMark]) -> None:
     for _, name, mark in rows:
         with redirect_stderr(sys.stdout):  # Here the diagnostics are the output.
             for diagnostic in mark.diagnostics:
@@ -99,7 +99,7 @@ def _print_marks(rows: list[Row]) -> None:
         Screen(sys.stdout, 2000).show([plain(f"{name}: ") + verdict + plain(f": {mark.summary}")])
 
 
-def _print_table(rows: list[Row]) -> None:
+def _print_table(rows: list[StudentMark]) -> None:
     from rich.table import Table
 
     table = Table(*COLUMNS, box=None, pad_edge=False)

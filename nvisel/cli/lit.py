@@ -115,9 +115,9 @@ def _refusals(runner: Runner) -> str:
     for _, result in sorted(runner.results.items()):
         if result.not_modelled:
             by_reason[result.not_modelled].append(result.name)
-    text = "\nNot modelled:\n" * bool(by_reason)
+    text = "\nNot modelled:\n" if by_reason else ""
     for reason, names in sorted(by_reason.items(), key=lambda item: (-len(item[1]), item[0])):
-        more = f" and {len(names) - _NAMES_SHOWN} more" * (len(names) > _NAMES_SHOWN)
+        more = f" and {len(names) - _NAMES_SHOWN} more" if names[_NAMES_SHOWN:] else ""
         text += f"  {reason}\n    in {', '.join(names[:_NAMES_SHOWN])}{more}\n"
     return text
 

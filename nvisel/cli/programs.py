@@ -79,7 +79,8 @@ def _filecheck(arguments: list[str], entry: journal.Entry) -> int:
         return 2
     for failure in failures:
         report(failure.diagnostic)
-    entry.inexact *= bool(failures or parse_options(arguments).is_verbose)
+    if not failures and not parse_options(arguments).is_verbose:
+        entry.inexact = ""
     return int(bool(failures))
 
 

@@ -14,7 +14,7 @@ from nvisel.diagnostics import Diagnostic, NviselError, error, note
 from nvisel.files import replace_file
 from nvisel.ir.reader import read_file
 from nvisel.testing.checks.doubts import Doubts, refusals
-from nvisel.testing.checks.runs import Run
+from nvisel.testing.checks.runs import FileCheckRun
 from nvisel.testing.checks.update import updated
 
 
@@ -61,7 +61,7 @@ def _update(given: argparse.Namespace, path: str) -> bool:
     return bool(refused)
 
 
-def _compile(given: argparse.Namespace, path: str, refused: dict[str, Diagnostic], run: Run) -> str:
+def _compile(given: argparse.Namespace, path: str, refused: dict[str, Diagnostic], run: FileCheckRun) -> str:
     flags = run.llc_arguments or ()
     chosen = [] if names_description(flags) else description_options(given.td, given.include, given.llvm)
     borrowed = [f"--prepare-with={given.prepare_with}"] if given.prepare_with else []

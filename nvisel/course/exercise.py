@@ -20,7 +20,7 @@ _TARGET_KEYS = ("mcpu", "mattr", "short_pointers")
 
 @frozen
 class Goal:
-    """What must be true of one function's PTX. It says how good the code is, and never what it means."""
+    """A demand on the quality of one function's PTX. Its correctness is proved separately."""
 
     function: str
     options: Options
@@ -47,7 +47,7 @@ class Exercise:
 
 def flags_of(options: Options) -> str:
     flags = [f"-{name}={value}" for name in ("mcpu", "mattr") if (value := getattr(options, name))]
-    return " ".join(flags + ["--nvptx-short-ptr"] * options.nvptx_short_ptr)
+    return " ".join(flags + (["--nvptx-short-ptr"] if options.nvptx_short_ptr else []))
 
 
 def _options(table: Setting, outer: Options) -> Options:

@@ -102,7 +102,7 @@ def _unmet(exercise: Exercise, goal: Goal, description: Description) -> Iterator
 
 
 def _fault(proof: Proof) -> Diagnostic:
-    """At the answer's own line, even if the pattern comes from a multiclass of the target."""
+    """The error for a failed proof, at the answer's own line even if a built-in multiclass made it."""
     judgement, finding = proof.judgement, proof.finding()
     assert finding
     inputs = ", ".join(f"{name} = {value}" for name, value in judgement.inputs)
@@ -116,7 +116,7 @@ def _is_built_in(proof: Proof) -> bool:
 
 
 def _own_records(base: Description, description: Description) -> dict[str, Entry]:
-    """Those that the answer adds. A goal's processor must be the teacher's."""
+    """The records that the answer adds. It may not add processors or features."""
     records, given = description.catalog.records, set(base.catalog.records.tables.records)
     names = set(records.tables.records)
     if not given <= names:  # Something such as `!instances` has had every record numbered anew.
@@ -166,7 +166,8 @@ class Marker:
         for root, pattern in patterns:
             if pattern.span not in refuted:
                 yield (proof := Proof(root, pattern, judge(pattern, root)))
-                refuted.update([pattern.span] * (proof.judgement.verdict == "refuted"))
+                if proof.judgement.verdict == "refuted":
+                    refuted.add(pattern.span)
 
     def _marked(
         self, exercise: Exercise, description: Description, own: dict[str, Entry], statements: Statements

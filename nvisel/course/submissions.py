@@ -21,7 +21,7 @@ COLUMNS = ("student", "exercise", "verdict", "method", "reason")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-class Row(NamedTuple):
+class StudentMark(NamedTuple):
     student: str
     exercise: str
     mark: Mark
@@ -32,7 +32,11 @@ class Row(NamedTuple):
 
 
 def answer_in(folder: Path, exercise: Exercise, is_alone: bool = False) -> Path | None:
-    places = [folder / exercise.name / ANSWER, folder / f"{exercise.name}.td", *[folder / ANSWER] * is_alone]
+    places = [
+        folder / exercise.name / ANSWER,
+        folder / f"{exercise.name}.td",
+        *([folder / ANSWER] if is_alone else []),
+    ]
     return next((each for each in places if each.is_file()), None)
 
 
@@ -54,7 +58,7 @@ def _mark(marker: Marker, student: Path, exercise: Exercise, is_alone: bool) -> 
         return Mark("unchecked", "", f"a fault in nvisel, which `nvisel learn mark` will show: {problem!r}")
 
 
-def grade(folder: Path, exercises: Sequence[Exercise], marker: Marker, jobs: int | None) -> list[Row]:
+def grade(folder: Path, exercises: Sequence[Exercise], marker: Marker, jobs: int | None) -> list[StudentMark]:
     is_alone = len(exercises) == 1
     entries = sorted(each for each in folder.iterdir() if not each.name.startswith("."))
     students = [each for each in entries if each.is_dir() or each.suffix == ".td"]
@@ -66,7 +70,7 @@ def grade(folder: Path, exercises: Sequence[Exercise], marker: Marker, jobs: int
     pairs = [(student, exercise) for student in students for exercise in exercises]
     marks = in_parallel(lambda pair: _mark(marker, *pair, is_alone), pairs, jobs)
     return [
-        Row(student.name if student.is_dir() else student.stem, exercise.name, mark)
+        StudentMark(student.name if student.is_dir() else student.stem, exercise.name, mark)
         for (student, exercise), mark in zip(pairs, progress(marks, "Marking", len(pairs)), strict=True)
     ]
 
@@ -77,7 +81,7 @@ def _as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell
 
 
-def as_csv(rows: Iterable[Row]) -> str:
+def as_csv(rows: Iterable[StudentMark]) -> str:
     with io.StringIO() as text:
         csv.writer(text, quoting=csv.QUOTE_ALL).writerows(
             [COLUMNS, *(map(_as_text, row.cells) for row in rows)]

@@ -133,7 +133,7 @@ class _Reader(Lexer):
             return self.enumeration(prefix, "" if name == "enum" else name, "class" in words, start, at)
         if not is_call and any(key in words for key in (*_CLASS_KEYS, '"C"', "enum")):
             if self.accept("{"):
-                self.members(prefix if name == '"C"' else f"{prefix}{name}{'<>' * is_template}::")
+                self.members(prefix if name == '"C"' else f"{prefix}{name}{'<>' if is_template else ''}::")
             return None
         kind = "variable"
         if is_call and "cl::opt" not in words:
@@ -143,7 +143,7 @@ class _Reader(Lexer):
         return self.add(prefix + name, "a template" if is_template else kind, start, at)
 
     def enumeration(self, prefix: str, name: str, is_scoped: bool, start: int, at: int) -> None:
-        homes = [f"{prefix}{name}::"] * bool(name) + [prefix] * (not is_scoped)
+        homes = ([f"{prefix}{name}::"] if name else []) + ([] if is_scoped else [prefix])
         previous = self.advance()
         while self.token not in ("", "}"):
             if previous in ("{", ",") and self.at_name():

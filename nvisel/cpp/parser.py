@@ -88,7 +88,7 @@ class Parser(Lexer):
         arguments: tuple[TypeName, ...] | None = ()
         if words & _INTEGER_WORDS:
             width = 64 if "long" in words else 16 if "short" in words else 8 if "char" in words else 32
-            name = f"{'u' * ('unsigned' in words)}int{width}_t"
+            name = f"{'u' if 'unsigned' in words else ''}int{width}_t"
             name = "char" if words & _INTEGER_WORDS == {"char"} else name
         elif self.at_name() and self.token not in _KEYWORDS:
             name = self.advance().removeprefix("std::")

@@ -67,7 +67,7 @@ class Definition:
         def locate(start: int, end: int) -> Span:
             return Span(self.unit.source, start, end) if start < end else self.span
 
-        return Function(self.name + "()" * (self.kind in ("function", "prototype")), parse, locate)
+        return Function(self.name + ("()" if self.kind in ("function", "prototype") else ""), parse, locate)
 
     def evaluate(self, scope: Scope, *statements: Tree) -> Any:
         body = Tree("block", self.start, self.end, statements)

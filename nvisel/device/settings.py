@@ -95,7 +95,7 @@ class Setting:
         numbers = tuple(each.integer(least, most) for each in self.one_or_more())
         if not count <= len(numbers) <= max(count, up_to):
             wanted = f"{count} to {up_to}" if up_to else str(count)
-            raise self.error(f"needs {wanted} number{'s' * (wanted != '1')}, not {len(numbers)}")
+            raise self.error(f"needs {wanted} number{'' if wanted == '1' else 's'}, not {len(numbers)}")
         return numbers
 
     def number(self, least: float = -math.inf, most: float = math.inf) -> float:

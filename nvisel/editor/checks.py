@@ -56,7 +56,7 @@ class Checks:
         """When each was last reached by one."""
 
     def take(self, news: News) -> bool:
-        """Say whether what is to be shown may have changed."""
+        """Take a job's results, and say whether the diagnostics may have changed."""
         if news.fingerprints is None:
             self._findings |= news.findings
             return any(news.findings.values())
@@ -84,7 +84,7 @@ class Checks:
             yield check, first._replace(message=first.message + more)
 
     def run(self, description: Description, open_files: Container[str]) -> Iterator[News]:
-        """For a job. What has been edited comes first, and only the patterns of open files are proved."""
+        """Run the outdated checks in a fork, edited subjects first. Only open files' patterns are proved."""
         work = dict(_work(description, open_files))
         self.take(news := News({subject: fingerprint for subject, (fingerprint, _) in work.items()}, {}))
         yield news
@@ -106,11 +106,8 @@ class Checks:
 def _work(
     description: Description, open_files: Container[str]
 ) -> Iterator[tuple[Subject, tuple[str, Callable[[], Iterable[Finding]]]]]:
-    records, linter, fingerprints = (
-        description.catalog.records,
-        Linter(description),
-        Fingerprints(description),
-    )
+    records, linter = description.catalog.records, Linter(description)
+    fingerprints = Fingerprints(description)
     roots = {root: fingerprints.of_root(root) for root in records.tables.roots}
     for root, fingerprint in roots.items():
         yield ("root", root), (fingerprint, partial(linter.root, root))
@@ -157,7 +154,7 @@ def _kept(description: Description, check: str, diagnostic: Diagnostic) -> Kept:
 
 
 def _restored(description: Description, kept: Kept) -> Diagnostic:
-    """It has no span if its statement has been edited since."""
+    """A kept finding in the present description. It has no span if its statement has been edited."""
     records, span = description.catalog.records, None
     if kept.place and kept.place[0] in records.tables.anchors:
         span = records.span(kept.place)

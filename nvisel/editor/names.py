@@ -37,7 +37,7 @@ def word_at(source: Source, offset: int) -> Span:
     return line
 
 
-class Names(Reading):
+class NameIndex(Reading):
     def __init__(self, main: str, folders: tuple[str, ...], files: Files, history: History | None) -> None:
         preprocessor = Preprocessor(files, folders, (), history.scans if history else {})
         units = divide(preprocessor.run(main), is_tolerant=True)

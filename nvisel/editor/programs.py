@@ -12,7 +12,7 @@ from nvisel.context import Context
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import Diagnostic, NviselError, Span
 from nvisel.editor.places import Document, Places, code_block, escaped
-from nvisel.editor.runs import Run
+from nvisel.editor.runs import LlcLine
 from nvisel.ir.reader import read_module
 from nvisel.pipeline import compile_module
 from nvisel.select.intrinsics import root_of
@@ -29,7 +29,7 @@ _CANDIDATES_SHOWN = 6
 _NODES_SHOWN = 4
 
 
-class Selection(NamedTuple):
+class LineSelections(NamedTuple):
     hints: list[lsp.InlayHint]
     diagnostics: list[lsp.Diagnostic]
     origins: dict[int, list[lsp.Location]]
@@ -68,7 +68,7 @@ def _label(instruction: Instruction) -> str:
     return mnemonic[0] if mnemonic else instruction.name
 
 
-def select(document: Document, run: Run, description: Description, places: Places) -> Selection:
+def select(document: Document, run: LlcLine, description: Description, places: Places) -> LineSelections:
     lines, diagnostics = _Lines(), list[Diagnostic]()
     try:
         if run.problem:
@@ -97,7 +97,7 @@ def select(document: Document, run: Run, description: Description, places: Place
     origins = {
         line - 1: places.locations(spans) for line, spans in (lines.intrinsics | lines.origins).items()
     }
-    return Selection(hints, shown, origins)
+    return LineSelections(hints, shown, origins)
 
 
 def _separated(diagnostic: Diagnostic) -> list[Diagnostic]:
@@ -106,7 +106,7 @@ def _separated(diagnostic: Diagnostic) -> list[Diagnostic]:
     return [diagnostic._replace(notes=own), *(each for each in diagnostic.notes if each.severity != "note")]
 
 
-def explain(document: Document, line: int, run: Run, description: Description) -> str:
+def explain(document: Document, line: int, run: LlcLine, description: Description) -> str:
     """Markdown for a line, counted from 1. Only its function is compiled."""
     focus = Focus((range(line, line + 1),))
     recorder = Recorder(focus)

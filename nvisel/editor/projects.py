@@ -22,7 +22,7 @@ _POLL_SECONDS = 0.5
 _READER = ThreadPoolExecutor(1)
 
 
-class Tables(NamedTuple):
+class LastReading(NamedTuple):
     description: Description | None = None
     history: History | None = None
     error: Diagnostic | None = None
@@ -33,7 +33,7 @@ class Project:
         self, paths: Paths, unsaved: Callable[[], dict[str, str]], changed: Callable[[Project], None]
     ) -> None:
         self.paths = paths
-        self.tables = Tables()
+        self.tables = LastReading()
         self._unsaved = unsaved
         self._changed = changed
         self._files = Files()
@@ -80,7 +80,7 @@ class Project:
             if not self._is_edited.is_set():
                 self._is_settled.set()
 
-    def _read(self, unsaved: dict[str, str], is_edited: bool) -> Tables:
+    def _read(self, unsaved: dict[str, str], is_edited: bool) -> LastReading:
         self._files.unsaved = unsaved
         if self.tables.error and not is_edited and not self._files.has_changed():
             return self.tables
@@ -91,4 +91,4 @@ class Project:
         except Exception as problem:  # Or the server would stop following edits, and nobody would know.
             message = f"internal error, a fault in nvisel: {problem!r}"
             return self.tables._replace(error=Diagnostic("error", message))
-        return Tables(description, self._loader.snapshots.history())
+        return LastReading(description, self._loader.snapshots.history())

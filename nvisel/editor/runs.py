@@ -26,7 +26,7 @@ class Choice(NamedTuple):
 ParseFlags = Callable[[list[str]], tuple[Choice, Options]]
 
 
-class Run(NamedTuple):
+class LlcLine(NamedTuple):
     span: Span
     choice: Choice
     options: Options
@@ -54,7 +54,7 @@ def _commands(source: Source) -> Iterator[tuple[Span, str]]:
         text = ""
 
 
-def read_runs(source: Source, parse: ParseFlags) -> list[Run]:
+def read_runs(source: Source, parse: ParseFlags) -> list[LlcLine]:
     folder, runs = os.path.dirname(source.name), []
     for span, command in _commands(source):
         if found := _LLC.search(command):
@@ -67,16 +67,18 @@ def read_runs(source: Source, parse: ParseFlags) -> list[Run]:
                     [re.sub("%[Sp]", lambda _: folder, each) for each in words]
                 )
             except NviselError as problem:
-                runs.append(Run(span, Choice(), Options(), problem))
+                runs.append(LlcLine(span, Choice(), Options(), problem))
                 continue
             td, llvm = (each and os.path.join(folder, each) for each in (td, llvm))
             runs.append(
-                Run(span, Choice(td, tuple([os.path.join(folder, each) for each in include]), llvm), options)
+                LlcLine(
+                    span, Choice(td, tuple([os.path.join(folder, each) for each in include]), llvm), options
+                )
             )
     return runs
 
 
-def chosen_run(source: Source, parse: ParseFlags) -> Run:
+def chosen_run(source: Source, parse: ParseFlags) -> LlcLine:
     """The first whose flags are modelled, or else the first. A file with none gets llc's defaults."""
-    runs = read_runs(source, parse) or [Run(Span(source, 0, 0), Choice(), Options())]
+    runs = read_runs(source, parse) or [LlcLine(Span(source, 0, 0), Choice(), Options())]
     return next((run for run in runs if not run.problem), runs[0])

@@ -18,7 +18,7 @@ from pygls.uris import to_fs_path
 from nvisel.diagnostics import Source, Span
 from nvisel.editor import expansion, jobs, programs
 from nvisel.editor.completion import complete
-from nvisel.editor.names import Names, word_at
+from nvisel.editor.names import NameIndex, word_at
 from nvisel.editor.places import Document, code_block, escaped, moved, real_path
 from nvisel.editor.runs import Choice, ParseFlags
 from nvisel.editor.session import Session, Workbench
@@ -76,7 +76,7 @@ class Requests:
         )
 
     async def _locations(
-        self, params: _AtPosition, find: Callable[[Names, Source, int], list[Span]]
+        self, params: _AtPosition, find: Callable[[NameIndex, Source, int], list[Span]]
     ) -> list[lsp.Location] | None:
         def work(bench: Workbench, document: Document, offset: int) -> list[lsp.Location]:
             names = bench.names()
@@ -90,12 +90,12 @@ class Requests:
 
     async def definition(self, params: lsp.DefinitionParams) -> list[lsp.Location] | None:
         if _path(params) not in self._session.runs:
-            return await self._locations(params, Names.definitions)
+            return await self._locations(params, NameIndex.definitions)
         selection = await self._session.selection(_path(params))
         return selection.origins.get(params.position.line) if selection else None
 
     async def references(self, params: lsp.ReferenceParams) -> list[lsp.Location] | None:
-        def find(names: Names, source: Source, offset: int) -> list[Span]:
+        def find(names: NameIndex, source: Source, offset: int) -> list[Span]:
             uses, declarations = names.references(source, offset), names.definitions(source, offset)
             if params.context.include_declaration:
                 return [*declarations, *uses]

@@ -16,12 +16,12 @@ from pygls.lsp.server import LanguageServer
 from nvisel.diagnostics import Diagnostic, NviselError, Source, Span
 from nvisel.editor import discovery, jobs, programs
 from nvisel.editor.checks import Checks, News
-from nvisel.editor.names import Names
+from nvisel.editor.names import NameIndex
 from nvisel.editor.places import Document, Places, real_path
-from nvisel.editor.programs import Selection
+from nvisel.editor.programs import LineSelections
 from nvisel.editor.projects import Project
 from nvisel.editor.reach import Reach
-from nvisel.editor.runs import Choice, ParseFlags, Run, chosen_run
+from nvisel.editor.runs import Choice, LlcLine, ParseFlags, chosen_run
 from nvisel.files import Files
 from nvisel.options import Options
 
@@ -60,12 +60,12 @@ class Workbench:
         """With their files. The tables themselves know only the first error."""
         self.is_warm = False
 
-    def names(self) -> Names | None:
+    def names(self) -> NameIndex | None:
         """For a job. If the includes or directives are broken, it is of the files as they were saved."""
         (main, *folders), files = self.project.paths, self.project.files()
         for each in (files, Files()):
             with suppress(NviselError):
-                return Names(main, tuple(folders), each, self.project.tables.history)
+                return NameIndex(main, tuple(folders), each, self.project.tables.history)
         return None
 
 
@@ -73,7 +73,7 @@ class Session:
     def __init__(self, server: LanguageServer, default: Choice, parse: ParseFlags) -> None:
         self.documents: dict[str, Document] = {}
         """By real path, as are the others."""
-        self.runs: dict[str, Run] = {}
+        self.runs: dict[str, LlcLine] = {}
         """Of the files that hold IR."""
         self._homes: dict[str, discovery.Paths] = {}
         self._benches: dict[discovery.Paths, Workbench] = {}
@@ -151,7 +151,7 @@ class Session:
         if description and not bench.is_warm:
             # What the first compilation imports and works out is then there for every job.
             sample, bench.is_warm = Document("", "sample.ll", _SAMPLE), True
-            programs.explain(sample, 3, Run(Span(sample, 0, 0), Choice(), Options()), description)
+            programs.explain(sample, 3, LlcLine(Span(sample, 0, 0), Choice(), Options()), description)
         for path in self.runs:
             if self.bench(path) is bench:
                 self._tasks.start(path, self._select(bench, self.documents[path], is_news=True))
@@ -165,7 +165,7 @@ class Session:
                 bench.reach.is_complete = False
                 self._tasks.start((bench.project.paths, "tests"), self._survey(bench))
 
-    async def selection(self, path: str) -> Selection | None:
+    async def selection(self, path: str) -> LineSelections | None:
         """Of the latest text, with the latest tables."""
         while bench := self.bench(path):
             await bench.project.settled()
@@ -173,11 +173,13 @@ class Session:
                 break
             await asyncio.wait([task])
             if self._tasks.get(path) is task:
-                selection: Selection | None = task.result()
+                selection: LineSelections | None = task.result()
                 return selection
         return None
 
-    async def _select(self, bench: Workbench, document: Document, is_news: bool = False) -> Selection | None:
+    async def _select(
+        self, bench: Workbench, document: Document, is_news: bool = False
+    ) -> LineSelections | None:
         if not any(bench.project.tables):
             return None
         (description, _, error), run = bench.project.tables, self.runs[document.name]

@@ -12,7 +12,6 @@ from nvisel.ir.types import (
     I16,
     I32,
     I64,
-    I128,
     LABEL,
     METADATA,
     PTR,

@@ -6,6 +6,7 @@ functions below. A named structure is the exception: each module makes its own, 
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Literal
 
 from nvisel.semantics.formats import FORMATS
@@ -89,7 +90,7 @@ class Type:
             return f"[{self.count} x {self.element}]"
         if self.kind == "vector":
             return f"<{self.count} x {self.element}>"
-        fields = ", ".join([*map(repr, self.fields), *["..."] * self.variadic])
+        fields = ", ".join([*map(repr, self.fields), *(["..."] if self.variadic else [])])
         if self.kind == "function":
             return f"{self.element} ({fields})"
         body = f"{{ {fields} }}" if fields else "{}"
@@ -113,11 +114,9 @@ class Type:
 _interned: dict[tuple[object, ...], Type] = {}
 
 
-def integer_type(bits: int) -> Type:
-    key = ("integer", bits)
-    if key not in _interned:
-        _interned[key] = Type("integer", f"i{bits}", bits)
-    return _interned[key]
+@cache
+def integer_type(bits: int, /) -> Type:
+    return Type("integer", f"i{bits}", bits)
 
 
 def pointer_type(address_space: int = 0) -> Type:
@@ -128,20 +127,18 @@ def pointer_type(address_space: int = 0) -> Type:
     return _interned[key]
 
 
-def vector_type(element: Type, count: int) -> Type:
-    key = ("vector", element, count)
-    if key not in _interned:
-        made = _interned[key] = Type("vector", element=element)
-        made.count = made.leaves = count
-    return _interned[key]
+@cache
+def vector_type(element: Type, count: int, /) -> Type:
+    made = Type("vector", element=element)
+    made.count = made.leaves = count
+    return made
 
 
-def array_type(element: Type, count: int) -> Type:
-    key = ("array", element, count)
-    if key not in _interned:
-        made = _interned[key] = Type("array", element=element)
-        made.count, made.leaves = count, count * element.leaves or 1
-    return _interned[key]
+@cache
+def array_type(element: Type, count: int, /) -> Type:
+    made = Type("array", element=element)
+    made.count, made.leaves = count, count * element.leaves or 1
+    return made
 
 
 def struct_type(fields: tuple[Type, ...], packed: bool = False) -> Type:
@@ -171,5 +168,5 @@ DOUBLE = Type("float", "double", 64)
 X86_FP80 = Type("float", "x86_fp80", 80)
 FP128 = Type("float", "fp128", 128)
 PPC_FP128 = Type("float", "ppc_fp128", 128)
-I1, I8, I16, I32, I64, I128 = map(integer_type, (1, 8, 16, 32, 64, 128))
+I1, I8, I16, I32, I64 = map(integer_type, (1, 8, 16, 32, 64))
 PTR = pointer_type()

@@ -28,7 +28,7 @@ def _is_long(call: ir.Instruction) -> bool:
 
 def _expand(work: Work, builder: Builder, call: ir.Instruction) -> ir.Value:
     destination, source, length, _ = call.operands
-    flags = frozenset(["volatile"] * is_volatile_intrinsic(call))
+    flags = frozenset(["volatile"] if is_volatile_intrinsic(call) else [])
     family = call.callee_name.split(".")[1]
     step = _byte_step(builder, destination, source, flags)
     if family == "memset":

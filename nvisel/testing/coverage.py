@@ -27,7 +27,7 @@ class Count:
 
 
 @attrs.frozen
-class Line:
+class CoveredLine:
     file: str
     number: int
     patterns: tuple[Count, ...]
@@ -39,7 +39,7 @@ class Line:
 
 @attrs.frozen
 class Coverage:
-    lines: tuple[Line, ...]
+    lines: tuple[CoveredLine, ...]
 
     @property
     def total(self) -> int:
@@ -71,7 +71,7 @@ def measure(description: Description, selected: Mapping[str, int]) -> Coverage:
     by_line: dict[tuple[str, int], list[Count]] = defaultdict(list)
     for span, count in counts:
         by_line[os.path.abspath(span.source.name), span.line].append(count)
-    return Coverage(tuple(Line(*place, tuple(counts)) for place, counts in sorted(by_line.items())))
+    return Coverage(tuple(CoveredLine(*place, tuple(counts)) for place, counts in sorted(by_line.items())))
 
 
 def lcov(coverage: Coverage) -> str:
@@ -105,7 +105,8 @@ def print_report(coverage: Coverage) -> None:
             place = f"{_short(line.file)}:{line.number}"
             console.print(Text.assemble((place, "bold"), f": {len(missed)} of {len(line.patterns)}"))
             rows = [pattern.text for pattern in missed[:_PATTERNS_SHOWN]]
-            rows += [f"and {len(missed) - _PATTERNS_SHOWN} more"] * (len(missed) > _PATTERNS_SHOWN)
+            if len(missed) > _PATTERNS_SHOWN:
+                rows.append(f"and {len(missed) - _PATTERNS_SHOWN} more")
             console.print(Text("\n".join(f"    {row}" for row in rows), "dim"))
     console.print("\nPattern coverage:")
     parts = [*((_short(file), part) for file, part in coverage.by_file()), ("all", coverage)]

@@ -103,7 +103,7 @@ class Format(lit.formats.ShTest):  # type: ignore[misc]
             result.output = f"Not modelled: {reason}\n{result.output}"
         copy(test).setResult(final := copy(result))  # This applies XFAIL.
         selected = sum((each.selected for each in entries), Counter[str]())
-        log = result.output * final.code.isFailure
+        log = result.output if final.code.isFailure else ""
         with self._results.open("ab", buffering=0) as stream:
             row = ["/".join(test.path_in_suite), final.code.name, reason, selected, log]
             stream.write(json.dumps(row).encode() + b"\n")

@@ -90,12 +90,8 @@ class Runner:
     def _configure(self, config: Any, lit_config: Any) -> None:
         lit_config.config_names = []
         search_path, given_path = config.environment["PATH"], os.pathsep.join(lit_config.path)
-        names = [
-            "llc",
-            "nvisel",
-            "nvisel-llc",
-            *["FileCheck"] * (not shutil.which("FileCheck", path=search_path)),
-        ]
+        names = ["llc", "nvisel", "nvisel-llc"]
+        names += [] if shutil.which("FileCheck", path=search_path) else ["FileCheck"]
         names += [name for name in _OTHER_LLVM_TOOLS if not shutil.which(name, path=given_path)]
         config.name = "nvisel"
         config.test_format = Format(self.scratch / "results", self._programs(names), self.allow_not_modelled)

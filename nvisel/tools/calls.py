@@ -30,7 +30,7 @@ _OVERLOADS = {"iAny": ["i16", "i32", "i64"], "fAny": _FLOATS, "pAny": _POINTERS,
 
 
 @attrs.frozen
-class Call:
+class IntrinsicCall:
     types: tuple[str, ...]
     """The overloaded ones, as a name's suffixes spell them."""
     flags: dict[str, str]
@@ -85,7 +85,7 @@ def _word_values(description: Description, intrinsic: Intrinsic, word: FlagWord)
     return sorted(values) or [0]
 
 
-def calls(description: Description, intrinsic: Intrinsic, called_name: str) -> list[Call]:
+def calls(description: Description, intrinsic: Intrinsic, called_name: str) -> list[IntrinsicCall]:
     words = named_flags(description, intrinsic.name)
     axes = [_word_values(description, intrinsic, word) for word in words]
     overloads = list(_overloads(intrinsic, called_name))
@@ -96,7 +96,9 @@ def calls(description: Description, intrinsic: Intrinsic, called_name: str) -> l
         constants = {word.argument: value for word, value in zip(words, values, strict=True)}
         flags = {name: text for word in words for name, text in word.decode(constants[word.argument]).items()}
         made.append(
-            Call(types, flags, _module(intrinsic, types, dict.fromkeys(intrinsic.immargs, 0) | constants))
+            IntrinsicCall(
+                types, flags, _module(intrinsic, types, dict.fromkeys(intrinsic.immargs, 0) | constants)
+            )
         )
     return made
 

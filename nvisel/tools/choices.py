@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import cache, cached_property
 from itertools import product
+from typing import TypeVar
 
 import attrs
 
@@ -28,6 +29,7 @@ from nvisel.options import Options
 from nvisel.select.memory_checks import memory_test
 from nvisel.select.scope import SelectorScope
 from nvisel.select.targets import all_subtargets
+from nvisel.select.vocabulary import CONSTANTS
 from nvisel.semantics import conditions, spaces
 from nvisel.semantics.formats import FORMATS
 from nvisel.semantics.orderings import ORDERINGS, SCOPES
@@ -72,11 +74,12 @@ SETTINGS = (
 
 
 _MOST_FLAG_VALUES = 1024
+_Item = TypeVar("_Item")
 
 
 @owned_cache
 def compilable(description: Description) -> Description:
-    """A small file that defines no processors or PTX versions is lent the built-in target's."""
+    """The description, with the built-in target's processors and PTX versions if it has none."""
     if description.processors and any(each.field == "PTXVersion" for each in description.features.values()):
         return description
     built_in, completed = load_description(builtin_target()), copy(description)
@@ -90,8 +93,16 @@ def all_targets(description: Description) -> list[Subtarget]:
     return [each for versions in all_subtargets(compilable(description)).values() for each in versions]
 
 
+def partition(items: Iterable[_Item], question: Callable[[_Item], object]) -> list[list[_Item]]:
+    """The items, grouped by their answer, in the order in which the answers first come."""
+    classes: dict[object, list[_Item]] = {}
+    for item in items:
+        classes.setdefault(question(item), []).append(item)
+    return list(classes.values())
+
+
 def flag_values(intrinsic: Intrinsic, argument: int, words: Iterable[FlagWord]) -> list[int]:
-    """Every value that an argument's flag word, range or type allows; none if they are not few."""
+    """Every value that an argument's flag word, range or type allows; empty if there are too many."""
     ranges = [range(low, high) for at, low, high in intrinsic.ranges if at == argument]
     values: Sequence[int] = (
         ranges[0] if ranges else range(2 if intrinsic.parameters[argument].vt == "i1" else 0)
@@ -133,7 +144,7 @@ def function_context(subtarget: Subtarget, options: Options, attributes: str, be
 
 
 class Oracle:
-    """Answers for one setting."""
+    """Says which constants, flags and accesses a pattern's predicates accept, for one target and setting."""
 
     def __init__(self, subtarget: Subtarget, setting: Setting) -> None:
         self.setting = setting
@@ -163,17 +174,12 @@ class Oracle:
     def takes(self, position: Position, vt: str, value: int) -> bool:
         """Whether a position matches this constant."""
         value = signed(value, bits(vt) or 64)
-        is_possible = position.value in (None, value) and position.opcode in (
-            "",
-            "Constant",
-            "TargetConstant",
-        )
-        return is_possible and (
-            not position.predicates or self._accepts(position, _node("Constant", vt, value))
-        )
+        if position.value not in (None, value) or position.opcode not in ("", *CONSTANTS):
+            return False
+        return not position.predicates or self._accepts(position, _node("Constant", vt, value))
 
     def integers(self, position: Position, vt: str, wished: Sequence[int]) -> list[int]:
-        """The wished ones first, then common ones, then those around the numbers in its predicates."""
+        """The accepted constants: the wished ones, then common ones, then those near numbers in its C++."""
         code = " ".join(each.code for each in position.predicates)
         named = [
             int(text, 0) for text in re.findall(r"\b(?:0x[\da-fA-F]{1,16}|[1-9]\d{0,18})(?![\d.])", code)

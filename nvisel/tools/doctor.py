@@ -43,7 +43,7 @@ class Tool:
 
 
 @attrs.frozen
-class Difference:
+class Drift:
     kind: str
     change: Change
     span: Span
@@ -70,10 +70,10 @@ class Diagnosis:
     """What the user has accepted, in words, if anything."""
     absent: list[str]
     """Files that a sparse checkout leaves out."""
-    differences: list[Difference]
+    differences: list[Drift]
     tools: list[Tool]
 
-    def of_kind(self, kind: str) -> list[Difference]:
+    def of_kind(self, kind: str) -> list[Drift]:
         return [each for each in self.differences if each.kind == kind]
 
     def as_json(self) -> dict[str, object]:
@@ -164,6 +164,6 @@ def diagnose(description: Description) -> Diagnosis:
             for file in (DEFAULTS_FILE, *GENERIC_FILES)
             if code.llvm and not os.path.isfile(os.path.join(code.llvm, file))
         ],
-        [Difference(kind_of(each), each, each.span(code)) for each in drift_of(code)],
+        [Drift(kind_of(each), each, each.span(code)) for each in drift_of(code)],
         _tools(),
     )

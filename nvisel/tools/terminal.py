@@ -9,15 +9,15 @@ from typing import TextIO
 from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
+from nvisel.diagnostics import printable
+
 _WIDTH, _HEIGHT = 140, 45
 """The size of a report that goes to a file or a pipe."""
 
 
 def plain(text: str, style: str = "") -> Text:
     """Text from the input: never markup, and with nothing in it that a terminal would obey."""
-    if not text.isprintable():
-        text = "".join(each if each.isprintable() else " " if each == "\t" else "?" for each in text)
-    return Text(text, style)
+    return Text(printable(text), style)
 
 
 class Screen:

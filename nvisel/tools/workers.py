@@ -60,7 +60,7 @@ def in_parallel(
 
 
 def shares(items: Iterable[_Input], key: Callable[[_Input], object], size: int) -> list[list[_Input]]:
-    """Runs of about one size. Neighbours with equal keys stay together."""
+    """Split items into runs of about `size`, for the workers. Neighbours with equal keys stay together."""
     runs: list[list[_Input]] = []
     for _, neighbours in groupby(items, key):
         if not runs or len(runs[-1]) >= size:

@@ -10,7 +10,7 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["nvisel.cpp", "nvisel.select.vocabulary"]):
+with atheris.instrument_imports(include=["nvisel.cpp", "nvisel.select"]):
     from nvisel import load_description
     from nvisel.context import Context
     from nvisel.cpp import library, numbers, storage
@@ -22,6 +22,7 @@ with atheris.instrument_imports(include=["nvisel.cpp", "nvisel.select.vocabulary
     from nvisel.options import Options
     from nvisel.pipeline import compile_module
     from nvisel.select import vocabulary
+    from nvisel.select.scope import SelectorScope
 
 storage.Scope.step_limit = 200  # Endless loops are easy to find, and each would take a second.
 
@@ -48,7 +49,7 @@ ATOMS = [
 ]
 FUNCTIONS = [
     *library.NAMES,
-    *vocabulary._FUNCTIONS,
+    *vocabulary.FUNCTIONS,
     "getDivF32Level",
     "x",
     "getI32Imm",
@@ -63,7 +64,9 @@ METHODS = [
     "starts_with",
 ]
 METHODS += [
-    name.lstrip("->") for table in (*vocabulary._METHODS.values(), vocabulary._DAG_METHODS) for name in table
+    name.lstrip("->")
+    for table in (*vocabulary.METHODS_BY_TYPE.values(), vocabulary.DAG_METHODS)
+    for name in table
 ]
 OPERATORS = ["+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "==", "!=", "<", ">=", "&&", "||"]
 TYPES = ["auto", "int", "unsigned", "bool", "uint64_t", "float", "double", "const APInt &", "SDValue"]
@@ -122,7 +125,7 @@ def run_one(raw):
     node = data.PickValueInList([one, half, load, dag.node("add", ("i32",), (load, one))])
     code = spell(data) if data.ConsumeBool() else data.ConsumeUnicodeNoSurrogates(400)
     context = Context(MODULE, MODULE.module.functions["f"], 0)
-    scope = vocabulary.SelectorScope(dag, context)
+    scope = SelectorScope(dag, context)
     snippet = Snippet("p", code, Span(Source("fuzz.td", code), 0, 0), kind)
     with contextlib.suppress(NviselError):
         (scope.transform if kind == "transform" else scope.accepts)(snippet, node)

@@ -84,7 +84,7 @@ def _reasons(decision: Decision) -> Json:
             "why": {
                 "chosen": f"complexity {each.pattern.complexity}",
                 "outranked": why_later(each, decision.winner),
-                "rejected": "; ".join(each.reasons[:1]) + "; ..." * (len(each.reasons) > 1),
+                "rejected": "".join(each.reasons[:1]) + ("; ..." if each.reasons[1:] else ""),
             }[each.outcome],
             "reasons": each.reasons,
             "file": os.path.basename(each.pattern.span.source.name),

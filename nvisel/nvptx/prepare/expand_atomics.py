@@ -97,22 +97,19 @@ def _names_taken(work: Work, access: ir.Instruction) -> list[str]:
     is_narrow = work.layout.store_size(accessed_type(access)) < _WORD_BYTES
     if not is_narrow if is_swap else _is_native(work, access):
         return []
-    find, extract = [], ["extracted"] * is_narrow
+    find, extract = [], ["extracted"] if is_narrow else []
     if is_narrow and access.align < _WORD_BYTES:
-        is_cut = work.layout.bits(access.operands[0].type) > 32
-        find, extract = (
-            ["AlignedAddr", "PtrLSB", *["ShiftAmt"] * is_cut, "Mask", "Inv_Mask"],
-            ["shifted", *extract],
-        )
+        shift = ["ShiftAmt"] if work.layout.bits(access.operands[0].type) > 32 else []
+        find, extract = ["AlignedAddr", "PtrLSB", *shift, "Mask", "Inv_Mask"], ["shifted", *extract]
     if is_swap:
         return [f"partword.cmpxchg.{name}" for name in ("end", "failure", "loop")] + find + extract
-    compute = ["new"] * (operation not in ("xchg", "fmax", "fmin", "fmaximum", "fminimum"))
+    compute = [] if operation in ("xchg", "fmax", "fmin", "fmaximum", "fminimum") else ["new"]
     if is_narrow and operation in _IN_PLACE:
-        find += ["ValOperand_Shifted"] * bool(find) + ["AndOperand"] * (operation == "and")
+        find += (["ValOperand_Shifted"] if find else []) + (["AndOperand"] if operation == "and" else [])
     elif is_narrow:
         compute = [*extract, *compute, "extended", *extract[:-1], "unmasked", "inserted"]
     loop = ["atomicrmw.end", "atomicrmw.start", "loaded", *compute, "success", "newloaded"]
-    return find + loop * (not is_narrow or operation not in _BITWISE) + extract
+    return find + ([] if is_narrow and operation in _BITWISE else loop) + extract
 
 
 def _new_blocks(builder: Builder, blocks: _BlockNames, *names: str) -> list[ir.Block]:

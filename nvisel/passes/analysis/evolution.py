@@ -178,7 +178,7 @@ class Evolution(Algebra):
         return self.add(origin, offset, flags=NUW if is_rising else 0)
 
     def _flags(self, value: pointers.Operation, operands: Sequence[Expression]) -> int:
-        """An instruction's flags hold for its expression if it always runs, and is undefined if they fail."""
+        """An instruction's no-wrap flags, if it always runs and wrapping would be undefined behaviour."""
         flags = _stated_flags(value)
         is_sure = flags and isinstance(value, ir.Instruction) and self._is_never_poison(value, operands)
         return flags if is_sure else 0

@@ -32,7 +32,7 @@ def rewrite(
 
     With `clear_above`, the directives just above a function go too, from the first that names it.
     """
-    mark = _BYTE_ORDER_MARK * text.startswith(_BYTE_ORDER_MARK)
+    mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
     lines: list[str] = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text.removeprefix(mark))
     newline, is_ended = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n", text[-1] in "\r\n"
     lines[-1] += "" if is_ended else newline
@@ -51,7 +51,9 @@ def rewrite(
 
     result = [] if lines[0].startswith(_GENERATED) else [f"{_GENERATED} nvisel update-checks{newline}"]
     for index, line in enumerate(lines):
-        result += [line] * (index not in dropped) + [each + newline for each in added.get(index, ())]
+        if index not in dropped:
+            result.append(line)
+        result += [each + newline for each in added.get(index, ())]
     if unused:
         result += lines[note_at : note_at + 1] or [f"{_UNUSED}, but FileCheck wants each to appear.{newline}"]
         result += [f"; {prefix}: {{{{.*}}}}{newline}" for prefix in unused]

@@ -19,7 +19,7 @@ from nvisel.testing.shell import split_line
 
 
 @attrs.frozen
-class Run:
+class FileCheckRun:
     span: Span
     prefixes: tuple[str, ...]
     filecheck_arguments: tuple[str, ...]
@@ -29,7 +29,7 @@ class Run:
     """Whether LLVM's own llc may run the line."""
 
 
-def read_runs(source: Source) -> list[Run]:
+def read_runs(source: Source) -> list[FileCheckRun]:
     try:
         script = lit.TestRunner._parseKeywords(source.name, require_script=False)["RUN:"] or []
         commands = lit.TestRunner.applySubstitutions(script, [], {})
@@ -61,12 +61,12 @@ def _words(command: Any) -> list[str]:
     return [word if isinstance(word, str) else word.pattern for word in command.args]
 
 
-def _run(span: Span, before: list[Any], check: list[str]) -> Run:
+def _run(span: Span, before: list[Any], check: list[str]) -> FileCheckRun:
     arguments = check[check.index("FileCheck") + 1 :]
     given = parse_options(arguments)
     is_plain = len(before) == 1 and check[0] == "FileCheck" and given.input_file == "-"
     llc_arguments = _llc_arguments(before[0], os.path.dirname(span.source.name) or ".") if is_plain else None
-    return Run(
+    return FileCheckRun(
         span,
         tuple(given.prefixes),
         tuple(arguments),

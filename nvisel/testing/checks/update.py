@@ -27,7 +27,7 @@ from nvisel.ir.reader import read_module
 from nvisel.testing import filecheck
 from nvisel.testing.checks.bodies import Checks, function_checks, plain_name
 from nvisel.testing.checks.layout import rewrite
-from nvisel.testing.checks.runs import Run, read_runs
+from nvisel.testing.checks.runs import FileCheckRun, read_runs
 
 Warn = Callable[[Diagnostic], None]
 
@@ -35,7 +35,7 @@ _NARROWING_OPTION = re.compile(r"[^\n]*UTC_ARGS:[^\n]*?(--(?:function|filter|inc
 
 
 def updated(
-    path: str, compile_with: Callable[[Run], str], warn: Warn, refused: Container[str] = ()
+    path: str, compile_with: Callable[[FileCheckRun], str], warn: Warn, refused: Container[str] = ()
 ) -> bytes | None:
     """The new content of a test, or None if all its functions are refused.
 
@@ -89,7 +89,7 @@ def updated(
     return text.encode(errors="surrogateescape")
 
 
-def _choose(bodies: Mapping[Run, Checks | None], prefixes: Sequence[str]) -> dict[str, Checks]:
+def _choose(bodies: Mapping[FileCheckRun, Checks | None], prefixes: Sequence[str]) -> dict[str, Checks]:
     """Each RUN line's first prefix that will do, unless the most shared ones serve more of them."""
     users = {prefix: {run for run in bodies if prefix in run.prefixes} for prefix in prefixes}
 
@@ -105,11 +105,11 @@ def _choose(bodies: Mapping[Run, Checks | None], prefixes: Sequence[str]) -> dic
     return min(in_order(prefixes), in_order(most_shared), key=lambda chosen: len(_unserved(bodies, chosen)))
 
 
-def _unserved(runs: Iterable[Run], chosen: Mapping[str, Checks]) -> list[Run]:
+def _unserved(runs: Iterable[FileCheckRun], chosen: Mapping[str, Checks]) -> list[FileCheckRun]:
     return [run for run in runs if chosen.keys().isdisjoint(run.prefixes)]
 
 
-def _failures(path: str, text: str, outputs: Mapping[Run, str]) -> Iterator[Diagnostic]:
+def _failures(path: str, text: str, outputs: Mapping[FileCheckRun, str]) -> Iterator[Diagnostic]:
     """Directives that were written by hand, outside the functions, may not agree with the new ones."""
     test = Source(path, re.sub(r"\r\n?", "\n", text))
     for run, output in outputs.items():

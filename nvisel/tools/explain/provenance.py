@@ -81,5 +81,5 @@ def dropped_arguments(intrinsic: Node, made: list[Node]) -> list[int]:
 
 
 def identity(value: Value) -> object:
-    """A leaf is the same before and after it becomes a target leaf."""
+    """A key for a value that stays the same when a leaf becomes a target leaf."""
     return value if value.operands or value.node.is_machine else (value.type, value.payload)

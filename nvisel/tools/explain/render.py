@@ -11,7 +11,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from nvisel.diagnostics import Span, listed
+from nvisel.diagnostics import Span, listed, short_place
 from nvisel.select.why.wording import predicate_text, trail_notes
 from nvisel.tools.explain.grid import Grid, stacked
 from nvisel.tools.explain.model import Candidate, Decision, Emitted, Explanation, FunctionTrace, Step
@@ -22,10 +22,6 @@ _ALL_AS_CARDS = 6
 """With more nodes than this, a screenful has cards only for the telling ones."""
 _CANDIDATE_HEADERS = ("", "in priority order", "complexity", "place", "why not")
 _MARKS = {"chosen": ("chosen", "bold green"), "rejected": ("no", "red"), "outranked": ("fits", "yellow")}
-
-
-def _place(span: Span | None) -> str:
-    return span.short_place if span else ""
 
 
 def _one_line(text: str, style: str = "") -> Text:
@@ -49,7 +45,7 @@ def _verdict(candidate: Candidate, winner: Candidate | None, verbose: bool) -> s
     """In brief, a loser shows only the check at which the matcher stops."""
     pattern = candidate.pattern
     if candidate.outcome == "chosen":
-        return "" if verbose else f"complexity {pattern.complexity}, {_place(pattern.span)}"
+        return "" if verbose else f"complexity {pattern.complexity}, {short_place(pattern.span)}"
     if candidate.outcome == "outranked":
         return why_later(candidate, winner)
     return "; ".join(candidate.reasons if verbose else candidate.reasons[:1])
@@ -68,7 +64,7 @@ def _candidates(decision: Decision, verbose: bool) -> Iterator[Text | Grid]:
         pattern, label = candidate.pattern, plain(candidate.label, "bold" if candidate is winner else "")
         labels = [Text(*_MARKS[candidate.outcome]), label]
         if verbose:
-            labels += [Text(f"{pattern.complexity:>10}"), plain(_place(pattern.span), "dim")]
+            labels += [Text(f"{pattern.complexity:>10}"), plain(short_place(pattern.span), "dim")]
         rows.append((labels, plain(_verdict(candidate, winner, verbose))))
     yield Grid(rows)
     if hidden := len(decision.candidates) - len(shown):
@@ -99,7 +95,7 @@ def _rows(decision: Decision, is_finished: bool, verbose: bool) -> Iterator[tupl
         yield "flags", plain(", ".join(f"{name} = {value}" for name, value in decision.flags.items()))
     if decision.action_span:
         kept = "" if decision.action == "Legal" else ", and lowering left it as it was"
-        yield "legality", plain(f"{decision.action}, by {_place(decision.action_span)}{kept}")
+        yield "legality", plain(f"{decision.action}, by {short_place(decision.action_span)}{kept}")
     if decision.candidates:
         yield "patterns", stacked(list(_candidates(decision, verbose)))
     if winner and verbose:
@@ -108,7 +104,7 @@ def _rows(decision: Decision, is_finished: bool, verbose: bool) -> Iterator[tupl
         yield "result", plain(pattern.result_text)
         if pattern.requires:
             yield "requires", plain(listed(map(predicate_text, pattern.requires)))
-        places = [f"{_place(each.span)}: {each.message}" for each in trail_notes(pattern)]
+        places = [f"{short_place(each.span)}: {each.message}" for each in trail_notes(pattern)]
         yield "defined", stacked([plain(each) for each in (str(pattern.span), *places)])
     if decision.stand_in:
         opcodes = " + ".join(each.opcode for each in decision.emitted) or "no instruction"
@@ -131,7 +127,9 @@ def _rows(decision: Decision, is_finished: bool, verbose: bool) -> Iterator[tupl
 
 def _heading(span: Span | None, verbose: bool) -> Text:
     source = span.line_text.strip() if span else "(from no single instruction)"
-    heading = Text.assemble(plain(f"{_place(span)}  " if span else "", "bold blue"), plain(source, "bold"))
+    heading = Text.assemble(
+        plain(f"{short_place(span)}  " if span else "", "bold blue"), plain(source, "bold")
+    )
     heading.no_wrap, heading.overflow = not verbose, "fold" if verbose else "ellipsis"
     return heading
 
@@ -160,7 +158,7 @@ def _cards(trace: FunctionTrace, decisions: Sequence[Decision], verbose: bool) -
 def _brief_rows(
     trace: FunctionTrace, decisions: Sequence[Decision], carded: set[Span | None]
 ) -> list[Step | Decision]:
-    """IR passes only tidy up, so they get rows only where there is no node to speak of."""
+    """The rows of the short table. IR passes appear only if no node does."""
     steps = [step for step in trace.steps if step.kind != "pass" or not trace.decisions]
     rows: list[Step | Decision] = [*[step for step in steps if step.span not in carded], *decisions]
     return sorted(rows, key=lambda row: row.span.start if row.span else -1)
@@ -170,7 +168,7 @@ def _cells(row: Step | Decision, is_finished: bool) -> list[str]:
     line = str(row.span.line) if row.span else "-"
     if isinstance(row, Step):
         return [line, row.kind, row.rule, "", row.detail]
-    chooser = _place(row.winner.pattern.span) if row.winner else row.stand_in and f"C++ {row.stand_in}"
+    chooser = short_place(row.winner.pattern.span) if row.winner else row.stand_in and f"C++ {row.stand_in}"
     removed = "(removed or replaced later)" if is_finished else ""
     ptx = [removed if each.ptx is None else each.ptx.replace("\n", " ") for each in row.emitted]
     opcodes = " + ".join(each.opcode for each in row.emitted) or "-"
@@ -204,7 +202,7 @@ def everything(explanation: Explanation) -> Iterator[RenderableType]:
 
 
 def interest(decision: Decision) -> tuple[bool, bool, bool, bool, int]:
-    """A failure, then intrinsics with flags, other intrinsics, and nodes that several patterns fit."""
+    """A key that ranks nodes: failures, intrinsics with flags, other intrinsics, contested nodes."""
     contested = sum(each.outcome == "outranked" for each in decision.candidates)
     is_intrinsic = "." in decision.root and ".sreg." not in decision.root
     is_flagged = bool(decision.flags) and len(decision.candidates) != 1
@@ -218,7 +216,7 @@ def _height(screen: Screen, parts: Iterable[RenderableType]) -> int:
 
 
 def _worth_cards(explanation: Explanation, screen: Screen) -> set[int]:
-    """The ids of the most telling decisions, as many as leave room for some rows."""
+    """The ids of the decisions to show as cards: the most interesting, while they leave room for rows."""
     everyone = [(trace, decision) for trace in explanation.functions for decision in trace.decisions]
     ranked = sorted(everyone, key=lambda each: interest(each[1]), reverse=True)
     if len(everyone) > _ALL_AS_CARDS:

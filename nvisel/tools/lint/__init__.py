@@ -65,7 +65,7 @@ def lint_part(
 
 
 class Linter:
-    """The checks one subject at a time, for those who keep what an edit has not reached."""
+    """Runs the checks on one root or instruction at a time, so that callers can keep the results."""
 
     def __init__(self, description: Description) -> None:
         self._description = description
@@ -121,7 +121,7 @@ def _refused(problem: NviselError) -> Finding:
 
 
 def _unselected_intrinsics(description: Description) -> Iterator[Finding]:
-    """A file that only borrows LLVM's intrinsics, to try a few patterns, does not answer for the rest."""
+    """Intrinsics with no pattern. Those of an included file count only if most of them have one."""
     declared: dict[str, list[Intrinsic]] = {}
     for name in description.intrinsic_names:
         try:

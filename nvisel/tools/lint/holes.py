@@ -19,12 +19,13 @@ from nvisel.cpp.library import Library
 from nvisel.cpp.snippet import Snippet
 from nvisel.cpp.storage import Methods
 from nvisel.diagnostics import NviselError
+from nvisel.select.why.flagnames import argument_position
 from nvisel.semantics.spaces import GENERIC, GLOBAL, NAMES, SHARED, SHORTENED, TENSOR
 from nvisel.semantics.valuetypes import POINTER
 from nvisel.target.description import Description
 from nvisel.target.flagwords import flag_words
 from nvisel.target.intrinsics import Intrinsic
-from nvisel.target.model import Pattern, Position
+from nvisel.target.model import Pattern
 from nvisel.tools.choices import flag_values, plain_oracle
 from nvisel.tools.findings import Finding, listing
 
@@ -94,15 +95,14 @@ def check_spaces(root: str, patterns: Sequence[Pattern]) -> Iterator[Finding]:
             yield Finding.of("hole", family[0], message)
 
 
-def _argument(pattern: Pattern, index: int) -> Position:
-    return next(each for each in pattern.positions if each.path == (index + 1,))
-
-
 def _value_axis(
     description: Description, intrinsic: Intrinsic, index: int, patterns: Sequence[Pattern]
 ) -> Axis:
-    """What is not immarg may also be a variable."""
-    positions, vt = [_argument(pattern, index) for pattern in patterns], intrinsic.parameters[index].vt
+    """The patterns that accept each value of an argument, and a variable unless it is immarg."""
+    positions, vt = (
+        [each for pattern in patterns if (each := argument_position(pattern, index))],
+        intrinsic.parameters[index].vt,
+    )
     words = [each for each in flag_words(description, intrinsic.name) if each.argument == index]
     oracle, axis = plain_oracle(description), {}
     for value in flag_values(intrinsic, index, words):
@@ -122,7 +122,7 @@ def _pointer_axis(intrinsic: Intrinsic, patterns: Sequence[Pattern], is_32_bit: 
 
     def fits(pattern: Pattern, is_short: bool, overloaded_space: int) -> bool:
         checked = [*pattern.positions[0].types]
-        checked += [_argument(pattern, index).types[0] for index in range(len(intrinsic.parameters))]
+        checked += [each.types[0] for each in pattern.positions if len(each.path) == 1][1:]
         for declared, vt in zip(intrinsic.results + intrinsic.parameters, checked, strict=True):
             space = declared.number if declared.kind == "pointer" else overloaded_space
             is_narrow = space == TENSOR or (is_short and space in SHORTENED)

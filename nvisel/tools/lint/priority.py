@@ -12,20 +12,20 @@ from nvisel.diagnostics import Diagnostic, note
 from nvisel.target.description import Description
 from nvisel.target.model import Pattern
 from nvisel.tools.findings import Finding, label, listing
-from nvisel.tools.lint.sources import Source, covers, meet, source_of
+from nvisel.tools.lint.sources import SourceDemands, covers, meet, source_of
 from nvisel.tools.lint.targets import TargetSpace
 
 
 @frozen
 class _Form:
     pattern: Pattern
-    source: Source
+    source: SourceDemands
 
 
 def check_priority(
     description: Description, patterns: Sequence[Pattern], targets: TargetSpace
 ) -> Iterator[Finding]:
-    """A record is shadowed only if all its forms are: commuted ones and fragments' alternatives too."""
+    """Findings for shadowed patterns and ties. A record is shadowed only if every form of it is."""
     if len(patterns) < 2:
         return
     winners: list[_Form] = []
@@ -46,9 +46,9 @@ def check_priority(
 
 
 def _takers(
-    source: Source, requires: Sequence[Snippet], forms: Sequence[_Form], targets: TargetSpace
+    source: SourceDemands, requires: Sequence[Snippet], forms: Sequence[_Form], targets: TargetSpace
 ) -> list[Pattern]:
-    """Patterns that between them take a source wherever some predicates hold; none if it gets through."""
+    """The earlier patterns that together match all that `source` does where `requires` holds, if any do."""
     rivals = [each.pattern for each in forms if covers(each.source, source)]
     rivals = [each for each in rivals if targets.possible((*requires, *each.requires))]
     if not rivals or not targets.implies(requires, *[each.requires for each in rivals]):
@@ -116,7 +116,7 @@ def _ties(form: _Form, earlier: Sequence[_Form], targets: TargetSpace) -> Iterat
         )
 
 
-def _differ_in_immediates(first: Source, second: Source) -> bool:
+def _differ_in_immediates(first: SourceDemands, second: SourceDemands) -> bool:
     """Each takes as an immediate an operand that the other takes in a register, so both are right."""
     if first.keys() != second.keys():
         return False

@@ -25,7 +25,7 @@ class Demand:
     tests: frozenset[object]
 
 
-Source = dict[Path, Demand]
+SourceDemands = dict[Path, Demand]
 
 
 def constant_opcode(description: Description, pattern: Pattern, path: Path) -> str | None:
@@ -38,7 +38,7 @@ def constant_opcode(description: Description, pattern: Pattern, path: Path) -> s
     return "TargetConstant" if path[-1] - 1 in intrinsic.immargs else "Constant"
 
 
-def source_of(description: Description, pattern: Pattern) -> Source:
+def source_of(description: Description, pattern: Pattern) -> SourceDemands:
     return {each.path: _demand(description, pattern, each) for each in pattern.positions}
 
 
@@ -55,7 +55,8 @@ def _demand(description: Description, pattern: Pattern, position: Position) -> D
     return Demand(opcode, position.value, types, position.types, frozenset(tests))
 
 
-def covers(general: Source, special: Source) -> bool:
+def covers(general: SourceDemands, special: SourceDemands) -> bool:
+    """Whether `general` matches every node that `special` does."""
     for path, wide in general.items():
         narrow = special.get(path)
         if narrow is None or wide.opcode not in ("", narrow.opcode) or wide.value not in (None, narrow.value):
@@ -67,8 +68,8 @@ def covers(general: Source, special: Source) -> bool:
     return True
 
 
-def meet(first: Source, second: Source) -> Source | None:
-    """What both take. None if that is nothing, or if they make different tests, which may well exclude it."""
+def meet(first: SourceDemands, second: SourceDemands) -> SourceDemands | None:
+    """The demands of a node that both match. None if there is none, or if their C++ tests differ."""
     both = first | second
     for path, left in first.items():
         right = both[path]

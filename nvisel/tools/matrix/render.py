@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import compress, takewhile
 
 from rich.console import RenderableType
 from rich.text import Text
 
-from nvisel.tools.matrix.rows import Row
+from nvisel.tools.matrix.rows import MatrixRow
 from nvisel.tools.terminal import plain
 
 _WORTH_SHARING = 16
@@ -26,8 +26,16 @@ def _shared_start(texts: Sequence[str]) -> str:
     return shared if len(shared) >= _WORTH_SHARING else ""
 
 
-def _refusal(row: Row, name: str) -> Text:
-    return plain(re.sub(rf"^cannot select {re.escape(name)}: ", "", row.outcome.refusal), "red")
+def _cells(row: MatrixRow, name: str, shared: str, targets: list[str]) -> list[Text]:
+    cells = [plain(".".join(row.call.types)), Text(f"{row.pointer_bits}-bit" if row.pointer_bits else "-")]
+    cells += [plain(value, "dim" if value == "off" else "") for value in row.call.flags.values()]
+    opcodes, ptx = row.outcome.opcodes, ("~" if shared else "") + row.outcome.ptx.removeprefix(shared)
+    if len(opcodes) > _LONGEST_SEQUENCE:
+        opcodes, ptx = (f"{len(opcodes)} instructions",), re.sub(r" [^;]*; *", "; ", ptx).rstrip()
+    cells.append(plain(" + ".join(opcodes) or "-", "bold"))
+    if refusal := row.outcome.refusal:
+        return [*cells, Text("-"), plain(refusal.removeprefix(f"cannot select {name}: "), "red")]
+    return [*cells, Text(f"[{targets.index(str(row.targets)) + 1}]", "cyan"), plain(ptx, "green")]
 
 
 def _aligned(headers: list[str], body: list[list[Text]], width: int) -> Iterator[Text]:
@@ -46,29 +54,17 @@ def _aligned(headers: list[str], body: list[list[Text]], width: int) -> Iterator
             yield Text.assemble("    ", last)
 
 
-def table(name: str, rows: Sequence[Row], width: int) -> Iterator[RenderableType]:
+def table(name: str, rows: Sequence[MatrixRow], width: int) -> Iterator[RenderableType]:
     working = [row for row in rows if not row.outcome.refusal]
     shared = _shared_start([row.outcome.ptx for row in working])
     targets = list(dict.fromkeys(str(row.targets) for row in working))
-    has_types, has_pointers = any(row.call.types for row in rows), any(row.pointer_bits for row in rows)
     has_targets = len(targets) > 1
-    body = []
-    for row in rows:
-        cells = [plain(".".join(row.call.types))] * has_types
-        cells += [Text(f"{row.pointer_bits}-bit" if row.pointer_bits else "-")] * has_pointers
-        cells += [plain(value, "dim" if value == "off" else "") for value in row.call.flags.values()]
-        opcodes, ptx = row.outcome.opcodes, ("~" if shared else "") + row.outcome.ptx.removeprefix(shared)
-        if len(opcodes) > _LONGEST_SEQUENCE:
-            opcodes, ptx = (f"{len(opcodes)} instructions",), re.sub(r" [^;]*; *", "; ", ptx).rstrip()
-        cells.append(plain(" + ".join(opcodes) or "-", "bold"))
-        if row.outcome.refusal:
-            body.append([*cells, *[Text("-")] * has_targets, _refusal(row, name)])
-        else:
-            cells += [Text(f"[{targets.index(str(row.targets)) + 1}]", "cyan")] * has_targets
-            body.append([*cells, plain(ptx, "green")])
-    axes = [*["types"] * has_types, *["pointers"] * has_pointers, *rows[0].call.flags]
+    headers = ["types", "pointers", *rows[0].call.flags, "opcode", "on", "ptx"]
+    shown = [any(row.call.types for row in rows), any(row.pointer_bits for row in rows)]
+    shown += [*(True for _ in headers[2:-2]), has_targets, True]
+    body = [list(compress(_cells(row, name, shared, targets), shown)) for row in rows]
     yield from (plain(name, "bold magenta"), Text())
-    yield from _aligned([*axes, "opcode", *["on"] * has_targets, "ptx"], body, width)
+    yield from _aligned(list(compress(headers, shown)), body, width)
     yield Text()
     if shared:
         yield Text.assemble("~ is ", plain(shared, "green"))

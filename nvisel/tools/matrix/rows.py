@@ -22,7 +22,7 @@ from nvisel.select.why.nearest import unknown_intrinsic
 from nvisel.target.description import Description
 from nvisel.target.intrinsics import Intrinsic
 from nvisel.target.subtarget import Subtarget
-from nvisel.tools.calls import Call, calls
+from nvisel.tools.calls import IntrinsicCall, calls
 from nvisel.tools.explain.model import Emitted
 from nvisel.tools.explain.recorder import Detail, Focus, Recorder
 
@@ -30,7 +30,7 @@ _CALL_LINE = 2
 
 
 @attrs.frozen
-class Outcome:
+class CallOutcome:
     opcodes: tuple[str, ...] = ()
     ptx: str = ""
     """With `$name` for each value."""
@@ -38,11 +38,11 @@ class Outcome:
 
 
 @attrs.frozen
-class Row:
-    call: Call
+class MatrixRow:
+    call: IntrinsicCall
     pointer_bits: int | None
     """Of the pointers that `--nvptx-short-ptr` shortens; None if the intrinsic has none."""
-    outcome: Outcome
+    outcome: CallOutcome
     targets: Targets
 
     def as_json(self) -> dict[str, object]:
@@ -88,33 +88,35 @@ def _with_names(emitted: Emitted, description: Description) -> str:
     return " ".join(text.split())
 
 
-def _compile(call: Call, description: Description, options: Options) -> tuple[Subtarget, Outcome]:
-    """The subtarget that was asked, and what the call became."""
+def _compile(
+    call: IntrinsicCall, description: Description, options: Options
+) -> tuple[Subtarget, CallOutcome]:
+    """Compile a call. Returns the subtarget, which records what it was asked, and the outcome."""
     recorder = Recorder(Focus((range(_CALL_LINE, _CALL_LINE + 1),)), detail=Detail.NONE)
     module = read_module(Source("<matrix>", call.text))
     compilation = compile_module(module, description, options, observer=recorder, keep_going=True)
     subtarget = compilation.context.subtarget
     for failure in compilation.failures.values():
-        return subtarget, Outcome(refusal=failure.diagnostic.message)
+        return subtarget, CallOutcome(refusal=failure.diagnostic.message)
     decisions = [each for trace in recorder.explanation().functions for each in trace.decisions]
     own = [each for each in decisions if "." in each.root] or decisions
     emitted = [each for decision in own for each in decision.emitted if each.ptx is not None]
     ptx = " ".join(_with_names(each, description) for each in emitted)
-    return subtarget, Outcome(tuple([each.opcode for each in emitted]), ptx)
+    return subtarget, CallOutcome(tuple([each.opcode for each in emitted]), ptx)
 
 
 @attrs.define
 class _Prober:
     """Finds one call's outcome on each subtarget, with as few compilations as it can."""
 
-    call: Call
+    call: IntrinsicCall
     description: Description
     options: Options
     reads_versions: bool
     """Lowering and node transforms read the versions directly, so their questions are not on record."""
-    known: list[tuple[Subtarget, Outcome]] = attrs.Factory(list)
+    known: list[tuple[Subtarget, CallOutcome]] = attrs.Factory(list)
 
-    def _outcome(self, subtarget: Subtarget) -> Outcome:
+    def _outcome(self, subtarget: Subtarget) -> CallOutcome:
         for other, outcome in () if self.reads_versions else reversed(self.known):
             if subtarget.answers_like(other):
                 return outcome
@@ -123,13 +125,13 @@ class _Prober:
         self.reads_versions |= self.known[-1][0].was_lent
         return self.known[-1][1]
 
-    def outcomes(self, versions: list[Subtarget]) -> list[Outcome]:
-        """For one processor. What happens at two PTX versions is taken to happen between them too."""
+    def outcomes(self, versions: list[Subtarget]) -> list[CallOutcome]:
+        """The outcome at each PTX version of a processor. Between two equal ones it is assumed the same."""
         if not self.reads_versions:
             return list(map(self._outcome, versions))
         at = cache(lambda index: self._outcome(versions[index]))
 
-        def between(first: int, last: int) -> list[Outcome]:
+        def between(first: int, last: int) -> list[CallOutcome]:
             if at(first) == at(last):
                 return [at(first)] * (last - first + 1)
             middle = (first + last) // 2
@@ -138,10 +140,10 @@ class _Prober:
         return between(0, len(versions) - 1)
 
 
-def _outcomes(prober: _Prober) -> list[tuple[Outcome, Targets]]:
+def _outcomes(prober: _Prober) -> list[tuple[CallOutcome, Targets]]:
     """Each outcome and where it happens; or, if the call compiles nowhere, why not on the newest target."""
     everything = all_subtargets(prober.description)
-    found: dict[Outcome, dict[str, list[Subtarget]]] = {}
+    found: dict[CallOutcome, dict[str, list[Subtarget]]] = {}
     for name, versions in everything.items():
         if prober.options.mcpu in ("", name):
             for subtarget, outcome in zip(versions, prober.outcomes(versions), strict=True):
@@ -150,7 +152,7 @@ def _outcomes(prober: _Prober) -> list[tuple[Outcome, Targets]]:
     return working or [(prober.known[-1][1], Targets(everything, {}))]
 
 
-def _pointer_widths(call: Call, options: Options) -> list[tuple[int | None, Options]]:
+def _pointer_widths(call: IntrinsicCall, options: Options) -> list[tuple[int | None, Options]]:
     module = read_module(Source("<matrix>", call.text))
     signature = module.functions["matrix"].value_type
     spaces = [each.address_space for each in (signature.element, *signature.fields) if each.kind == "pointer"]
@@ -161,14 +163,16 @@ def _pointer_widths(call: Call, options: Options) -> list[tuple[int | None, Opti
     return [(32, short)] if options.nvptx_short_ptr else [(64, long), (32, short)]
 
 
-def rows(description: Description, intrinsic: Intrinsic, called_name: str, options: Options) -> list[Row]:
+def rows(
+    description: Description, intrinsic: Intrinsic, called_name: str, options: Options
+) -> list[MatrixRow]:
     """`-mcpu` and `--nvptx-short-ptr` narrow the table; the other options apply to every row."""
     Subtarget(description, options, lambda _: None)  # Refuses an unknown processor.
     if not description.processors:
         raise error("the description has no processors, so there is no target to try")
     is_lowered = not description.patterns(intrinsic.name) and not stand_ins(intrinsic.name)
     made = [
-        Row(call, width, outcome, targets)
+        MatrixRow(call, width, outcome, targets)
         for call in calls(description, intrinsic, called_name)
         for width, flags in _pointer_widths(call, options)
         for outcome, targets in _outcomes(_Prober(call, description, flags, is_lowered))

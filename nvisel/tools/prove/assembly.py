@@ -42,7 +42,7 @@ def _flat(operands: Iterable[syntax.Operand]) -> Iterator[syntax.Operand]:
 
 
 def _liberty(instruction: syntax.Instruction, form: Meaning) -> str:
-    """What the source must permit for this instruction to stand for exact arithmetic."""
+    """The permission, such as approximation or contraction, that the source must give for this PTX."""
     mnemonic, modifiers = instruction.mnemonic, instruction.modifiers
     if form.is_approximate and mnemonic not in _LIBRARY_GRADE:
         return f"{mnemonic}.{'full' if 'full' in modifiers else 'approx'}"
@@ -139,7 +139,7 @@ class Assembly(Generic[V]):
         self.registers[name] = Held(value, size)
 
     def _guard(self, instruction: syntax.Instruction) -> V | None:
-        """A DAG's condition may be wider than a predicate."""
+        """An instruction's guard as one bit, or None. A DAG's condition may be wider than that."""
         if instruction.guard is None:
             return None
         value, width = self.held(instruction.guard.name, 1)
@@ -147,7 +147,7 @@ class Assembly(Generic[V]):
         return is_zero if instruction.guard.negated else self._v.not_(is_zero, 1)
 
     def _idealised(self, form: Meaning, operands: list[V]) -> tuple[V, ...]:
-        """An approximation is a liberty; what it computes is then the function that it approximates."""
+        """The results, with an approximate instruction read as the function that it approximates."""
         if form.mnemonic.startswith("div.approx"):
             form = meaning(form.mnemonic.replace("approx", "rn"), 1, 2)
         elif form.mnemonic.startswith("rsqrt.approx") and form.operand_widths == (32,):

@@ -28,10 +28,10 @@ from nvisel.semantics.valuetypes import bits, is_float, signed
 from nvisel.target.description import Description
 from nvisel.target.model import INTRINSIC_OPCODES, Path, Pattern, Position, Result
 from nvisel.target.subtarget import Subtarget
-from nvisel.tools.choices import function_context
+from nvisel.tools.choices import function_context, partition
 from nvisel.tools.prove import accesses
 from nvisel.tools.prove.instances import SYMBOL, Case, Instance
-from nvisel.tools.prove.settings import Departure, Setting, combinations, influences
+from nvisel.tools.prove.settings import Departure, Departures, combinations, influences
 from nvisel.tools.prove.trials import NumberTrial
 
 _FLOAT_CODES = [code for code in conditions.OUTCOMES if "TRUE" not in code and "FALSE" not in code]
@@ -74,7 +74,7 @@ class _Question(NamedTuple):
 
 
 def _kind(node: Node) -> object:
-    """Nodes of one kind are taken to make a snippet depend on the same things."""
+    """A key for nodes on which a snippet is assumed to depend on the same things."""
     is_constant = node.opcode in CONSTANTS + FP_CONSTANTS
     return accesses.kind_of(node.opcode) or node.opcode, node.type if is_constant else is_float(node.type)
 
@@ -101,7 +101,7 @@ class Cases:
         self._answers: dict[tuple[object, ...], object] = {}
         self._accepted: dict[tuple[object, ...], list[Any]] = {}
 
-    def _context(self, target: Subtarget, setting: Setting) -> Context:
+    def _context(self, target: Subtarget, setting: Departures) -> Context:
         return function_context(target, setting.options, setting.attributes, f"@{SYMBOL} = global i8 0\n")
 
     @cached_property
@@ -117,7 +117,7 @@ class Cases:
         return sorted(landmarks, key=lambda each: each.full_sm != 900)
 
     def _sample(self, pattern: Pattern, target: Subtarget) -> Instance[int]:
-        """An instance to put questions to. It has the strongest payloads, on which the most depends."""
+        """An instance on which to probe the snippets, with the payloads that they depend on most."""
         payloads = {
             each.path: found[-1] for each in pattern.positions if (found := self._payloads(pattern, each))
         }
@@ -151,7 +151,7 @@ class Cases:
     def _ask(self, question: _Question, target: Subtarget, chosen: frozenset[Departure]) -> object:
         key = question.key, target, chosen
         if key not in self._answers:
-            setting = Setting(frozenset(each for each in chosen if each.kind != "flag"))
+            setting = Departures(frozenset(each for each in chosen if each.kind != "flag"))
             flags = frozenset(each.name for each in chosen if each.kind == "flag")
             self._answers[key] = tuple(question.answers(self.context(target, setting), flags))
         return self._answers[key]
@@ -162,7 +162,7 @@ class Cases:
         return self._influences[question.key]
 
     def _payloads(self, pattern: Pattern, position: Position) -> Sequence[Any]:
-        """What a node may hold, before its own checks have their say."""
+        """The condition codes or memory operands that a node may hold, before its predicates are asked."""
         types = {each.path: next(iter(each.inferred), "") for each in pattern.positions}
         if position.opcode == "CondCode" and position.value is None:
             return _FLOAT_CODES if is_float(types[*position.path[:-1], 0]) else _INTEGER_CODES
@@ -226,8 +226,8 @@ class Cases:
 
     def _settings(
         self, target: Subtarget, depends: dict[_Question, frozenset[Departure]]
-    ) -> Iterator[tuple[Setting, dict[Path, frozenset[str]]]]:
-        """One that adds departures to another but changes no answer only adds freedom, and is left out."""
+    ) -> Iterator[tuple[Departures, dict[Path, frozenset[str]]]]:
+        """The settings and node flags to try. One that only adds freedom to another is left out."""
         departures = {
             each._replace(path=question.path) if each.kind == "flag" else each
             for question, found in depends.items()
@@ -246,15 +246,12 @@ class Cases:
                 kept[answers].append(chosen)
                 paths = {each.path for each in chosen if each.path is not None}
                 flags = {path: frozenset(each.name for each in chosen if each.path == path) for path in paths}
-                yield Setting(frozenset(each for each in chosen if each.path is None)), flags
+                yield Departures(frozenset(each for each in chosen if each.path is None)), flags
 
 
 def _representatives(
     allowed: list[Subtarget], questions: list[Callable[[Subtarget], object]], is_limited: bool
 ) -> list[Subtarget]:
     """The first target to give each set of answers."""
-    classes: dict[object, Subtarget] = {}
-    for target in allowed:
-        classes.setdefault(tuple(ask(target) for ask in questions), target)
-    found = list(classes.values())
+    found = [each[0] for each in partition(allowed, lambda target: tuple(ask(target) for ask in questions))]
     return [found[0], found[-1]] if is_limited and len(found) > _MOST_TARGETS else found

@@ -32,7 +32,7 @@ _FIRST_WITH_SCOPES = 60
 """Before this processor no atomic is seen beyond its own GPU."""
 
 
-class Check(NamedTuple, Generic[V]):
+class Obligation(NamedTuple, Generic[V]):
     subject: str
     """`result`, or the part of an effect that a value is: `size`, `barrier`."""
     type: str
@@ -49,12 +49,12 @@ class Claim(Generic[V]):
     shape_faults: list[str]
     """These, and the next, are so whatever the inputs."""
     other_faults: list[str]
-    checks: list[Check[V]]
+    checks: list[Obligation[V]]
     asked: str = ""
     """The opcodes of the effects that the source has."""
 
     @property
-    def failed(self) -> Check[V] | None:
+    def failed(self) -> Obligation[V] | None:
         """On numbers: the first check that fails for certain."""
         return next((each for each in self.checks if each.is_settled and not each.holds), None)
 
@@ -80,8 +80,8 @@ def _nan_lanes(v: Values[V], vt: str, a: V, b: V) -> V:
 
 def _allowed(
     trial: Trial[V], subject: str, vt: str, outcomes: dict[Reading, Outcome[V]], found: V
-) -> Check[V]:
-    """Where an inner NaN's payload reaches the result, the result may be any NaN too."""
+) -> Obligation[V]:
+    """The check that a result is one that some reading allows. A NaN from inside may be any NaN."""
     v, first = trial.v, outcomes[Reading()]
     settled, permitted = v.constant(1, 1), list(outcomes.values())
     if trial.are_same(first.value, found):
@@ -92,10 +92,10 @@ def _allowed(
             permitted = [replace(each, any_nan=v.or_(each.any_nan, open_nans)) for each in permitted]
         settled = allows(v, vt, permitted[0], filled.value)
     holds = derived.any_of(v, [allows(v, vt, each, found) for each in permitted])
-    return Check(subject, vt, first.value, found, holds, settled)
+    return Obligation(subject, vt, first.value, found, holds, settled)
 
 
-def _or_adjacent(v: Values[V], check: Check[V]) -> Check[V]:
+def _or_adjacent(v: Values[V], check: Obligation[V]) -> Obligation[V]:
     """Also allow each lane to be off by one in the last place."""
     width, count = bits(scalar(check.type)), lanes(check.type)
     pairs = zip(*(derived.split(v, each, count, width) for each in (check.wanted, check.found)), strict=True)
@@ -103,8 +103,8 @@ def _or_adjacent(v: Values[V], check: Check[V]) -> Check[V]:
     return check._replace(holds=v.or_(check.holds, v.not_(derived.any_of(v, far), 1)))
 
 
-def _equal(v: Values[V], subject: str, width: int, wanted: V, found: V) -> Check[V]:
-    return Check(subject, f"i{width}", wanted, found, v.eq(wanted, found), v.constant(1, 1))
+def _equal(v: Values[V], subject: str, width: int, wanted: V, found: V) -> Obligation[V]:
+    return Obligation(subject, f"i{width}", wanted, found, v.eq(wanted, found), v.constant(1, 1))
 
 
 def _fitted(v: Values[V], operand: Operand[V], width: int) -> V:
@@ -118,7 +118,7 @@ def _stored(trial: Trial[V], effect: Effect[V]) -> V:
     return updated(v, effect.opcode, trial.input("memory", f"i{width}"), operands)
 
 
-def _update_check(trial: Trial[V], wanted: dict[Reading, Effect[V]], found: Effect[V]) -> Check[V]:
+def _update_check(trial: Trial[V], wanted: dict[Reading, Effect[V]], found: Effect[V]) -> Obligation[V]:
     v, first, subject = trial.v, wanted[Reading()], STORED
     if first.stores:
         outcomes = {reading: each.stores[1] for reading, each in wanted.items() if each.stores}
@@ -126,7 +126,9 @@ def _update_check(trial: Trial[V], wanted: dict[Reading, Effect[V]], found: Effe
     return _equal(v, subject, first.width, _stored(trial, first), _stored(trial, found))
 
 
-def _effect_checks(trial: Trial[V], wanted: dict[Reading, Effect[V]], found: Effect[V]) -> Iterator[Check[V]]:
+def _effect_checks(
+    trial: Trial[V], wanted: dict[Reading, Effect[V]], found: Effect[V]
+) -> Iterator[Obligation[V]]:
     v, first, always = trial.v, wanted[Reading()], trial.v.constant(1, 1)
     if first.guard is not None or found.guard is not None:
         guards = [always if each.guard is None else each.guard for each in (first, found)]
@@ -195,7 +197,7 @@ def claim_of(instance: Instance[V], matched: list[Any], statements: Statements) 
 
 
 def _require_known(found: Sequence[Effect[V]], wanted: Sequence[Effect[V]]) -> None:
-    """An instruction that nvisel has never heard of may compute the right thing."""
+    """Refuse an unknown instruction as not modelled, since it might compute the right thing."""
     for effect in found:
         if effect.mnemonic not in {*effects.KNOWN, *(each.mnemonic for each in wanted)}:
             raise not_modelled(f"the meaning of the instruction '{effect.opcode}'")

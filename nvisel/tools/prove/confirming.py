@@ -19,7 +19,7 @@ from nvisel.semantics.valuetypes import bits, is_float, signed, unsigned
 from nvisel.target.description import Description
 from nvisel.target.model import Pattern, Position
 from nvisel.tools import choices
-from nvisel.tools.prove.claims import RESULT, STORED, Check
+from nvisel.tools.prove.claims import RESULT, STORED, Obligation
 from nvisel.tools.prove.instances import input_name
 from nvisel.tools.prove.refutations import Refutation
 from nvisel.tools.prove.results import Judgement
@@ -39,7 +39,7 @@ _BEST_FIRST = ("confirmed", "reached", "unreached")
 
 
 class _Pinned(choices.Oracle):
-    """Has one answer to each of the witness writer's questions: the refutation's."""
+    """An oracle that makes the witness writer use a refutation's own constants, flags and accesses."""
 
     def __init__(self, refutation: Refutation) -> None:
         self._case, self._numbers = refutation.case, refutation.trial.numbers
@@ -102,7 +102,7 @@ def _arguments(pattern: Pattern, refutation: Refutation, witness: Witness) -> li
     ]
 
 
-def _executed(output: Output, arguments: list[int | bytearray], failed: Check[int]) -> int | None:
+def _executed(output: Output, arguments: list[int | bytearray], failed: Obligation[int]) -> int | None:
     arguments = [bytearray(each) if isinstance(each, bytearray) else each for each in arguments]
     try:
         returned = call(output.header.directives + output.ptx, NAME, arguments)
@@ -115,7 +115,7 @@ def _executed(output: Output, arguments: list[int | bytearray], failed: Check[in
     return None if returned is None else unsigned(returned, bits(failed.type))
 
 
-def _has_one_answer(pattern: Pattern, refutation: Refutation, failed: Check[int]) -> bool:
+def _has_one_answer(pattern: Pattern, refutation: Refutation, failed: Obligation[int]) -> bool:
     case = refutation.case
     if is_float(failed.type):
         is_number = failed.type in FORMATS and not math.isnan(FORMATS[failed.type].decode(failed.wanted))
@@ -123,7 +123,7 @@ def _has_one_answer(pattern: Pattern, refutation: Refutation, failed: Check[int]
     return all(each.opcode not in ("any_extend", "scalar_to_vector", "load") for each in pattern.positions)
 
 
-def _words(arguments: list[int | bytearray], failed: Check[int]) -> list[str]:
+def _words(arguments: list[int | bytearray], failed: Obligation[int]) -> list[str]:
     """As `nvisel call` takes them."""
     words = [
         f"{each:#x}" if isinstance(each, int) else f"mem{8 * len(each)}={int.from_bytes(each, 'little'):#x}"
@@ -132,7 +132,7 @@ def _words(arguments: list[int | bytearray], failed: Check[int]) -> list[str]:
     return [*words, f"--bits {bits(failed.type)}"]
 
 
-def _check(pattern: Pattern, refutation: Refutation, failed: Check[int]) -> str:
+def _check(pattern: Pattern, refutation: Refutation, failed: Obligation[int]) -> str:
     name = RESULT if failed.subject == RESULT else f"mem{bits(failed.type)}"
     if _has_one_answer(pattern, refutation, failed):
         return f"CHECK: {name}={failed.wanted:#x}{{{{$}}}}"

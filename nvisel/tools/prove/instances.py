@@ -31,7 +31,7 @@ from nvisel.target.intrinsics import Intrinsic
 from nvisel.target.model import INTRINSIC_OPCODES, Path, Pattern, Position
 from nvisel.target.subtarget import Subtarget
 from nvisel.tools.prove.assembly import Held
-from nvisel.tools.prove.settings import Setting
+from nvisel.tools.prove.settings import Departures
 from nvisel.tools.prove.trials import Trial
 
 SYMBOL = "symbol"
@@ -48,7 +48,7 @@ class Case:
     """One choice of all that a pattern leaves open, but for the values of its operands."""
 
     target: Subtarget
-    setting: Setting = attrs.Factory(Setting)
+    setting: Departures = attrs.Factory(Departures)
     payloads: Mapping[Path, Any] = attrs.Factory(dict)
     """Condition codes, and how nodes touch memory."""
     flags: Mapping[Path, frozenset[str]] = attrs.Factory(dict)

@@ -23,7 +23,7 @@ from nvisel.tools.prove.claims import Claim, claim_of
 from nvisel.tools.prove.confirming import confirmed
 from nvisel.tools.prove.effects import without_strength
 from nvisel.tools.prove.instances import Case, Instance
-from nvisel.tools.prove.lowered import Lowering
+from nvisel.tools.prove.lowered import AtomicLowering
 from nvisel.tools.prove.refutations import Refutation
 from nvisel.tools.prove.results import Judgement
 from nvisel.tools.prove.source import MisstatedError
@@ -42,7 +42,7 @@ def _outline(case: Case, claim: Claim[int]) -> object:
     return without_strength(claim.ptx + claim.asked), case.setting, *payloads, *case.flags.items()
 
 
-class Search:
+class CounterexampleSearch:
     """Looks for a refutation of one pattern, where none of the rivals matches."""
 
     def __init__(self, judge: Judge, pattern: Pattern, rivals: Sequence[Pattern]) -> None:
@@ -55,7 +55,7 @@ class Search:
         """Why some case was only tested."""
 
     def _claim(self, case: Case, trial: Trial[V]) -> Claim[V] | None:
-        """None if the pattern is not selected, or the source means nothing, or the compiler would refuse."""
+        """What must hold in this case; None if the pattern is not selected or its source is undefined."""
         try:
             instance = Instance(
                 self._pattern, case, self._judge.cases.context(case.target, case.setting), trial
@@ -78,7 +78,7 @@ class Search:
         return list(islice(failures, EXAMPLES_A_CASE))
 
     def _in_case(self, case: Case, is_one_of_many: bool) -> Iterator[Refutation]:
-        """Most accesses differ only in their strength, which does not take a solver: one stands for all."""
+        """The refutations in one case. An access that differs from a proved one only in strength skips z3."""
         trial = NumberTrial(lambda name, vt: 1)
         claim = self._claim(case, trial) if is_one_of_many else None
         outline = claim and _outline(case, claim)
@@ -135,18 +135,18 @@ class Judge:
         self.description = description
         self.statements = statements
         self.cases = Cases(description)
-        self.lowering = Lowering(description)
+        self.lowering = AtomicLowering(description)
         self.refusal = ""
         self._matchers: dict[int, Matcher] = {}
 
-    def search(self, pattern: Pattern, rivals: Sequence[Pattern]) -> Search:
-        return Search(self, pattern, rivals)
+    def search(self, pattern: Pattern, rivals: Sequence[Pattern]) -> CounterexampleSearch:
+        return CounterexampleSearch(self, pattern, rivals)
 
     def matcher(self, pattern: Pattern) -> Matcher:
         return self._matchers.get(id(pattern)) or self._matchers.setdefault(id(pattern), Matcher(pattern))
 
-    def _refuted(self, pattern: Pattern, root: str, first: Refutation) -> Judgement | Search:
-        """A general pattern may rely on earlier ones to take what it would get wrong."""
+    def _refuted(self, pattern: Pattern, root: str, first: Refutation) -> Judgement | CounterexampleSearch:
+        """Search again where no earlier pattern matches: a general pattern may rely on those."""
         listed = self.description.examine(root).patterns
         rivals = [each for each in listed if each.rank < pattern.rank]
         search = self.search(pattern, rivals)

@@ -47,7 +47,7 @@ def _instruction(opcode: str, vt: str, ordering: str) -> str:
     return f"%old = atomicrmw {name} ptr %p, {type} %v {ordering}"
 
 
-class Lowering:
+class AtomicLowering:
     def __init__(self, description: Description) -> None:
         self._description = description
         self._keeps = cache(self._keeps_ordering)

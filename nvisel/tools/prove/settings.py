@@ -1,6 +1,6 @@
 """What a pattern's C++ may ask about beside the DAG's shape, and which of it a given snippet depends on.
 
-A `Setting` is a set of departures from the defaults: attributes of the function, and flags of llc. The
+`Departures` is a set of departures from the defaults: attributes of the function, and flags of llc. The
 defaults leave the code generator the least freedom, so a departure need only be tried where C++ sees it.
 """
 
@@ -55,7 +55,7 @@ _ROOTS = ("sqrt.approx", "rsqrt.approx")
 
 
 @attrs.frozen(cache_hash=True)
-class Setting:
+class Departures:
     departures: frozenset[Departure] = frozenset()
 
     def _of(self, kind: str) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from nvisel.target.model import Pattern
 from nvisel.tools.prove import samples
 from nvisel.tools.prove.claims import Claim
 from nvisel.tools.prove.instances import Case
-from nvisel.tools.prove.judge import Judge, Search
+from nvisel.tools.prove.judge import CounterexampleSearch, Judge
 from nvisel.tools.prove.refutations import Refutation
 from nvisel.tools.prove.statements import Statements
 from nvisel.tools.prove.trials import NumberTrial
@@ -29,7 +29,7 @@ _PATIENCE_MS = 60_000
 _OPAQUE = OpaqueArithmetic()
 
 
-class _SolverSearch(Search):
+class _SolverSearch(CounterexampleSearch):
     _judge: Prover
 
     def _replay(self, case: Case, trial: TermTrial, model: z3.ModelRef) -> list[Refutation]:
@@ -94,5 +94,5 @@ class Prover(Judge):
         self.impossible: dict[int, z3.BoolRef] = {}
         """The formulas that have been found to have no solution. Keeping each keeps its id its own."""
 
-    def search(self, pattern: Pattern, rivals: Sequence[Pattern]) -> Search:
+    def search(self, pattern: Pattern, rivals: Sequence[Pattern]) -> CounterexampleSearch:
         return _SolverSearch(self, pattern, rivals)

@@ -29,11 +29,11 @@ class Trial(Generic[V]):
         return self.v.constant(payload, width)
 
     def is_zero(self, value: V) -> bool:
-        """Whether it is plain that the value is zero."""
+        """Whether the value is zero without asking the solver."""
         return not value
 
     def are_same(self, a: V, b: V) -> bool:
-        """Whether it is plain that two values are equal."""
+        """Whether two values are equal without asking the solver."""
         return a == b
 
 

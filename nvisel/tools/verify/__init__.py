@@ -16,7 +16,7 @@ from nvisel.tools.choices import compilable
 from nvisel.tools.findings import Check, Finding
 from nvisel.tools.verify.assembly import Assembly
 from nvisel.tools.verify.edges import Edges, find_edges
-from nvisel.tools.verify.llc import Comparison, Llc
+from nvisel.tools.verify.llc import Llc, LlcComparison
 from nvisel.tools.verify.ptxas import Ptxas
 from nvisel.tools.witness.model import Witness
 from nvisel.tools.witness.running import Compiler
@@ -84,7 +84,7 @@ class _Job:
             share.findings += assembly.faults({each: self._edges_of(each) for each in finds.values()})
             share.assembled, share.unchecked = assembly.checked, assembly.unchecked
         if self.llc:
-            comparison = Comparison(self.llc, compiler, self._edges_of)
+            comparison = LlcComparison(self.llc, compiler, self._edges_of)
             share.findings += comparison.faults([*finds.values()])
             share.compared = comparison.compared
         share.witnesses = [finds[each].witness if each in finds else None for each in subjects]

@@ -37,7 +37,7 @@ def _mnemonic(line: str) -> str:
 
 
 def _name(found: Found) -> str:
-    """How PTX spells what the subject made. Of several instructions, the longest says most."""
+    """The PTX mnemonic that the subject made: the longest, if it made several."""
     lines = [
         line for opcode, text in found.output.code if opcode in found.opcodes for line in text.splitlines()
     ]
@@ -46,7 +46,7 @@ def _name(found: Found) -> str:
 
 
 def _by_opcode(output: Output, complaints: Iterable[Complaint]) -> dict[str, list[Complaint]]:
-    """Those that are about no instruction come under '', unless there are others."""
+    """Complaints by the instruction that they blame. Those that blame none are under '', if alone."""
     blamed: dict[str, list[Complaint]] = {}
     for complaint in complaints:
         opcodes = (opcode for opcode, text in output.code if complaint.line in " ".join(text.split()))
@@ -55,7 +55,7 @@ def _by_opcode(output: Output, complaints: Iterable[Complaint]) -> dict[str, lis
 
 
 def _retargeted(found: Found, target: Subtarget) -> Piece:
-    """Loading the arguments is most of a witness, and says nothing about it."""
+    """A witness's PTX under another target's header, less its parameter accesses, for speed."""
     ptx = found.output.ptx if found.witness.has_module_state else _PARAMETER_ACCESS.sub("", found.output.ptx)
     return Piece(found.output.header._replace(processor=target.name, version=target.ptx), ptx)
 
@@ -74,7 +74,7 @@ class Assembly:
         self._complaints |= self._ptxas.assemble(new, generate)
 
     def sound(self, finds: list[Found]) -> list[Found]:
-        """Those against which ptxas has nothing on their own target."""
+        """The witnesses that ptxas accepts on their own target."""
         self._assemble(_piece_of(each.output) for each in finds)
         return [each for each in finds if not self._complaints.get(_piece_of(each.output))]
 
@@ -92,7 +92,7 @@ class Assembly:
         return pieces
 
     def _outside(self, found: Found) -> list[Subtarget]:
-        """PTX that is wrong on its own target says nothing about others."""
+        """The targets just outside its predicates to try; none if its PTX is wrong already."""
         is_sound = self._is_accepted(_piece_of(found.output))
         return [each for each in self._edges[found].outside if is_sound and self._ptxas.knows(each.name)]
 
@@ -145,7 +145,7 @@ class Assembly:
             yield found.subject.finding("rejected", message, notes, test, "" if is_own else opcode, cause)
 
     def _refusals(self, finds: Sequence[Found]) -> Iterator[Finding]:
-        """Where another pattern or an expansion takes over, nothing is refused."""
+        """Findings for targets where ptxas accepts the PTX, but the description refuses the IR."""
         hopeful = [
             (found, found.witness.on(target), piece._replace(ptx=found.output.ptx))
             for found, pieces in self._screen(finds, self._outside).items()

@@ -21,7 +21,7 @@ class Edges:
 
 
 def find_edges(targets: Targets, is_known: Callable[[str], bool]) -> Edges:
-    """Of the processors that the assembler does not know, only the first of each run is taken."""
+    """The targets at the boundary. Of processors that ptxas lacks, only the first of a run is kept."""
     inside: list[Subtarget] = []
     outside: list[Subtarget] = []
     names = list(targets.everything)

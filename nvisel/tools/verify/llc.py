@@ -42,12 +42,12 @@ class Llc:
             )
 
     def compile(self, witnesses: Iterable[Witness], as_mir: bool) -> dict[Witness, str | Failure]:
-        """Each one's function. llc stops at its first failure, so that witness is taken out, and so on."""
+        """Each witness's function, as PTX or MIR. llc stops at a failure, so the rest are run again."""
         found: dict[Witness, str | Failure] = {}
         pending: list[Sequence[Witness]] = [*batches(witnesses)]
         while pending:
             batch = pending.pop()
-            flags = [*batch[0].flags, *["-stop-after=finalize-isel"] * as_mir]
+            flags = [*batch[0].flags, *(["-stop-after=finalize-isel"] if as_mir else [])]
             done = run([self._path, *flags], module_text(batch))
             blamed = _BLAMED.search(done.stderr)
             if not done.returncode:
@@ -72,7 +72,7 @@ def _complaint(stderr: str) -> str:
     return re.sub(r"0x[\da-f]{6,}", "t", unnumbered(re.sub(r".*?(?i:error): ", "", lines[0])))
 
 
-class Comparison:
+class LlcComparison:
     def __init__(self, llc: Llc, compiler: Compiler, edges_of: Callable[[Found], Edges]) -> None:
         self._llc, self._compiler, self._edges_of = llc, compiler, edges_of
         self._description: Description = compiler.description
@@ -101,7 +101,7 @@ class Comparison:
             yield from self._unguarded(found, {each: mir[each] for each in (*outside[found], *inside[found])})
 
     def _beyond(self, found: Found) -> list[Witness]:
-        """llc's tables obey their predicates, so only its C++ is tried outside them, at the nearest edges."""
+        """A stand-in's witness on the nearest targets that its Requires excludes: C++ may ignore that."""
         edges = self._edges_of(found)
         if found.subject.pattern:
             return []

@@ -29,7 +29,7 @@ _DEEPEST_FOLD = 4
 
 
 @attrs.define
-class Choice:
+class SelectionStep:
     """One step of selection, by node id."""
 
     node: int
@@ -46,7 +46,7 @@ class Choice:
 class BlockViews:
     source: ir.Block
     graphs: dict[str, Graph] = attrs.Factory(dict)
-    choices: list[Choice] = attrs.Factory(list)
+    choices: list[SelectionStep] = attrs.Factory(list)
     spans: dict[int, Span | None] = attrs.Factory(dict)
     """Of the selected nodes. A machine instruction keeps its node's id and span, in whichever block."""
 
@@ -151,7 +151,7 @@ class Capture(Recorder):
             self.blocks.setdefault(function, []).append(self._current)
 
     def _survivor(self, node: int) -> int:
-        """Two instructions become one when their operands do."""
+        """The node that this one was merged into, once their operands became equal."""
         while node in self._merged:
             node = self._merged[node]
         return node
@@ -161,7 +161,7 @@ class Capture(Recorder):
         if self._with_choices and self._current:
             super().selecting(node, context)
             assert self._decision
-            self._current.choices.append(Choice(node.id, self._decision))
+            self._current.choices.append(SelectionStep(node.id, self._decision))
 
     def matched(self, node: Node, pattern: Pattern, results: Sequence[Value]) -> None:
         super().matched(node, pattern, results)
@@ -189,7 +189,7 @@ class Capture(Recorder):
             choice, inputs = self._conclude(results)
             choice.covered = [each for value in node.operands for each in _folded(value, inputs)]
 
-    def _conclude(self, results: Sequence[Value]) -> tuple[Choice, set[object]]:
+    def _conclude(self, results: Sequence[Value]) -> tuple[SelectionStep, set[object]]:
         """The choice in hand, now with its instructions, and the values that those still take."""
         assert self._current
         choice, made = self._current.choices[-1], machine_nodes(results)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import attrs
 
 from nvisel.tools.views.graphs import Graph, in_order
-from nvisel.tools.views.listing import printable
+from nvisel.tools.views.listing import escaped
 
 _OPERAND_LIMIT, _TITLE_LIMIT = 14, 46
 
@@ -38,7 +38,7 @@ class Card:
 
 def _shortened(text: str, limit: int) -> str:
     """Names tend to differ at their ends, as `copy_param_1` and `copy_param_2` do."""
-    text = printable(text)
+    text = escaped(text)
     return text if len(text) <= limit else f"{text[: limit // 3]}…{text[limit // 3 + 1 - limit :]}"
 
 

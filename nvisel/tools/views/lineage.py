@@ -102,7 +102,7 @@ class Lineage:
         return self._folded.get(node.id, set()) | ({line} if line else set())
 
     def replace(self, old: Value, new: Value) -> None:
-        """A value that gives way to a constant, or to what it was computed from, leaves no work behind."""
+        """Give the new value the lines of the nodes folded into it. A plain simplification passes on none."""
         is_reordering = old.type in (CHAIN, GLUE) and new.node.id < old.node.id and new.opcode != old.opcode
         if is_inline(new) or is_inline(old) or is_reordering or new.opcode == "TokenFactor":
             return

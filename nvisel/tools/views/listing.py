@@ -10,7 +10,8 @@ from nvisel.tools.views.graphs import Graph, in_order
 _COMMENT_COLUMN = 72
 
 
-def printable(text: str) -> str:
+def escaped(text: str) -> str:
+    """Text with its control characters as Python escapes."""
     if text.isprintable():
         return text
     return "".join([each if each.isprintable() else ascii(each)[1:-1] for each in text])
@@ -19,7 +20,7 @@ def printable(text: str) -> str:
 def block_title(graph: Graph) -> str:
     """As MIR names a block, which is how a branch in the DAG refers to it."""
     name = graph.graph["block"]
-    return f"%bb.{graph.graph['block_number']}" + (f" ({printable(name)})" if name else "")
+    return f"%bb.{graph.graph['block_number']}" + (f" ({escaped(name)})" if name else "")
 
 
 def title(graph: Graph) -> str:
@@ -32,7 +33,7 @@ def _lines(graph: Graph) -> list[str]:
         facts = graph.nodes[node]
         notes = [*filter(None, facts["values"]), *([f"line {facts['line']}"] if facts["line"] else [])]
         text = f"  {facts['text']}"
-        lines.append(printable(f"{text:<{_COMMENT_COLUMN}} ; {', '.join(notes)}" if notes else text))
+        lines.append(escaped(f"{text:<{_COMMENT_COLUMN}} ; {', '.join(notes)}" if notes else text))
     return lines
 
 
@@ -43,7 +44,7 @@ def listing(graphs: Iterable[Graph]) -> str:
     for graph in graphs:
         lines = _lines(graph)
         this = graph.graph["function"], graph.graph["block_number"], lines
-        rules = [f"  ; {printable(each)}" for each in graph.graph["rules"]]
+        rules = [f"  ; {escaped(each)}" for each in graph.graph["rules"]]
         body = ["  ; unchanged"] if this == previous else lines
         sections.append("\n".join([title(graph), *rules, *body, ""]))
         previous = this

@@ -17,7 +17,7 @@ from typing import Any
 
 from nvisel import ir
 from nvisel.context import Context
-from nvisel.diagnostics import Diagnostic, NviselError, Span
+from nvisel.diagnostics import Diagnostic, NviselError, Span, short_place
 from nvisel.machinecode import MachineInstruction
 from nvisel.nvptx.printing.instruction import InstructionPrinter
 from nvisel.pipeline import Compilation
@@ -25,10 +25,10 @@ from nvisel.select.targets import target_text
 from nvisel.select.why.wording import predicate_text
 from nvisel.tools.explain.model import Candidate, Step
 from nvisel.tools.explain.render import interest, why_later
-from nvisel.tools.views.capture import BlockViews, Capture, Choice
+from nvisel.tools.views.capture import BlockViews, Capture, SelectionStep
 from nvisel.tools.views.excerpts import Excerpts
 from nvisel.tools.views.graphs import STAGES, line_of
-from nvisel.tools.views.listing import block_title, printable
+from nvisel.tools.views.listing import block_title, escaped
 from nvisel.tools.views.pictures import picture
 
 Json = dict[str, Any]
@@ -71,7 +71,7 @@ class _Contents:
         numbers = [self.reasons.setdefault(each, len(self.reasons)) for each in reasons]
         return self._pattern(candidate), candidate.outcome, numbers
 
-    def _choice(self, choice: Choice) -> Json:
+    def _choice(self, choice: SelectionStep) -> Json:
         decision, winner = choice.decision, choice.decision.winner
         nearest = decision.nearest_first()
         kept = sorted(nearest[:_CANDIDATES], key=lambda each: each.pattern.rank)
@@ -81,7 +81,7 @@ class _Contents:
             "made": choice.made,
             "bindings": choice.bindings,
             "root": decision.root,
-            "text": printable(decision.node),
+            "text": escaped(decision.node),
             "flags": list(decision.flags.items()),
             "standIn": decision.stand_in,
             "failed": decision.has_failed,
@@ -123,7 +123,7 @@ class _Contents:
 
     def _step(self, step: Step) -> Json:
         line = line_of(step.span)
-        return {"kind": step.kind, "rule": step.rule, "detail": printable(step.detail), "line": line}
+        return {"kind": step.kind, "rule": step.rule, "detail": escaped(step.detail), "line": line}
 
     def function(self, name: str, function: ir.Function, spans: Sequence[Span]) -> Json:
         blocks = self._capture.blocks.get(function, [])
@@ -134,7 +134,7 @@ class _Contents:
         selected = {each.source for each in blocks if STAGES[-1] in each.graphs}
         missing = [each for each in function.blocks if each not in selected]
         return {
-            "name": printable(name),
+            "name": escaped(name),
             "firstLine": first,
             "ir": self._lines[first - 1 : last],
             "continued": [extent for extent in extents if extent[0] != extent[1]],
@@ -150,10 +150,10 @@ class _Contents:
         message, span = failure.diagnostic.message, failure.diagnostic.span
         is_in_ir = span and span.source is self._compilation.context.module.source
         return {
-            "message": printable(message),
+            "message": escaped(message),
             "line": line_of(span) if is_in_ir else None,
             "notes": [_remark(each) for each in failure.diagnostic.notes],
-            "place": _place(span),
+            "place": short_place(span),
         }
 
 
@@ -162,12 +162,8 @@ def _lines_of(blocks: Sequence[ir.Block]) -> list[int]:
     return sorted({span.line for span in spans if span})
 
 
-def _place(span: Span | None) -> str:
-    return span.short_place if span else ""
-
-
 def _remark(diagnostic: Diagnostic) -> Json:
-    return {"message": printable(diagnostic.message), "place": _place(diagnostic.span)}
+    return {"message": escaped(diagnostic.message), "place": short_place(diagnostic.span)}
 
 
 def _ptx(text: str, context: Context, blocks: Sequence[BlockViews]) -> list[list[object]]:

@@ -14,7 +14,7 @@ from rich.cells import cell_len
 from nvisel.tools.views.cards import Card, cards_of
 from nvisel.tools.views.graphs import Graph, kind_of
 from nvisel.tools.views.layout import Wire, lay_out
-from nvisel.tools.views.listing import printable
+from nvisel.tools.views.listing import escaped
 
 LARGEST_DRAWING = 400
 """A block with more cards than this is listed instead: nobody could follow its wires."""
@@ -56,7 +56,7 @@ def _measured(graph: Graph, card: Card, names: Names) -> dict[str, Any]:
     operands = []
     for port, cell in zip(card.operands, _cells(labels, rooms, width), strict=True):
         name = graph.edges[port.node, card.node, port.index]["name"]
-        hint = (f"${name} = " if name else "") + printable(graph.nodes[port.node]["text"])
+        hint = (f"${name} = " if name else "") + escaped(graph.nodes[port.node]["text"])
         folded = {} if port.is_wired else {"folded": True}
         operands.append(
             cell | folded | {"index": port.index, "node": port.node, "kind": port.kind, "hint": hint}
@@ -66,7 +66,7 @@ def _measured(graph: Graph, card: Card, names: Names) -> dict[str, Any]:
         "id": card.node,
         "title": card.title,
         "subtitle": card.subtitle,
-        "text": printable(facts["text"]),
+        "text": escaped(facts["text"]),
         "opcode": facts["opcode"],
         "line": facts["line"],
         "lines": facts["lines"],
@@ -86,7 +86,7 @@ def _middle(cell: dict[str, Any]) -> float:
 
 def _listed(graph: Graph, card: Card) -> dict[str, Any]:
     facts = graph.nodes[card.node]
-    return {"id": card.node, "text": printable(facts["text"])} | {
+    return {"id": card.node, "text": escaped(facts["text"])} | {
         key: facts[key] for key in ("opcode", "line", "lines", "machine")
     }
 

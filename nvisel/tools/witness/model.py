@@ -50,7 +50,7 @@ class Header(NamedTuple):
 
     @property
     def directives(self) -> str:
-        version, mode = ptx_version_text(self.version), ", texmode_independent" * self.has_samplers
+        version, mode = ptx_version_text(self.version), ", texmode_independent" if self.has_samplers else ""
         return f".version {version}\n.target {self.processor}{mode}\n.address_size {self.pointer_bits}\n"
 
 

@@ -11,13 +11,13 @@ from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import NotModelledError, NviselError, Source
 from nvisel.ir.reader import read_module
 from nvisel.nvptx.printing.instruction import InstructionPrinter
-from nvisel.options import Options
 from nvisel.pipeline import Compilation, compile_module
 from nvisel.select.intrinsics import root_of
 from nvisel.select.stand_in import StandIn
 from nvisel.select.trace import Observer, machine_nodes
 from nvisel.target.description import Description
 from nvisel.target.model import Pattern
+from nvisel.tools.choices import partition
 from nvisel.tools.witness.model import NAME, Header, Output, Refusal, Witness
 
 Outcome = Output | Refusal
@@ -27,7 +27,7 @@ _Item = TypeVar("_Item")
 
 
 def numbered(text: str, number: int) -> str:
-    """IR or PTX with names that no other witness in a batch has."""
+    """IR or PTX with its names numbered, so that it can share a module with other witnesses."""
     return text.replace(NAME, f"{NAME}{number}")
 
 
@@ -36,11 +36,8 @@ def unnumbered(ptx: str) -> str:
 
 
 def batches(witnesses: Iterable[Witness]) -> list[list[Witness]]:
-    """Those that can be one module."""
-    groups: dict[Options | Witness, list[Witness]] = {}
-    for witness in dict.fromkeys(witnesses):
-        groups.setdefault(witness if witness.has_module_state else witness.options, []).append(witness)
-    return list(groups.values())
+    """Group the witnesses that can be compiled as one module."""
+    return partition(dict.fromkeys(witnesses), lambda each: each if each.has_module_state else each.options)
 
 
 def module_text(batch: Sequence[Witness]) -> str:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, product
-from typing import TypeVar
 
 import attrs
 
@@ -19,14 +18,13 @@ from nvisel.semantics.valuetypes import is_integer
 from nvisel.target.flagwords import flag_words
 from nvisel.target.model import Pattern
 from nvisel.target.subtarget import Subtarget
-from nvisel.tools.choices import SETTINGS, Oracle, all_targets, flag_values
+from nvisel.tools.choices import SETTINGS, Oracle, all_targets, flag_values, partition
 from nvisel.tools.findings import Finding
 from nvisel.tools.witness.model import Output, Refusal, Witness
 from nvisel.tools.witness.running import Compiler
 from nvisel.tools.witness.subjects import RETURN, Subject
 from nvisel.tools.witness.writer import Plan, UnwritableError, write_witness
 
-_Target = TypeVar("_Target")
 _Pending = dict[Subject, Iterator[tuple[Witness, Plan | None]]]
 _CANDIDATE_LIMIT, _MINOR_LIMIT = 60, 12
 _ALTERNATIVES = 4
@@ -52,14 +50,6 @@ class Found:
         """A stand-in has no place in the description, but its instruction has."""
         opcode = "" if self.subject.pattern or not self.opcodes else self.opcodes[-1]
         return self.subject.finding(check, message, notes, test, opcode, cause)
-
-
-def partition(targets: Iterable[_Target], question: Callable[[_Target], object]) -> list[list[_Target]]:
-    """The targets, grouped by their answer."""
-    classes: dict[object, list[_Target]] = {}
-    for target in targets:
-        classes.setdefault(question(target), []).append(target)
-    return list(classes.values())
 
 
 def _verdicts(predicates: Sequence[Snippet]) -> Callable[[Subtarget], object]:
@@ -160,7 +150,7 @@ class Search:
     def find(
         self, subjects: Iterable[Subject], is_minor: Callable[[Subject], bool] = lambda _: False
     ) -> list[Found]:
-        """A minor subject gets only its first candidates: most of a search goes on dead patterns."""
+        """A witness for each subject that has one. Minor subjects get fewer tries, to save time."""
         witnessed: dict[Subject, Found | None] = dict.fromkeys(subjects)
         pending: _Pending = {
             each: islice(

@@ -1,4 +1,4 @@
-"""A description in; what in it needs a witness out: each pattern as it is written, and each stand-in."""
+"""A description in; the subjects that need a witness out: each pattern as written, and each stand-in."""
 
 from __future__ import annotations
 
@@ -65,12 +65,12 @@ class Subject:
         ]
 
     def opcodes_in(self, output: Output) -> tuple[str, ...] | None:
-        """What it made in a compilation, or None if it had no part in it."""
+        """The opcodes that it selected in a compilation, or None if it was not used."""
         return next((output.winners[each] for each in self.winners if each in output.winners), None)
 
 
 def _outline(pattern: Pattern) -> list[str]:
-    """What commuting leaves as it is."""
+    """A key that is the same for a pattern and its commuted forms."""
     nodes = [
         repr((each.opcode, each.inferred, each.value, each.memory, [check.code for check in each.predicates]))
         for each in pattern.positions
@@ -86,7 +86,7 @@ def _pattern_subjects(description: Description, root: str) -> Iterator[Subject]:
 
 
 def stand_in_roots(description: Description) -> list[str]:
-    """A file that cannot select a return is a fragment of a target, and does not answer for the stand-ins."""
+    """The roots that stand-ins select. A partial target, which cannot even select a return, has none."""
     if RETURN not in description.roots:
         return []
     with_patterns = set(description.roots)

@@ -48,7 +48,7 @@ class Plan(NamedTuple):
 
     oracle: Oracle
     constants: tuple[int, ...] = (3, 5, 7)
-    """Wished for the free constants in turn; the last one serves for the rest."""
+    """The values to try for the free constants, in turn; the last one serves for the rest."""
     alternative: int = 0
     """Which recipe, flags, condition and address space to take, where several would do."""
     is_opaque: bool = False
