@@ -94,7 +94,7 @@ def main(arguments: list[str]) -> int:
     unreadable = [each.as_json() for each in report.groups if not each.findings[0].subject]
     results = [
         each.as_json() | {"places": [f"{report.path(s.source.name)}:{s.line}" for s in each.places]}
-        for each in proofs
+        for each in (proofs if given.format == "json" else ())
     ]
     summary = list(_summary(proofs, not given.list))
     report.show(summary[-1], {**counts, "unreadable": unreadable, "results": results}, after=summary)

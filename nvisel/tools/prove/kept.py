@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import marshal
 import os
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.metadata import version
+from importlib.util import source_hash
 from pathlib import Path
 
 from nvisel.cpp.snippet import Snippet
@@ -16,6 +18,8 @@ from nvisel.tools.prove.results import Judgement
 from nvisel.tools.prove.statements import Statements
 
 _MOST_KEPT = 40_000
+_WITHOUT_SHARING = 2
+"""The version of marshal's format in which equal values always give the same bytes."""
 
 
 @cache
@@ -41,9 +45,7 @@ class KeptJudgements:
         self._kept: dict[str, tuple[object, ...]] = store.load(self._key) or {}
         features = [each[:4] for each in description.features.values()]
         processors = [each[:2] for each in description.processors.values()]
-        self._shared = store.digest(
-            ascii([features, processors, [each.text for each in description.code.sources]])
-        )
+        self._shared = store.digest(ascii([features, processors, description.code.digest]))
         self._keys: dict[int, str] = {}
         self._has_news = False
 
@@ -51,12 +53,13 @@ class KeptJudgements:
         """All but where it is written."""
         description = self._description
         for each in pattern.positions:
-            yield each._replace(predicates=()) if each.predicates else each, _codes(each.predicates)
+            yield tuple(each._replace(predicates=()) if each.predicates else each), _codes(each.predicates)
             if each.opcode == "IntrinsicID" or not each.path:
                 name = str(each.value or each.opcode)
                 intrinsic = description.intrinsic(name)
-                yield intrinsic and (intrinsic.parameters, intrinsic.ranges, sorted(intrinsic.immargs))
-                yield self._statements.stated_about(name)
+                if intrinsic:
+                    yield [*map(tuple, intrinsic.parameters)], intrinsic.ranges, sorted(intrinsic.immargs)
+                yield ascii(self._statements.stated_about(name))
         yield _codes(pattern.requires), [*_result_parts(pattern.result)]
         for instruction in filter(None, map(description.instruction, pattern.result.opcodes)):
             yield instruction.asm, sorted(instruction.properties)
@@ -70,7 +73,8 @@ class KeptJudgements:
         if id(pattern) not in self._keys:
             digest = self._shared
             for each in self._description.examine(root).patterns:
-                digest = self._keys[id(each)] = store.digest(digest + ascii([*self._parts(each)]))
+                parts = marshal.dumps([digest, *self._parts(each)], _WITHOUT_SHARING)
+                digest = self._keys[id(each)] = source_hash(parts).hex()
         return self._keys[id(pattern)]
 
     def get(self, root: str, pattern: Pattern) -> Judgement | None:
