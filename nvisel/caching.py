@@ -8,7 +8,19 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 Caches = dict[tuple[object, ...], Any]
+_Value = TypeVar("_Value")
 _Function = TypeVar("_Function", bound=Callable[..., object])
+
+
+class Memo(dict[str, _Value]):
+    """A dict that calls `make` for a missing key, and keeps the result."""
+
+    def __init__(self, make: Callable[[str], _Value]) -> None:
+        self.make = make
+
+    def __missing__(self, name: str) -> _Value:
+        value = self[name] = self.make(name)
+        return value
 
 
 def owned_cache(function: _Function) -> _Function:

@@ -20,11 +20,10 @@ from nvisel.nvptx import abi
 from nvisel.pipeline import compile_module
 from nvisel.ptx.reader import read_ptx
 from nvisel.ptx.syntax import Instruction, flattened
-from nvisel.target.catalog import COMMUTED
 from nvisel.target.description import Description
 from nvisel.target.extending import Extender
 from nvisel.target.loading import builtin_target
-from nvisel.target.model import Pattern
+from nvisel.target.model import COMMUTED, Pattern
 from nvisel.target.store.frozen import Entry
 from nvisel.tools import lint
 from nvisel.tools.findings import by_line

@@ -3,36 +3,21 @@
 This is all of a description that patterns are built from, so nothing here needs a typed pattern.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
+from nvisel.caching import Memo
 from nvisel.cpp.snippet import Snippet
-from nvisel.diagnostics import Diagnostic, NviselError, error
+from nvisel.diagnostics import error
 from nvisel.semantics.valuetypes import POINTER, bits
 from nvisel.target.intrinsics import Intrinsic, IntrinsicType
-from nvisel.target.model import Pattern, RegisterClass
+from nvisel.target.model import RegisterClass
 from nvisel.target.store.frozen import FRAGMENT_BITS, FRAGMENT_CHOICES, Entry, Frozen, intrinsic_name
 from nvisel.target.typesets import Types, expand, only
 
-_Value = TypeVar("_Value")
-
-COMMUTED = 1 << 80
-"""A pattern whose source order is at least this was made by commuting or reassociating."""
 _OVERLOADED = frozenset({"Any", "iAny", "fAny", "vAny", "pAny", "iPTRAny"})
 _SPECIAL_TYPES = {"MetadataVT": "metadata", "Metadata": "metadata", "token": "token", "isVoid": "vararg"}
 _DERIVED_TYPES = ("Extended", "Truncated", "Vector", "Element")
 """Words in the names of LLVMMatchType's subclasses that change the type."""
-
-
-class Memo(dict[str, _Value]):
-    """A dict that calls `make` for a missing key, and keeps the result."""
-
-    def __init__(self, make: Callable[[str], _Value]) -> None:
-        self.make = make
-
-    def __missing__(self, name: str) -> _Value:
-        value = self[name] = self.make(name)
-        return value
 
 
 class Slot(NamedTuple):
@@ -56,14 +41,6 @@ class Checks(NamedTuple):
 
     predicates: tuple[Snippet, ...]
     memory: tuple[tuple[str, object], ...]
-
-
-class RootPatterns(NamedTuple):
-    patterns: tuple[Pattern, ...]
-    errors: tuple[NviselError, ...]
-    """One for each rule that is missing from the patterns because it is wrong."""
-    warnings: tuple[Diagnostic, ...]
-    """For the rules that LLVM drops, as they can never match."""
 
 
 class Catalog:

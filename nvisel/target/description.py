@@ -3,19 +3,23 @@
 Each answer is worked out on first use and kept. A faulty record is an error only for those who need it.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from nvisel.caching import Caches
+from nvisel.caching import Caches, Memo
 from nvisel.diagnostics import Source, Span
-from nvisel.target.catalog import Catalog, Memo, RootPatterns
 from nvisel.target.code.files import TargetCode
 from nvisel.target.intrinsics import Intrinsic
-from nvisel.target.model import Instruction, Pattern, RegisterClass
+from nvisel.target.model import Instruction, Pattern, RegisterClass, RootPatterns
 from nvisel.target.store.built import Built
 from nvisel.target.store.cache import code_digest
-from nvisel.target.store.frozen import Entry, Frozen, Tables
+
+if TYPE_CHECKING:
+    from nvisel.target.catalog import Catalog
+    from nvisel.target.store.frozen import Entry, Frozen, Tables
 
 _Value = TypeVar("_Value")
 
@@ -71,6 +75,8 @@ class Description:
 
     @cached_property
     def _records(self) -> Frozen:
+        from nvisel.target.store.frozen import Frozen
+
         return Frozen(self._tables, self.td_sources)
 
     @cached_property
@@ -79,6 +85,8 @@ class Description:
 
     @cached_property
     def catalog(self) -> Catalog:
+        from nvisel.target.catalog import Catalog
+
         return Catalog(self._records)
 
     def _build_patterns(self, root: str) -> RootPatterns:

@@ -3,13 +3,15 @@
 Bits that no field covers are reserved, and must be clear.
 """
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from nvisel.diagnostics import Diagnostic, NviselError, Span, error, listed, note
 from nvisel.semantics.valuetypes import bits, is_integer
 from nvisel.target.description import Description
 from nvisel.target.intrinsics import Intrinsic
-from nvisel.target.store.frozen import Entry
+
+if TYPE_CHECKING:
+    from nvisel.target.store.frozen import Entry
 
 
 def _bit_range(low: int, width: int) -> str:
@@ -74,7 +76,7 @@ class FlagWord(NamedTuple):
         return error(f"{message}: its {names} {choose} the instruction", span, [self.layout()])
 
 
-def _read(description: Description, intrinsic: Intrinsic, record: Entry) -> FlagWord:
+def _read(description: Description, intrinsic: Intrinsic, record: "Entry") -> FlagWord:
     argument = record["Argument"]
     if not 0 <= argument < len(intrinsic.parameters) or not is_integer(intrinsic.parameters[argument].vt):
         raise error(f"{intrinsic.name} has no integer argument {argument}, counting from 0", record.span)

@@ -8,9 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from nvisel.target.catalog import COMMUTED
 from nvisel.target.description import Description
-from nvisel.target.model import Pattern
+from nvisel.target.model import COMMUTED, Pattern
 
 
 class PatternRecord(NamedTuple):

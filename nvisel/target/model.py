@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from nvisel.caching import Caches
 from nvisel.cpp.snippet import Snippet
-from nvisel.diagnostics import Diagnostic, Span
+from nvisel.diagnostics import Diagnostic, NviselError, Span
 
 Path = tuple[int, ...]
 """Operand numbers from a pattern's root. A chain is not counted; an intrinsic's id is operand 0."""
 
+COMMUTED = 1 << 80
+"""A pattern whose source order is at least this was made by commuting or reassociating."""
 INTRINSIC_OPCODES = frozenset({"intrinsic_void", "intrinsic_w_chain", "intrinsic_wo_chain"})
 
 
@@ -118,3 +120,11 @@ class Pattern(NamedTuple):
     span: Span
     trail: tuple[Diagnostic, ...]
     """The `defm` and `foreach` statements that made it, innermost first."""
+
+
+class RootPatterns(NamedTuple):
+    patterns: tuple[Pattern, ...]
+    errors: tuple[NviselError, ...]
+    """One for each rule that is missing from the patterns because it is wrong."""
+    warnings: tuple[Diagnostic, ...]
+    """For the rules that LLVM drops, as they can never match."""

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from nvisel.diagnostics import NviselError, warning
 from nvisel.semantics.valuetypes import CHAIN, is_float, is_vector
-from nvisel.target.catalog import COMMUTED, Catalog, RootPatterns
+from nvisel.target.catalog import Catalog
 from nvisel.target.flatten import flatten_result, flatten_source
-from nvisel.target.model import Pattern, Result
+from nvisel.target.model import COMMUTED, Pattern, Result, RootPatterns
 from nvisel.target.rules import PatternTrees, read_rule
 from nvisel.target.store.frozen import node_opcode
 from nvisel.target.trees import Reader, Tree

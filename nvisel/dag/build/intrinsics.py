@@ -14,7 +14,7 @@ from nvisel.semantics import valuetypes as vts
 from nvisel.semantics.operations import BY_IR_NAME
 from nvisel.semantics.valuetypes import CHAIN
 from nvisel.target.intrinsics import Intrinsic
-from nvisel.target.lowering.intrinsics import memory_info
+from nvisel.target.lowering.legality import memory_info
 
 _IF_SELECTED = ("llvm.tanh", "llvm.minimumnum", "llvm.maximumnum")
 """These become nodes only for a description that has patterns for the node."""

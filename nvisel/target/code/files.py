@@ -12,14 +12,13 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from nvisel.cpp.lexer import CppError
-from nvisel.cpp.program import Program, Unit
 from nvisel.diagnostics import Source, Span, error
 from nvisel.files import digest
 from nvisel.target.code.answers import Answers, remembered
 
 if TYPE_CHECKING:
     from nvisel.cpp.outline import Outline
+    from nvisel.cpp.program import Program
 
 _TARGET_FOLDER = os.path.join("lib", "Target", "NVPTX")
 _GROUPS = (
@@ -91,6 +90,7 @@ def _modelled_files(llvm: str) -> list[str]:
 
 
 def outline_of(source: Source) -> Outline:
+    from nvisel.cpp.lexer import CppError
     from nvisel.cpp.outline import outline
 
     try:
@@ -177,6 +177,8 @@ class TargetCode:
 
     @cached_property
     def program(self) -> Program:
+        from nvisel.cpp.program import Program, Unit
+
         outlines = remembered(("outlines", self.digest), lambda: list(map(outline_of, self.sources)))
         units = {
             source: Unit(source, outline) for source, outline in zip(self.sources, outlines, strict=True)

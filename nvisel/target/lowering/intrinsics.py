@@ -11,11 +11,9 @@ from nvisel.cpp.program import Instance
 from nvisel.cpp.storage import Cell, Scope, value_of
 from nvisel.diagnostics import not_modelled
 from nvisel.semantics import valuetypes as vts
+from nvisel.target.lowering.tables import MemoryInfo
 from nvisel.target.store.frozen import node_opcode
 from nvisel.target.subtarget import Subtarget
-
-MemoryInfo = tuple[str, str, int]
-"""Of a memory intrinsic: its opcode and the type in memory, if they are stated, and the address space."""
 
 _FLAGS = ("MOLoad", "MOStore", "MOVolatile", "MONonTemporal", "MODereferenceable", "MOInvariant")
 _FLOATS = {vts.ir_name(each): each for each in ("f16", "bf16", "f32", "f64", "f128")}
@@ -68,20 +66,9 @@ def _argument(call: ir.Instruction, index: int, constants: set[int]) -> Scope:
     )
 
 
-def memory_info(subtarget: Subtarget, call: ir.Instruction, enumerator: str) -> MemoryInfo | None:
-    """None if the intrinsic, named as in `Intrinsic::`, has no memory operand."""
-    answers = subtarget.description.code.answers
-    question = (enumerator, str(call.type), *[str(each.type) for each in call.operands])
-    if question in answers.known:
-        info: MemoryInfo | None = answers.known[question]
-        return info
-    info, is_particular = _interpret(subtarget, call, enumerator)
-    if not is_particular:
-        answers.add(question, info)
-    return info
-
-
-def _interpret(subtarget: Subtarget, call: ir.Instruction, enumerator: str) -> tuple[MemoryInfo | None, bool]:
+def interpret_memory_info(
+    subtarget: Subtarget, call: ir.Instruction, enumerator: str
+) -> tuple[MemoryInfo | None, bool]:
     """The answer, and whether it depends on more than the call's types and so cannot be cached."""
     constants: set[int] = set()
     asked: list[Subtarget] = []

@@ -1,11 +1,15 @@
-"""Which types and operations a subtarget has, and the line of C++ that says so."""
+"""Which types and operations a subtarget has, with the line of C++ that says so, and what intrinsics access.
+
+These are kept in the cache, and the interpreter is imported only for an answer that is not there.
+"""
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from nvisel import ir
 from nvisel.diagnostics import Span, not_modelled
 from nvisel.semantics import valuetypes as vts
 from nvisel.target.code.answers import remembered
-from nvisel.target.lowering.tables import Entry, Tables
+from nvisel.target.lowering.tables import Entry, MemoryInfo, Tables
 
 if TYPE_CHECKING:
     from nvisel.target.subtarget import Subtarget
@@ -59,3 +63,18 @@ class Legality:
             each for each in wider if each in self.types and self.operation(opcode, each).name != "Promote"
         )
         return self.tables.promotions.get((opcode, vt)) or (None if vts.is_vector(vt) else next(usable, None))
+
+
+def memory_info(subtarget: "Subtarget", call: ir.Instruction, enumerator: str) -> MemoryInfo | None:
+    """None if the intrinsic, named as in `Intrinsic::`, has no memory operand."""
+    answers = subtarget.description.code.answers
+    question = (enumerator, str(call.type), *[str(each.type) for each in call.operands])
+    if question in answers.known:
+        info: MemoryInfo | None = answers.known[question]
+        return info
+    from nvisel.target.lowering.intrinsics import interpret_memory_info
+
+    info, is_particular = interpret_memory_info(subtarget, call, enumerator)
+    if not is_particular:
+        answers.add(question, info)
+    return info

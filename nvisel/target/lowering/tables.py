@@ -1,9 +1,11 @@
-"""What the lowering constructor fills in, as data that `marshal` can store."""
+"""What the lowering's C++ fills in, as data that `marshal` can store."""
 
 from typing import NamedTuple
 
 Entry = tuple[str, int, int, int]
 """An action, and the statement that set it: a source's number, and two offsets."""
+MemoryInfo = tuple[str, str, int]
+"""Of a memory intrinsic: its opcode and the type in memory, if they are stated, and the address space."""
 
 
 class Tables(NamedTuple):

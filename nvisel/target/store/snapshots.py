@@ -5,6 +5,8 @@ appeared where an include found none. Otherwise the next one is made from it, an
 parser imported.
 """
 
+from __future__ import annotations
+
 import functools
 import marshal
 import os
@@ -14,10 +16,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from nvisel.diagnostics import NviselError, Source
 from nvisel.files import Files, digest
 from nvisel.target.store import cache
-from nvisel.target.store.frozen import Tables
 from nvisel.target.store.pool import Pool
 
 if TYPE_CHECKING:
+    from nvisel.target.store.frozen import Tables
     from nvisel.target.store.rebuilding import History
 
 _CODE = ("tablegen", "target/store", "diagnostics.py", "files.py")
@@ -62,7 +64,7 @@ class Snapshots:
             snapshot = self.last or snapshot
         return tables
 
-    def history(self) -> "History | None":
+    def history(self) -> History | None:
         """What each statement of the last snapshot gave, unless that has been lost from the cache."""
         from nvisel.target.store.rebuilding import History
 
@@ -88,6 +90,8 @@ class Snapshots:
 
         @functools.cache
         def tables() -> Tables | None:
+            from nvisel.target.store.frozen import Tables
+
             content = bulk()
             return Tables(Pool.split(content[length:], sizes), *marshal.loads(content)) if content else None
 
