@@ -83,7 +83,10 @@ class DAG(SelectionDAG):
         self.has_legal_types = False
         self.has_legal_operations = False
         """Once either is set, a combine may create only what is legal in that respect."""
-        self.known_bits: dict[Value, tuple[int, int]] = {}
+        self.known_bits: dict[Value, dict[int, tuple[int, int]]] = {}
+        self.queued: list[Node] = []
+        self.searched: set[Value] = set()
+        """The values below which the search for unused bits has found nothing."""
         self.combined_below = 0
         """Nodes with a lower id have been through the combiner."""
 
@@ -99,6 +102,11 @@ class DAG(SelectionDAG):
         if opcode in COMMUTATIVE and _is_constant(operands[0]) and not _is_constant(operands[1]):
             return self.op(opcode, vt, operands[1], operands[0], flags=flags)
         return fold(self, opcode, vt, operands)
+
+    def queue(self, value: Value) -> Value:
+        """Have the combiner visit a node soon: after a replacement and its users, if there is one."""
+        self.queued.append(value.node)
+        return value
 
     def can_create(self, opcode: str, vt: str) -> bool:
         return not self.has_legal_operations or self.lowering.is_legal(opcode, vt)

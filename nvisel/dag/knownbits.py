@@ -12,23 +12,37 @@ Known = tuple[int, int]
 """The bits that are surely zero, and those that are surely one."""
 
 _NOTHING: Known = (0, 0)
-_DEEPEST = 6
+DEEPEST, _FURTHEST = 6, 32
 
 
 def ones(width: int) -> int:
     return (1 << width) - 1
 
 
+def _analysed(dag: DAG, value: Value, depth: int) -> Known:
+    mask = ones(bits(value.type))
+    zero, one = ANALYSES[value.opcode](dag, value, depth + 1)
+    return zero & mask, one & mask
+
+
 def known_bits(dag: DAG, value: Value, depth: int = 0) -> Known:
-    known = dag.known_bits.get(value)
-    if known is None:
-        analyse = ANALYSES.get(value.opcode)
-        if analyse is None or depth > _DEEPEST or is_vector(value.type) or not is_integer(value.type):
+    """As LLVM sees it from `depth` levels above.
+
+    Of most values nothing is known from any height. One far look, at negative depths, settles those.
+    """
+    if value.opcode not in ANALYSES:
+        return _NOTHING
+    by_depth = dag.known_bits.get(value)
+    if by_depth is None:
+        if depth == -1 or is_vector(value.type) or not is_integer(value.type):
             return _NOTHING
-        mask = ones(bits(value.type))
-        zero, one = analyse(dag, value, depth + 1)
-        known = dag.known_bits[value] = zero & mask, one & mask
-    return known
+        by_depth = dag.known_bits[value] = {-1: _analysed(dag, value, depth if depth < 0 else -_FURTHEST)}
+    far = by_depth[-1]
+    if depth < 0 or far == _NOTHING or value.opcode == "Constant":
+        return far
+    if depth not in by_depth:
+        by_depth[depth] = _analysed(dag, value, depth) if depth < DEEPEST else _NOTHING
+    return by_depth[depth]
 
 
 def are_zero(dag: DAG, value: Value, mask: int) -> bool:
@@ -168,7 +182,7 @@ def sign_bits(dag: DAG, value: Value, depth: int = 0) -> int:
         return 1
     width, opcode, operands = bits(value.type), value.opcode, value.operands
     count = 1
-    if depth < _DEEPEST:
+    if depth < DEEPEST:
         if opcode in ("sign_extend", "truncate"):
             count = sign_bits(dag, operands[0], depth + 1) + width - bits(operands[0].type)
         elif opcode in ("sign_extend_inreg", "assertsext"):
@@ -182,5 +196,5 @@ def sign_bits(dag: DAG, value: Value, depth: int = 0) -> int:
                 count = min(count, sign_bits(dag, operands[-2], depth + 1)) - (opcode in ("add", "sub"))
         elif opcode == "load" and value.memory.extension == "sign":
             count = width - bits(value.memory.type) + 1
-    alike = max(width - (ones(width) & ~known).bit_length() for known in known_bits(dag, value))
+    alike = max(width - (ones(width) & ~known).bit_length() for known in known_bits(dag, value, depth))
     return max(count, alike, 1)

@@ -8,6 +8,9 @@ from nvisel.dag.factory import DAG, Rule
 from nvisel.dag.node import Node, Value
 from nvisel.semantics.valuetypes import CHAIN
 
+_MOST_USERS_REVISITED = 16
+"""Of a value with more users, only the new ones are visited again."""
+
 
 def apply(dag: DAG, rule: Rule, node: Node, kind: str) -> Sequence[Value] | None:
     """What the rule would put in place of the node's results, if that is anything new."""
@@ -34,3 +37,19 @@ def outcome(
         because = f" ({action}, by {place.short_place})" if place and action != "Legal" else ""
         observer.step(kind, name, f"{node_text(node)} becomes {after}{because}", node.span)
     return values
+
+
+def put_in_place(dag: DAG, old: Value, new: Value) -> None:
+    """Replace a value, so that the combiner visits the new one next, and then its users."""
+    dag.replace(old, new)
+    if new.operands and len(new.users) <= _MOST_USERS_REVISITED:
+        for user in reversed(new.users):
+            dag.rewired[user] = dag.rewired.pop(user, None)
+    dag.rewired[new.node] = None
+
+
+def substitute(dag: DAG, rule: Rule, old: Value, new: Value) -> None:
+    """Replace a value below the node that a combine was given."""
+    outcome(dag, rule, old.node, new, "combine")
+    put_in_place(dag, old, new)
+    dag.rewired.update(dict.fromkeys(dag.remove_if_dead(old.node)))

@@ -14,7 +14,7 @@ from unittest import mock
 import pytest
 
 from nvisel.context import Context, ModuleContext
-from nvisel.dag.combine import combiner
+from nvisel.dag.combine import combiner, demanded
 from nvisel.dag.factory import DAG
 from nvisel.dag.folding import FOLDS
 from nvisel.dag.legalize.operations import legalize_operations, unroll_vectors
@@ -83,7 +83,25 @@ def proving_combines(only=None, effort=600_000):
             verdicts[rule.__name__].append((found, f"{spelt(node)} becomes {spelt(values[0])}"))
         return values
 
-    with mock.patch.object(combiner, "outcome", proving):
+    def proving_search(dag, value, mask, depth=0):
+        """The search changes what lies below a value, and so the value is read before it starts."""
+        if depth or only not in (None, "drop_unused_bits") or value.opcode not in demanded.STEPS:
+            return search(dag, value, mask, depth)
+        before, text = Reading([value]), spelt(value)
+        (user, _), *_ = value.users.items()
+        at = user.operands.index(value)
+        if changed := search(dag, value, mask):
+            after = user.operands[at]
+            verdicts["drop_unused_bits"].append(
+                (verdict(before, [after], effort), f"{text} becomes {spelt(after)}")
+            )
+        return changed
+
+    search = demanded.simplify
+    with (
+        mock.patch.object(combiner, "outcome", proving),
+        mock.patch.object(demanded, "simplify", proving_search),
+    ):
         yield verdicts
 
 

@@ -123,9 +123,11 @@ define i32 @merge_under_mask(i32 %x, i32 %y, i32 %m) {
   ret i32 %r
 }
 
-define i32 @mark_disjoint(i32 %x) {
-  %s = shl i32 %x, 4
-  %r = xor i32 %s, 3
+define i32 @mark_disjoint(i64 %x) {
+  %s = shl i64 %x, 4
+  %a = xor i64 %s, 4
+  %p = inttoptr i64 %a to ptr
+  %r = load i32, ptr %p
   ret i32 %r
 }
 
@@ -390,4 +392,10 @@ define i32 @spread_the_sign(i32 %x) {
   %c = icmp slt i32 %x, 0
   %s = sext i1 %c to i32
   ret i32 %s
+}
+
+define i64 @extend_non_negative(i16 %x) {
+  %half = lshr i16 %x, 1
+  %wide = sext i16 %half to i64
+  ret i64 %wide
 }

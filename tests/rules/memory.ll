@@ -171,3 +171,12 @@ define i32 @mask_the_loads(i32 %x, i32 %y) {
 define <12 x i8> @merge_constant_stores() {
   ret <12 x i8> splat (i8 3)
 }
+
+@odd_source = external addrspace(1) global i17
+@odd_target = external addrspace(1) global i17
+
+define void @follow_only_conflicts() {
+  %v = load i17, ptr addrspace(1) @odd_source
+  store i17 %v, ptr addrspace(1) @odd_target
+  ret void
+}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operand, negated
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import is_non_negative, share_no_bits
-from nvisel.dag.node import NO_FLAGS, Node
+from nvisel.dag.node import NO_FLAGS, Node, Value
 from nvisel.semantics.valuetypes import bits, is_vector, unsigned
 
 RULES = Rules()
@@ -90,12 +90,16 @@ def add_of_differences(dag: DAG, node: Node) -> Replacement:
     return None
 
 
+def _is_sum(dag: DAG, value: Value) -> bool:
+    return "disjoint" in value.node.flags or share_no_bits(dag, value.operands[1], value.operands[0])
+
+
 @RULES.on("add")
 def add_to_disjoint_or(dag: DAG, node: Node) -> Replacement:
     """A sum with no carries is an `or`, but gives its constant up to a further one."""
     left, right = node.operands
     for inner, other in both_ways(node):
-        if inner.opcode == "or" and "disjoint" in inner.node.flags and inner.operands[1].opcode == "Constant":
+        if constant_operand(inner, "or") is not None and _is_sum(dag, inner):
             x, offset = inner.operands
             if other.opcode == "Constant":
                 return dag.binary("add", x, dag.binary("add", offset, other))

@@ -6,11 +6,12 @@ from nvisel.dag.combine.memory import load_only_what_is_used
 from nvisel.dag.combine.table import Rules, constant_operand
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.folding import INTEGER_EXTENDS
-from nvisel.dag.knownbits import are_zero, ones, sign_bits
+from nvisel.dag.knownbits import are_zero, is_non_negative, ones, sign_bits
 from nvisel.dag.node import Node, Value
 from nvisel.semantics.valuetypes import bits, is_vector
 
 RULES = Rules()
+_NOT_NEGATIVE = frozenset({"nneg"})
 
 
 @RULES.on(*INTEGER_EXTENDS)
@@ -58,6 +59,15 @@ def extend_select_of_constants(dag: DAG, node: Node) -> Replacement:
     opcode = "sign_extend" if node.opcode == "any_extend" else node.opcode
     yes, no = (dag.op(opcode, node.type, arm) for arm in select.operands[1:])
     return dag.select(select.operands[0], yes, no)
+
+
+@RULES.on("sign_extend")
+def extend_non_negative(dag: DAG, node: Node) -> Replacement:
+    """A value that is not negative is extended with zeros."""
+    (value,) = node.operands
+    return (
+        dag.op("zero_extend", node.type, value, flags=_NOT_NEGATIVE) if is_non_negative(dag, value) else None
+    )
 
 
 @RULES.on("sign_extend_inreg")

@@ -1,17 +1,18 @@
-"""Applies the combines until none fires. Like LLVM's, it starts from the newest node.
+"""Applies the combines until none fires, in LLVM's order.
 
+It starts from the newest node. A replacement is visited next, then its new operands, then its users.
 A later run revisits only what legalisation made, vectors (some of whose rules wait for it), and their
 neighbours.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.folding import FOLDS
 from nvisel.dag.node import Node, Value
-from nvisel.dag.rules import outcome
+from nvisel.dag.rules import outcome, put_in_place
 
 _REWRITES_PER_NODE = 64
 """Combines are optional, so two that undo each other can cost time but never the result."""
@@ -42,8 +43,8 @@ def _rewrite(dag: DAG, node: Node) -> Sequence[Value] | None:
     rules = dag.lowering.combines.get(opcode, ())
     for rule in (fold, *rules) if opcode in FOLDS else rules:
         dag.order, dag.span = node.order, node.span
-        replacement = rule(dag, node)
-        if replacement and (values := outcome(dag, rule, node, replacement, "combine")):
+        replacement = rule(dag, node)  # The node itself, if the rule has changed something below it.
+        if replacement and ((values := outcome(dag, rule, node, replacement, "combine")) or dag.rewired):
             return values
     return None
 
@@ -53,13 +54,20 @@ def combine(dag: DAG) -> None:
     waiting, budget = set(stack), _REWRITES_PER_NODE * len(dag.nodes)
     patience = _VISITS_PER_NODE * len(dag.nodes) + _SPARE_VISITS
     created: list[Node] = []
+    unvisited: set[Node] = set()
     dag.on_create = created.append
     dag.rewired.clear()
+    if dag.next_id > dag.combined_below:
+        dag.searched.clear()
+        dag.known_bits.clear()
 
-    def revisit(node: Node) -> None:
-        if node not in waiting and node.operands and not node.is_dead and node.id >= 0:
-            waiting.add(node)
-            stack.append(node)
+    def revisit(nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            dag.searched.discard(node)
+            dag.known_bits.pop(node, None)
+            if node not in waiting and node.operands and not node.is_dead and node.id >= 0:
+                waiting.add(node)
+                stack.append(node)
 
     while stack and budget:
         patience -= 1
@@ -69,26 +77,29 @@ def combine(dag: DAG) -> None:
         node = stack.pop()
         waiting.remove(node)
         if node.is_dead or not (node.users or node.is_used):
-            for survivor in dag.remove_if_dead(node):
-                revisit(survivor)
+            revisit(dag.remove_if_dead(node))
             continue
+        if unvisited:
+            unvisited.discard(node)
+            revisit([each.node for each in node.operands if each.node in unvisited])
         values = _rewrite(dag, node)
+        if dag.queued:
+            revisit(dag.queued)
+            dag.queued.clear()
         if values:
-            budget -= 1
             for result, value in zip(node.results, values, strict=False):
-                dag.replace(result, value)
-            for each in created:
-                revisit(each)
-            for value in values:
-                revisit(value.node)
+                put_in_place(dag, result, value)
+        elif dag.rewired and node.is_used:
+            revisit([node])
         if dag.rewired:
-            for each in dag.rewired:
-                revisit(each)
+            budget -= 1
+            revisit(dag.rewired)
             dag.rewired.clear()
-            for each in (*dag.remove_if_dead(node), *(operand.node for operand in node.operands)):
-                revisit(each)
+            revisit(dag.remove_if_dead(node))
         while created:
-            dag.remove_if_dead(created.pop())
+            dag.remove_if_dead(new := created.pop())
+            if new.operands and not new.is_dead:
+                unvisited.add(new)
     dag.on_create = None
     dag.remove_dead_nodes()
     dag.combined_below = dag.next_id

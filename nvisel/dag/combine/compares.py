@@ -20,7 +20,13 @@ _BINARY = frozenset(
 @RULES.on("setcc")
 def compare_predicates(dag: DAG, node: Node) -> Replacement:
     """A comparison of two i1s is logic on them."""
-    return expand_one_bit_setcc(dag, node) if node.operands[0].type == "i1" else None
+    if node.operands[0].type != "i1":
+        return None
+    logic = expand_one_bit_setcc(dag, node)
+    for each in logic.operands:
+        if each.opcode == "xor":
+            dag.queue(each)
+    return logic
 
 
 @RULES.on("setcc")

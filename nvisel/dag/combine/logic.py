@@ -175,13 +175,8 @@ def merge_under_mask(dag: DAG, node: Node) -> Replacement:
     return None
 
 
-@RULES.on("or", "xor")
+@RULES.on("xor")
 def mark_disjoint(dag: DAG, node: Node) -> Replacement:
     """An address takes the constant of an `or` that is known to be an addition."""
     left, right = node.operands
-    if "disjoint" in node.flags or not share_no_bits(dag, right, left):
-        return None
-    if node.opcode == "xor":
-        return dag.binary("or", left, right, DISJOINT)
-    node.flags |= DISJOINT
-    return None
+    return dag.binary("or", left, right, DISJOINT) if share_no_bits(dag, right, left) else None

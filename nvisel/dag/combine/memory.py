@@ -1,33 +1,19 @@
-"""Combines for chains, loads and stores, and for what folds into a load: extensions, masks and shifts."""
+"""Combines for loads and stores, and for what folds into a load: extensions, masks and shifts."""
 
 from __future__ import annotations
 
-from nvisel.dag.combine.demanded import simplified
+from nvisel.dag.combine.chains import FURTHEST_CHAIN, are_apart
+from nvisel.dag.combine.demanded import bypass, simplify
 from nvisel.dag.combine.table import Rules, constant_operand
-from nvisel.dag.factory import DAG, WIDEST_TOKEN_FACTOR, Replacement, part_of
+from nvisel.dag.factory import DAG, Replacement, part_of
 from nvisel.dag.folding import INTEGER_EXTENDS
 from nvisel.dag.knownbits import ones
 from nvisel.dag.legalize.memory import is_plain, load_part
 from nvisel.dag.node import Memory, Node, Value
 from nvisel.semantics import valuetypes as vts
-from nvisel.semantics.valuetypes import bits, integer, is_integer, is_vector, store_bytes
+from nvisel.semantics.valuetypes import bits, integer, is_integer, is_vector
 
 RULES = Rules()
-_FURTHEST_FORWARDING = 18
-
-
-@RULES.on("TokenFactor")
-def flatten_token_factor(dag: DAG, node: Node) -> Replacement:
-    """Take in the token factors below, and leave out a chain that another of them follows anyway."""
-    chains: list[Value] = list(node.operands)
-    for chain in node.operands:
-        if chain.opcode == "TokenFactor" and chain.has_one_use:
-            if len(chains) + len(chain.operands) > WIDEST_TOKEN_FACTOR:
-                break
-            chains.remove(chain)
-            chains += chain.operands
-    implied = {chain.operands[0] for chain in chains if chain.operands}
-    return dag.token_factor([chain for chain in chains if chain not in implied])
 
 
 @RULES.on("load")
@@ -45,28 +31,11 @@ def _same_place(first: Value, second: Value) -> bool:
     return _same_start(first, second) and bits(first.memory.type) == bits(second.memory.type)
 
 
-def base_and_offset(access: Value) -> tuple[Value, int]:
-    pointer = access.operands[-1]
-    is_sum = pointer.opcode == "add" or (pointer.opcode == "or" and "disjoint" in pointer.node.flags)
-    offset = constant_operand(pointer, pointer.opcode) if is_sum else None
-    return (pointer, 0) if offset is None else (pointer.operands[0], offset)
-
-
-def are_apart(first: Value, second: Value) -> bool:
-    """Whether two accesses surely share no byte."""
-    (base, start), (other_base, other_start) = base_and_offset(first), base_and_offset(second)
-    if not first.memory.is_simple or first.memory.address_space != second.memory.address_space:
-        return False
-    if base is not other_base:
-        return base.opcode == other_base.opcode == "FrameIndex"
-    return not -store_bytes(second.memory.type) < other_start - start < store_bytes(first.memory.type)
-
-
 @RULES.on("load")
 def forward_stored_value(dag: DAG, node: Node) -> Replacement:
     """A load of what was just stored is that value. Stores to other places may lie between."""
     chain = store = node.operands[0]
-    for _ in range(_FURTHEST_FORWARDING):
+    for _ in range(FURTHEST_CHAIN):
         if store.opcode != "store" or not are_apart(store, node):
             break
         store = store.operands[0]
@@ -219,13 +188,20 @@ def truncate_in_store(dag: DAG, node: Node) -> Replacement:
     if is_vector(value.type) or not is_integer(value.type) or (memory.ordering and value.type == memory.type):
         return None
     source, width = value.operands[0] if value.operands else value, bits(memory.type)
+    if width < bits(value.type):
+        if (
+            value.opcode in INTEGER_EXTENDS
+            and source.type == memory.type
+            and dag.lowering.is_legal_type(source.type)
+        ):
+            return dag.store(chain, source, pointer, memory)
+        if simplify(dag, dag.queue(value), ones(width)):
+            return node
+        masked = dag.binary("and", value, ones(width)) if value.opcode == "Constant" else None
+        if shorter := masked or bypass(dag, value, ones(width)):
+            return dag.store(chain, shorter, pointer, memory)
     if value.opcode == "truncate" and value.has_one_use and width in (8, 16, 32):
         can_truncate = dag.lowering.is_legal_access("truncate", source.type, memory.type)
-        value = source if can_truncate and dag.lowering.is_legal_type(source.type) else value
-    elif value.opcode in INTEGER_EXTENDS and source.type == memory.type != "i1":
-        value = source
-    elif value.opcode == "Constant":
-        value = dag.binary("and", value, ones(width))
-    if value is node.operands[1]:
-        value = simplified(dag, value, ones(width))
-    return dag.store(chain, value, pointer, memory)
+        if can_truncate and dag.lowering.is_legal_type(source.type):
+            return dag.store(chain, source, pointer, memory)
+    return None

@@ -1,6 +1,5 @@
 """Combines that find rotations and funnel shifts in pairs of shifts, and simplify them."""
 
-from nvisel.dag.combine.demanded import drop_unused_bits
 from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operand
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import ones
@@ -32,10 +31,6 @@ def _as_shift(value: Value, opcode: str, partner: Value) -> tuple[Value, int] | 
     return None if amount is None else (value.operands[0], amount)
 
 
-def _will_simplify(dag: DAG, half: Value) -> bool:
-    return half.opcode == "and" and drop_unused_bits(dag, half.node) is not half
-
-
 def _has_funnel_shift(dag: DAG, vt: str) -> bool:
     return vt in ("i32", "i64") and dag.lowering.is_legal("fshl", "i32")
 
@@ -50,8 +45,6 @@ def funnel_shift_from_shifts(dag: DAG, node: Node) -> Replacement:
         (left, left_mask), (right, right_mask) = map(_unmasked, pair)
         if left.opcode != "shl" and right.opcode != "srl":
             continue
-        if node.opcode == "add" and any(_will_simplify(dag, each) for each in pair):
-            return None
         up, down = _as_shift(left, "shl", right), _as_shift(right, "srl", left)
         if up and down and up[1] + down[1] == width and (up[0] is down[0] or _has_funnel_shift(dag, vt)):
             funnel = dag.op("fshl", vt, up[0], down[0], dag.constant(up[1], vt))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nvisel.dag.combine.table import Rules, both_ways, constant_operand
 from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.knownbits import is_non_negative, leading_zeros, ones, sign_bits
+from nvisel.dag.knownbits import is_non_negative, leading_zeros, ones
 from nvisel.dag.node import Node, Value
 from nvisel.semantics.valuetypes import bits
 
@@ -40,11 +40,6 @@ def shift_of_shift(dag: DAG, node: Node) -> Replacement:
         return dag.binary("and", shift_by(dag, x, first - second), kept)
     if (opcode, inner.opcode) == ("srl", "sra") and second == width - 1:
         return dag.shift("srl", x, second)
-    if (opcode, inner.opcode) == ("sra", "shl") and first == second:
-        if sign_bits(dag, x) > first:
-            return x
-        if width - first in (8, 16, 32) or not dag.has_legal_operations:
-            return dag.extend_in_register(x, width - first, "sign")
     return None
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from nvisel.dag.combine.memory import are_apart, base_and_offset
+from nvisel.dag.combine.chains import FURTHEST_CHAIN, are_apart, base_and_offset
 from nvisel.dag.combine.table import Rules
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.node import Node, Value
@@ -10,8 +10,6 @@ from nvisel.ir.layout import common_align
 from nvisel.semantics.valuetypes import bits, integer, unsigned
 
 RULES = Rules()
-
-_FURTHEST = 18
 
 
 def _stored_bits(store: Value) -> int | None:
@@ -27,7 +25,7 @@ def _stored_bits(store: Value) -> int | None:
 def _unordered_stores(store: Node) -> Iterator[Value]:
     """Stores that may as well happen together with this one: just before it, or beside it."""
     earlier = store.operands[0]
-    for _ in range(_FURTHEST):
+    for _ in range(FURTHEST_CHAIN):
         if earlier.opcode != "store" or not earlier.has_one_use or not are_apart(earlier, store):
             break
         yield earlier

@@ -19,6 +19,12 @@ class Rules(dict[str, list[Rule]]):
 
         return add
 
+    def defer(self, rule: Rule, *opcodes: str) -> None:
+        """Try a rule last."""
+        for opcode in opcodes:
+            self[opcode].remove(rule)
+            self[opcode].append(rule)
+
 
 def merged(*tables: Rules) -> Rules:
     rules = Rules()

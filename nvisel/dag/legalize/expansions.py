@@ -118,7 +118,7 @@ def expand_one_bit_unary(dag: DAG, node: Node) -> Replacement:
     return dag.invert(value) if node.opcode == "ctlz" else value
 
 
-def expand_one_bit_setcc(dag: DAG, node: Node) -> Replacement:
+def expand_one_bit_setcc(dag: DAG, node: Node) -> Value:
     left, right, condition = node.operands
     code = condition.name
     if code in ("SETEQ", "SETNE"):

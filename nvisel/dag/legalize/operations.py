@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
-
 from nvisel.dag.factory import DAG
 from nvisel.dag.legalize.types import legalize_types
 from nvisel.dag.legalize.vectors import unroll
@@ -27,19 +25,17 @@ def unroll_vectors(dag: DAG) -> bool:
 
 
 def legalize_operations(dag: DAG) -> None:
+    """In rounds, from the last node to the first. The order of the new nodes is that of the next combine."""
     action, acted_on = dag.lowering.action, dag.lowering.acted_on
+    dag.sort()
     changed = True
     while changed:
         changed = False
-        pending = deque([node for node in reversed(dag.nodes) if node.opcode in acted_on])
-        dag.on_create = pending.append
-        while pending:
-            node = pending.popleft()
+        for node in [node for node in reversed(dag.nodes) if node.opcode in acted_on]:
             rule = action(node)
             if rule and not node.is_dead and node.is_used and (values := apply(dag, rule, node, "legalise")):
                 dag.replace_node(node, values)
                 changed = True
-        dag.on_create = None
         if changed:
             dag.remove_dead_nodes()
             legalize_types(dag)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from nvisel.dag.combine.demanded import REBUILD
+from nvisel.dag.combine.demanded import STEPS, bypass
 from nvisel.dag.combine.table import Rules
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import ANALYSES, Known, known_bits
 from nvisel.dag.node import Node, Value
+from nvisel.nvptx.lowering.packed import permute
 from nvisel.nvptx.release import release_of
 
 RULES = Rules()
@@ -47,17 +48,27 @@ def _permuted_bits(dag: DAG, value: Value, depth: int) -> Known:
     return _gathered(low[0], high[0], picks), _gathered(low[1], high[1], picks)
 
 
-def _bypassed(dag: DAG, value: Value, mask: int, depth: int) -> Value:
-    """The operand whose bytes stay in their places, as far up as any is demanded."""
-    picks, count = _picks(value) or [], (mask.bit_length() + 7) // 8
+def _simplified(dag: DAG, value: Value, mask: int, depth: int) -> Value | None:
+    """The operand whose bytes stay in their places as far up as is demanded, or a prmt of simpler ones."""
+    picks, count = _picks(value), (mask.bit_length() + 7) // 8
+    if picks is None or not release_of(dag.context.description).simplifies_permutes:
+        return None
+    needed, sources, zero = 0, [], dag.constant(0, "i32")
+    for at, pick in enumerate(picks):
+        if wanted := mask >> 8 * at & 0xFF:
+            needed |= (0x80 if pick & _SIGN else wanted) << 8 * (pick & 7)
     for operand, first in zip(value.operands, (0, 4), strict=False):
-        is_unmoved = picks[:count] == list(range(first, first + count))
-        if is_unmoved and release_of(dag.context.description).simplifies_permutes:
+        if picks[:count] == list(range(first, first + count)):
             return operand
-    return value
+        simpler = bypass(dag, operand, needed >> 8 * first & 0xFFFF_FFFF, depth)
+        sources.append(operand if simpler is None else zero if simpler.opcode == "undef" else simpler)
+    if sources == value.operands[:2]:
+        return None
+    dag.locate(value.node)
+    return permute(dag, sources[0], sources[1], sum(pick << 4 * at for at, pick in enumerate(picks)))
 
 
-ANALYSES[PRMT], REBUILD[PRMT] = _permuted_bits, _bypassed
+ANALYSES[PRMT], STEPS[PRMT] = _permuted_bits, _simplified
 
 
 @RULES.on(PRMT)
