@@ -9,6 +9,11 @@ from nvisel.diagnostics import Span
 
 
 class StageObserver:
+    @property
+    def wants_steps(self) -> bool:
+        """Whether it overrides `step`. Wording the steps of a DAG costs as much as taking them."""
+        return type(self).step is not StageObserver.step
+
     def step(self, kind: str, rule: str, detail: str, span: Span | None) -> None:
         """A named rule changed the program. `kind` is `upgrade`, `pass`, `combine` or `legalise`."""
 

@@ -51,7 +51,7 @@ COPIES = """\\1
 GROUPS = 'def hasCopyGroups : Predicate<"Subtarget->hasCpAsyncBulkTensorCTAGroupSupport()">;\n\\g<0>'
 TANH = """\\g<0>
 def TANH : BasicNVPTXInst<(outs B{0}:$d), (ins B{0}:$a), "tanh.approx.f{0}",
-  [(set f{0}:$d, (ftanh f{0}:$a))]>, Requires<[hasSM<75>, hasPTX<70>, allowUnsafeFPMath]>;"""
+  [(set f{0}:$d, (UnaryOpAllowsApproxFn<ftanh> f{0}:$a))]>, Requires<[hasSM<75>, hasPTX<70>]>;"""
 LEGAL_TANH = """\\g<0>
   if (STI.getSmVersion() >= 75 && STI.getPTXVersion() >= 70)
     setOperationAction(ISD::FTANH, MVT::f16, Legal);"""

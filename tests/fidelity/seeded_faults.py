@@ -53,7 +53,7 @@ KINDS = {
     ),
     "a wrong bound in C++": (
         (*LOWERING, "NVPTXSubtarget.h"),
-        r"(?:(?<=STI\.getSmVersion\(\) >= )|(?<=return SmVersion >= ))\d+",
+        r"(?<=STI\.getSmVersion\(\) >= )\d+(?=(?s:.*)computeRegisterProperties)|(?<=return SmVersion >= )\d+",
         lambda found: str(int(found[0]) + 10),
     ),
 }

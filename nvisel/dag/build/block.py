@@ -29,7 +29,7 @@ def build_block(
     builder = Builder(function, block, convention, build_expression)
     dag, values, registers = builder.dag, builder.values, function.registers
     dag.node_limit += graph.NODES_AN_INSTRUCTION * len(block.instructions)
-    dag.order, dag.observer = 1, observer
+    dag.order, dag.observer = 1, observer if observer and observer.wants_steps else None
     if block is function.context.function.blocks[0]:
         _define_arguments(builder)
     ending = function.endings.get(block) or Ending(len(block.instructions) - 1, {}, (), None)

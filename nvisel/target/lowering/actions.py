@@ -6,7 +6,7 @@ A loop over all value types visits only those that a legalised DAG can name.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -247,19 +247,3 @@ def interpret_constructor(subtarget: Subtarget) -> tuple[Any, ...]:
     except NotModelledError:  # It does more with the subtarget than ask.
         return _interpret(subtarget, subtarget)
     return tuple(runs[-1][1])
-
-
-def legality_summary(subtarget: Subtarget) -> Hashable:
-    """A key that is equal for two subtargets, of any descriptions, with the same legality actions."""
-    tables = Tables(*interpret_constructor(subtarget))
-    known = subtarget.description.caches.setdefault((legality_summary,), {})
-    if id(tables.operations) not in known:
-        stated = [
-            ((op, vt), entry) for op, by_type in tables.operations.items() for vt, entry in by_type.items()
-        ]
-        entries = (*stated, *tables.accesses.items(), *tables.others.items())
-        actions = {(key, entry[0]) for key, entry in entries if entry[0] != "Legal"}
-        summary = frozenset({*actions, *tables.types, *tables.promotions.items(), *tables.combined})
-        known[id(tables.operations)] = summary, tables  # The tables are kept, so that the id stays theirs.
-    found: Hashable = known[id(tables.operations)][0]
-    return found

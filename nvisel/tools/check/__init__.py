@@ -75,6 +75,7 @@ class _Judge:
     runs: Mapping[Difference, Run]
     proofs: Proofs
     tests: Tests | None
+    has_unmodelled_code: bool
 
     def __call__(self, difference: Difference) -> Finding:
         finding, assembled = diff.describe(difference, self.changes), self.assembled.get(difference)
@@ -137,7 +138,7 @@ class _Judge:
             return "fixed", f"ptxas said of its PTX: {rejection}"
         if root.startswith("llvm.") and not new.intrinsic(root):
             return "unmodelled", "the intrinsic is gone, and whether old IR is upgraded is decided in C++"
-        if root not in new.roots and self.changes.unmodelled_code:
+        if root not in new.roots and self.has_unmodelled_code:
             return "unmodelled", "no pattern selects it, and the C++ that may do so changed"
         return ("lost", "") if was_read else ("unassembled", "no ptxas could say whether its PTX was valid")
 
@@ -194,7 +195,7 @@ class _Checker:
         rejected = {each for each, found in assembled.items() if found.rejection}
         proofs = prove_change(changes, roots, comparison, rejected, self.only, jobs, self.meanings)
         runs = run_both([each for each in differences if each not in rejected], jobs)
-        judge = _Judge(changes, assembled, runs, proofs, self.tests)
+        judge = _Judge(changes, assembled, runs, proofs, self.tests, bool(changes.unmodelled_code()))
         judged = {each: judge(each) for each in differences}
         self.comparison.add(comparison)
         self.changed |= changed.keys()
@@ -234,11 +235,11 @@ def check(
     """If it `stops_early`, a line that is known to be wrong is not followed to all that it reaches."""
     tests = Tests(suite) if suite else None
     checker, rounds = _Checker(changes, ptxas, tests, only, jobs, meanings), Rounds(changes, stops_early)
-    findings = checker.compare([], own) if own else []
-    for roots in rounds:
-        findings += [*checker.lint(roots), *checker.compare(roots)]
-        rounds.give_up(_errors(findings))
-    findings += [*diff.beside_witnesses(changes), *new_targets(changes, ptxas), *rounds.left_out()]
+    findings = [*diff.without_witnesses(changes), *new_targets(changes, ptxas)]
+    findings += checker.compare([], own) if own else []
+    for roots in rounds.until(lambda: _errors(findings)):
+        findings.extend([*checker.lint(roots), *checker.compare(roots)])
+    findings += [*changes.unmodelled_code(), *rounds.left_out()]
     if rounds.is_complete:
         findings += [*checker.lint([], changes.instructions), *(() if only else checker.unshown())]
     untested = checker.comparison.witnessed

@@ -7,15 +7,16 @@ only say so again. Nothing is left out for a line that has no error.
 from __future__ import annotations
 
 import random
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from math import inf
 
 from nvisel.diagnostics import Span
 from nvisel.tools.diff.changes import Changes
 from nvisel.tools.findings import Finding
 
-_SIZES = (6, 24, 96, None)
-"""How many roots each round takes for a line. The last takes the rest."""
+_SIZES = (16, 64, 256, inf)
+"""About how many patterns each round takes for a line. The last takes the rest."""
+_OF_A_STAND_IN = 4
 _Line = tuple[str, int] | None
 
 
@@ -39,22 +40,21 @@ class Rounds:
         self._order = {root: at for at, root in enumerate(places | sides)}
         self._sides = sides.keys()
 
-    def _reached(self, roots: list[str]) -> Iterator[str]:
-        """Takes them from the list as it goes. Only now is a root typed."""
-        while roots:
-            if (root := roots.pop(0)) in self._sides or self._changes.of_root(root):
+    def _take(self, pending: list[str], size: float) -> Iterator[str]:
+        """Those that are really reached. Only now is a root typed."""
+        while pending and size > 0:
+            if (root := pending.pop(0)) in self._sides or self._changes.of_root(root):
+                size -= len(self._changes.descriptions[1].examine(root).patterns) or _OF_A_STAND_IN
                 yield root
 
-    def __iter__(self) -> Iterator[list[str]]:
+    def until(self, errors: Callable[[], Iterable[Finding]]) -> Iterator[list[str]]:
+        """`errors` gives those found so far."""
         for size in self._sizes:
-            roots = [root for each in self._pending.values() for root in islice(self._reached(each), size)]
+            for line in filter(None, (_line(each.span) for each in errors() if self._sizes[1:])):
+                self._given_up += [line] if self._pending.pop(line, None) else []
+            roots = [root for pending in self._pending.values() for root in self._take(pending, size)]
             if roots:
                 yield sorted(roots, key=self._order.__getitem__)
-
-    def give_up(self, errors: Iterable[Finding]) -> None:
-        for line in filter(None, (_line(each.span) for each in errors)):
-            if self._pending.pop(line, None):
-                self._given_up.append(line)
 
     @property
     def is_complete(self) -> bool:

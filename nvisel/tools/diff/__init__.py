@@ -11,6 +11,7 @@ import attrs
 from nvisel.diagnostics import note
 from nvisel.target.subtarget import ptx_version_text
 from nvisel.tools.diff.changes import Changes
+from nvisel.tools.diff.code import STOPS
 from nvisel.tools.diff.comparison import Comparison, Difference, compare
 from nvisel.tools.findings import Check, Finding, listing
 from nvisel.tools.witness.comparing import contrasted, instruction_lines, opcode_of, plain_opcode
@@ -56,8 +57,10 @@ def describe(difference: Difference, changes: Changes) -> Finding:
     before, after = contrasted(*lines)
     notes, cause = about.notes, where
     if isinstance(new, Refusal):
-        is_certain = new.is_modelled or (
-            difference.root in changes.descriptions[0].roots and not changes.code.edited
+        is_certain = (
+            new.is_modelled
+            or STOPS in new.message
+            or (difference.root in changes.descriptions[0].roots and not changes.code.edited)
         )
         check, change = "lost" if is_certain else "unmodelled", "no longer compiles"
         notes = (note(new.message), *notes)
@@ -103,7 +106,8 @@ def _unshown_actions(changes: Changes, comparison: Comparison) -> Iterator[Findi
         for each in comparison.differences
         if isinstance(each.new, Output) or each.new.is_modelled
     }
-    statements = {each.span for each in changes.code.legality if each.name in shown}
+    roots = {each.root for each in comparison.differences}
+    statements = {each.span for each in changes.code.legality if each.root in roots}
     for change in changes.code.legality:
         name, span = change.name, change.span
         if name in shown:
@@ -136,18 +140,19 @@ def unshown(changes: Changes, comparison: Comparison) -> Iterator[Finding]:
     pairs = [
         [each for each in (one.old, one.new) if isinstance(each, Output)] for one in comparison.differences
     ]
+    is_open = bool(changes.unmodelled_code())
     for finding in (
         *_unshown_actions(changes, comparison),
         *_unshown_instructions(changes, [each for pair in pairs for each in pair]),
         *changes.code.unshown_printers([(pair[0].ptx, pair[-1].ptx) for pair in pairs]),
         *changes.code.unshown_methods(bool(pairs)),
     ):
-        is_open = changes.unmodelled_code and finding.check not in GAPS
-        yield changes.edits.placed(attrs.evolve(finding, check="cpp") if is_open else finding)
+        is_doubtful = is_open and finding.check not in GAPS
+        yield changes.edits.placed(attrs.evolve(finding, check="cpp") if is_doubtful else finding)
 
 
-def beside_witnesses(changes: Changes) -> Iterator[Finding]:
-    """Targets that only one side has, instructions that C++ misses, and what no witness could show."""
+def without_witnesses(changes: Changes) -> Iterator[Finding]:
+    """Targets that only one side has, instructions that C++ misses, and properties that changed."""
     yield from _lone_targets(changes)
     for name in changes.loose:
         if (use := changes.code.instructions_named.get(name)) and not changes.sides[1].instruction(name):
@@ -155,7 +160,6 @@ def beside_witnesses(changes: Changes) -> Iterator[Finding]:
             message = f"{name} is gone, but the C++ still names it"
             yield changes.edits.placed(Finding("invalid", name, message, span, (note("here", use),)))
     yield from map(changes.edits.placed, changes.edited.unseen_properties())
-    yield from changes.unmodelled_code
 
 
 def diff(
@@ -174,6 +178,7 @@ def diff(
         *(each for each in changes.since(old, new) if each.check != "fixed"),
         *findings,
         *map(changes.edits.placed, comparison.unwitnessed.values()),
-        *beside_witnesses(changes),
+        *without_witnesses(changes),
+        *changes.unmodelled_code(),
         *(() if only else unshown(changes, comparison)),
     ], comparison.compared

@@ -354,8 +354,8 @@ class Changes:
             sides.append([each for each in lint_part(description, roots, names) if each.check in checks])
         return self.since(sides[0], sides[1])
 
-    @cached_property
     def unmodelled_code(self) -> list[Finding]:
+        """Ask when the roots have been compared, since their printers are then known."""
         new = self.descriptions[1]
         selected = set(self.candidates) & set(new.roots)
         return self.code.unmodelled({each.record for each in filter(None, map(new.intrinsic, selected))})

@@ -37,12 +37,14 @@ _SHAPES: dict[int, list[Sequence[int | str]]] = {
     2: [(base, offset) for base in ("register", "expression") for offset in (0, 8, -8)],
 }
 """What a printer is tried on, by the number of its operands."""
+STOPS = "C++ that stops llc here"
+"""How the interpreter words an `llvm_unreachable`."""
 _SWITCHED = Options(nvptx_approx_log2f32=True, nvptx_no_f16_math=True, nvptx_no_f32x2=True)
 """The flags that legality and the subtarget's methods read."""
 
 
 class Reprint(NamedTuple):
-    """An operand that a printer writes otherwise. A text is None where it is unknown, or there is none."""
+    """An operand that a printer writes otherwise. A text is None where it is unknown."""
 
     old: str | None
     new: str | None
@@ -104,7 +106,8 @@ class CodeChanges:
         }
         """The place of each declaration that was added, removed or changed, by qualified name."""
         self._removed = texts[0].keys() - texts[1].keys()
-        self.affected = self._users(self.edited)
+        self._users = cache(self._find_users)
+        self.affected = self._users(*self.edited)
         """Their last names, and those of all that uses them."""
         self.printed_alike = cache(self._printed_alike)
         self.reaches = cache(self._reaches)
@@ -124,7 +127,7 @@ class CodeChanges:
                     own.update(re.findall(r"\w+", unit.text[start:end]) if kind != "prototype" else ())
         return words
 
-    def _users(self, names: Iterable[str]) -> set[str]:
+    def _find_users(self, *names: str) -> set[str]:
         found = latest = set(map(_last, names))
         while latest := latest - _CLASSES:
             latest = {
@@ -194,13 +197,13 @@ class CodeChanges:
     def _printed_alike(self, method: str, modifier: str, width: int) -> frozenset[object] | None:
         """The operands that an edited printer still prints the same; None if that is all of them."""
 
-        def printed(description: Description, shapes: Sequence[int | str]) -> tuple[str | None, bool]:
-            with suppress(NviselError):
+        def printed(description: Description, shapes: Sequence[int | str]) -> str | None:
+            """None if that is unknown, or depends on more than these operands."""
+            try:
                 pieces, is_particular = description.code.printed(method, modifier, "", shapes, range(width))
-                return "".join(
-                    each if isinstance(each, str) else f"${each}" for each in pieces
-                ), is_particular
-            return None, False
+            except NviselError as problem:
+                return STOPS if STOPS in problem.diagnostic.message else None
+            return None if is_particular else "".join(e if isinstance(e, str) else f"${e}" for e in pieces)
 
         if method not in self.affected or (method in _PRINTED_BY_HAND and not modifier):
             return None
@@ -208,11 +211,11 @@ class CodeChanges:
             shapes: [printed(each, shapes) for each in self._descriptions]
             for shapes in _SHAPES.get(width, ())
         }
-        kept = {text for _, (text, _) in answers.values()}
-        alike = frozenset(shapes for shapes, (a, b) in answers.items() if a == b == (a[0] or "", False))
-        reprints = {Reprint(a, b, a not in kept) for (a, _), (b, _) in answers.values() if a != b}
-        if not alike or any(is_particular for each in answers.values() for _, is_particular in each):
-            reprints = reprints or {Reprint(None, None, False)}
+        kept = {new for _, new in answers.values()}
+        alike = frozenset(shapes for shapes, (old, new) in answers.items() if old == new not in (None, STOPS))
+        # Where the old one stopped llc, nothing can have relied on it.
+        reprints = {Reprint(a, b, a not in kept) for a, b in answers.values() if b != a != STOPS}
+        reprints |= set() if alike else {Reprint(None, None, False)}
         self._reprints.setdefault(method, set()).update(reprints)
         return alike if reprints else None
 
@@ -247,7 +250,7 @@ class CodeChanges:
         if _last(name) in _TABLE_MAKERS:
             return not self._has_other_settings()
         is_printer = "InstPrinter" in self.edited[name].source.name and _last(name) not in _PRINTED_BY_HAND
-        return is_printer and not self._users([name]).isdisjoint(self._reprints)
+        return is_printer and not self._users(name).isdisjoint(self._reprints)
 
     def unmodelled(self, selected: Container[str]) -> list[Finding]:
         """The edits that are not interpreted. `selected` has the intrinsics that have patterns, by record.
@@ -264,7 +267,7 @@ class CodeChanges:
         """The subtarget's edited methods that may answer otherwise than any witness shows."""
         for name, span in self.edited.items():
             if name.startswith("NVPTXSubtarget::") and _last(name) in self.methods:
-                users = self._users([name])
+                users = self._users(name)
                 asked = [each for method, each in self.methods.items() if method in users]
                 differs = any(where or len({*map(ask, self._switched)}) > 1 for ask, where in asked)
                 if not differs and re.search(rf"{_last(name)}\s*\(\s*[^\s)]", span.line_text):
@@ -278,10 +281,13 @@ class CodeChanges:
         for method, reprints in self._reprints.items():
             span = places.get(method) or next(iter(places.values()))
             for old, new, is_lost in sorted(reprints, key=repr):
-                before, after = (re.split(r"\$\d", each or "") for each in (old, new))
+                before, after = (
+                    re.split(rf"\$\d|{re.escape(STOPS)}", each or "")
+                    for each in (old, new if old is not None else "")
+                )
                 if any(all(x in a for x in before) and all(x in b for x in after) for a, b in differences):
                     continue
-                if is_lost and old is not None and new is not None:
+                if is_lost and old is not None and new not in (None, STOPS):
                     yield Finding("ptx", method, f"{method} prints '{new}' in place of '{old}'", span)
                 else:
                     yield Finding(

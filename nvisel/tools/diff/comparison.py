@@ -18,6 +18,7 @@ from nvisel.nvptx.stand_ins import stand_ins
 from nvisel.select.targets import Targets, targets_meeting
 from nvisel.target.description import Description
 from nvisel.target.model import Instruction, Pattern
+from nvisel.tools.choices import partition
 from nvisel.tools.diff.cases import Case, legality_cases
 from nvisel.tools.diff.changes import Changes
 from nvisel.tools.diff.legality import Pair
@@ -29,7 +30,7 @@ from nvisel.tools.verify.ptxas import Ptxas
 from nvisel.tools.witness.comparing import contrasted
 from nvisel.tools.witness.model import Header, Output, Refusal, Witness
 from nvisel.tools.witness.running import Compiler, Outcome
-from nvisel.tools.witness.search import Found, Search, partition
+from nvisel.tools.witness.search import Found, Search
 from nvisel.tools.witness.subjects import Subject, gather
 from nvisel.tools.workers import in_parallel, progress, shares
 
@@ -239,32 +240,39 @@ class _Job:
                 case, pairs, str(Targets.where(self.changes.descriptions[1], alike.__contains__))
             )
 
-    def _used(self, side: int, outcome: Outcome) -> dict[object, tuple[str, Pattern] | None]:
-        """The patterns and stand-ins that won, by their content."""
-        used: dict[object, tuple[str, Pattern] | None] = {}
+    def _used(self, side: int, outcome: Outcome) -> dict[object, tuple[str, Pattern | None]]:
+        """The patterns and stand-ins that won, by their content. Each comes with its root."""
+        used: dict[object, tuple[str, Pattern | None]] = {}
         contents = self.changes.sides[side]
         for winner, opcodes in outcome.winners.items() if isinstance(outcome, Output) else ():
             if isinstance(winner, int):
                 root, pattern = self._compilers[side].patterns[winner]
                 used[contents.pattern(pattern)[:2]] = root, pattern
             else:
-                used[winner, *(each and each[:2] for each in map(contents.instruction, opcodes))] = None
+                used[winner, *(each and each[:2] for each in map(contents.instruction, opcodes))] = winner[1], None
         return used
+
+    def _is_incidental(self, used: tuple[str, Pattern | None], root: str) -> bool:
+        own, others = self.changes.counterparts(used[0], used[1], 1) if used[1] else (None, [None])
+        return used[0] != root and own in others
 
     def _difference(self, case: Case, pairs: Sequence[Pair], where: str) -> Difference:
         changes, subject, pair = self.changes, case.subject, pairs[-1]
         old, new = (each[case.witness.on(target)] for each, target in zip(self._compilers, pair, strict=True))
         before, after = self._used(0, old), self._used(1, new)
+        if isinstance(old, Refusal):  # Moving arguments and results is as it was.
+            before = {key: each for key, each in after.items() if self._is_incidental(each, subject.root)}
         sides = [
             [each for key, each in a.items() if key not in b] for a, b in ((before, after), (after, before))
         ]
-        winners = [each for each in sides[1] if each and each[0] == subject.root] + [*filter(None, sides[1])]
+        winners = [(root, pattern) for root, pattern in sides[1] if pattern]
+        winners.sort(key=lambda each: each[0] != subject.root)
         side = int(subject.description is changes.descriptions[1])
         about = subject.finding("", "", opcode="" if subject.pattern else "".join(case.opcodes[-1:]))
         if winners and winners[0][0] == subject.root and subject.winners:
             about = Finding.of("", winners[0][1], "")
         places = [
-            span for at in (1, 0) for each in sides[at] if each for span in places_of(changes, at, each[1])
+            span for at in (1, 0) for _, each in sides[at] if each for span in places_of(changes, at, each)
         ]
         places += places_of(changes, side, subject.pattern) if subject.pattern else filter(None, [about.span])
         output = new if isinstance(new, Output) else old
@@ -280,7 +288,7 @@ class _Job:
             where,
             self._edges(pairs, output),
             tuple({(root, pattern.name): None for root, pattern in winners}),
-            bool(winners) and all(sides[1]),
+            bool(winners) and len(winners) == len(sides[1]),
             all(any(own[:2] == each[:2] for each in others) for own, others in contents),
         )
 

@@ -10,9 +10,12 @@ from nvisel.nvptx.lowering.actions import ALWAYS
 from nvisel.nvptx.stand_ins import stand_ins
 from nvisel.options import Options
 from nvisel.semantics.valuetypes import CHAIN
+from nvisel.target.code.answers import remembered
 from nvisel.target.description import Description
-from nvisel.target.lowering.actions import legality_summary
+from nvisel.target.lowering.actions import interpret_constructor
 from nvisel.target.lowering.legality import Legality
+from nvisel.target.lowering.tables import Entry, Tables
+from nvisel.target.store.cache import digest
 from nvisel.target.subtarget import Subtarget
 
 Pair = tuple[Subtarget, Subtarget]
@@ -73,34 +76,59 @@ class ActionChange(NamedTuple):
         return None
 
 
-def _entries(subtarget: Subtarget) -> dict[Operation, tuple[str, object, Span | None]]:
-    """Each one's action, what else belongs to it, and its statement."""
-    legality = Legality(subtarget)
-    tables = legality.tables
+def _entries(tables: Tables) -> dict[Operation, Entry]:
     stated = {(opcode, vt): each for opcode, row in tables.operations.items() for vt, each in row.items()}
-    found: dict[Operation, tuple[str, object, Span | None]] = {
-        key: (entry[0], entry[0] == "Legal" or tables.promotions.get(key), legality.placed(entry).span)  # type: ignore[arg-type]
-        for key, entry in [*stated.items(), *tables.accesses.items(), *tables.others.items()]
+    return dict([*stated.items(), *tables.accesses.items(), *tables.others.items()])
+
+
+def _meanings(tables: Tables) -> dict[Operation, tuple[str, object]]:
+    """Each entry's action and what else belongs to it, wherever it is stated. Legal ones are left out."""
+    promotions: dict[Operation, str] = {**tables.promotions}  # type: ignore[dict-item]
+    return {
+        **{
+            key: (each[0], promotions.get(key))
+            for key, each in _entries(tables).items()
+            if each[0] != "Legal"
+        },
+        ("the legal types",): ("", sorted(tables.types)),
+        ("the combined nodes",): ("", sorted(tables.combined)),
     }
-    found["the legal types",] = "", legality.types, None
-    found["the combined nodes",] = "", tables.combined, None
-    return found
+
+
+def _digests(targets: Sequence[Subtarget]) -> list[str]:
+    """Of each one's table. They are kept, so an unedited side is interpreted only once."""
+
+    def find() -> list[str]:
+        runs = [Tables(*interpret_constructor(each)) for each in targets]
+        distinct = {id(each.operations): each for each in runs}
+        digests = {key: digest(ascii(sorted(_meanings(each).items()))) for key, each in distinct.items()}
+        return [digests[id(each.operations)] for each in runs]
+
+    description = targets[0].description
+    key = [description.code.digest, ascii(description.register_classes), *(each.identity for each in targets)]
+    return remembered(("actions", digest("".join(key))), find)
 
 
 def _differences(pair: Pair, targets: int) -> Iterator[ActionChange]:
-    old, new = map(_entries, pair)
-    options = pair[1].options._replace(mcpu="", mattr="")
+    sides = [*map(Legality, pair)]
+    (old, new), options = (
+        (_meanings(each.tables) for each in sides),
+        pair[1].options._replace(mcpu="", mattr=""),
+    )
+    places = [(each, _entries(each.tables)) for each in reversed(sides)]
     for key in old | new:
-        before, after = (each.get(key, ("Legal", True, None)) for each in (old, new))
-        if before[:2] != after[:2]:
-            yield ActionChange(key, before[0], after[0], after[2] or before[2], targets, options)
+        before, after = (each.get(key, ("Legal", None)) for each in (old, new))
+        if before != after:
+            spans = (legality.placed(entries[key]).span for legality, entries in places if key in entries)
+            yield ActionChange(key, before[0], after[0], next(spans, None), targets, options)
 
 
 def action_changes(pairs: Sequence[Pair], switched: Pair) -> list[ActionChange]:
     """`switched` is the last pair under other flags."""
-    alike: dict[object, list[int]] = {}
-    for index, pair in enumerate(pairs):
-        alike.setdefault(tuple(map(legality_summary, pair)), []).append(index)
+    alike: dict[tuple[str, ...], list[int]] = {}
+    for index, both in enumerate(zip(*map(_digests, zip(*pairs, strict=True)), strict=True)):
+        if both[0] != both[1]:
+            alike.setdefault(both, []).append(index)
     found: dict[Operation, ActionChange] = {}
     for indices in alike.values():
         for each in _differences(pairs[indices[0]], sum(1 << index for index in indices)):

@@ -17,6 +17,7 @@ from nvisel.target.store.frozen import INFERRED_BITS, INSTRUCTION_BITS, PASS_FIE
 from nvisel.tools.findings import Finding, listing
 
 _RENAMABLE = ("Instruction", "Pattern", "Predicate")
+_WORD = re.compile(r"'([^'\s]+)'")
 _CODE_FIELDS = ("PredicateCode", "ImmediateCode", "XFormFunction", "PrintMethod")
 _PROPERTY_FIELDS = {
     "Instruction": (*INSTRUCTION_BITS, *INFERRED_BITS, *PASS_FIELDS),
@@ -57,6 +58,7 @@ class RecordChanges:
         self._runs_edited_code, self._decide_alike = runs_edited_code, decide_alike
         self._with_opcodes = with_opcodes
         self._known: dict[tuple[str, str], bool] = {}
+        self._unedited: set[str] = set()
         self._edited_twins: list[tuple[Entry, Entry]] = []
 
     def is_edited(self, name: str) -> bool:
@@ -70,11 +72,14 @@ class RecordChanges:
 
     def _compare(self, old_name: str, new_name: str) -> bool:
         new = self._new[new_name]
-        is_unmoved = (
-            old_name == new_name
-            and self._old.tables.records[old_name] == (self._new.tables.records[new_name])
-        )
-        old = new if is_unmoved else self._old[old_name]
+        is_unmoved = self._old.tables.records[old_name] == self._new.tables.records[new_name]
+        if is_unmoved and old_name == new_name and new.kind in ("Instruction", "Pattern"):
+            # This is nearly every record, and it takes a third of the time to search its text for names.
+            named = set(_WORD.findall(repr(new.fields))) - self._unedited
+            edited = [each for each in named if each in self._old.tables.records and self.is_edited(each)]
+            self._unedited |= named.difference(edited)
+            return not edited
+        old = self._old[old_name]
         if old.kind != new.kind:
             return False
         if new.kind == "Predicate":
