@@ -113,8 +113,8 @@ def _unshown_actions(changes: Changes, comparison: Comparison) -> Iterator[Findi
         if name in shown:
             continue
         if found := change.consequence(changes.descriptions[1], changes.code.lowered):
-            message = f"{name} is {change.new} in place of {change.old}, so {found[1]}"
-            yield Finding(found[0], name, message.replace("so nothing", "but nothing"), span, cause=found[1])
+            message = f"{name} is {change.new} in place of {change.old}, {found[1]}"
+            yield Finding(found[0], name, message, span, cause=found[1])
         elif not (span in statements and name in comparison.cases):
             yield Finding("cpp", name, f"legality changes for {name}, and no witness shows it", span)
 

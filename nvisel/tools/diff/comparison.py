@@ -249,7 +249,10 @@ class _Job:
                 root, pattern = self._compilers[side].patterns[winner]
                 used[contents.pattern(pattern)[:2]] = root, pattern
             else:
-                used[winner, *(each and each[:2] for each in map(contents.instruction, opcodes))] = winner[1], None
+                used[winner, *(each and each[:2] for each in map(contents.instruction, opcodes))] = (
+                    winner[1],
+                    None,
+                )
         return used
 
     def _is_incidental(self, used: tuple[str, Pattern | None], root: str) -> bool:

@@ -25,6 +25,7 @@ Operation = tuple[str, ...]
 
 A change that is not about one operation has one phrase instead.
 """
+_NARROW_INTEGERS = ("i8", "i16", "i32")
 
 
 class ActionChange(NamedTuple):
@@ -51,7 +52,7 @@ class ActionChange(NamedTuple):
     def _has_pattern(self, description: Description) -> bool:
         vt = self.operation[1]
         return any(
-            vt in (CHAIN, position.value, *position.inferred)
+            vt in (CHAIN, position.value) or (vt in position.inferred and self.root != "sign_extend_inreg")
             for each in description.examine(self.root).patterns
             for position in each.positions
         )
@@ -61,18 +62,20 @@ class ActionChange(NamedTuple):
 
         `lowered` has the words of `LowerOperation`, and is empty where there is none.
         """
+        if len(self.operation) == 3 and self.new == "Legal" and self.operation[2] not in _NARROW_INTEGERS:
+            return "lost", "but PTX has no such access"
         if len(self.operation) != 2:
             return None
         is_kept = self.operation[1] == CHAIN or new.register_class(self.operation[1])
         is_selected = self.root in ALWAYS or stand_ins(self.root) or self._has_pattern(new)
         if self.new == "Legal" and is_kept and not is_selected:
-            return "lost", "nothing selects it"
+            return "lost", "but nothing selects it"
         if self.new == "Custom" and lowered and self.root.upper() not in lowered:
-            return "lost", "LowerOperation has no case for it"
+            return "lost", "but LowerOperation has no case for it"
         if self.old == "Custom" != self.new:
-            return "ptx", "its own lowering no longer runs"
+            return "ptx", "so its own lowering no longer runs"
         if self.old == "Legal" != self.new and is_kept and self._has_pattern(new):
-            return "ptx", "its patterns no longer see it"
+            return "ptx", "so its patterns no longer see it"
         return None
 
 
