@@ -20,6 +20,10 @@ class Slot(NamedTuple):
     """Where the operand starts among the machine instruction's outputs and inputs together."""
 
     @property
+    def operands(self) -> range:
+        return range(self.position, self.position + self.operand.width)
+
+    @property
     def is_plain(self) -> bool:
         """Whether the operand is spelt as it is, and not by a printer of the description's."""
         return not self.modifier and self.operand.printer in ("", "printOperand")

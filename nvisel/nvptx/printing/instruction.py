@@ -37,7 +37,7 @@ _REGISTER_KINDS = {
 _FLOAT_FORMATS = {"f16": "0x{:04X}", "bf16": "0x{:04X}", "f32": "0f{:08X}", "f64": "0d{:016X}"}
 
 _KEPT_LINES = 256
-"""For each instruction. Those past this many differ in an offset, and seldom recur."""
+"""For each instruction. Only one whose printer spells out a number has more."""
 
 
 def float_text(value: FloatImmediate) -> str:
@@ -51,6 +51,10 @@ def _shape(operand: object) -> int | str:
     if type(operand) is SpecialRegister:
         return "no register" if operand.name == NO_REGISTER else "register"
     return "register" if type(operand) is Register else "expression"
+
+
+def _offset_shape(operand: object) -> int | str:
+    return ("nonzero" if operand else 0) if isinstance(operand, int) else _shape(operand)
 
 
 class _Line(NamedTuple):
@@ -67,12 +71,10 @@ class _Template:
         self.instruction = instruction
         self.parts = parse_asm_string(instruction)
         self.operand_count = sum([operand.width for operand in (*instruction.outs, *instruction.ins)])
-        self._interpreted = [
-            at
-            for slot in self.parts
-            if isinstance(slot, Slot) and not slot.is_plain
-            for at in range(slot.position, slot.position + slot.operand.width)
-        ]
+        slots = [part for part in self.parts if isinstance(part, Slot) and not part.is_plain]
+        self._flags = [slot.position for slot in slots if slot.operand.width == 1]
+        self._addresses = [at for slot in slots if slot.operand.width > 1 for at in slot.operands]
+        """The parts of an address. Its printer is taken to ask of an offset only whether it is zero."""
         self._lines: dict[tuple[object, ...], _Line] = {}
         self._looks_further = False
 
@@ -80,25 +82,30 @@ class _Template:
         """A slot's text, with an operand's index where it is to be spelt."""
         if slot.is_plain:
             return [slot.position]
-        method, own = (
-            slot.operand.printer or "printOperand",
-            range(slot.position, slot.position + slot.operand.width),
-        )
-        name = self.instruction.name
+        method, name = slot.operand.printer or "printOperand", self.instruction.name
+        shapes = [
+            (_offset_shape if at in self._addresses else _shape)(each) for at, each in enumerate(operands)
+        ]
         try:
-            pieces, is_particular = self._code.printed(
-                method, slot.modifier, name, [*map(_shape, operands)], own
-            )
+            pieces, is_particular = self._code.printed(method, slot.modifier, name, shapes, slot.operands)
         except NotModelledError as problem:
+            if "nonzero" in shapes:
+                self._flags, self._addresses, self._lines = self._flags + self._addresses, [], {}
+                return self.pieces(slot, operands, spell)
             what = f"{spell(operands[slot.position])} as '${slot.operand.name}' of {name}"
             why = problem.diagnostic._replace(severity="note")
             raise not_modelled(f"{what}, which '{method}' prints", self.instruction.span, [why]) from None
         self._looks_further |= is_particular
         return pieces
 
+    def _key(self, operands: list[Any]) -> tuple[object, ...]:
+        key = [each if type(each := operands[at]) is int else _shape(each) for at in self._flags]
+        for at in self._addresses:
+            key.append(_offset_shape(operands[at]))
+        return tuple(key)
+
     def line(self, operands: list[Any], spell: Callable[[Any], str]) -> _Line:
-        key = tuple([_shape(operands[at]) for at in self._interpreted]) if self._interpreted else ()
-        line = self._lines.get(key)
+        line = self._lines.get(self._key(operands) if self._flags or self._addresses else ())
         if line is None:
             pieces: list[str | int] = []
             for part in self.parts:
@@ -106,7 +113,7 @@ class _Template:
             text = "".join([each.replace("%", "%%") if isinstance(each, str) else "%s" for each in pieces])
             line = _Line(text, [each for each in pieces if isinstance(each, int)])
             if not self._looks_further and len(self._lines) < _KEPT_LINES:
-                self._lines[key] = line
+                self._lines[self._key(operands)] = line
         return line
 
 
@@ -185,13 +192,15 @@ class InstructionPrinter:
         """The PTX, not indented. It may take several lines; a PHI or a COPY is shown as a comment."""
         if instruction.instruction is None:
             return self._pseudo_text(instruction)
-        template, spell = self._template(instruction.instruction), self.operand
-        operands = instruction.outputs + instruction.inputs
+        template = self._templates.get(instruction.opcode) or self._template(instruction.instruction)
+        operands, spell = instruction.outputs + instruction.inputs, self.operand
         if len(operands) < template.operand_count:
             message = f"{instruction.opcode} takes {template.operand_count} operands, but has {len(operands)}"
             raise error(message, instruction.instruction.span, [note("selected here", instruction.span)])
         text, spelt = template.line(operands, spell)
-        return text % tuple([spell(operands[at]) for at in spelt])
+        names = self._names
+        texts = [names[it.number] if type(it := operands[at]) is Register else spell(it) for at in spelt]
+        return text % tuple(texts)
 
     def slots(self, instruction: MachineInstruction) -> list[tuple[Slot, str]]:
         """Each `$operand` of the asm string, in order, with the text that fills it."""

@@ -1,7 +1,8 @@
 """An operand printer of `NVPTXInstPrinter` and an instruction's operands in; what it writes out.
 
 An operand is its number if it is an immediate, and else its kind. The text of any other is not this file's
-business, so where a printer hands one to `printOperand`, the result holds the operand's index.
+business, so where a printer hands one to `printOperand`, the result holds the operand's index. The kind
+`nonzero` stands for every immediate but zero; a printer that asks which it is fails.
 """
 
 from __future__ import annotations
@@ -18,15 +19,27 @@ from nvisel.diagnostics import not_modelled
 Pieces = list[str | int]
 
 
+class _Nonzero(Overloaded):
+    """An immediate that can only be compared with zero."""
+
+    def truth(self) -> bool:
+        return True
+
+    def operate(self, symbol: str, left: Any, right: Any) -> object:
+        if symbol not in ("==", "!=") or integer(right if left is self else left):
+            raise TypeError
+        return symbol == "!="
+
+
 class _Operand(Overloaded):
     """An MCOperand, and also the register, the expression or the symbol that it holds."""
 
     METHODS: ClassVar[Methods] = {
-        "isImm": lambda operand: isinstance(operand.shape, int),
+        "isImm": lambda operand: isinstance(operand.shape, int) or operand.shape == "nonzero",
         "isReg": lambda operand: operand.shape in ("register", "no register"),
         "isExpr": lambda operand: operand.shape == "expression",
         "isValid": lambda operand: operand.truth(),
-        "getImm": lambda operand: INT64(operand.shape),
+        "getImm": lambda operand: _Nonzero() if operand.shape == "nonzero" else INT64(operand.shape),
         **dict.fromkeys(["getReg", "getExpr", "getSymbol", "getName"], lambda operand: operand),
     }
 
