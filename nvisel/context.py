@@ -40,6 +40,7 @@ class ModuleContext:
         """The number of each file that a `.loc` has named."""
         self.totals = {"nodes": 0, "initialised bytes": 0}
         """What the module has needed so far of the things that are limited."""
+        self.answers_by_attributes: dict[object, dict[object, Any]] = {}
 
     def pointer_in(self, address_space: int) -> str:
         return integer(self.layout.pointer_bits(address_space))
@@ -58,8 +59,8 @@ class Context(ModuleContext):
         self.machine = MachineFunction(function)
         self.hooks: dict[str, Any] = {}
         """The C++ names that snippets may use and only the target knows."""
-        self.answers: dict[str, Any] = {}
-        """What the description's C++ has said of this function: `useF32FTZ`."""
+        self.answers = self.answers_by_attributes.setdefault(tuple(function.attributes.items()), {})
+        """What the description's C++ has said of functions with these attributes: `useF32FTZ`."""
 
     def denormal_modes(self, vt: str) -> tuple[str, str]:
         """The function's denormal mode for results and for operands of a type, as IR spells them."""

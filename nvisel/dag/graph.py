@@ -137,6 +137,14 @@ class SelectionDAG:
                 self.remove_if_dead(operand.node)
         return node
 
+    def supplant(self, node: Node, instruction: Instruction, operands: Sequence[Value]) -> Node:
+        """`morph`, where LLVM replaces the node by a new one, which reverses the order of its users."""
+        made = self.morph(node, instruction, operands)
+        for result in node.results:
+            if len(result.users) > 1 and made is node:
+                result.users = dict(reversed(result.users.items()))
+        return made
+
     def _create(
         self,
         key: object,
@@ -152,7 +160,7 @@ class SelectionDAG:
         self._next_id += 1
         for operand in operands:
             users = operand.users
-            users[node] = users.get(node, 0) + 1
+            users[node] = users[node] + 1 if node in users else 1
         if types[-1] != GLUE:
             node.key = key
             self._by_key[key] = node
@@ -166,7 +174,8 @@ class SelectionDAG:
             operand.users.pop(node, None)
         node.operands[:] = operands
         for operand in operands:
-            operand.users[node] = operand.users.get(node, 0) + 1
+            users = operand.users
+            users[node] = users[node] + 1 if node in users else 1
 
     def replace(self, old: Value, new: Value) -> None:
         """Point every user of `old` at `new`. A user that becomes equal to another node merges with it."""

@@ -166,10 +166,11 @@ class ResultBuilder:
             types += (GLUE,)
         if not types or (CHAIN in old and not chain):
             raise self._malformed(f"has no chain, but this '{node.opcode}' has one")
-        if types == old and not any(self._chained) and node.opcode != "load":  # llc replaces its loads.
-            made = scope.dag.morph(node, self._root, operands).results
-        else:
-            made = scope.dag.machine_node(self._root, types, operands).results
+        if types == old and not any(self._chained):
+            become = scope.dag.supplant if node.opcode == "load" else scope.dag.morph
+            made = become(node, self._root, operands).results
+            return made, made[count] if chain else None
+        made = scope.dag.machine_node(self._root, types, operands).results
         results = [
             made[count] if vt == CHAIN else made[-1] if vt == GLUE else made[i] for i, vt in enumerate(old)
         ]

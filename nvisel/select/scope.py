@@ -1,7 +1,7 @@
 """A C++ snippet of a pattern, and a node, in; the snippet's verdict or the node that it makes out.
 
 Names are looked up in the target's hooks, then in `vocabulary`, then in the description's NVPTXDAGToDAGISel.
-Answers are cached where they depend on little, since most nodes of a block are alike.
+Answers are cached where they depend on little, since most nodes of a module are alike.
 """
 
 from __future__ import annotations
@@ -103,9 +103,7 @@ class SelectorScope(Library):
         super().__init__(FUNCTIONS)
         self.dag = dag
         self.context = context
-        self._verdicts: dict[str, bool] = {}
-        self._remembered: dict[tuple[object, ...], Any] = {}
-        """What a snippet made of a leaf or of a node's flags, which the next such node need not ask again."""
+        self._remembered = context.answers
 
     def lookup(self, name: str) -> object:
         found = self._found.get(name, UNKNOWN)
@@ -130,9 +128,9 @@ class SelectorScope(Library):
         """Call a function of the description's C++. Without arguments, its answer holds for the function."""
         if arguments:
             return self._selector().call(name, *arguments)
-        if name not in self.context.answers:
-            self.context.answers[name] = self._selector().call(name)
-        return self.context.answers[name]
+        if name not in self._remembered:
+            self._remembered[name] = self._selector().call(name)
+        return self._remembered[name]
 
     def methods(self, receiver: object) -> Methods:
         if receiver is self.dag:
@@ -141,12 +139,12 @@ class SelectorScope(Library):
 
     def holds(self, predicate: Snippet) -> bool:
         """The value of a Predicate, which is the same throughout a function."""
-        verdict = self._verdicts.get(predicate.code)
+        verdict: bool | None = self._remembered.get(predicate.code)
         if verdict is None:
             verdict = self.context.subtarget.decides(predicate)
             if verdict is None:
                 verdict = compile_snippet(predicate)(self)
-            self._verdicts[predicate.code] = verdict
+            self._remembered[predicate.code] = verdict
         return verdict
 
     def _on_node(self, snippet: Snippet, value: Value) -> Any:
@@ -154,15 +152,13 @@ class SelectorScope(Library):
         node = value.node
         if value is node and isinstance(node.payload, Memory):
             key = (snippet.code, node.opcode, node.types, node.payload, node.flags, len(node.operands))
-            if key not in self._remembered:
-                self._remembered[key] = self._in_isolation(snippet, node)
-            known = self._remembered[key]
+            known = self._remembered.get(key, UNKNOWN)
+            if known is UNKNOWN:
+                known = self._remembered[key] = self._in_isolation(snippet, node)
+            if type(known) is Node:
+                return self.dag.leaf(known.opcode, known.type, known.payload)
             if known is not None:
-                return (
-                    self.dag.leaf(known.opcode, known.type, known.payload)
-                    if isinstance(known, Node)
-                    else known
-                )
+                return known
         return compile_snippet(snippet)(self, node, value)
 
     def _in_isolation(self, snippet: Snippet, node: Node) -> object:

@@ -145,7 +145,8 @@ class Selector:
         return winner, bound
 
     def _stand_in(self, node: Node, stand_in: StandIn) -> Sequence[Value] | None:
+        original = _copy(node) if self.observer else node
         results = self._selection.run(stand_in, node)
         if results is not None and self.observer:
-            self.observer.stood_in(node, stand_in, results)
+            self.observer.stood_in(original, stand_in, results)
         return results

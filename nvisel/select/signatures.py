@@ -50,8 +50,8 @@ def _check_call(call: ir.Instruction, description: Description) -> None:
         )
     if mismatch := signature_mismatch(call.signature, intrinsic):
         raise error(mismatch, call.span, [_declaration(intrinsic)])
-    for index in range(len(call.operands)):
-        if index in intrinsic.immargs:
+    for index in sorted(intrinsic.immargs):
+        if index < len(call.operands):
             _check_constant(call, index, intrinsic, description)
 
 
@@ -87,7 +87,7 @@ def signature_mismatch(signature: ir.Type, intrinsic: Intrinsic) -> str | None:
 
 def _fits(wanted: IntrinsicType, type: ir.Type, overloads: dict[int, ir.Type]) -> bool:
     if wanted.kind == "value":
-        return type.mangled == wanted.vt
+        return type.name == wanted.vt or type.mangled == wanted.vt
     if wanted.kind == "pointer":
         return type.kind == "pointer" and type.address_space == wanted.number
     if wanted.kind == "any":

@@ -6,7 +6,7 @@ LLVM moves into its tables is selected by those tables at once.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from nvisel.dag.node import Node, Value
@@ -14,9 +14,9 @@ from nvisel.diagnostics import NotModelledError, not_modelled, note
 from nvisel.select.intrinsics import root_of
 from nvisel.select.scope import SelectorScope
 from nvisel.semantics.valuetypes import CHAIN, GLUE
-from nvisel.target.model import Instruction
+from nvisel.target.model import Instruction, Operand
 
-NamedOperands = Mapping[str, Value | Sequence[Value]]
+NamedOperands = dict[str, Value | Sequence[Value]]
 Operands = NamedOperands | Sequence[Value]
 """By operand name, with a sequence for a base and an offset; or flat, in the order of `ins`."""
 
@@ -36,7 +36,6 @@ class Selection:
         self.dag = scope.dag
         self.context = scope.context
         self._scope = scope
-        self._allowed: set[str] = set()
         self._node: Node
         self._label = ""
 
@@ -49,47 +48,65 @@ class Selection:
 
         `types` ends with the chain and glue results, and `trailing` holds the chain and glue operands.
         """
+        instruction, flat = self._checked(name, types, operands)
+        return self.dag.machine_node(instruction, types, [*flat, *trailing])
+
+    def become(self, name: str, operands: Operands) -> list[Value]:
+        """Like `emit`, for an instruction with the node's own results and chain. No new node is needed."""
+        node = self._node
+        instruction, flat = self._checked(name, node.types, operands)
+        return self.dag.supplant(node, instruction, [*flat, node.operands[0]]).results
+
+    def _checked(
+        self, name: str, types: tuple[str, ...], operands: Operands
+    ) -> tuple[Instruction, Sequence[Value]]:
+        answers, key = self.context.answers, (Selection, name, types)
+        instruction, width = answers.get(key) or answers.setdefault(key, self._usable(name, types))
+        flat = self._by_name(instruction, operands) if isinstance(operands, dict) else operands
+        if len(flat) != width:
+            raise self._unexpected(instruction, f"it gives {len(flat)} operands")
+        return instruction, flat
+
+    def _usable(self, name: str, types: tuple[str, ...]) -> tuple[Instruction, int]:
+        """The instruction, and how many operands it takes."""
         instruction = self.context.description.instruction(name)
         if instruction is None:
             reason = note(f"nvisel's stand-in for {self._label} selects that instruction")
             what = f"'{root_of(self._node)}' in a description without {name}"
             raise not_modelled(what, self._node.span, [reason])
-        if name not in self._allowed and not all(map(self._scope.holds, instruction.requires)):
+        if not all(map(self._scope.holds, instruction.requires)):
             from nvisel.select.why.failure import unguarded
 
             raise unguarded(self._node, self._label, instruction, self._scope)
-        self._allowed.add(name)
-        flat = self._by_name(instruction, operands) if isinstance(operands, Mapping) else [*operands]
-        if len(flat) != sum([operand.width for operand in instruction.ins]):
-            raise self._unexpected(instruction, f"it gives {len(flat)} operands")
         results = len(types) - types.count(CHAIN) - types.count(GLUE)
         if results != len(instruction.outs):
             raise self._unexpected(instruction, f"it expects {results} results")
-        return self.dag.machine_node(instruction, types, [*flat, *trailing])
+        return instruction, sum([operand.width for operand in instruction.ins])
 
     def _by_name(self, instruction: Instruction, operands: NamedOperands) -> list[Value]:
         """The operands in the order of `ins`, with defaults for those that were not given."""
         flat: list[Value] = []
-        named = 0
+        named = len(instruction.ins)
         for operand in instruction.ins:
             given = operands.get(operand.name)
-            named += given is not None
             if isinstance(given, Value):
                 flat.append(given)
             elif given is not None:
                 flat += given
-            elif operand.default and all(each.kind == "integer" for each in operand.default):
-                for each in operand.default:
-                    flat.append(self.dag.target_constant(int(str(each.value)), each.types[0]))
-            elif (silent := SILENT_OPERANDS.get(operand.kind)) is not None:
-                opcode = "Register" if silent == NO_REGISTER else "TargetConstant"
-                flat.append(self.dag.leaf(opcode, "i32", silent))
             else:
-                raise self._unexpected(instruction, f"it has no value for ${operand.name}")
+                flat += self._default(instruction, operand)
+                named -= 1
         if named != len(operands):
             extra = sorted(set(operands) - {operand.name for operand in instruction.ins})
             raise self._unexpected(instruction, f"it also gives ${', $'.join(extra)}")
         return flat
+
+    def _default(self, instruction: Instruction, operand: Operand) -> list[Value]:
+        if operand.default and all(each.kind == "integer" for each in operand.default):
+            return [self.dag.target_constant(int(str(each.value)), each.types[0]) for each in operand.default]
+        if (silent := SILENT_OPERANDS.get(operand.kind)) is None:
+            raise self._unexpected(instruction, f"it has no value for ${operand.name}")
+        return [self.dag.leaf("Register" if silent == NO_REGISTER else "TargetConstant", "i32", silent)]
 
     def _unexpected(self, instruction: Instruction, problem: str) -> NotModelledError:
         why = note(f"nvisel's stand-in for {self._label} knows another form of it: {problem}")

@@ -54,7 +54,7 @@ def free_plain_loads(context: Context) -> None:
         if instruction.opcode not in layouts:
             layouts[instruction.opcode] = load_operands(instruction)
         if layout := layouts[instruction.opcode]:
-            ordering, space, base = (instruction.inputs[at] for at in layout)
+            ordering, space, base = map(instruction.inputs.__getitem__, layout)
             if space == spaces.PARAM and base in parameters:
                 instruction.mobility = "pure"
             elif not ordering and not isinstance(base, str):

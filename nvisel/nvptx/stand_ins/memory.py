@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from nvisel.context import Context
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import error, warning
 from nvisel.nvptx import accesses
 from nvisel.nvptx.hooks import select_address
 from nvisel.nvptx.release import release_of
 from nvisel.select.scope import SelectorScope
-from nvisel.select.stand_in import Operands, Selection
+from nvisel.select.stand_in import NamedOperands, Operands, Selection
 from nvisel.semantics import spaces
 from nvisel.semantics.orderings import SCOPES
 from nvisel.semantics.valuetypes import CHAIN, bits
 
 _REACHES = dict(enumerate(SCOPES.values(), 1))
-_ORDERING = {"addsp": accesses.space, "sem": accesses.order, "scope": accesses.scope}
 
 
 def fence(selection: Selection, node: Node) -> Sequence[Value]:
@@ -31,39 +29,44 @@ def fence(selection: Selection, node: Node) -> Sequence[Value]:
     return selection.emit(name, (CHAIN,), [], node.operands[0]).results
 
 
-def _flags(
-    selection: Selection, node: Node, **questions: Callable[[Context, Node], int]
-) -> dict[str, Value | Sequence[Value]]:
-    dag, context = selection.dag, selection.context
-    return {name: dag.target_constant(ask(context, node)) for name, ask in questions.items()}
+def _ordering(selection: Selection, node: Node) -> NamedOperands:
+    constant, context = selection.dag.target_constant, selection.context
+    return {
+        "addsp": constant(accesses.space(context, node)),
+        "sem": constant(accesses.order(context, node)),
+        "scope": constant(accesses.scope(context, node)),
+    }
 
 
 def load(selection: Selection, node: Node) -> Sequence[Value]:
     """`ld.global.nc` for global memory that cannot change, and else `ld`."""
     memory, count, size = node.memory, len(node.results) - 1, bits(node.type)
-    operands = _flags(selection, node, Sign=accesses.sign, fromWidth=accesses.width)
-    if memory.used_bytes != -1:
-        operands["usedBytes"] = selection.dag.target_constant(memory.used_bytes)
-    address, has = select_address(selection.dag, node.operands[1]), selection.context.subtarget.has
-    if memory.invariant and memory.address_space == spaces.GLOBAL and has("hasLDG"):
+    dag, context = selection.dag, selection.context
+    address = select_address(dag, node.operands[1])
+    operands: NamedOperands
+    if memory.invariant and memory.address_space == spaces.GLOBAL and context.subtarget.has("hasLDG"):
         name = f"LD_GLOBAL_NC_v{count}i{size}" if count > 1 else f"LD_GLOBAL_NC_i{size}"
-        operands["src"] = address
+        operands = {"src": address}
     else:
         name = f"LDV_i{size}_v{count}" if count > 1 else f"LD_i{size}"
-        operands |= {**_flags(selection, node, **_ORDERING), "addr": address}
-    return selection.emit(name, node.types, operands, node.operands[0]).results
+        operands = _ordering(selection, node)
+        operands["addr"] = address
+    operands["Sign"] = dag.target_constant(accesses.sign(context, node))
+    operands["fromWidth"] = dag.target_constant(accesses.width(context, node))
+    if memory.used_bytes != -1:
+        operands["usedBytes"] = dag.target_constant(memory.used_bytes)
+    return selection.become(name, operands)
 
 
 def store(selection: Selection, node: Node) -> Sequence[Value]:
-    dag, (chain, *values, address) = selection.dag, node.operands
-    count, size = len(values), bits(values[0].type)
-    width = {"fromWidth" if count > 1 else "toWidth": accesses.width}
-    operands = _flags(selection, node, **_ORDERING, **width)
+    dag, (_, *values, address) = selection.dag, node.operands
+    count, size, width = len(values), bits(values[0].type), accesses.width(selection.context, node)
+    operands = _ordering(selection, node)
+    operands["fromWidth" if count > 1 else "toWidth"] = dag.target_constant(width)
     for at, value in enumerate(values, 1):
         operands[f"src{at}" if count > 1 else "src"] = accesses.possibly_immediate(dag, value)
     operands["addr"] = select_address(dag, address)
-    name = f"STV_i{size}_v{count}" if count > 1 else f"ST_i{size}"
-    return selection.emit(name, (CHAIN,), operands, chain).results
+    return selection.become(f"STV_i{size}_v{count}" if count > 1 else f"ST_i{size}", operands)
 
 
 def wide_swap(selection: Selection, node: Node) -> Sequence[Value]:
