@@ -38,10 +38,11 @@ _COMMON_FLAGS = {
     "start-before": "skip the IR passes ahead of this one of llc's; nvptx-isel skips all",
     "prepare-with": "the path of a real llc to run the IR passes",
 }
-# These concern what PTX lacks, or checks of llc's own state. The last is refused unless it is false.
+_REFUSED_IF_TRUE = {"enable-misched": "the machine scheduler", "enable-tail-merge": "tail merging"}
+# These concern what PTX lacks, or checks of llc's own state.
 _WITHOUT_EFFECT: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(["frame-pointer", "relocation-model", "code-model", "filetype"], str),
-    **dict.fromkeys(["verify-machineinstrs", "disable-post-ra", "enable-misched"], _boolean),
+    **dict.fromkeys(["verify-machineinstrs", "disable-post-ra", *_REFUSED_IF_TRUE], _boolean),
 }
 
 
@@ -97,8 +98,9 @@ def parse_llc_arguments(parser: argparse.ArgumentParser, arguments: list[str]) -
         return f"--{argument.lstrip('-')}{'=true' if is_switch else ''}"
 
     parsed, unknown = parser.parse_known_args([respelt(argument) for argument in arguments])
-    if parsed.enable_misched:
-        raise not_modelled("the machine scheduler, which -enable-misched turns on")
+    for flag, what in _REFUSED_IF_TRUE.items():
+        if getattr(parsed, flag.replace("-", "_")):
+            raise not_modelled(f"{what}, which -{flag} turns on")
     for argument in unknown:
         if argument.startswith("-"):
             raise not_modelled(

@@ -18,9 +18,21 @@ _State = tuple[ir.Value, ...]
 
 def run(work: Work) -> None:
     work.rewrite(
-        lambda call: work.intrinsic_name(call) in (*_LOADS, *_STORES) and not work.target.keeps_masked(call),
+        lambda call: work.intrinsic_name(call) in (*_LOADS, *_STORES) and not _is_kept(work, call),
         lambda builder, call: _MaskedAccess(work, builder, call).expand(),
         "this masked access became one access for each lane that is on",
+    )
+
+
+def _is_kept(work: Work, call: ir.Instruction) -> bool:
+    name = work.intrinsic_name(call)
+    if name not in ("llvm.masked.load", "llvm.masked.store") or len(call.operands) != 3:
+        return False
+    is_store = name in _STORES
+    type, (pointer, mask, *_) = call.operands[0].type if is_store else call.type, call.operands[is_store:]
+    align = call.argument_attributes[is_store].get("align", 1)
+    return isinstance(mask, ir.Constant) and work.target.can_mask(
+        is_store, type, align, pointer.type.address_space
     )
 
 

@@ -2,11 +2,13 @@
 
 Accesses of one object are put in groups at constant distances. A group is cut wherever something between
 two of them may touch their bytes, then at gaps, and then into pieces that are aligned to their whole size.
-The loads join at the first of them and the stores at the last.
+The loads join at the first of them and the stores at the last. Where the target can mask lanes, small gaps
+are filled, a piece may be rounded up to a power of two, and loads may overlap.
 """
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from nvisel import ir
@@ -20,12 +22,16 @@ if TYPE_CHECKING:
 
 _MOST_GROUPS = 64
 _STACK_ALIGN = 4
+_Places = dict[ir.Instruction, int]
+"""The first lane of each access that is joined."""
 
 
 class _Access(NamedTuple):
     offset: int
     instruction: ir.Instruction
     size: int
+    gap_align: int = 0
+    """Only a gap has it. Its `instruction` is then the access below it."""
 
 
 def run(work: Work) -> None:
@@ -36,8 +42,10 @@ def run(work: Work) -> None:
         for accesses in _classes(work, block):
             for group in vectoriser.groups(accesses):
                 for run in vectoriser.undisturbed(group):
-                    for piece in _aligned(work, sorted(run, key=lambda each: each.offset)):
-                        vectoriser.join(piece)
+                    for piece, size in _aligned(
+                        work, _filled(work, sorted(run, key=lambda each: each.offset))
+                    ):
+                        vectoriser.join(piece, size)
     if vectoriser.joined:
         replace_uses(work.function, vectoriser.lanes)
         work.remove_dead()
@@ -76,24 +84,75 @@ def _alignment(first: ir.Instruction, size: int) -> int:
     return first.align
 
 
-def _aligned(work: Work, run: list[_Access]) -> Iterator[list[_Access]]:
-    """Of accesses in order of address, each longest stretch without a gap that one access can cover."""
-    start, widest = 0, work.target.vector_bytes(accessed(run[0].instruction)[0].type.address_space)
+def _can_mask(work: Work, access: ir.Instruction, size: int, align: int) -> bool:
+    pointer, type = accessed(access)
+    vector = ir.vector_type(type.scalar, 8 * size // work.layout.bits(type.scalar))
+    return work.target.can_mask(access.opcode == "store", vector, align, pointer.type.address_space)
+
+
+def _widest(work: Work, access: _Access) -> int:
+    return work.target.vector_bytes(accessed(access.instruction)[0].type.address_space)
+
+
+def _filled(work: Work, run: list[_Access]) -> list[_Access]:
+    """With a member for each gap of one access, or of two where that makes four."""
+    if not run or not _can_mask(work, run[0].instruction, *[_widest(work, run[0])] * 2):
+        return run
+    best = max(run, key=lambda each: each.instruction.align)
+    filled, below, length = run[:1], run[0], 1
+    for each in run[1:]:
+        end = below.offset + below.size
+        gaps = range(end, each.offset, each.size)
+        is_short = each.offset - end in (each.size, 2 * each.size * (length % 4 == 1))
+        if gaps and below.size == each.size and is_short:
+            aligns = (ir.common_align(best.instruction.align, abs(at - best.offset)) for at in gaps)
+            filled += [
+                below._replace(offset=at, gap_align=align) for at, align in zip(gaps, aligns, strict=True)
+            ]
+            length += len(gaps)
+        elif gaps:
+            length = 0
+        filled.append(each)
+        below, length = each if each.offset + each.size >= end else below, length + 1
+    return filled
+
+
+def _aligned(work: Work, run: list[_Access]) -> Iterator[tuple[list[_Access], int]]:
+    """Of accesses in order of address, each longest stretch that one access can cover, with its size."""
+    start, widest = 0, _widest(work, run[0])
+    has_masks = _can_mask(work, run[0].instruction, widest, widest)
     while start < len(run):
         first, sizes = run[start], [run[start].size]
-        for each in run[start + 1 : start + widest]:
-            if each.offset != first.offset + sizes[-1] or sizes[-1] + each.size > widest:
+        for each in islice(run, start + 1, None):
+            end = each.offset + each.size - first.offset
+            is_next = end == sizes[-1] + each.size
+            may_overlap = (
+                has_masks
+                and first.instruction.opcode == "load"
+                and each.offset % first.size == first.offset % first.size
+            )
+            if end > widest or not (is_next or (may_overlap and end < sizes[-1] + each.size)):
                 break
-            sizes.append(sizes[-1] + each.size)
-        fitting = (
-            n
-            for n in range(len(sizes), 1, -1)
-            if _alignment(first.instruction, sizes[n - 1]) % sizes[n - 1] == 0
+            sizes.append(max(end, sizes[-1]))
+        pieces = ((run[start : start + count], sizes[count - 1]) for count in range(len(sizes), 1, -1))
+        piece, size = next(
+            ((each, size) for each, used in pieces if (size := _covering(work, each, used))), ([first], 0)
         )
-        count = next(fitting, 1)
-        if count > 1:
-            yield run[start : start + count]
-        start += count
+        if size and (len(piece) > 2 or size > sizes[1] or not any(each.gap_align for each in piece)):
+            yield piece, size
+        start += len(piece)
+
+
+def _covering(work: Work, piece: list[_Access], used: int) -> int:
+    """The size of the one access that can stand for these, or 0."""
+    first, size = piece[0], 1 << (used - 1).bit_length()
+    align = first.gap_align or _alignment(first.instruction, used)
+    needs_mask = size > used or any(each.gap_align for each in piece)
+    return (
+        size
+        if align % size == 0 and (not needs_mask or _can_mask(work, first.instruction, size, align))
+        else 0
+    )
 
 
 class _Vectoriser:
@@ -185,24 +244,27 @@ class _Vectoriser:
             return -member.size < member.offset - access.offset < access.size
         return self._aliasing.may_conflict(other, access.instruction)
 
-    def join(self, piece: list[_Access]) -> None:
-        work, first = self._work, piece[0].instruction
+    def join(self, piece: list[_Access], size: int) -> None:
+        work, start = self._work, piece[0]
         if not self.joined:
             work.spare_dead()
-        accesses, listed = [each.instruction for each in piece], first.block.instructions
+        members = [each for each in piece if not each.gap_align]
+        accesses, first = [each.instruction for each in members], members[0].instruction
         pointer, scalars = accessed(first)[0], [accessed(each)[1].scalar for each in accesses]
-        bits = work.layout.bits(scalars[0])
+        bits, is_store = work.layout.bits(scalars[0]), first.opcode == "store"
         lane = scalars[0] if all(each.kind == "float" for each in scalars) else ir.integer_type(bits)
-        type = ir.vector_type(lane, 8 * sum(each.size for each in piece) // bits)
-        builder = Inserter(work.module, (min if first.opcode == "load" else max)(accesses, key=listed.index))
-        if first.opcode == "load":
-            whole = builder.load(type, pointer, first.align)
-            self._hand_out(builder, whole, accesses)
+        type = ir.vector_type(lane, 8 * size // bits)
+        places = {each.instruction: 8 * (each.offset - start.offset) // bits for each in members}
+        builder = Inserter(
+            work.module, (max if is_store else min)(accesses, key=first.block.instructions.index)
+        )
+        stored = [_gather(builder, type, places)] if is_store else []
+        step = ir.ConstantInt(work.layout.index_type(pointer.type), start.offset - members[0].offset)
+        pointer = builder.offset(pointer, step, frozenset())
+        whole = _access(builder, type, stored, pointer, start.gap_align or first.align, places)
+        if not is_store:
+            self._hand_out(builder, whole, places)
             _bring_up(pointer, whole, self.lanes)
-        else:
-            whole = builder.make(
-                "store", ir.VOID, _gather(builder, type, accesses), pointer, align=first.align
-            )
         shared = [kind for kind in first.metadata if all(kind in each.metadata for each in accesses)]
         whole.metadata = {
             kind: first.metadata[kind]
@@ -215,9 +277,9 @@ class _Vectoriser:
         erase(accesses)
         self.joined = True
 
-    def _hand_out(self, builder: Inserter, whole: ir.Instruction, loads: list[ir.Instruction]) -> None:
-        at, lane = 0, whole.type.element
-        for load in loads:
+    def _hand_out(self, builder: Inserter, whole: ir.Instruction, places: _Places) -> None:
+        lane = whole.type.element
+        for load, at in places.items():
             if count := load.type.count:
                 rest, lanes = ir.Undef(whole.type, True), tuple(range(at, at + count))
                 part = builder.make("shufflevector", ir.vector_type(lane, count), whole, rest, indices=lanes)
@@ -226,13 +288,29 @@ class _Vectoriser:
             self.lanes[load] = builder.cast(
                 "inttoptr" if load.type.kind == "pointer" else "bitcast", part, load.type
             )
-            at += count or 1
 
 
-def _gather(builder: Inserter, type: ir.Type, stores: list[ir.Instruction]) -> ir.Value:
+def _access(
+    builder: Inserter, type: ir.Type, stored: list[ir.Value], pointer: ir.Value, align: int, places: _Places
+) -> ir.Instruction:
+    """A load, or a store of a value. It has a mask if the accesses that it stands for leave lanes out."""
+    used = {at + lane for each, at in places.items() for lane in range(accessed(each)[1].count or 1)}
+    name, result = ("store", ir.VOID) if stored else ("load", type)
+    if len(used) == type.count:
+        return builder.make(name, result, *stored, pointer, align=align)
+    bits: list[ir.Constant] = [ir.ConstantInt(ir.I1, lane in used) for lane in range(type.count)]
+    operands = [*stored, pointer, ir.ConstantAggregate(type.with_scalar(ir.I1), bits), ir.Undef(type, True)][
+        :3
+    ]
+    call = builder.call(f"llvm.masked.{name}", result, *operands, overloads=[type, pointer.type])
+    call.argument_attributes = [{"align": align} if each is pointer else {} for each in operands]
+    return call
+
+
+def _gather(builder: Inserter, type: ir.Type, places: _Places) -> ir.Value:
     vector: ir.Value = ir.Undef(type, True)
-    at = 0
-    for value in [store.operands[0] for store in stores]:
+    for store, at in places.items():
+        value = store.operands[0]
         for index in range(value.type.count or 1):
             part = value
             if value.type.count:
@@ -240,8 +318,7 @@ def _gather(builder: Inserter, type: ir.Type, stores: list[ir.Instruction]) -> i
                     "extractelement", value.type.element, value, ir.ConstantInt(ir.I32, index)
                 )
             part = builder.cast("ptrtoint" if part.type.kind == "pointer" else "bitcast", part, type.element)
-            vector = builder.compute("insertelement", type, vector, part, ir.ConstantInt(ir.I32, at))
-            at += 1
+            vector = builder.compute("insertelement", type, vector, part, ir.ConstantInt(ir.I32, at + index))
     return vector
 
 

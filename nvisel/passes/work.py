@@ -35,8 +35,8 @@ class Target(NamedTuple):
     read_only_spaces: tuple[int, ...]
     vector_bytes: Callable[[int], int]
     """The size of the widest access to an address space."""
-    keeps_masked: Callable[[ir.Instruction], bool]
-    """Whether it has an instruction for a call to `llvm.masked.load` or its kin."""
+    can_mask: Callable[[bool, ir.Type, int, int], bool]
+    """Whether it has a store, or else a load, with a constant mask: of this vector, alignment and space."""
 
 
 class Work:

@@ -9,8 +9,9 @@ from __future__ import annotations
 
 from nvisel import ir
 from nvisel.nvptx import abi
+from nvisel.nvptx.release import release_of
 from nvisel.passes import pointers
-from nvisel.passes.editing import clone, prepend, replace, splice
+from nvisel.passes.editing import Inserter, clone, prepend, replace, splice
 from nvisel.passes.pointers import ADDRESS_OPERAND, Operation
 from nvisel.passes.work import Work
 from nvisel.semantics.spaces import CONSTANT, GENERIC, GLOBAL, LOCAL, PARAM, SHARED, SHARED_CLUSTER
@@ -24,6 +25,7 @@ _CARRIERS = {
     "phi": slice(None),
 }
 """The operands from which an operation's pointer comes."""
+_PREFETCH = "llvm.nvvm.prefetch.tensormap"
 _SPACE_TESTS = {
     "llvm.nvvm.isspacep.global": (GLOBAL,),
     "llvm.nvvm.isspacep.local": (LOCAL,),
@@ -46,6 +48,10 @@ def _sources(value: ir.Value) -> list[ir.Value]:
     return []
 
 
+def _is_prefetch(work: Work, call: ir.Instruction) -> bool:
+    return call.callee_name.startswith(_PREFETCH) and release_of(work.context.description).infers_prefetches
+
+
 def _collect(work: Work) -> list[ir.Value]:
     """The generic pointers that addresses are made from, in the order in which llc finds them."""
     roots: list[ir.Value] = []
@@ -57,7 +63,9 @@ def _collect(work: Work) -> list[ir.Value]:
             roots += user.operands
         elif opcode == "alloca":
             roots.append(user)
-        elif opcode == "call" and (pointers.is_memory_intrinsic(user) or user.callee_name in _SPACE_TESTS):
+        elif opcode == "call" and (
+            pointers.is_memory_intrinsic(user) or user.callee_name in _SPACE_TESTS or _is_prefetch(work, user)
+        ):
             roots += user.operands
     order: list[ir.Value] = []
     seen = dict.fromkeys(root for root in roots if root.type is ir.PTR)
@@ -109,6 +117,7 @@ class _Rewriter:
         self._after: dict[ir.Instruction, list[ir.Instruction]] = {}
         self._casts_back: dict[ir.Value, ir.Value] = {}
         self._settled: dict[ir.Value, ir.Value] = {}
+        self._prefetches: list[tuple[ir.Instruction, ir.Value]] = []
         for value, space in spaces.items():
             self._twins[value] = self._twin(value, ir.pointer_type(space))
         for value, twin in self._twins.items():
@@ -149,6 +158,8 @@ class _Rewriter:
             self._work.note_uses(twin for twin in twins.values() if isinstance(twin, ir.Instruction))
         splice(after=self._after)
         prepend(function.blocks[0], self._at_entry)
+        for user, pointer in self._prefetches:
+            Inserter(self._work.module, user).call(_PREFETCH, ir.VOID, pointer, overloads=[pointer.type])
         replace(function, self._settled)
 
     def _redirect(self, user: ir.Instruction) -> None:
@@ -163,6 +174,8 @@ class _Rewriter:
             self._settled[user] = ir.ConstantInt(ir.I1, space in tested)
             self._work.report(f"the pointer is known to be in addrspace({space})", user)
             return
+        if space in (CONSTANT, PARAM) and _is_prefetch(self._work, user):  # llc keeps the generic one too.
+            self._prefetches.append((user, specific[0]))
         direct = self._direct_operands(user, specific)
         for index, operand in enumerate(user.operands):
             if index in direct and operand in self._twins:

@@ -24,22 +24,20 @@ def nvptx_target(context: Context) -> Target:
         integer_bits=(16, 32, 64),
         read_only_spaces=(CONSTANT, PARAM),
         vector_bytes=vector_bytes,
-        keeps_masked=partial(_keeps_masked, context),
+        can_mask=partial(_can_mask, context),
     )
 
 
-def _keeps_masked(context: Context, call: ir.Instruction) -> bool:
+def _can_mask(context: Context, is_store: bool, type: ir.Type, align: int, space: int) -> bool:
     """Where loads can state the bytes that they use, a constant mask needs no branches."""
-    is_store = call.callee_name.startswith("llvm.masked.store.")
-    is_plain = len(call.operands) == 3 and (is_store or call.callee_name.startswith("llvm.masked.load."))
-    if not is_plain or not release_of(context.description).takes("LD_i32", "usedBytes"):
+    size = context.layout.store_size(type)
+    if align < size or not release_of(context.description).takes("LD_i32", "usedBytes"):
         return False
-    type, (pointer, mask, *_) = call.operands[0].type if is_store else call.type, call.operands[is_store:]
-    size, align = context.layout.store_size(type), call.argument_attributes[is_store].get("align", 1)
-    if not isinstance(mask, ir.Constant) or align < size:
-        return False
-    is_wide = size == 32 and context.subtarget.has("has256BitVectorLoadStore", pointer.type.address_space)
-    return bool(is_wide) and type.count in (4, 8) if is_store else context.layout.bits(type.element) >= 8
+    if not is_store:
+        return context.layout.bits(type.element) >= 8
+    return (
+        size == 32 and type.count in (4, 8) and bool(context.subtarget.has("has256BitVectorLoadStore", space))
+    )
 
 
 def _may_overlap(one: int, other: int) -> bool:

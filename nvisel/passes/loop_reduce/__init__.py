@@ -27,7 +27,7 @@ _MOST_USES = 200
 
 def run(work: Work) -> None:
     evolution = Evolution(work)
-    work.spare_dead()
+    work.spare_dead(sweeps=1)
     for loop in evolution.shape.loops():
         before = set(work.function.instructions())
         found = CounterUses(evolution, loop)
