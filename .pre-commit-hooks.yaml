@@ -4,7 +4,7 @@
   entry: nvisel check
   args: [--llvm, .]
   language: python
-  additional_dependencies: [z3-solver, nvidia-cuda-nvcc-cu12]
+  additional_dependencies: [".[ptxas,prove]"]
   files: '\.td$|NVPTX|NVVM'
   pass_filenames: false
   require_serial: true

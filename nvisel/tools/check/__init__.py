@@ -30,6 +30,8 @@ from nvisel.tools.witness.model import Output, Refusal, Witness
 
 _TOLERATED = ("tie", "unguarded")
 """Of lint's checks. What they find does harm only if it changes some PTX, and then that is reported."""
+_SHARED = re.compile(r"(ldu?|st)\.(?!param)|atom|red|fence|membar|bar|mbarrier|shfl|vote|match|cp\.|cvta")
+"""One thread's results say nothing of an ordering, a scope or an address space."""
 _ADVICE = "if this is meant, add or update a test that expects it"
 CHECKS = {
     **{
@@ -113,12 +115,13 @@ class _Judge:
         if isinstance(difference.old, Output):
             is_meant = bool(was_rejected) or difference.root in self.proofs.mended_roots
             is_meant |= bool(self.tests and self.tests.vouch_for(difference))
-            agrees = bool(run and run.agrees)
+            lines = (*finding.sides[0], *finding.sides[1])
+            agrees = bool(run and run.agrees) and not any(map(_SHARED.match, map(opcode_of, lines)))
             if not (is_meant or is_proved or agrees):
                 return "changed", f"{doubt}; {_ADVICE}"
             if not is_meant and _length(difference.new) > _length(difference.old):
                 return "longer", _ADVICE
-            is_proved |= agrees and all(map(is_integer_arithmetic, (*finding.sides[0], *finding.sides[1])))
+            is_proved |= agrees and all(map(is_integer_arithmetic, lines))
         elif difference.is_wider:
             is_proved = True  # Only its targets are new, and those are for ptxas to judge.
         if not is_proved:

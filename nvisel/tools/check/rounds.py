@@ -33,10 +33,11 @@ class Rounds:
         places = {root: changes.edits.cause_of(changes.places_of(root)) for root in changes.candidates}
         sides = {each.root: changes.edits.cause_of([each.span]) for each in changes.code.legality}
         sides |= {root: changes.edits.cause_of([]) for root in changes.side_roots if root not in sides}
-        for group in (places, {root: span for root, span in sides.items() if root not in places}):
-            for root in random.Random(0).sample([*group], len(group)):  # Neighbours tend to fare alike.
-                self._spans[_line(group[root])] = group[root]
-                self._pending.setdefault(_line(group[root]), []).append(root)
+        shuffled = random.Random(0).sample([*places], len(places))  # Neighbours tend to fare alike.
+        for root in dict.fromkeys([*shuffled, *sides]):
+            span = places.get(root) or sides.get(root)
+            self._spans[_line(span)] = span
+            self._pending.setdefault(_line(span), []).append(root)
         self._order = {root: at for at, root in enumerate(places | sides)}
         self._sides = sides.keys()
 
