@@ -22,8 +22,8 @@ from nvisel.tools.views.listing import escaped, listing
 from nvisel.tools.views.page import page
 
 _FORMATS = ("text", "dot", "json", "html")
-_LARGEST_PAGE = 10_000
-"""In IR instructions, each of which takes a few kilobytes."""
+_MOST_INSTRUCTIONS, _MOST_BLOCKS = 10_000, 2_000
+"""On a page. Making it takes about 30 KB of memory for an instruction, and four times that for a block."""
 
 
 def _parser() -> Parser:
@@ -43,9 +43,14 @@ def _parser() -> Parser:
 
 def _check_page_size(functions: Sequence[ir.Function], blocks: Sequence[str], focus: Focus) -> None:
     wanted = [block for each in functions for block in each.blocks if is_wanted(block, blocks, focus)]
-    if (size := sum([len(block.instructions) for block in wanted])) > _LARGEST_PAGE:
-        advice = note("narrow it with --function, --block or --line, or choose another --format")
-        raise error(f"a page holds {_LARGEST_PAGE:,} instructions, and this has {size:,}", notes=[advice])
+    cases = [len(each.successors) - 1 for each in wanted if each.terminator.opcode == "switch"]
+    for size, limit, what in (
+        (sum([len(block.instructions) for block in wanted]), _MOST_INSTRUCTIONS, "instructions"),
+        (len(wanted) + 2 * sum(cases), _MOST_BLOCKS, "blocks, counting two for each case of a switch"),
+    ):
+        if size > limit:
+            advice = note("narrow it with --function, --block or --line, or choose another --format")
+            raise error(f"a page holds {limit:,} {what}, and this has {size:,}", notes=[advice])
 
 
 def _missing_blocks(blocks: Sequence[str], capture: Capture) -> list[Diagnostic]:

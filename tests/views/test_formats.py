@@ -96,6 +96,15 @@ def test_a_page_has_a_limit(dag, tmp_path):
     assert "a page holds 10,000 instructions, and this has 10,001" in err
 
 
+def test_the_blocks_that_a_switch_will_make_count_against_a_page(dag, tmp_path):
+    cases = "".join(f"i32 {1009 * case}, label %a\n" for case in range(1_000))
+    text = f"define void @f(i32 %x) {{\nswitch i32 %x, label %b [{cases}]\na: ret void\nb: ret void\n}}"
+    (tmp_path / "switch.ll").write_text(text)
+    status, _, err = dag(tmp_path / "switch.ll", "--format=html")
+    assert status == 1
+    assert "a page holds 2,000 blocks, counting two for each case of a switch, and this has 2,003" in err
+
+
 def test_graphviz_draws_data_chains_and_glue_apart(dag, sources):
     drawing = drawn_by_graphviz(dag(sources["loop"], "--format=dot")[1])
     assert len(drawing.findall(".//*[@class='cluster']")) == 3 * 4

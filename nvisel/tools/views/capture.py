@@ -185,6 +185,7 @@ class Capture(Recorder):
 
     def stood_in(self, node: Node, stand_in: StandIn, results: Sequence[Value]) -> None:
         super().stood_in(node, stand_in, results)
+        self._lineage.replace(node, results[0])
         if self._decision:
             choice, inputs = self._conclude(results)
             choice.covered = [each for value in node.operands for each in _folded(value, inputs)]
