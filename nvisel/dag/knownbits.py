@@ -6,17 +6,11 @@ from collections.abc import Callable
 
 from nvisel.dag.factory import DAG
 from nvisel.dag.node import Value
-from nvisel.semantics.valuetypes import bits, is_integer, is_vector, signed
+from nvisel.semantics.knownbits import NOTHING, Known, at_most, extended, of_binary
+from nvisel.semantics.valuetypes import bits, is_integer, is_vector
+from nvisel.semantics.valuetypes import ones as ones
 
-Known = tuple[int, int]
-"""The bits that are surely zero, and those that are surely one."""
-
-_NOTHING: Known = (0, 0)
 DEEPEST, _FURTHEST = 6, 32
-
-
-def ones(width: int) -> int:
-    return (1 << width) - 1
 
 
 def _analysed(dag: DAG, value: Value, depth: int) -> Known:
@@ -31,17 +25,17 @@ def known_bits(dag: DAG, value: Value, depth: int = 0) -> Known:
     Of most values nothing is known from any height. One far look, at negative depths, settles those.
     """
     if value.opcode not in ANALYSES:
-        return _NOTHING
+        return NOTHING
     by_depth = dag.known_bits.get(value)
     if by_depth is None:
         if depth == -1 or is_vector(value.type) or not is_integer(value.type):
-            return _NOTHING
+            return NOTHING
         by_depth = dag.known_bits[value] = {-1: _analysed(dag, value, depth if depth < 0 else -_FURTHEST)}
     far = by_depth[-1]
-    if depth < 0 or far == _NOTHING or value.opcode == "Constant":
+    if depth < 0 or far == NOTHING or value.opcode == "Constant":
         return far
     if depth not in by_depth:
-        by_depth[depth] = _analysed(dag, value, depth) if depth < DEEPEST else _NOTHING
+        by_depth[depth] = _analysed(dag, value, depth) if depth < DEEPEST else NOTHING
     return by_depth[depth]
 
 
@@ -66,92 +60,43 @@ def leading_zeros(dag: DAG, value: Value) -> int:
     return bits(value.type) - _largest(dag, value, 0).bit_length()
 
 
-def _trailing_zeros(dag: DAG, value: Value, depth: int) -> int:
-    zero = known_bits(dag, value, depth)[0]
-    return (~zero & zero + 1).bit_length() - 1
-
-
-def _at_most(largest: int) -> Known:
-    return ~ones(largest.bit_length()), 0
-
-
-def _bitwise(dag: DAG, value: Value, depth: int) -> Known:
-    zero, one = known_bits(dag, value.operands[0], depth)
-    other_zero, other_one = known_bits(dag, value.operands[1], depth)
-    if value.opcode == "and":
-        return zero | other_zero, one & other_one
-    if value.opcode == "or":
-        return zero & other_zero, one | other_one
-    return zero & other_zero | one & other_one, zero & other_one | one & other_zero
-
-
-def _add(dag: DAG, value: Value, depth: int) -> Known:
-    """A bit is known if both operands' are, and the least and the greatest sum carry alike into it."""
-    left, right = value.operands
-    zero, one = known_bits(dag, left, depth)
-    if not zero | one:
-        return _NOTHING
-    other_zero, other_one = known_bits(dag, right, depth)
-    borrow = value.opcode == "sub"
-    if borrow:
-        other_zero, other_one = other_one, other_zero
-    most, least = ~zero + ~other_zero + borrow, one + other_one + borrow
-    carries_known = ~(most ^ zero ^ other_zero) | (least ^ one ^ other_one)
-    known = (zero | one) & (other_zero | other_one) & carries_known
-    return ~most & known, least & known
-
-
-def _mul(dag: DAG, value: Value, depth: int) -> Known:
-    left, right = value.operands
-    low = _trailing_zeros(dag, left, depth) + _trailing_zeros(dag, right, depth)
-    return _at_most(_largest(dag, left, depth) * _largest(dag, right, depth))[0] | ones(low), 0
+def _binary(dag: DAG, value: Value, depth: int) -> Known:
+    left = known_bits(dag, value.operands[0], depth)
+    if left == NOTHING and value.opcode in ("add", "sub"):
+        return NOTHING
+    return of_binary(value.opcode, left, known_bits(dag, value.operands[1], depth), bits(value.type))
 
 
 def _shift(dag: DAG, value: Value, depth: int) -> Known:
-    source, amount = value.operands
-    width = bits(value.type)
-    if amount.opcode != "Constant" or not 0 <= amount.number < width:
-        if value.opcode == "shl":
-            return ones(_trailing_zeros(dag, source, depth)), 0
-        return _at_most(_largest(dag, source, depth))
-    (zero, one), count = known_bits(dag, source, depth), amount.number
-    if value.opcode == "shl":
-        return zero << count | ones(count), one << count
-    if value.opcode == "srl":
-        return (zero | ~ones(width)) >> count, one >> count
-    return signed(zero, width) >> count, signed(one, width) >> count
-
-
-def _extended(known: Known, width: int, extension: str) -> Known:
-    zero, one = known[0] & ones(width), known[1] & ones(width)
-    if extension == "sign":
-        return signed(zero, width), signed(one, width)
-    return (zero | ~ones(width) if extension == "zero" else zero), one
+    (source, amount), width = value.operands, bits(value.type)
+    is_fixed = amount.opcode == "Constant" and 0 <= amount.number < width
+    count = (~amount.number, amount.number) if is_fixed else NOTHING
+    return of_binary(value.opcode, known_bits(dag, source, depth), count, width)
 
 
 def _extend(dag: DAG, value: Value, depth: int) -> Known:
     source = value.operands[0]
     width = bits(value.operands[1].name if len(value.operands) > 1 else source.type)
     extension = "zero" if value.opcode == "assertzext" else value.opcode.partition("_")[0]
-    return _extended(known_bits(dag, source, depth), width, extension)
+    return extended(known_bits(dag, source, depth), width, extension)
 
 
 def _either(dag: DAG, value: Value, depth: int) -> Known:
     zero, one = known_bits(dag, value.operands[-1], depth)
-    other_zero, other_one = known_bits(dag, value.operands[-2], depth) if zero | one else _NOTHING
+    other_zero, other_one = known_bits(dag, value.operands[-2], depth) if zero | one else NOTHING
     return zero & other_zero, one & other_one
 
 
 def _load(dag: DAG, value: Value, depth: int) -> Known:
-    return _extended(_NOTHING, bits(value.memory.type), value.memory.extension)
+    return extended(NOTHING, bits(value.memory.type), value.memory.extension)
 
 
 def _no_more_than_either(dag: DAG, value: Value, depth: int) -> Known:
-    return _at_most(min(_largest(dag, operand, depth) for operand in value.operands))
+    return at_most(min(_largest(dag, operand, depth) for operand in value.operands))
 
 
 def _count(dag: DAG, value: Value, depth: int) -> Known:
-    return _at_most(bits(value.operands[0].type))
+    return at_most(bits(value.operands[0].type))
 
 
 def _frame_index(dag: DAG, value: Value, depth: int) -> Known:
@@ -159,8 +104,7 @@ def _frame_index(dag: DAG, value: Value, depth: int) -> Known:
 
 
 ANALYSES: dict[str, Callable[[DAG, Value, int], Known]] = {
-    **dict.fromkeys(["and", "or", "xor"], _bitwise),
-    **dict.fromkeys(["add", "sub"], _add),
+    **dict.fromkeys(["and", "or", "xor", "add", "sub", "mul"], _binary),
     **dict.fromkeys(["shl", "srl", "sra"], _shift),
     **dict.fromkeys(["any_extend", "sign_extend", "zero_extend", "sign_extend_inreg", "assertzext"], _extend),
     **dict.fromkeys(["select", "smin", "smax", "umax"], _either),
@@ -169,8 +113,7 @@ ANALYSES: dict[str, Callable[[DAG, Value, int], Known]] = {
     "Constant": lambda dag, value, depth: (~value.number, value.number),
     "FrameIndex": _frame_index,
     "truncate": lambda dag, value, depth: known_bits(dag, value.operands[0], depth),
-    "udiv": lambda dag, value, depth: _at_most(_largest(dag, value.operands[0], depth)),
-    "mul": _mul,
+    "udiv": lambda dag, value, depth: at_most(_largest(dag, value.operands[0], depth)),
     "load": _load,
 }
 """By opcode. The target adds those of its own nodes."""

@@ -13,7 +13,7 @@ _MOST_USERS_REVISITED = 16
 
 
 def apply(dag: DAG, rule: Rule, node: Node, kind: str) -> Sequence[Value] | None:
-    """What the rule would put in place of the node's results, if that is anything new."""
+    """Run a rule on a node, and return the values that should replace its results, or None."""
     dag.order, dag.span = node.order, node.span
     replacement = rule(dag, node)
     return None if replacement is None else outcome(dag, rule, node, replacement, kind)
@@ -22,7 +22,7 @@ def apply(dag: DAG, rule: Rule, node: Node, kind: str) -> Sequence[Value] | None
 def outcome(
     dag: DAG, rule: Rule, node: Node, replacement: Value | Sequence[Value], kind: str
 ) -> Sequence[Value] | None:
-    """The second half of `apply`, for a rule that has returned something."""
+    """Turn a rule's replacement into a list of values, and report it. None if it is the node itself."""
     values = (replacement,) if isinstance(replacement, Value) else replacement
     if values[0] is node:
         return None

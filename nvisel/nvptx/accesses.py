@@ -45,7 +45,7 @@ def named_scope(context: Context, node: Node) -> int:
 
 
 def order(context: Context, node: Node) -> int:
-    """A sequentially consistent access has had its fence put before it already."""
+    """The code of an access's PTX ordering. A `seq_cst` access already has its fence before it."""
     memory, has = node.memory, context.subtarget.has
     if memory.is_simple or memory.address_space in _PRIVATE_SPACES:
         return WEAK
@@ -80,7 +80,7 @@ def sign(context: Context, node: Node) -> int:
 
 
 def width(context: Context, node: Node) -> int:
-    """Of what one register moves."""
+    """The bits that each register of the access moves."""
     return bits(node.memory.type) // (len(node.results) - 1 or len(_stored(node)))
 
 

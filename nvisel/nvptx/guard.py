@@ -48,6 +48,7 @@ class Guard:
         self.changes = {trigger: each for each in reversed(list(changes)) for trigger in each.triggers}
 
     def meet(self, triggers: Iterable[str], what: str, span: Span | None) -> None:
+        """Raise `not modelled` if any of the triggers belongs to changed C++."""
         change = next((self.changes[each] for each in triggers if each in self.changes), None)
         if change is None:
             return
@@ -110,7 +111,7 @@ class Guard:
         return self._stand_in
 
     def lowering(self, context: Context) -> NVPTXLowering:
-        """For a function that has been through the passes, which may have added to it."""
+        """Check the function again after the IR passes, and return a lowering that checks each node."""
         self.function(context.function)
         return GuardedLowering(lowering_for(context.subtarget).legality, self)
 

@@ -1,4 +1,4 @@
-"""The members of NVPTXDAGToDAGISel that are modelled by hand, and lowering's way to those that are not."""
+"""The methods of NVPTXDAGToDAGISel that are modelled in Python, and calls into the interpreted ones."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Condition codes. A code's number is the set of outcomes for which it holds."""
+"""Condition codes, such as SETULT. Each is a bit set of the outcomes for which it is true."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def inverse(code: str, of_integers: bool) -> str:
 
 
 def joined(code: str, other: str, needs_both: bool, of_integers: bool) -> str | None:
-    """The one code that holds where both of these do, or either, if there is one."""
+    """The code for the `and` (if `needs_both`) or `or` of two comparisons of the same operands, if any."""
     first, second = OUTCOMES[code], OUTCOMES[other]
     number = first & second if needs_both else first | second
     if not of_integers:

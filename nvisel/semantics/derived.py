@@ -1,4 +1,4 @@
-"""What both LLVM's operations and PTX's instructions need beyond the primitives of `values.py`."""
+"""Operations built from the primitives of `values.py`, shared by LLVM's nodes and PTX's instructions."""
 
 from __future__ import annotations
 
@@ -167,7 +167,7 @@ def copysign(v: Values[V], magnitude: V, sign: V, format: FloatFormat) -> V:
 
 
 def is_smaller(v: Values[V], a: V, bound: int, format: FloatFormat) -> V:
-    """Whether the magnitude is below that of some bits. A NaN's is above infinity's."""
+    """Whether the magnitude of `a` is below that of the float with the bits `bound`. A NaN's is largest."""
     return v.ult(fabs(v, a, format), v.constant(bound, format.width))
 
 

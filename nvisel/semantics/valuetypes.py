@@ -95,3 +95,13 @@ def signed(value: int, width: int) -> int:
 
 def unsigned(value: int, width: int) -> int:
     return value & ((1 << width) - 1)
+
+
+def ones(width: int) -> int:
+    """A mask of the low `width` bits."""
+    return (1 << width) - 1
+
+
+def trailing_zeros(number: int) -> int:
+    """The position of the lowest bit that is set; -1 for zero."""
+    return (number & -number).bit_length() - 1

@@ -86,7 +86,7 @@ def _define_arguments(builder: Builder) -> None:
 
 
 def _feed_phis(builder: Builder, edges: dict[ir.Block, list[ir.Block]]) -> None:
-    """Tell each phi that this block leads to in which registers its value arrives."""
+    """Add this block's incoming registers to the machine PHIs of its successors."""
     function, block = builder.function, builder.block
     made: dict[object, list[Register]] = {}
     for successor, sources in edges.items():
@@ -107,7 +107,7 @@ def _feed_phis(builder: Builder, edges: dict[ir.Block, list[ir.Block]]) -> None:
 
 
 def record_live_outs(function: FunctionState, dag: DAG) -> None:
-    """Remember the leading bits of what a legal DAG leaves in registers, for the blocks to come."""
+    """Record the leading zeros and sign bits of each register that the block writes, for later blocks."""
     function.context.totals["nodes"] += dag.next_id
     if function.context.options.opt_level and len(function.blocks) > 1:
         for node in dag.nodes:

@@ -63,15 +63,17 @@ class Builder:
         return members(self.layout, type, self.dag.span)
 
     def value(self, value: ir.Value) -> Value:
+        """The node for a scalar or vector IR value."""
         built = self.values.get(value) or self._import(value)
         return built[0] if isinstance(built, list) else built
 
     def parts(self, value: ir.Value) -> list[Value]:
+        """The nodes for any IR value, one for each member of an aggregate."""
         built = self.values[value] if value in self.values else self._import(value)
         return built if isinstance(built, list) else [built]
 
     def _import(self, value: ir.Value) -> Built:
-        """Bring in what no instruction of this block defines."""
+        """Make the nodes for a constant, an alloca, or a value that another block left in registers."""
         built: Built
         if isinstance(value, ir.Constant):
             built = self._constant(value)
@@ -122,7 +124,7 @@ class Builder:
         return self.dag.node("CopyFromReg", (vt, CHAIN), (chain, self.dag.leaf("Register", vt, register)))
 
     def _read_registers(self, value: ir.Value) -> list[Value]:
-        """The registers of one value are read in a chain, which shows in the order of their users."""
+        """Read a value's registers. As in LLVM the reads are chained, which affects the schedule."""
         registers, parts = iter(self.function.registers[value]), []
         chain: Value = self.dag.entry
         for vt, _ in self.members(value.type):
@@ -134,6 +136,7 @@ class Builder:
         return parts
 
     def export(self, value: ir.Value, registers: Sequence[Register]) -> None:
+        """Copy a value into its virtual registers, for other blocks to read."""
         if not member_count(value.type):
             return
         dag = self.dag

@@ -51,7 +51,10 @@ def _suit_bit_tests(parts: list[Cluster], word: int) -> bool:
 def _fewest_runs(
     clusters: list[Cluster], ends: Callable[[int], Iterable[int]], score: Callable[[int], int]
 ) -> list[list[Cluster]]:
-    """The best of the cuts into the fewest runs. A run that starts at `at` stops at one of `ends(at)`."""
+    """Partition the clusters into the fewest runs, with ties broken by the `score` of their lengths.
+
+    A run that starts at `at` may stop at any of `ends(at)`.
+    """
     best = [(0, 0, 0)] * (len(clusters) + 1)  # From each place on: the runs, their cost, the first one's end.
     for at in reversed(range(len(clusters))):
         ways = [(best[end][0] + 1, best[end][1] - score(end - at), end) for end in (at + 1, *ends(at))]
@@ -64,7 +67,7 @@ def _fewest_runs(
 
 
 def with_tables(ranges: list[Cluster], percent: int, word: int, searches: bool) -> list[Cluster]:
-    """Make tables of runs that are at least `percent` full. Without `searches`, of all or nothing."""
+    """Join runs that are at least `percent` dense into jump tables; without `searches`, all or none."""
     highs = [each.high for each in ranges]
     covered = list(accumulate([each.high - each.low + 1 for each in ranges], initial=0))
 

@@ -17,7 +17,7 @@ from nvisel.machinecode import FrameObject, MachineBlock, MachineInstruction, Re
 
 
 class Ending(NamedTuple):
-    """How a block ends that is part of a switch."""
+    """How to end a block that belongs to a lowered switch."""
 
     start: int
     """The position of its first instruction that stands for the switch."""
@@ -59,7 +59,7 @@ class FunctionState:
         return Counter(value for each in self.context.function.instructions() for value in each.operands)
 
     def blocks_to_select(self) -> Iterator[ir.Block]:
-        """A value's block comes before those that use it. A switch is lowered when its turn comes."""
+        """The blocks in reverse postorder. A switch is lowered into new blocks when it is reached."""
         function, machine = self.context.function, self.context.machine
         for block in reverse_postorder(function):
             yield from self._lower_switch(block) if block.terminator.opcode == "switch" else (block,)
@@ -131,7 +131,7 @@ class FunctionState:
         return self._incoming[phi][predecessor]
 
     def know_phis(self, block: ir.Block) -> None:
-        """Note the leading bits that all of a phi's inputs have, if each is known by now."""
+        """Record the leading zeros and sign bits of each phi whose inputs have all been selected."""
         for phi in block.phis():
             for instruction in self.phis.get(phi, ()) if phi.type.kind == "integer" else ():
                 known = [self.extensions.get(each, (0, 1)) for each in instruction.inputs[::2]]

@@ -78,7 +78,7 @@ def _overflowing(builder: Builder, call: ir.Instruction) -> Built:
 
 
 def _first_operand_only(builder: Builder, call: ir.Instruction) -> Value:
-    """abs, ctlz and cttz. Their flag makes one input poison, for which the defined answer serves too."""
+    """abs, ctlz and cttz, whose second argument becomes the node's `zero_undef` flag."""
     value, is_poison = map(builder.value, call.operands)
     flags = frozenset({"zero_undef"} if is_poison.number else ())
     return builder.dag.op(call.callee_name.split(".")[1], value.type, value, flags=flags)

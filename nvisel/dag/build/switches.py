@@ -33,7 +33,7 @@ def _case_weights(switch: ir.Instruction) -> list[float]:
 
 class SwitchTree:
     def __init__(self, context: Context, block: ir.Block, following: dict[ir.Block, ir.Block]) -> None:
-        """`following` gives each block's next in the layout, and is kept true."""
+        """Lower the block's switch. `following` maps each block to the next, and is updated."""
         default, *weights = _case_weights(block.terminator)  # While it is there: it may go to its own block.
         switch = block.instructions.pop()
         self.created: list[ir.Block] = []
@@ -177,7 +177,7 @@ class SwitchTree:
     def _jump(
         self, cluster: Cluster, last: ir.Block, otherwise: ir.Block, left: float, default: float
     ) -> ir.Block:
-        """The range check, and a block after `last` with the table, which is returned."""
+        """Emit a range check, and a new block after `last` with the jump table. Return that block."""
         table, weights = [self._default] * (cluster.high - cluster.low + 1), dict[ir.Block, float]()
         for low, high, weight, target, *_ in cluster.parts:
             table[low - cluster.low : high - cluster.low + 1] = [target] * (high - low + 1)
@@ -196,7 +196,7 @@ class SwitchTree:
     def _test_bits(
         self, cluster: Cluster, last: ir.Block, otherwise: ir.Block, left: float, default: float
     ) -> ir.Block:
-        """The range check, and after `last` a block for each target, of which the last is returned."""
+        """Emit a range check, and a new block after `last` for each target. Return the last."""
         base = 0 if cluster.low > 0 and cluster.high < self._word else cluster.low
         span, tests = cluster.high - base, dict[ir.Block, tuple[int, float]]()
         for low, high, weight, target, *_ in cluster.parts:
@@ -231,7 +231,7 @@ class SwitchTree:
 
 
 def _balanced_cut(clusters: list[Cluster]) -> int:
-    """Where the two sides are about as likely. A short side takes a cluster that would be tested no later."""
+    """The index that splits the clusters into two sides of about equal probability, as LLVM picks it."""
     cut, right, step = 1, len(clusters) - 1, 0
     lean = clusters[0].weight - clusters[-1].weight
     while cut < right:

@@ -1,4 +1,4 @@
-"""Combines for chains. Between the pieces of one access, these decide the order."""
+"""Combines for chains. They decide the order of the pieces of a split access."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def base_and_offset(access: Value) -> tuple[Value, int]:
 
 
 def _is_object(base: Value) -> bool:
-    """Arrays of no length, as dynamic shared memory is declared, all start at one address."""
+    """Whether an address is of a distinct object. Zero-length arrays (dynamic shared memory) alias."""
     if isinstance(base.payload, GlobalVariable):
         return base.payload.value_type.kind != "array" or base.payload.value_type.count > 0
     return base.opcode == "FrameIndex"
@@ -40,7 +40,7 @@ def are_apart(first: Value, second: Value) -> bool:
 
 @RULES.on("TokenFactor")
 def flatten_token_factor(dag: DAG, node: Node) -> Replacement:
-    """Take in the token factors below, and leave out a chain that another of them follows anyway."""
+    """Merge nested token factors, and drop a chain that another operand already follows."""
     if not dag.context.options.opt_level and len(node.operands) > 2:
         return None
     if (

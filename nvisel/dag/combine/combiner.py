@@ -28,6 +28,7 @@ def fold(dag: DAG, node: Node) -> Replacement:
 
 
 def _seeds(dag: DAG) -> list[Node]:
+    """The nodes that a run of the combiner starts with on its worklist."""
     mark = dag.combined_below
     if not mark or dag.has_legal_operations:
         return list(dag.nodes)
@@ -38,7 +39,7 @@ def _seeds(dag: DAG) -> list[Node]:
 
 
 def _rewrite(dag: DAG, node: Node) -> Sequence[Value] | None:
-    """Nearly every rule declines, and so this is `apply` with its first half written out."""
+    """Try a node's fold and its rules, and return the first replacement. It inlines `apply` for speed."""
     opcode = node.opcode
     rules = dag.lowering.combines.get(opcode, ())
     for rule in (fold, *rules) if opcode in FOLDS else rules:
@@ -50,6 +51,7 @@ def _rewrite(dag: DAG, node: Node) -> Sequence[Value] | None:
 
 
 def combine(dag: DAG) -> None:
+    """Rewrite the DAG in place until no combine fires."""
     stack = [node for node in _seeds(dag) if node.operands]
     waiting, budget = set(stack), _REWRITES_PER_NODE * len(dag.nodes)
     patience = _VISITS_PER_NODE * len(dag.nodes) + _SPARE_VISITS

@@ -1,4 +1,4 @@
-"""Simplifies a scalar integer of which only some bits are used.
+"""LLVM's SimplifyDemandedBits: simplifies a scalar integer of which only some bits are used.
 
 The search goes down from a node, a few levels deep, and makes the first change that it finds. What it
 puts in agrees with the original only in the demanded bits. So all the bits of a value with other users
@@ -15,7 +15,7 @@ from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import DEEPEST, known_bits, ones, sign_bits
 from nvisel.dag.node import Node, Value
 from nvisel.dag.rules import substitute
-from nvisel.semantics.valuetypes import bits, is_integer, is_vector
+from nvisel.semantics.valuetypes import bits, is_integer, is_vector, trailing_zeros
 
 RULES = Rules()
 Step = Callable[[DAG, Value, int, int], Value | None]
@@ -26,12 +26,8 @@ The value itself says that something below it has changed.
 _KEPT_FLAGS = frozenset({"exact"})
 
 
-def _lowest(mask: int) -> int:
-    return (mask & -mask).bit_length() - 1
-
-
 def _unchanged_operand(dag: DAG, value: Value, mask: int, depth: int) -> Value | None:
-    """The operand of an and, or or xor in whose demanded bits the other one changes nothing."""
+    """The operand that an and, or or xor equals in the demanded bits, if there is one."""
     left, right = value.operands
     (zero, one), (other_zero, other_one) = known_bits(dag, left, depth), known_bits(dag, right, depth)
     if value.opcode == "and":
@@ -49,11 +45,11 @@ def _shifts_only_signs(dag: DAG, value: Value, mask: int, depth: int) -> bool:
     if amount.opcode != "Constant" or mask & 1 or (value.opcode == "srl" and mask >> width - amount.number):
         return False
     lost = amount.number if value.opcode == "shl" else 0
-    return sign_bits(dag, source, depth) - lost >= width - _lowest(mask)
+    return sign_bits(dag, source, depth) - lost >= width - trailing_zeros(mask)
 
 
 def bypass(dag: DAG, value: Value, mask: int, depth: int = 0) -> Value | None:
-    """A value that exists already, and has the same demanded bits."""
+    """An existing value that equals this one in the demanded bits, if there is one."""
     opcode = value.opcode
     if depth >= DEEPEST or opcode == "undef":
         return None
@@ -71,7 +67,7 @@ def bypass(dag: DAG, value: Value, mask: int, depth: int = 0) -> Value | None:
 
 
 def _bypassing(dag: DAG, value: Value, depth: int, *masks: int) -> Value | None:
-    """The same operation, on whatever its first operands can be bypassed to."""
+    """The same operation with its first operands bypassed under these masks, if any can be."""
     found = [
         bypass(dag, each, mask, depth) or each for each, mask in zip(value.operands, masks, strict=False)
     ]
@@ -132,13 +128,13 @@ def _exclusive(dag: DAG, value: Value, mask: int, depth: int) -> Value | None:
 
 
 def _arithmetic(dag: DAG, value: Value, mask: int, depth: int) -> Value | None:
-    """Carries only rise, so no bit above the highest demanded one matters."""
+    """add, sub and mul: carries go only upward, so bits above the highest demanded one do not matter."""
     (left, right), needed, number = value.operands, ones(mask.bit_length()), constant(value.operands[1])
     factor_bits = needed
     if value.opcode == "mul":
         if number and number & -number == mask:  # Only the product's lowest bit is demanded.
             return _at(dag, value).shift("shl", left, mask.bit_length() - 1)
-        factor_bits &= ones(bits(value.type)) >> _lowest(~known_bits(dag, right, depth)[0])
+        factor_bits &= ones(bits(value.type)) >> trailing_zeros(~known_bits(dag, right, depth)[0])
     if simplify(dag, right, needed, depth) or simplify(dag, left, factor_bits, depth):
         return value
     if needed == ones(bits(value.type)):
@@ -174,7 +170,7 @@ def _shift_source(dag: DAG, value: Value, mask: int, needed: int, depth: int) ->
 def _shift_right(dag: DAG, value: Value, mask: int, depth: int) -> Value | None:
     """If the bits that it fills in are not demanded, an sra is an srl, and an srl merges with any shift."""
     (source, amount), width, is_signed = value.operands, bits(value.type), value.opcode == "sra"
-    if is_signed and sign_bits(dag, source, depth) >= width - _lowest(mask):
+    if is_signed and sign_bits(dag, source, depth) >= width - trailing_zeros(mask):
         return source
     if is_signed and mask == 1:
         return _at(dag, value).shift("srl", source, amount)

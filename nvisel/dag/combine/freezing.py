@@ -1,4 +1,4 @@
-"""Combines for `freeze`, which ends as a copy: it moves up to where a value might be undefined, or goes."""
+"""Combines for `freeze`, which costs a copy: push it onto the operands that may be undefined, or drop it."""
 
 from nvisel.dag.combine.table import Rules
 from nvisel.dag.factory import DAG, Replacement
@@ -70,7 +70,7 @@ def freeze_the_operand(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("brcond")
 def branch_unfrozen(dag: DAG, node: Node) -> Replacement:
-    """A branch goes one way or the other anyway."""
+    """Drop the freeze of a branch's condition: the branch goes one way or the other anyway."""
     chain, condition, target = node.operands
     if not condition.has_one_use:
         return None

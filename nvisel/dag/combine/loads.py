@@ -15,7 +15,7 @@ _LOGIC = ("and", "or", "xor")
 
 
 def _widened_for_all(dag: DAG, load: Value, user: Node, vt: str, extension: str) -> Value | None:
-    """An extending load, if all that read this one but `user` compare it with constants."""
+    """Replace a load by an extending one, if its users other than `user` all compare it with constants."""
     compares = [each for each in load.users if each is not user]
     for each in compares:
         if each.opcode != "setcc" or each.operands[1].opcode != "Constant":

@@ -1,4 +1,4 @@
-"""Where a float's negation costs nothing: it cancels another, or goes into a constant or a subtraction."""
+"""Finds free negations of floats: those that cancel another, or fold into a constant or a subtraction."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""LLVM's ways with operations that NVPTX has natively, for a description that marks one Expand or Promote."""
+"""LLVM's expansions of operations that NVPTX has natively, for a description that marks one illegal."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Operation legalisation: afterwards the target has every node, at the node's type."""
+"""Operation legalisation: replaces each node that is not legal at its type by ones that are."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def unroll_vectors(dag: DAG) -> bool:
 
 
 def legalize_operations(dag: DAG) -> None:
-    """In rounds, from the last node to the first. The order of the new nodes is that of the next combine."""
+    """Apply each node's action, last node first, in rounds until nothing changes."""
     action, acted_on = dag.lowering.action, dag.lowering.acted_on
     dag.sort()
     changed = True

@@ -50,7 +50,7 @@ def _rule(node: Node, illegal: list[str]) -> Rule:
 
 
 def _extract_at_once(dag: DAG, first_new: int) -> None:
-    """LLVM takes the lanes of a load of several registers as it makes the load, so they stand beside it."""
+    """Give the extracts from a new vector load that load's IR order, as LLVM does."""
     for node in dag.nodes:
         if node.opcode == "extract_vector_elt":
             source = node.operands[0].node

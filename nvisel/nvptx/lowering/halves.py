@@ -1,4 +1,4 @@
-"""What a processor cannot do on 16-bit floats, done in a wider format.
+"""Operations on half and bfloat that a processor lacks, computed in a wider format.
 
 LLVM goes by way of f32 whatever comes of it: a second rounding, a flushed subnormal or a changed NaN.
 Unless the description's C++ does that, the result here is the one that LangRef defines.
@@ -23,7 +23,7 @@ def _is_exact(dag: DAG) -> bool:
 
 
 def _would_flush(dag: DAG) -> bool:
-    """A subnormal bfloat is a subnormal float, and this function's float instructions take it for zero."""
+    """Whether going through f32 would flush a subnormal bfloat that LangRef keeps."""
     return _is_exact(dag) and flushes_denormals(dag.context)
 
 
@@ -50,10 +50,8 @@ def promote(dag: DAG, node: Node) -> Replacement:
         return floating.promote(dag, node, dag.lowering.promoted_type(node))
     if opcode not in _APPROXIMATIONS:
         return floating.promote(dag, node, "f64")
-    if (
-        _APPROXIMATIONS[opcode] != "ex2" and "afn" not in node.flags
-    ):  # Whether it may be approximated is decided at f32.
-        return floating.promote(dag, node, "f32")
+    if _APPROXIMATIONS[opcode] != "ex2" and "afn" not in node.flags:
+        return floating.promote(dag, node, "f32")  # Whether it may be approximated is decided there.
     single = dag.resize_float(node.operands[0], "f32")
     return dag.resize_float(dag.intrinsic(f"llvm.nvvm.{_APPROXIMATIONS[opcode]}.approx.f", "f32", single), vt)
 

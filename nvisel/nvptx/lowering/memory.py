@@ -53,13 +53,18 @@ def _assembled(dag: DAG, node: Node, types: list[str], vt: str) -> Replacement:
     return whole, node.results[-1]
 
 
-def vector_load(dag: DAG, node: Node) -> Replacement:
-    types = _registers(dag, node.type, node.memory)
+def _load_registers(dag: DAG, vt: str, chain: Value, pointer: Value, memory: Memory) -> Replacement:
+    """One `ld.v2`, `ld.v4` or `ld.v8`, if one can load this type."""
+    types = _registers(dag, vt, memory)
     if types is None:
         return None
     results = (*map(in_register, types), CHAIN)
-    load = dag.node(f"NVPTXISD::LoadV{len(types)}", results, node.operands, node.payload)
-    return _assembled(dag, load, types, node.type)
+    load = dag.node(f"NVPTXISD::LoadV{len(types)}", results, (chain, pointer), memory)
+    return _assembled(dag, load, types, vt)
+
+
+def vector_load(dag: DAG, node: Node) -> Replacement:
+    return _load_registers(dag, node.type, node.operands[0], node.operands[1], node.memory)
 
 
 def vector_store(dag: DAG, node: Node) -> Replacement:
@@ -90,24 +95,13 @@ def masked_load(dag: DAG, node: Node) -> Replacement:
         )
     if dag.lowering.is_legal_type(vt):
         return dag.node("NVPTXISD::MLoad", node.types, (chain, pointer), memory).results
-    if types := _registers(dag, vt, memory):
-        results = (*map(in_register, types), CHAIN)
-        return _assembled(
-            dag, dag.node(f"NVPTXISD::LoadV{len(types)}", results, (chain, pointer), memory), types, vt
-        )
-    loads = [
-        dag.node(
-            "masked_load",
-            (half, CHAIN),
-            (
-                chain,
-                dag.offset(pointer, at * size),
-                dag.vector(elements(dag, mask)[at : at + vts.lanes(half)]),
-            ),
-            part_of(node.memory, half, at * size),
-        )
-        for half, at in halves_of(vt)
-    ]
+    if whole := _load_registers(dag, vt, chain, pointer, memory):
+        return whole
+    loads = []
+    for half, at in halves_of(vt):
+        address = dag.offset(pointer, at * size)
+        operands = chain, address, dag.vector(elements(dag, mask)[at : at + vts.lanes(half)])
+        loads.append(dag.node("masked_load", (half, CHAIN), operands, part_of(node.memory, half, at * size)))
     return unpack(dag, loads, vt), dag.token_factor([each.results[1] for each in loads])
 
 
@@ -171,7 +165,7 @@ def _proxy_in_register(dag: DAG, node: Node) -> Replacement:
 
 
 def scalar_access(dag: DAG, node: Node) -> Replacement:
-    """No access is sequentially consistent by itself, so a fence comes before it."""
+    """Split a misaligned access. A `seq_cst` one becomes a fence and an acquire or a release."""
     (chain, *operands), memory = node.operands, node.memory
     if memory.ordering != "seq_cst" or accesses.order(dag.context, node) == accesses.WEAK:
         return (split_load if node.opcode == "load" else split_store)(dag, node)
@@ -211,7 +205,7 @@ def wide_intrinsic(dag: DAG, node: Node) -> Replacement:
 
 
 def intrinsic_on_words(dag: DAG, node: Node) -> Replacement:
-    """A pair of words is spread like a longer vector, even where a register holds it."""
+    """An intrinsic on a v2i32 takes each word in a register, as it does for longer vectors."""
     return wide_intrinsic(dag, node) if any(each.type == "v2i32" for each in (node, *node.operands)) else None
 
 

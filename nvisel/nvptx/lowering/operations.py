@@ -25,7 +25,7 @@ _PERMUTATIONS = {
 
 
 def count_in_a_word(dag: DAG, node: Node) -> Replacement:
-    """There is no 16-bit clz or popc."""
+    """Compute a 16-bit ctlz or ctpop in 32 bits, since PTX has no 16-bit clz or popc."""
     if node.opcode == "ctlz" and "zero_undef" in node.flags:
         word = dag.shift("shl", dag.resize(node.operands[0], "i32", "any"), 16)
         return dag.resize(dag.op("ctlz", "i32", word), node.type)
@@ -34,7 +34,7 @@ def count_in_a_word(dag: DAG, node: Node) -> Replacement:
 
 
 def count_to_a_word(dag: DAG, node: Node) -> Replacement:
-    """clz.b64 and popc.b64 give 32 bits."""
+    """Give a 64-bit ctlz or ctpop the 32-bit result of clz.b64 and popc.b64, and extend it."""
     return dag.resize(dag.op(node.opcode, "i32", node.operands[0]), node.type)
 
 
@@ -105,9 +105,9 @@ def refuse_inexact_log2(dag: DAG, node: Node) -> Replacement:
 
 
 def mark_hidden_nan(dag: DAG, node: Node) -> Replacement:
-    """A description may keep `neg` and `abs`, which change a NaN, for nodes marked `nnan`.
+    """Add `nnan` to an fneg or fabs beside arithmetic, which may change a NaN's bits anyway.
 
-    Arithmetic gives any NaN it likes and ignores which it is given, so next to it the change cannot show.
+    A description may keep PTX's `neg` and `abs`, which alter a NaN, for nodes with that flag.
     """
     (value,) = node.operands
     is_hidden = value.opcode in _ARITHMETIC and value.has_one_use
@@ -146,7 +146,7 @@ def cast_between_spaces(dag: DAG, node: Node) -> Replacement:
 
 
 def local_stack(dag: DAG, node: Node) -> Replacement:
-    """The instructions work on local addresses, and IR on generic ones."""
+    """Lower alloca, stacksave and stackrestore: PTX's take local addresses, and IR's generic ones."""
     context, opcode = dag.context, f"NVPTXISD::{node.opcode.upper()}"
     what = "dynamic alloca" if node.opcode == "dynamic_stackalloc" else node.opcode
     message, function = f"this target has no {what}", f"{context.function.name} {context.function.value_type}"
@@ -178,7 +178,7 @@ def branch_table(dag: DAG, node: Node) -> Replacement:
 
 
 def absolute_value(dag: DAG, node: Node) -> Replacement:
-    """An abs that leaves the lowest integer undefined, where there is one, serves only calls that do too."""
+    """Expand abs. A description's `abs_min_poison` serves only where the lowest integer is poison."""
     (value,), vt = node.operands, node.type
     if "zero_undef" in node.flags and "abs_min_poison" in dag.context.description.roots:
         return dag.op("abs_min_poison", vt, value)

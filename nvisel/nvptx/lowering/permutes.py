@@ -5,10 +5,11 @@ from __future__ import annotations
 from nvisel.dag.combine.demanded import STEPS, bypass
 from nvisel.dag.combine.table import Rules
 from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.knownbits import ANALYSES, Known, known_bits
+from nvisel.dag.knownbits import ANALYSES, known_bits
 from nvisel.dag.node import Node, Value
 from nvisel.nvptx.lowering.packed import permute
 from nvisel.nvptx.release import release_of
+from nvisel.semantics.knownbits import Known
 
 RULES = Rules()
 PRMT = "NVPTXISD::PRMT"

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from nvisel.dag.combine.table import Rules, both_ways, constant
 from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.knownbits import ANALYSES, Known
+from nvisel.dag.knownbits import ANALYSES
 from nvisel.dag.legalize.vectors import insert_on_the_stack, suits_the_stack
 from nvisel.dag.node import Node, Value
 from nvisel.nvptx.lowering.operations import mark_hidden_nan
 from nvisel.nvptx.release import Release, release_of
 from nvisel.semantics import conditions, spaces
+from nvisel.semantics.knownbits import Known
 from nvisel.semantics.valuetypes import bits, is_vector
 
 RULES = Rules()

@@ -17,7 +17,7 @@ _IDENTIFIER = r"[A-Za-z][\w$]*|[_$][\w$]+"
 
 
 def check_target(context: ModuleContext) -> None:
-    """`.target` names the processor, whatever `-mattr` has made the selector take it for."""
+    """Refuse a `-mattr` that contradicts the processor that `.target` will name."""
     subtarget = context.subtarget
     named = newest_named([subtarget.name])
     if named and named != subtarget.full_sm and "sm_" in context.options.mattr.lower():
@@ -31,7 +31,7 @@ def check_target(context: ModuleContext) -> None:
 
 
 def check_symbols(printed: Iterable[ir.GlobalValue], context: ModuleContext) -> None:
-    """LLVM's own tests have such names and kernels, so its own description lets them pass."""
+    """Refuse illegal names and kernels with results, unless the description's C++ prints them."""
     for value in printed:
         problem = ""
         if not re.fullmatch(_IDENTIFIER, abi.symbol(value), re.ASCII):

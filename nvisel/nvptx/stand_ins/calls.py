@@ -38,7 +38,7 @@ def store_parameter(selection: Selection, node: Node) -> Sequence[Value]:
 
 
 def branch_table(selection: Selection, node: Node) -> Sequence[Value]:
-    """Each piece of a jump table is the instruction of the same name. Its last operand may be its number."""
+    """Select each node of a jump table as the BRX instruction of the same name."""
     piece = node.opcode.removeprefix("NVPTXISD::Brx").upper()
     operands = [each for each in node.operands if each.type not in (CHAIN, GLUE)]
     trailing = [each for each in node.operands if each not in operands]

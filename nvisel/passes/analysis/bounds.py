@@ -8,9 +8,10 @@ from functools import cache, partial
 from nvisel.passes import pointers
 from nvisel.passes.analysis import expressions as x
 from nvisel.passes.analysis.expressions import Expression
-from nvisel.passes.analysis.known_bits import known_bits, stated_range, trailing_ones
+from nvisel.passes.analysis.known_bits import known_bits, stated_range
 from nvisel.passes.analysis.shape import Loop
 from nvisel.passes.work import Work
+from nvisel.semantics.knownbits import trailing_ones
 
 Interval = tuple[int, int]
 """Both ends belong to it."""

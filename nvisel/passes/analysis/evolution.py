@@ -11,11 +11,12 @@ from nvisel.passes.analysis import expressions as x
 from nvisel.passes.analysis.algebra import Algebra
 from nvisel.passes.analysis.bounds import limits
 from nvisel.passes.analysis.expressions import NSW, NUW, Expression
-from nvisel.passes.analysis.known_bits import known_bits, trailing_ones
+from nvisel.passes.analysis.known_bits import known_bits
 from nvisel.passes.analysis.poison import POISON_FLAGS, poison_is_fatal, poison_is_fatal_in
 from nvisel.passes.analysis.shape import Loop, Shape, is_inside
 from nvisel.passes.editing import incoming, is_same
 from nvisel.passes.work import Work
+from nvisel.semantics.knownbits import trailing_ones
 
 _LARGEST = 100
 _DEEPEST_PHI = 20

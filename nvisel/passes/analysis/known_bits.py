@@ -5,10 +5,10 @@ from __future__ import annotations
 from nvisel import ir
 from nvisel.passes import pointers
 from nvisel.passes.work import Work
+from nvisel.semantics.knownbits import Known, extended, of_binary, trailing_ones
+from nvisel.semantics.operations import BY_IR_NAME
 
 _DEEPEST = 6
-Bits = tuple[int, int]
-"""Masks of the known zeros and the known ones."""
 
 
 def stated_range(work: Work, value: ir.Value) -> tuple[int, int] | None:
@@ -26,15 +26,11 @@ def stated_range(work: Work, value: ir.Value) -> tuple[int, int] | None:
     return intrinsic.result_range if intrinsic else value.callee.result_attributes.get("range")
 
 
-def trailing_ones(mask: int) -> int:
-    return (~mask & mask + 1).bit_length() - 1
-
-
 def is_non_negative(work: Work, value: ir.Value) -> bool:
     return bool(known_bits(work, value)[0] >> value.type.bits - 1)
 
 
-def known_bits(work: Work, value: ir.Value, depth: int = 0) -> Bits:
+def known_bits(work: Work, value: ir.Value, depth: int = 0) -> Known:
     if value.type.kind != "integer":
         return 0, 0
     full = (1 << value.type.bits) - 1
@@ -50,7 +46,7 @@ def known_bits(work: Work, value: ir.Value, depth: int = 0) -> Bits:
     return zeros & full, ones & full
 
 
-def _of_operation(work: Work, value: pointers.Operation, depth: int) -> Bits:
+def _of_operation(work: Work, value: pointers.Operation, depth: int) -> Known:
     opcode, operands, width = value.opcode, value.operands, value.type.bits
     sign = 1 << width - 1
     if opcode == "ptrtoint":
@@ -63,64 +59,28 @@ def _of_operation(work: Work, value: pointers.Operation, depth: int) -> Bits:
         return _either([known_bits(work, each, depth) for each in operands[1:]])
     if opcode in ("trunc", "zext", "sext"):
         zeros, ones = known_bits(work, operands[0], depth)
-        top = 1 << operands[0].type.bits - 1
-        zeros |= top if "nneg" in value.flags else 0
-        if opcode == "sext":
-            return zeros | -(zeros & top), ones | -(ones & top)
-        return zeros | -2 * top, ones
+        narrow = operands[0].type.bits
+        zeros |= 1 << narrow - 1 if "nneg" in value.flags else 0
+        return extended((zeros, ones), narrow, "sign" if opcode == "sext" else "zero")
     if opcode not in ("and", "or", "xor", "add", "sub", "mul", "shl", "lshr", "ashr", "udiv", "urem"):
         return 0, 0
     right = known_bits(work, operands[1], depth)
     if right == (0, 0) and opcode in ("xor", "add", "sub"):
         return right
     left = known_bits(work, operands[0], depth)
-    zeros, ones = _of_binary(opcode, left, right, width)
+    zeros, ones = of_binary(BY_IR_NAME[opcode].name, left, right, width)
     keeps_sign = left[0] & sign & (right[0] if opcode in ("add", "mul") else sign if opcode == "shl" else 0)
     return zeros | keeps_sign if "nsw" in value.flags else zeros, ones
 
 
-def _of_binary(opcode: str, left: Bits, right: Bits, width: int) -> Bits:
-    full, (zeros, ones), (other_zeros, other_ones) = (1 << width) - 1, left, right
-    most, other_most = full ^ zeros, full ^ other_zeros
-    if opcode == "and":
-        return zeros | other_zeros, ones & other_ones
-    if opcode == "or":
-        return zeros & other_zeros, ones | other_ones
-    if opcode == "xor":
-        return zeros & other_zeros | ones & other_ones, zeros & other_ones | ones & other_zeros
-    if opcode in ("add", "sub"):
-        carry = opcode == "sub"
-        if carry:
-            other_ones, other_most = other_zeros, full ^ other_ones
-        # A bit is known where both operands are, and the least and the greatest sum carry alike into it.
-        least, greatest = ones + other_ones + carry, most + other_most + carry
-        known = ~((ones ^ most) | (other_ones ^ other_most) | (least ^ greatest))
-        return known & ~least, known & least
-    if opcode == "mul":
-        low = (1 << trailing_ones(zeros) + trailing_ones(other_zeros)) - 1
-        return low | -1 << (most * other_most).bit_length(), 0
-    if opcode in ("udiv", "urem"):
-        greatest = most // (other_ones or 1) if opcode == "udiv" else min(most, max(other_most - 1, 0))
-        return -1 << greatest.bit_length(), 0
-    if other_ones != other_most or other_ones >= width:
-        unsigned = -1 << most.bit_length() if opcode == "lshr" or most <= full >> 1 else 0
-        return (1 << trailing_ones(zeros)) - 1 if opcode == "shl" else unsigned, 0
-    if opcode == "shl":
-        return zeros << other_ones | (1 << other_ones) - 1, ones << other_ones
-    sign = 1 << width - 1
-    if opcode == "ashr":
-        return (zeros | -(zeros & sign)) >> other_ones, (ones | -(ones & sign)) >> other_ones
-    return (zeros | ~full) >> other_ones, ones >> other_ones
-
-
-def _either(choices: list[Bits]) -> Bits:
+def _either(choices: list[Known]) -> Known:
     zeros = ones = -1 if choices else 0
     for choice in choices:
         zeros, ones = zeros & choice[0], ones & choice[1]
     return zeros, ones
 
 
-def _of_call(work: Work, call: ir.Instruction, depth: int) -> Bits:
+def _of_call(work: Work, call: ir.Instruction, depth: int) -> Known:
     name, width = work.intrinsic_name(call), call.type.bits
     if name in ("llvm.ctpop", "llvm.ctlz", "llvm.cttz"):
         return -1 << width.bit_length(), 0
@@ -133,7 +93,7 @@ def _of_call(work: Work, call: ir.Instruction, depth: int) -> Bits:
     return zeros | (left[0] | right[0]) & 1 << width - 1 if name == "llvm.smax" else zeros, ones
 
 
-def _of_phi(work: Work, phi: ir.Instruction, depth: int) -> Bits:
+def _of_phi(work: Work, phi: ir.Instruction, depth: int) -> Known:
     """A counter keeps the low zeros of its start and its step, and their sign if it does not wrap."""
     for start, step in (phi.operands, phi.operands[::-1]) if len(phi.operands) == 2 else ():
         if isinstance(step, ir.Instruction) and step.opcode in ("add", "lshr") and step.operands[0] is phi:

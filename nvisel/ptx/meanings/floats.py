@@ -40,7 +40,7 @@ def clamped(v: Values[V], form: Form, a: V, format: FloatFormat) -> V:
 
 
 def flushed_if_tiny(v: Values[V], result: V, doubled: V, format: FloatFormat) -> V:
-    """Flushes the least normal number too, if only the coarser steps of subnormals rounded up to it.
+    """Flush a result that is the least normal number only because it was rounded up to it.
 
     The hardware rounds as if exponents had no floor. Twice the result shows what that gives.
     """
@@ -50,7 +50,7 @@ def flushed_if_tiny(v: Values[V], result: V, doubled: V, format: FloatFormat) ->
 
 
 def with_payload(v: Values[V], result: V, operands: Sequence[V]) -> V:
-    """An f64 result that is a NaN is that of the last operand that is one, made quiet."""
+    """Give an f64 NaN result the payload of the last NaN operand, made quiet."""
     nan = v.constant(F64.sign | F64.infinity, 64)
     for operand in operands:
         nan = v.select(derived.is_nan(v, operand, F64), operand, nan)
