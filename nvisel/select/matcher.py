@@ -14,8 +14,8 @@ from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.knownbits import known_bits
 from nvisel.dag.node import Value
 from nvisel.diagnostics import NotModelledError, not_modelled
+from nvisel.select.nodes import CONSTANTS
 from nvisel.select.scope import SelectorScope
-from nvisel.select.vocabulary import CONSTANTS
 from nvisel.semantics.valuetypes import POINTER, bits, unsigned
 from nvisel.target.description import Description
 from nvisel.target.model import Path, Pattern, Position

@@ -15,11 +15,11 @@ from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import NotModelledError
 from nvisel.select.intrinsics import arguments_of, root_of
 from nvisel.select.matcher import Matcher, Miss, index_for
+from nvisel.select.nodes import CONSTANTS
 from nvisel.select.results import ResultBuilder
 from nvisel.select.scope import SelectorScope
 from nvisel.select.stand_in import Selection, StandIn, StandIns
 from nvisel.select.trace import Observer
-from nvisel.select.vocabulary import CONSTANTS
 from nvisel.semantics.valuetypes import bits, unsigned
 from nvisel.target.flagwords import flag_words
 from nvisel.target.model import INTRINSIC_OPCODES

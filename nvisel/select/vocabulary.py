@@ -18,13 +18,12 @@ from nvisel.cpp.storage import Methods, Scope
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Memory, Node, Value
 from nvisel.diagnostics import error, note
+from nvisel.select.nodes import CONSTANTS, FP_CONSTANTS, node_has_one_use
 from nvisel.semantics.formats import FORMATS
 from nvisel.semantics.orderings import ORDERINGS
 from nvisel.semantics.valuetypes import bits, is_integer, scalar_bits, unsigned
 from nvisel.target.model import INTRINSIC_OPCODES
 
-CONSTANTS = ("Constant", "TargetConstant")
-FP_CONSTANTS = ("ConstantFP", "TargetConstantFP")
 IR_FLAGS = {
     "hasNoUnsignedWrap": "nuw",
     "hasNoSignedWrap": "nsw",
@@ -113,12 +112,6 @@ def _value_type(node: Value, index: int | None = None) -> str:
 
 def _uses(node: Value) -> int:
     return sum([sum(result.users.values()) for result in node.node.results])
-
-
-def node_has_one_use(node: Value) -> bool:
-    """Unlike `_uses`, this takes no longer for a value with many users."""
-    used = [result for result in node.node.results if result.users]
-    return len(used) == 1 and used[0].has_one_use
 
 
 def _is_constant(wanted: int) -> Callable[[Value], bool]:

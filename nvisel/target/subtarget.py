@@ -1,28 +1,19 @@
 """The processor being compiled for: `-mcpu` and `-mattr` in, versions and the header's methods out.
 
-Processors and features come from the description, and methods from its `NVPTXSubtarget.h` and `.cpp`.
+Processors and features come from the description. `header` runs the methods, whose answers are cached.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from nvisel.caching import Caches, owned_cache
-from nvisel.cpp.arithmetic import UNSIGNED, Symbol
-from nvisel.cpp.compiler import compile_snippet
-from nvisel.cpp.lexer import COMMENT
-from nvisel.cpp.library import Library
-from nvisel.cpp.program import Instance
 from nvisel.cpp.snippet import Snippet
 from nvisel.diagnostics import (
     Diagnostic,
-    NotModelledError,
-    Span,
     error,
-    not_modelled,
     note,
     warning,
 )
@@ -32,6 +23,7 @@ from nvisel.target.store import cache
 
 if TYPE_CHECKING:
     from nvisel.target.description import Description
+    from nvisel.target.header import Header
 
 _DEFAULT_PTX = 60
 
@@ -40,7 +32,7 @@ _DEFAULT_PTX = 60
 def _unset_fields(description: Description) -> dict[str, Any]:
     values = {feature.field: feature.value for feature in description.features.values()}
     flags = {field: text == "false" for field, text in values.items() if text in ("true", "false")}
-    return {field: UNSIGNED(0) for field, text in values.items() if text.isdecimal()} | flags
+    return {field: 0 for field, text in values.items() if text.isdecimal()} | flags
 
 
 @owned_cache
@@ -52,7 +44,7 @@ def ptx_version_text(version: int) -> str:
     return f"{version // 10}.{version % 10}"
 
 
-class Subtarget(Instance):
+class Subtarget:
     sm: int
 
     def __init__(
@@ -61,34 +53,30 @@ class Subtarget(Instance):
         self.description = description
         self.options = options
         self.caches: Caches = {}
-        self._members: dict[str, Any] = {
-            "TargetName": options.mcpu,
-            "hasFeature": self._has_feature,
-            "getRegisterInfo": lambda: None,
-            "NVPTX::getArchName": lambda architecture: architecture,
-            "NVPTX::getSmVersion": lambda architecture: UNSIGNED(10 * self.sm),
-        }
-        super().__init__(description.code.program, "NVPTXSubtarget", self._members, self._flag)
+        self._data: dict[str, Any] = {"TargetName": options.mcpu}
+        """The data members of the C++ class."""
         self._answers: dict[tuple[Any, ...], Any] = {}
         self._asked: list[Snippet] = []
         self.was_lent = False
         """Whether other C++ has had it, and so may have asked what `answers_like` does not know of."""
         self._verdicts: dict[str, bool | None] = {}
-        self.name: str = options.mcpu or self._default_processor()
+        self.name: str = options.mcpu or self._kept_for_all(
+            "processor", lambda: self.header.default_processor()
+        )
         implied = self._implied_by(self._processor_features())
         enabled, asked = self._apply_attributes(set(implied), warn)
-        self._members |= _unset_fields(description) | self._fields(enabled)
-        number = self._members.get("FullSmVersion") or self._members.get("SmVersion", 0) * 10
+        self._data |= _unset_fields(description) | self._fields(enabled)
+        number = self._data.get("FullSmVersion") or self._data.get("SmVersion", 0) * 10
         self.full_sm = int(number or newest_named(enabled) or 300)
         self.sm = self.full_sm // 10
         least = self._fields(implied).get("PTXVersion", 0)
         self.ptx = self._settle_ptx(least, is_named=not number and bool(newest_named(enabled)))
         self._enabled = enabled
-        self._members |= {
+        self._data |= {
             "Arch": self.name,
-            "FullSmVersion": UNSIGNED(self.full_sm),
-            "SmVersion": UNSIGNED(self.sm),
-            "PTXVersion": UNSIGNED(self.ptx),
+            "FullSmVersion": self.full_sm,
+            "SmVersion": self.sm,
+            "PTXVersion": self.ptx,
         }
         wanted = self._fields(asked).get("PTXVersion", 0)
         if 0 < wanted < least:
@@ -111,26 +99,15 @@ class Subtarget(Instance):
             ],
         )
 
-    def _default_processor(self) -> str:
-        """What `getTargetName` gives, or else the only processor that the C++ names."""
-        try:
-            return str(self.call("getTargetName"))
-        except NotModelledError:
-            text = "".join(
-                re.sub(f"(?s){COMMENT}", "", each.text) for each in self.description.subtarget_sources
-            )
-            if len(named := set(re.findall(r'"(sm_\d+)"', text))) == 1:
-                return str(named.pop())
-            why = note("its C++ chooses one; name one with -mcpu")
-            raise not_modelled("this description's default processor", self.description.span, [why]) from None
-
     def _settle_ptx(self, implied: int, is_named: bool) -> int:
         """The PTX version to use. One below the processor's first is an error, as in llc."""
-        stated, least = int(self._members.get("PTXVersion", 0)), 0
+        stated, least = int(self._data.get("PTXVersion", 0)), 0
         if is_named and not implied:
             least = first_ptx(self.full_sm) or stated or self._newest_ptx()
-        elif not implied and callable(self.lookup("getMinPTXVersionForSM")):
-            least = int(self.call("getMinPTXVersionForSM", self.full_sm))
+        elif not implied:
+            least = self._kept_for_all(
+                f"first PTX {self.full_sm}", lambda: self.header.first_ptx(self.full_sm)
+            )
         if 0 < stated < least:
             needed, given = ptx_version_text(least), ptx_version_text(stated)
             message = f"{self.name} needs PTX {needed} or later, but -mattr asks for {given}"
@@ -179,7 +156,7 @@ class Subtarget(Instance):
         fields: dict[str, Any] = {}
         for _, field, text, *_ in [self.description.features[name] for name in sorted(enabled)]:
             if text.isdecimal() and len(text) < 10:
-                fields[field] = max(fields.get(field, 0), UNSIGNED(int(text)))
+                fields[field] = max(fields.get(field, 0), int(text))
             elif text in ("true", "false"):
                 fields[field] = text == "true"
         return fields
@@ -187,7 +164,7 @@ class Subtarget(Instance):
     @property
     def identity(self) -> str:
         """A cache key that covers all that the description's C++ can learn about this subtarget."""
-        fields = [(name, value) for name, value in self._members.items() if isinstance(value, int | str)]
+        fields = [*self._data.items()]
         features = [self.description.features[name].record for name in sorted(self._enabled)]
         return ascii((fields, features, self.target_flags))
 
@@ -196,33 +173,12 @@ class Subtarget(Instance):
         """The options that the target's own C++ defines."""
         return tuple([each for each in self.options._asdict().items() if each[0].startswith("nvptx_")])
 
-    def _flag(self, flag: str) -> object:
-        """What the command line gave for one of llc's options, if anything."""
-        return getattr(self.options, flag.replace("-", "_"), None)
-
-    def _header(self) -> Span:
-        sources = self.description.subtarget_sources
-        return Span(sources[0], 0, 0) if sources else self.description.span
-
-    def place_of(self, method: str) -> Span | None:
-        """Where the description's own C++ defines a method."""
-        found = self.program.find(method, self.class_name, None)
-        own = self.description.subtarget_sources
-        return next(
-            (each.span for each in found if each.kind == "function" and each.unit.source in own), None
-        )
-
     def has(self, method: str, *arguments: object) -> Any:
         """Call a method of the header. An enumerator is its name: `"ISD::FADD"`."""
         key = (method, *arguments)
         if key not in self._answers:
-            self._answers[key] = self._kept(ascii(key), lambda: self._ask(method, arguments))
+            self._answers[key] = self._kept(ascii(key), lambda: self._bare_header.ask(method, arguments))
         return self._answers[key]
-
-    def _ask(self, method: str, arguments: Iterable[object]) -> Any:
-        if not callable(self.lookup(method)):
-            raise not_modelled(f"a subtarget whose header has no {method}()", self._header())
-        return self.call(method, *[Symbol(e) if type(e) is str and "::" in e else e for e in arguments])
 
     @cached_property
     def _digest(self) -> str:
@@ -230,18 +186,25 @@ class Subtarget(Instance):
 
     def _kept(self, question: str, find: Callable[[], Any]) -> Any:
         """Subtargets that are alike share their answers, in other processes too."""
-        if "getTargetLowering" in question:
-            return find()
         return self.description.built.get(f"{self._digest} {question}", find)
 
-    def provide(self, name: str, member: object) -> None:
-        """Add a member that a later stage owns, such as `getTargetLowering`."""
-        self._members[name] = member
+    def _kept_for_all(self, question: str, find: Callable[[], Any]) -> Any:
+        return self.description.built.get(f"{self.description.code.answers.version} {question}", find)
 
-    def lend(self) -> Subtarget:
+    def _new_header(self) -> Header:
+        from nvisel.target.header import Header
+
+        return Header(self.description, self.options, self._data, self._has_feature)
+
+    header = cached_property(_new_header)
+    """The C++ object. Later stages add members to it."""
+    _bare_header = cached_property(_new_header)
+    """One whose answers depend on nothing but the subtarget."""
+
+    def lend(self) -> Header:
         """Hand the subtarget to other C++, whose questions `answers_like` will not see."""
         self.was_lent = True
-        return self
+        return self.header
 
     def answers_like(self, other: Subtarget) -> bool:
         """Whether it gives the same answers as `other` to every question that `other` has been asked."""
@@ -252,12 +215,8 @@ class Subtarget(Instance):
     def decides(self, predicate: Snippet) -> bool | None:
         """A Predicate's value, or None if it takes more than the subtarget to tell."""
         if predicate.code not in self._verdicts:
-            self._verdicts[predicate.code] = self._kept(predicate.code, lambda: self._decide(predicate))
+            self._verdicts[predicate.code] = self._kept(
+                predicate.code, lambda: self._bare_header.decide(predicate)
+            )
             self._asked.append(predicate)
         return self._verdicts[predicate.code]
-
-    def _decide(self, predicate: Snippet) -> Any:
-        try:
-            return compile_snippet(predicate)(Library({"Subtarget": self}))
-        except NotModelledError:
-            return None

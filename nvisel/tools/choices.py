@@ -27,9 +27,9 @@ from nvisel.nvptx.hooks import snippet_hooks
 from nvisel.nvptx.triple import data_layout
 from nvisel.options import Options
 from nvisel.select.memory_checks import memory_test
+from nvisel.select.nodes import CONSTANTS
 from nvisel.select.scope import SelectorScope
 from nvisel.select.targets import all_subtargets
-from nvisel.select.vocabulary import CONSTANTS
 from nvisel.semantics import conditions, spaces
 from nvisel.semantics.formats import FORMATS
 from nvisel.semantics.orderings import ORDERINGS, SCOPES

@@ -101,7 +101,7 @@ def test_patterns_and_verdicts_that_one_run_has_built_serve_the_next(root, folde
 
     first = compiled()
     monkeypatch.delattr("nvisel.target.patterns.build_patterns")
-    monkeypatch.delattr("nvisel.target.subtarget.Subtarget._decide")
+    monkeypatch.delattr("nvisel.target.header.Header.decide")
     assert compiled() == first
 
 

@@ -18,9 +18,10 @@ from nvisel.dag.node import Node
 from nvisel.diagnostics import Diagnostic, NotModelledError, NviselError, error, listed, note
 from nvisel.select.intrinsics import root_of
 from nvisel.select.matcher import Matcher, Miss
+from nvisel.select.nodes import CONSTANTS
 from nvisel.select.scope import SelectorScope
 from nvisel.select.targets import flags_for, meets, target_text, targets_meeting
-from nvisel.select.vocabulary import CONSTANTS, IR_FLAGS
+from nvisel.select.vocabulary import IR_FLAGS
 from nvisel.select.why.flagnames import literal_of
 from nvisel.select.why.wording import (
     code_text,
@@ -63,7 +64,7 @@ def _subject(node: Node, root: str) -> str:
 
 def _definitions(predicates: Iterable[Snippet], context: Context) -> list[Diagnostic]:
     """Notes that point to where each predicate, and each subtarget method that it calls, is defined."""
-    notes, place_of = [], context.subtarget.place_of
+    notes, place_of = [], context.subtarget.header.place_of
     for predicate in dict.fromkeys(predicates):
         if predicate_text(predicate) != predicate.name:
             continue

@@ -12,8 +12,8 @@ from nvisel.dag.dump import payload_text
 from nvisel.dag.node import Memory, Value
 from nvisel.diagnostics import Diagnostic, listed, note
 from nvisel.select.matcher import Miss
+from nvisel.select.nodes import CONSTANTS
 from nvisel.select.targets import target_text
-from nvisel.select.vocabulary import CONSTANTS
 from nvisel.select.why.flagnames import named_flags
 from nvisel.semantics.spaces import PTX_NAMES
 from nvisel.semantics.valuetypes import POINTER, bits, unsigned

@@ -101,7 +101,7 @@ class _Questioned(Scope):
     def lookup(self, name: str) -> object:
         if name in ("getSmVersion", "getPTXVersion"):
             return lambda: _Version(partial(self.ask, name, ()))
-        is_method = callable(self.subtarget.lookup(name))
+        is_method = callable(self.subtarget.header.lookup(name))
         return (lambda *arguments: self.ask(name, arguments)) if is_method else UNKNOWN
 
 
@@ -141,7 +141,7 @@ class _Constructor(Instance):
             "setTruncStoreAction": partial(self.set_access, ["truncate"]),
             "setTargetDAGCombine": lambda opcodes: tables.combined.update(_opcodes(opcodes)),
         }
-        super().__init__(subtarget.program, _CLASS, members, subtarget.flags)
+        super().__init__(subtarget.header.program, _CLASS, members, subtarget.header.flags)
 
     def member(self, name: str) -> object:
         """Ignore the other setters and limits: they are modelled by hand, and `drift` watches them."""
@@ -211,7 +211,7 @@ class _Constructor(Instance):
 def _run(
     subtarget: Subtarget, types: Sequence[str], tables: Tables, sti: Scope, name: str
 ) -> tuple[Any, ...]:
-    definition = subtarget.program.definition(name)
+    definition = subtarget.header.program.definition(name)
     if definition is None:
         why = note("it says which operations are legal, and belongs in NVPTXISelLowering.cpp")
         raise error(f"this description's C++ has no {name}()", subtarget.description.span, [why])
@@ -245,5 +245,5 @@ def interpret_constructor(subtarget: Subtarget) -> tuple[Any, ...]:
     try:
         runs.append((sti.answers, _interpret(subtarget, sti)))
     except NotModelledError:  # It does more with the subtarget than ask.
-        return _interpret(subtarget, subtarget)
+        return _interpret(subtarget, subtarget.header)
     return tuple(runs[-1][1])

@@ -92,7 +92,7 @@ def interpret_memory_info(
         **{f"MachineMemOperand::{name}": 1 << bit for bit, name in enumerate(_FLAGS)},
     }
     lowering = _Lowering(subtarget, members, asked)
-    definition = subtarget.program.definition("NVPTXTargetLowering::getTgtMemIntrinsic")
+    definition = subtarget.header.program.definition("NVPTXTargetLowering::getTgtMemIntrinsic")
     if definition is None:
         raise not_modelled("a description whose C++ has no getTgtMemIntrinsic()", subtarget.description.span)
     # Later releases append to a list of accesses, where earlier ones fill in one and say whether they did.
@@ -113,7 +113,7 @@ def interpret_memory_info(
 
 class _Lowering(Instance):
     def __init__(self, subtarget: Subtarget, members: dict[str, Any], asked: list[Subtarget]) -> None:
-        super().__init__(subtarget.program, "NVPTXTargetLowering", members, subtarget.flags)
+        super().__init__(subtarget.header.program, "NVPTXTargetLowering", members, subtarget.header.flags)
         self.subtarget = subtarget
         self.asked = asked
 
@@ -121,4 +121,4 @@ class _Lowering(Instance):
         if name != "STI":
             return super().member(name)
         self.asked.append(self.subtarget)
-        return self.subtarget
+        return self.subtarget.header

@@ -18,10 +18,10 @@ from nvisel.nvptx.lowering import lowering_for
 from nvisel.nvptx.printing.instruction import InstructionPrinter
 from nvisel.select.intrinsics import arguments_of, root_of
 from nvisel.select.matcher import Miss
+from nvisel.select.nodes import CONSTANTS
 from nvisel.select.stand_in import StandIn
 from nvisel.select.targets import target_text
 from nvisel.select.trace import Observer, machine_nodes
-from nvisel.select.vocabulary import CONSTANTS
 from nvisel.select.why.flagnames import named_flags
 from nvisel.select.why.wording import pattern_label, reasons, remoteness
 from nvisel.semantics.valuetypes import bits, unsigned

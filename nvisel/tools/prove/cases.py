@@ -19,9 +19,9 @@ from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import NO_FLAGS, Memory, Node
 from nvisel.diagnostics import NviselError
 from nvisel.select.memory_checks import memory_test
+from nvisel.select.nodes import CONSTANTS, FP_CONSTANTS
 from nvisel.select.scope import SelectorScope
 from nvisel.select.targets import all_subtargets, meets
-from nvisel.select.vocabulary import CONSTANTS, FP_CONSTANTS
 from nvisel.semantics import conditions, spaces
 from nvisel.semantics.formats import FORMATS
 from nvisel.semantics.valuetypes import bits, is_float, signed

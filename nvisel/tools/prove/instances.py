@@ -22,9 +22,9 @@ from nvisel.machinecode import FloatImmediate, MachineInstruction, SpecialRegist
 from nvisel.nvptx.printing.asmstring import Slot, parse_asm_string
 from nvisel.nvptx.printing.instruction import InstructionPrinter
 from nvisel.select.matcher import Matcher
+from nvisel.select.nodes import CONSTANTS, FP_CONSTANTS
 from nvisel.select.results import ResultBuilder
 from nvisel.select.scope import SelectorScope
-from nvisel.select.vocabulary import CONSTANTS, FP_CONSTANTS
 from nvisel.semantics.values import V
 from nvisel.semantics.valuetypes import CHAIN, GLUE, POINTER, bits, is_float, signed, unsigned
 from nvisel.target.intrinsics import Intrinsic
