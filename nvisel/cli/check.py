@@ -129,11 +129,9 @@ def main(arguments: list[str]) -> int:
     parser = _parser()
     given = parser.parse_args(arguments)
     new, since = new_choice(parser, given), given.old or given.rev or "HEAD"
-    tests, own, meanings = (
-        _tests(given, new),
-        own_witnesses(given.witness),
-        [*map(Source.read, given.meanings)],
-    )
+    tests = _tests(given, new)
+    own = own_witnesses(given.witness)
+    meanings = [*map(Source.read, given.meanings)]
     os.environ.pop("NVISEL_LLVM", None)
     counts: dict[str, int] = {}
     try:

@@ -31,7 +31,7 @@ def main(arguments: list[str]) -> int:
     common.add_description_arguments(parser)
     given = parser.parse_args(arguments)
     description = common.description_from(given)
-    if (given.accept is not None or given.forget) and not description.code.llvm:
+    if (given.accept is not None or given.forget) and not description.code.modelled:
         raise error("only a checkout has C++ to accept; name one with --llvm")
     if given.accept is not None:
         accept(description.code, given.accept)

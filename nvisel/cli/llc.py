@@ -84,7 +84,7 @@ def llcs_words(problem: NviselError, given: argparse.Namespace) -> Message | Non
         return None
     from nvisel.target.code.messages import llc_message
 
-    return llc_message(problem, common.description_from(given).code.llvm)
+    return llc_message(problem, common.description_from(given).code)
 
 
 def write_result(given: argparse.Namespace, text: str) -> None:

@@ -29,7 +29,7 @@ class Term:
         raise NotImplementedError
 
     def __index__(self) -> int:
-        """Where only a known number will do, as for a width."""
+        """Refuse: a width or an index must be a known number."""
         raise TypeError
 
     def real(self, format: FloatFormat) -> Overloaded:
@@ -59,7 +59,7 @@ class Overloaded:
         raise TypeError
 
     def converted(self, ctype: Arithmetic) -> object:
-        """As a float or a double."""
+        """The value as a float or a double."""
         raise TypeError
 
 
@@ -84,7 +84,7 @@ class Arithmetic:
         return self._holding((integer(value) - self.least & (1 << self.width) - 1) + self.least)
 
     def exactly(self, value: Any) -> Any:
-        """For a result that C++ leaves undefined unless it fits."""
+        """Convert a result whose overflow is undefined behaviour; raise if it does not fit."""
         if not self.least <= value <= self.greatest:
             raise OverflowError
         return self._holding(value)
@@ -135,12 +135,12 @@ _PLAIN: dict[type, Arithmetic] = {int: INT, bool: BOOL, float: DOUBLE}
 
 
 def type_of(value: object) -> Arithmetic | None:
-    """Of a number, or of the variable that holds one. None for anything else."""
+    """The arithmetic type of a number or of a variable that holds one; otherwise None."""
     return _PLAIN.get(type(value)) or getattr(value, "ctype", None)
 
 
 def common_type(left: Arithmetic, right: Arithmetic) -> Arithmetic:
-    """By the usual arithmetic conversions."""
+    """The type that C++'s usual arithmetic conversions give two operands."""
     left, right = left.promoted, right.promoted
     return left if left.rank >= right.rank else right
 
@@ -178,7 +178,7 @@ def parse_number(text: str) -> int | float:
 
 
 def divide(left: Any, right: Any) -> Any:
-    """Towards zero."""
+    """C++'s division, which rounds integers towards zero."""
     if isinstance(left, float):
         return left / right
     if right == 0:
@@ -211,7 +211,7 @@ OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def _enumeration(name: str) -> str:
-    """Generic and target opcodes share one range of numbers."""
+    """The enumeration of an enumerator. ISD and NVPTXISD count as one."""
     return name.rpartition("::")[0].replace("NVPTXISD", "ISD")
 
 

@@ -137,11 +137,9 @@ class _Compiler(ExpressionCompiler):
     def on_array(
         self, tree: Tree, written: TypeName, name: str, size: Tree | None, initial: Tree | None
     ) -> Closure:
-        count, values, element = (
-            size and self.value(size),
-            initial and self.value(initial),
-            self.unaliased(written),
-        )
+        count = size and self.value(size)
+        values = initial and self.value(initial)
+        element = self.unaliased(written)
 
         def fill(frame: Frame) -> Cell:
             scope, given = frame[0], list(elements(values(frame))) if values else []
@@ -335,7 +333,7 @@ class Function:
 
 
 def current_statement() -> Span:
-    """The statement that a function of the library is being called for. In a lambda, it is the call."""
+    """The place of the statement that is running; inside a lambda, that of its call."""
     assert METER.statement
     tree, function = METER.statement
     span: Span = function.locate(tree.start, tree.end)
@@ -344,7 +342,7 @@ def current_statement() -> Span:
 
 @owned_cache
 def compile_snippet(snippet: Snippet) -> Function:
-    """Its arguments are `N` and `Op` for a node's predicate, `N` and `V` for a transform, or else `Imm`."""
+    """Compile a record's C++, as a function of `N` and `Op`, of `N` and `V`, or of `Imm`."""
     name, code, span, kind = snippet
 
     def parse() -> Tree:

@@ -78,12 +78,13 @@ METER = _Meter()
 
 
 def misuse(tree: Tree, what: str, values: Iterable[object]) -> CppError:
-    """Blame an enumerator whose number was needed, if there is one."""
+    """The error for an operation on these values. It names an enumerator of unknown number, if any."""
     symbol = next((value for value in values if isinstance(value, Symbol)), None)
     return tree.error(f"the name '{symbol}'" if symbol else what)
 
 
 def attempt(tree: Tree, what: str, function: Any, *arguments: object) -> Any:
+    """Call a function, and turn a Python error into a `CppError` at the tree."""
     try:
         return function(*arguments)
     except MEANINGLESS:
@@ -117,7 +118,7 @@ class ExpressionCompiler:
         """Whether only the type of the result matters. Nothing is then changed, and no number can fail."""
 
     def place(self, tree: Tree) -> Closure:
-        """Gives the variable's cell if the tree names one, and else a value."""
+        """Compile an lvalue: the closure gives a cell if the tree names a variable, or else a value."""
         if self.is_probing and (probe := self._probe(tree, *tree.parts)):
             return probe
         closure: Closure = getattr(self, f"on_{tree.kind}")(tree, *tree.parts)
@@ -350,7 +351,7 @@ class ExpressionCompiler:
         return run
 
     def _probe(self, tree: Tree, *parts: Any) -> Closure | None:
-        """For a tree whose type is plain without their operands, or that would change something."""
+        """A closure that gives a value of the tree's type without side effects, if one is needed."""
         if tree.kind == "logical" or (tree.kind in ("unary", "binary") and parts[0] in ("!", *COMPARISONS)):
             return lambda frame: False
         if tree.kind in ("assign", "step", "comma"):

@@ -32,7 +32,7 @@ class CppError(Exception):
 
 
 def without(text: str, ranges: list[tuple[int, int]]) -> str:
-    """With spaces in place of some ranges, so that offsets stay."""
+    """The text with these ranges blanked by spaces, so that offsets do not change."""
     pieces: list[str] = []
     at = 0
     for start, end in ranges:

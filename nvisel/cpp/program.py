@@ -57,7 +57,7 @@ class Definition:
 
     @property
     def span(self) -> Span:
-        """Of its name."""
+        """The place of its name."""
         return Span(self.unit.source, self.at, Parser(self.unit.text, self.at).end)
 
     def refusal(self, what: str) -> NotModelledError:

@@ -41,7 +41,7 @@ class Scope:
         return self.names.get(name, UNKNOWN)
 
     def methods(self, receiver: object) -> Methods:
-        """Those of a value that is not itself a scope. Each takes the value first."""
+        """The methods of a value that is not itself a scope. Each takes the value first."""
         return getattr(receiver, "METHODS", {})
 
 
@@ -136,7 +136,7 @@ class Array(Overloaded):
 
 
 def elements(sequence: object) -> Sequence[Any]:
-    """Those of an array are cells."""
+    """The elements of a sequence; for an array, its cells."""
     if isinstance(sequence, Array):
         return sequence.cells
     if type(sequence) is not tuple:
@@ -188,7 +188,7 @@ def _optional(held: TypeName | None, value: Any, scope: Scope | None) -> Optiona
 
 
 def to_number(ctype: Arithmetic, value: Any) -> Any:
-    """An enumerator whose number is unknown stays as it is, in a type that is wide enough for any."""
+    """Convert to an arithmetic type. An unknown enumerator is kept if the type can hold any."""
     if isinstance(value, Symbol | Numbered) and ctype.width >= 16 and ctype.rank < 1000:
         return value
     if type(value) is tuple and len(value) < 2:

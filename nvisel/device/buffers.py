@@ -133,10 +133,8 @@ class ArrayReader:
         stored = self._load(given["file"]) if key == "file" else None
         type_given, shape_given = given["type"], given["shape"]
         if stored is not None:
-            type_given, shape_given = (
-                type_given.otherwise(stored.dtype.name),
-                shape_given.otherwise(stored.shape),
-            )
+            type_given = type_given.otherwise(stored.dtype.name)
+            shape_given = shape_given.otherwise(stored.shape)
         elif key == "values":
             shape_given = shape_given.otherwise(_nested(given["values"])[1])
         type = numpy.dtype(type_given.name_among(_TYPES, "element type"))

@@ -138,10 +138,8 @@ def ptx_origins(compilation: Compilation, ptx: Source) -> Iterator[tuple[Span, S
     """Each machine instruction's text, from the line break before it, and its place in the IR."""
     end = 0
     for context in compilation.functions.values():
-        printer, end = (
-            InstructionPrinter(context),
-            ptx.text.index(compilation.texts[context.function].heading, end),
-        )
+        printer = InstructionPrinter(context)
+        end = ptx.text.index(compilation.texts[context.function].heading, end)
         for instruction in (each for block in context.machine.blocks for each in block.instructions):
             text = f"\n\t{printer.text(instruction)}"
             if instruction.opcode != "IMPLICIT_DEF" and (start := ptx.text.find(text, end)) >= 0:

@@ -143,10 +143,8 @@ def explain(document: Document, line: int, run: LlcLine, description: Descriptio
 
 
 def _decision(decision: Decision) -> Iterator[str]:
-    winner, opcodes = (
-        decision.winner,
-        escaped(" + ".join(each.opcode for each in decision.emitted) or "No instruction"),
-    )
+    winner = decision.winner
+    opcodes = escaped(" + ".join(each.opcode for each in decision.emitted) or "No instruction")
     if winner:
         where = f"the pattern at {winner.pattern.span.short_place}, of complexity {winner.pattern.complexity}"
         yield f"**{opcodes}** for {escaped(f'{decision.root}, by {where}')}"

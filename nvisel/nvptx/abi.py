@@ -68,7 +68,7 @@ def parameter_symbol(function: ir.Function, index: int) -> str:
 
 
 def keeps_variadics(context: ModuleContext) -> bool:
-    """Whether `...` stays, as one array parameter. It does in llc if only -march names the target."""
+    """Whether `...` is passed as one array parameter, as llc does if only -march names the target."""
     options = context.options
     has_triple = options.mtriple or context.module.triple.startswith("nvptx") or not options.march
     return not has_triple and release_of(context.description).has_variadic_arrays
@@ -107,7 +107,7 @@ def argument_align(function: ir.Function, type: ir.Type, index: int, context: Mo
 
 
 def optimised_align(function: ir.Function, type: ir.Type, context: ModuleContext) -> int:
-    """A function whose callers are all known may have its parameters aligned for vector accesses."""
+    """A parameter's alignment: the natural one, or at least 16 if all callers are known."""
     natural = min(context.layout.alignment(type), _LARGEST_ALIGN)
     if is_local(function) and function not in _address_taken(context.module):
         return max(natural, _LOCAL_FUNCTION_ALIGN)
@@ -170,7 +170,7 @@ def call_prototype(call: ir.Instruction, number: int, context: ModuleContext) ->
     result = "()" if call.type is ir.VOID else f"({declare(call.type, RESULT)}) "
     parameters = ", ".join(declare(type, index) for index, type in enumerate(call.signature.fields))
     if len(call.operands) > len(call.signature.fields):
-        parameters += f"{',' * bool(parameters)} .param .align {VARIADIC_ALIGN} .b8 _[]"
+        parameters += f"{',' if parameters else ''} .param .align {VARIADIC_ALIGN} .b8 _[]"
     ending = " .noreturn" if is_noreturn(call, context) else ""
     return f"prototype_{number} : .callprototype {result}_ ({parameters}){ending};"
 

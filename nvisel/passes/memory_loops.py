@@ -67,10 +67,8 @@ def copy(
         end, loop = builder.new_block("memcpy-split"), builder.new_block("load-store-loop")
         builder.jump(loop)
     else:
-        end, loop = (
-            builder.new_block("post-loop-memcpy-expansion"),
-            builder.new_block("loop-memcpy-expansion"),
-        )
+        end = builder.new_block("post-loop-memcpy-expansion")
+        loop = builder.new_block("loop-memcpy-expansion")
         builder.branch(builder.compare("ne", length, 0), loop, end)
     builder.names.take("loop-index")
     _count_up(builder, length, _byte_step(builder, destination, source, flags), loop, end)

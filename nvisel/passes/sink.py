@@ -86,11 +86,9 @@ def _sink_addresses(work: Work) -> None:
             step = pointers.constant_offset(base, work.layout)
             if step is None or offset + step not in work.target.offsets or not _pays(base, access, used_by):
                 break
-            offset, flags, is_local = (
-                offset + step,
-                flags & base.flags,
-                is_local and base.block is access.block,
-            )
+            offset = offset + step
+            flags = flags & base.flags
+            is_local = is_local and base.block is access.block
             base = base.operands[0]
         if is_local:
             continue

@@ -117,7 +117,7 @@ def _comparison_with_constant(left: Run, right: Any, if_equal: int, place: int) 
 
 
 def _known(condition: Expression) -> int | None:
-    """A condition's value, if it is a constant number."""
+    """A condition's value if it is a constant number, or else None."""
     try:
         return None if condition.run else to_int(condition.value)
     except Unresolved:

@@ -21,7 +21,7 @@ _HELD_TO_TYPE = frozenset(
 
 
 class Call:
-    """One use of an operator, whose name has been read."""
+    """The parse of one use of a bang operator, from just after its name."""
 
     def __init__(self, parser: Cursor, name: str, expected: Type | None) -> None:
         self.parser = parser
@@ -46,7 +46,7 @@ class Call:
         return self.parser.texts[self.parser.position] == ","
 
     def operand(self, kinds: Sequence[str] = (), expected: Type | None = None) -> Expression:
-        """The next operand, whose type must be of one of some kinds, if any are given."""
+        """Parse the next operand. If `kinds` are given, its type must be of one of them."""
         self.separator()
         place = self.parser.position
         found = self.parser.parse_value(expected)
@@ -82,7 +82,7 @@ class Call:
         return found
 
     def meter(self) -> Callable[[Any], tuple[Any, ...]]:
-        """For a loop that has been read: a function that checks its list and pays for going through it."""
+        """A function that checks a loop's list, and charges the budget for running the body over it."""
         spend = self.parser.keeper.budget.spend
         weight = 1 + (self.parser.position - self.place) // _TOKENS_A_STEP
 

@@ -1,4 +1,4 @@
-"""Expressions, and where they find their variables: a dict that works out each missing entry once.
+"""Expressions, and the environments that hold their variables and compute each one on first use.
 
 A record has one environment for its fields and for the template arguments of all its classes. Each
 iteration of a `foreach` and each instantiation of a multiclass has one too, called a scope. A field's key
@@ -47,7 +47,7 @@ NO_LOOPS: dict[str, Key] = {}
 
 
 class Observer(Protocol):
-    """Whoever asks which records exist. It sees those whose id is below `now`."""
+    """A record or a moment that asks which records exist. It sees those whose id is below `now`."""
 
     now: int
 
@@ -108,7 +108,7 @@ class Environment(dict[Key, Any]):
             return self.parent.seen_by(self.observer)[key]
 
     def seen_by(self, observer: Observer) -> Environment:
-        """A private copy of this scope and those around it, in which all values can be settled."""
+        """A copy of this scope and its parents, for values that depend on which records exist."""
         copy = Environment(self)
         copy.own, copy.inherited, copy.origin = self.own, self.inherited, self.origin
         copy.parent = self.parent.seen_by(observer)
@@ -123,7 +123,7 @@ class Environment(dict[Key, Any]):
             scope = scope.parent
 
     def horizon(self) -> int:
-        """The id of the first record that comes too late for anything evaluated here."""
+        """The id of the first record that an expression evaluated here cannot see."""
         return self.observer.now if self.observer else self.parent.horizon()
 
 

@@ -38,7 +38,7 @@ class Expansion:
         self.loop_variables = NO_LOOPS
 
     def settle(self, run: Run, scope: Environment) -> Any:
-        """A value that is needed at once."""
+        """Evaluate an expression now, against the records that exist so far."""
         try:
             return run(scope)
         except NotYet:

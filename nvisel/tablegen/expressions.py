@@ -25,7 +25,7 @@ UNSET_VALUE = Expression(UNSET, None)
 
 
 def constant(value: Any, static: Type) -> Expression:
-    """The result of folding, whose own type may say more than the operator's did."""
+    """A folded value as an expression, with the value's own type where that is more exact."""
     if value is None:
         return UNSET_VALUE
     if isinstance(value, Record):
@@ -73,7 +73,7 @@ def gather(parts: Sequence[Expression], type: Type) -> Expression:
 
 
 def apply(function: Callable[..., Any], operands: Sequence[Expression], type: Type, place: int) -> Expression:
-    """A function of the values of all its operands."""
+    """An expression that calls a function on the operands' values; a constant if they all are."""
     if not any(map(_RUN, operands)):
         try:
             return constant(function(*[operand.value for operand in operands]), type)
@@ -147,7 +147,7 @@ def coerce(expression: Expression, wanted: Type, place: int) -> Expression | Non
 
 
 def placed(run: Run, place: int) -> Run:
-    """The same function, with a place for the faults that have none."""
+    """Wrap a function so that a fault with no source place gets this one."""
 
     def run_placed(environment: Environment) -> Any:
         try:

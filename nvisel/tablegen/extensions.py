@@ -1,4 +1,4 @@
-"""What TableGen gained after LLVM 21: four bang operators, and `let append`. Each gives an expression."""
+"""The TableGen added after LLVM 21: four bang operators, and `let append` and `let prepend`."""
 
 from __future__ import annotations
 

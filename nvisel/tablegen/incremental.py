@@ -1,4 +1,4 @@
-"""Units in, the records of the stale ones out. Of the others, only those that they need are read.
+"""Incremental reading: after an edit, reads only the stale units and those that they depend on.
 
 Nothing in a unit's records may tell which other units were read, or where it stands among them. So each
 unit has its own range of ids, an anonymous record is named after its unit's tag, and an instance after its
@@ -29,8 +29,8 @@ UNIT_IDS = 1 << 20
 """More than the records that one unit may have."""
 
 
-class Outcome:
-    """What reading a unit gave."""
+class UnitResult:
+    """The records and names that one unit defined, and the names that it looked up."""
 
     def __init__(self, unit: Unit, parser: Parser) -> None:
         self.unit = unit
@@ -46,15 +46,17 @@ class Outcome:
 
 
 class Reading(Keeper):
+    """A keeper that parses units on demand, each with its own range of record ids."""
+
     def __init__(self, plan: Plan) -> None:
         super().__init__(Tokens(), False, None)
         self.plan = plan
-        self.outcomes: dict[Unit, Outcome] = {}
+        self.outcomes: dict[Unit, UnitResult] = {}
         self._globals = Globals()
-        self._running: list[Outcome] = []
+        self._running: list[UnitResult] = []
         """A `!cast` may have one unit read in the middle of another."""
         self.count = NEVER
-        self._homes: dict[str, Outcome] = {}
+        self._homes: dict[str, UnitResult] = {}
         """Of each class."""
         self._spellings: dict[int, tuple[object, str]] = {}
         self._record_makers = {name: unit for unit, summary in plan.kept.items() for name in summary.records}
@@ -114,7 +116,7 @@ class Reading(Keeper):
             outer = self.outcomes[unit.scope].parser
             parser.locals, parser.lets, parser.declared = outer.locals, outer.lets, set(outer.declared or ())
         variables = parser.locals
-        self.outcomes[unit] = Outcome(unit, parser)
+        self.outcomes[unit] = UnitResult(unit, parser)
         self._running.append(self.outcomes[unit])
         try:
             parser.parse_file(unit.kind == OPENING)
@@ -136,7 +138,7 @@ class Reading(Keeper):
         Keeper.add(self, record)
 
     def check(self, check: Check, environment: Environment) -> None:
-        """The assertions of an unchanged unit have held before."""
+        """Run an assertion, unless its unit is unchanged and so has passed it before."""
         if not (self._running and self._running[-1].unit in self.plan.kept):
             super().check(check, environment)
 
@@ -185,7 +187,7 @@ class Reading(Keeper):
         return f"anonymous_0{int(spelling, 16) % 10**15}"
 
     def _spell(self, value: Any) -> str:
-        """A text that is the same for equal values in every process. It is short, however large they are."""
+        """A short text that identifies a value, and is the same in every process."""
         if not isinstance(value, tuple | Dag):
             return repr(value)
         if id(value) not in self._spellings:
@@ -197,7 +199,7 @@ class Reading(Keeper):
         return self._spellings[id(value)][1]
 
     def summaries(self) -> dict[int, Summary]:
-        """For the next plan. Fields look up names as they are evaluated, so ask for this last."""
+        """Each unit's summary, for the next plan. Call it last: evaluating fields adds lookups."""
         found = {}
         for unit in self.plan.units:
             summary, outcome = self.plan.kept.get(unit), self.outcomes.get(unit)
@@ -220,7 +222,7 @@ class Reading(Keeper):
 
 
 class WholeReading(Reading):
-    """Of a description that is one unit. All of it is read in order, so it may do whatever TableGen can."""
+    """Reads a description as one unit and in order, for those that cannot be divided."""
 
     def name_instance(self, record: Instance, template: Class, keys: tuple[Key, ...]) -> None:
         super().name_instance(record, template, keys)
@@ -234,12 +236,12 @@ class WholeReading(Reading):
 
 
 def anchor(unit: Unit, passage: int) -> int:
-    """A number for one of a unit's passages, from which places can be counted."""
+    """A stable number for one of a unit's passages. Cached places are relative to it."""
     return unit.tag + passage * TAGS.stop
 
 
 def reread(plan: Plan) -> Reading:
-    """Read the stale units. A name that they turn out to define may make more stale, and so a new start."""
+    """Read the stale units, and start again if the names that they define make more units stale."""
     while True:
         reading = Reading(plan)
         try:

@@ -1,4 +1,4 @@
-"""A main file in, the passages of text that count out, with includes followed and directives applied."""
+"""Follows includes and applies `#ifdef`: a main file in, the passages of text to parse out."""
 
 from __future__ import annotations
 

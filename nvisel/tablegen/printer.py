@@ -42,7 +42,7 @@ def _parts(value: tuple[Any, ...] | Dag) -> Iterator[Any]:
 
 
 def _pieces(value: tuple[Any, ...] | Dag) -> Iterator[str]:
-    """The text bit by bit, since a value that shares its parts may be far too long to finish."""
+    """The text in pieces, lazily: a value with shared parts may be too long to print whole."""
     stack = [_parts(value)]
     while stack:
         for part in stack[-1]:

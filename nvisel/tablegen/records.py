@@ -89,7 +89,7 @@ class Def(Record):
         return str(value) if type(value) is Code else value
 
     def resolve(self, field: str) -> Any:
-        """A field's value, or a symbol if it has none and LLVM lets that pass."""
+        """Evaluate a field. One that LLVM allows to stay unresolved gives a symbol."""
         try:
             return self.fields[field]
         except Unresolved:
@@ -171,7 +171,7 @@ RECORD_NAME = Expression(STRING, None, _record_name)
 
 
 class Keeper:
-    """The state of one load."""
+    """All the classes and records of one load, like LLVM's RecordKeeper."""
 
     def __init__(self, tokens: Tokens, is_strict: bool, report: Report | None) -> None:
         self.records: dict[str, Def] = {}
@@ -199,7 +199,7 @@ class Keeper:
         return f"anonymous_{self._anonymous_count - 1}"
 
     def claim(self, reserved: str) -> str:
-        """An anonymous `def` reserves a name when it is parsed, which only its first record gets."""
+        """The name for a record of an anonymous `def`: the reserved one first, and then fresh ones."""
         return self.anonymous_name() if reserved in self.records else reserved
 
     def name_instance(self, record: Instance, template: Class, keys: tuple[Key, ...]) -> None:
@@ -207,10 +207,10 @@ class Keeper:
         self.instances[record.name] = record
 
     def define(self, keyword: str, name: str, place: int) -> None:
-        """Hear of a global name that is not a record's, before it is entered."""
+        """A hook, called before a class, multiclass, type or global variable is defined."""
 
     def unread_names(self, *keywords: str) -> Iterable[str]:
-        """What such statements define in earlier text that has been skipped, for a hint."""
+        """The names that skipped statements with these keywords define, for "did you mean"."""
         return ()
 
     def add(self, record: Def) -> None:
@@ -294,7 +294,7 @@ class Keeper:
         return record if record.id < environment.horizon() or record is environment.observer else None
 
     def cast(self, wanted: RecordType, name: Any, environment: Environment, place: int | None = None) -> Def:
-        """`place` is that of the `!cast`, for whoever wants to know what each one finds."""
+        """The record that `!cast` finds. `place` is the cast's, for the editor's references."""
         record = self.find(to_string(name), environment)
         if record is None:
             raise (Fault if environment.observer else NotYet)(f"record '{name}' is not defined yet")

@@ -1,4 +1,4 @@
-"""A POSIX extended regular expression, as `!match` and `!instances` take, and texts in; which match, out.
+"""Matches the POSIX extended regular expressions of `!match` and `!instances`.
 
 Python's matcher backtracks where LLVM's does not, so a search has a time limit.
 """

@@ -37,7 +37,7 @@ _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 
 
 def scan(text: str, offset: int, state: State, by_paragraph: bool) -> Scan:
-    """With `by_paragraph`, statements that no blank line parts make one piece."""
+    """Find the pieces from an offset on. With `by_paragraph`, only a blank line ends a piece."""
     depth, has_begun = state
     found: list[list[int]] = []
     previous = offset
@@ -73,7 +73,7 @@ def scan(text: str, offset: int, state: State, by_paragraph: bool) -> Scan:
 
 
 def _is_near(text: str, previous: int, gap: int, start: int, end: int) -> bool:
-    """Whether a statement joins the one before. Thousands of `def`s in a row are cut where lengths say."""
+    """Whether a statement joins the piece before it. Long runs of `def`s are cut at stable points."""
     if text[previous : previous + 4] == text[start : start + 4] == "def " and (end - start) % _DEFS_A_PIECE:
         return True
     return not _BLANK_LINE.search(text, gap, start)

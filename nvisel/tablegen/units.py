@@ -1,4 +1,4 @@
-"""Pieces of text in, units out; and, given what the units were before an edit, which the edit can reach.
+"""Divides a description into units, and works out which of them an edit has made stale.
 
 A unit is a top-level statement, or one that stands in nothing but `let ... in {` blocks. In a header it
 is a paragraph of them. A unit depends on each earlier one that defines a word of its text, or a name that it
@@ -64,6 +64,7 @@ class Unit:
 
 
 def divide(passages: list[Passage], is_tolerant: bool = False) -> list[Unit]:
+    """Group passages into units. With `is_tolerant`, an unclosed `let` block is no error."""
     units: list[Unit] = []
     blocks: list[Unit] = []
     scope, may_go_on = None, False
@@ -92,6 +93,7 @@ def divide(passages: list[Passage], is_tolerant: bool = False) -> list[Unit]:
 
 
 def undivided(passages: list[Passage]) -> list[Unit]:
+    """The whole description as one unit."""
     unit = Unit(STATEMENT, passages[0], None, 0)
     unit.passages, unit.tag, unit.digest = passages, TAGS[0], 0
     return [unit]
@@ -136,7 +138,7 @@ class Plan:
         return [unit for unit in self.units if unit.kind == STATEMENT and unit not in self.kept]
 
     def spread(self, names: Iterable[str]) -> bool:
-        """Make stale all that these changed names can reach, and say whether there was any."""
+        """Mark stale every unit that depends on these names, and say whether there was any."""
         count = len(self.kept)
         news = set(names) - self._changed if count else set()
         while news:

@@ -64,7 +64,7 @@ class Drift:
 @attrs.frozen
 class Diagnosis:
     description: str
-    is_checkout: bool
+    has_modelled_code: bool
     version: str
     accepted: str
     """What the user has accepted, in words, if anything."""
@@ -90,7 +90,7 @@ class Diagnosis:
     def lines(self, most: int | None) -> Iterator[str]:
         """With at most so many differences of each kind."""
         yield f"description  {self.description}" + (f" (LLVM {self.version})" if self.version else "")
-        if self.is_checkout:
+        if self.has_modelled_code:
             known = f"LLVM {listed(release_names(), 'or')}" + (
                 f", or {self.accepted}" if self.accepted else ""
             )
@@ -149,21 +149,15 @@ def _tools() -> list[Tool]:
 
 
 def diagnose(description: Description) -> Diagnosis:
-    code, accepted = description.code, ""
-    if code.llvm and (revision := accepted_revision(code)):
-        accepted = f"the accepted revision {revision}"
-    elif code.llvm and os.path.isfile(accepted_path(code) + ".json"):
-        accepted = "the accepted state"
+    code, accepted, version, absent = description.code, "", "", []
+    if code.modelled:
+        if revision := accepted_revision(code):
+            accepted = f"the accepted revision {revision}"
+        elif os.path.isfile(accepted_path(code) + ".json"):
+            accepted = "the accepted state"
+        version = ".".join(map(str, checkout_version(code.checkout)))
+        absent = [file for file in (DEFAULTS_FILE, *GENERIC_FILES) if not code.path_of(file)]
+    differences = [Drift(kind_of(each), each, each.span(code)) for each in drift_of(code)]
     return Diagnosis(
-        description.inputs[0],
-        bool(code.llvm),
-        ".".join(map(str, checkout_version(code.llvm))) if code.llvm else "",
-        accepted,
-        [
-            file
-            for file in (DEFAULTS_FILE, *GENERIC_FILES)
-            if code.llvm and not os.path.isfile(os.path.join(code.llvm, file))
-        ],
-        [Drift(kind_of(each), each, each.span(code)) for each in drift_of(code)],
-        _tools(),
+        description.inputs[0], bool(code.modelled), version, accepted, absent, differences, _tools()
     )

@@ -62,10 +62,8 @@ def masked_access(builder: Builder, call: ir.Instruction) -> Value | None:
     """The llvm.masked.load and llvm.masked.store that the target keeps. Their masks are constant."""
     dag, is_store = builder.dag, call.type is ir.VOID
     pointer, (*operands, last) = call.operands[is_store], map(builder.value, call.operands)
-    vt, align = (
-        operands[0].type if is_store else last.type,
-        call.argument_attributes[is_store].get("align", 1),
-    )
+    vt = operands[0].type if is_store else last.type
+    align = call.argument_attributes[is_store].get("align", 1)
     memory = Memory(vt, pointer.type.address_space, align, invariant="invariant.load" in call.metadata)
     if is_store:
         dag.root = dag.node("masked_store", (CHAIN,), (builder.memory_root(), *operands, last), memory)

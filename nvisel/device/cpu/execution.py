@@ -85,10 +85,8 @@ def _run(
         )
     if "blocksareclusters" in entry.directives:
         raise not_modelled("'.blocksareclusters' on the CPU", entry.span)
-    launch, reporter = (
-        Launch(job.geometry, module.address_size, output),
-        Reporter(job.kernel, origins, output),
-    )
+    launch = Launch(job.geometry, module.address_size, output)
+    reporter = Reporter(job.kernel, origins, output)
     first: list[Thread] = []
 
     def start(thread: Thread) -> Frame:

@@ -126,10 +126,8 @@ def _tensor_map(given: Encoding, address: int) -> bytes:
         array(ctypes.c_uint64, given.strides),
     )
     if given.corners:
-        encode, box = (
-            library.cuTensorMapEncodeIm2col,
-            [*(array(ctypes.c_int, each) for each in given.corners), *given.box],
-        )
+        encode = library.cuTensorMapEncodeIm2col
+        box = [*(array(ctypes.c_int, each) for each in given.corners), *given.box]
     else:
         encode, box = library.cuTensorMapEncodeTiled, [array(ctypes.c_uint32, given.box)]
     # Each of these enumerations counts the doublings of its least size.

@@ -62,7 +62,7 @@ def _in_format(bits: int, source: FloatFormat, to: FloatFormat) -> int:
 
 
 class Forward(Value):
-    """Stands for a local until its function has been read."""
+    """A placeholder for a local that is used before its definition."""
 
     __slots__ = ("at", "name")
 

@@ -88,10 +88,8 @@ def _barrier(form: str) -> _Expand:
 
 def _barrier_reduction(builder: Builder, call: ir.Instruction) -> ir.Value:
     operation = call.callee_name.rpartition(".")[2]
-    name, type = (
-        f"llvm.nvvm.barrier.cta.red.{operation}.aligned.all",
-        ir.I32 if operation == "popc" else ir.I1,
-    )
+    name = f"llvm.nvvm.barrier.cta.red.{operation}.aligned.all"
+    type = ir.I32 if operation == "popc" else ir.I1
     vote = builder.compare("ne", call.operands[0], 0)
     return builder.resize(builder.call(name, type, ir.zero(ir.I32), vote), ir.I32)
 

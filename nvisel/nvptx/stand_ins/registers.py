@@ -83,10 +83,8 @@ def move(name: str) -> Callable[[Selection, Node], Sequence[Value]]:
 
 def compare_pair(selection: Selection, node: Node) -> Sequence[Value]:
     dag, (left, right, condition) = selection.dag, node.operands
-    name, operands = (
-        f"SETP_{scalar(left.type)}x2rr",
-        [left, right, compare_mode(dag, selection.context, condition)],
-    )
+    name = f"SETP_{scalar(left.type)}x2rr"
+    operands = [left, right, compare_mode(dag, selection.context, condition)]
     if release_of(selection.context.description).takes(name, "ftz"):
         operands.append(dag.target_constant(flushes_denormals(selection.context), "i1"))
     return selection.emit(name, node.types, operands).results

@@ -81,11 +81,9 @@ class Problem:
 
     def folds(self, use: Use, formula: Formula, role: Role | None = None) -> bool:
         """Whether the using instruction does all of a formula's scaling and adds its offset."""
-        role, scale, offsets = (
-            role or use.role,
-            formula.scale,
-            [formula.offset + each for each in use.offsets],
-        )
+        role = role or use.role
+        scale = formula.scale
+        offsets = [formula.offset + each for each in use.offsets]
         if role == "address":
             has_one_register = not scale or (scale == 1 and not formula.has_base)
             return has_one_register and all(each in self.algebra.work.target.offsets for each in offsets)

@@ -81,9 +81,7 @@ def _dot_product(v: Values[V], form: Form, a: V, b: V, total: V) -> V:
     count = 4 if form.opcode == "dp4a" else 2
     width, factors = 32 // count, derived.split(v, b, 4, 8)[2 if "hi" in form else 0 :]
     for x, y in zip(derived.split(v, a, count, width), factors[:count], strict=True):
-        x, y = (
-            derived.resize(v, x, width, 32, form.types[0] == "s32"),
-            derived.resize(v, y, 8, 32, form.signed),
-        )
+        x = derived.resize(v, x, width, 32, form.types[0] == "s32")
+        y = derived.resize(v, y, 8, 32, form.signed)
         total = v.add(total, v.mul(x, y, 32), 32)
     return total

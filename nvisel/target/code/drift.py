@@ -59,7 +59,7 @@ def _survey(code: TargetCode, commit: str) -> list[Change]:
 
 def drift_of(code: TargetCode) -> list[Change]:
     """The parts of the C++ that match no baseline. It is cached by the files' sizes and times."""
-    if not code.llvm:
+    if not code.modelled:
         return []
     revision = accepted_revision(code)
     commit = _fork_point(code, revision) if revision else ""

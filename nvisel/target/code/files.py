@@ -140,7 +140,7 @@ class TargetCode:
             for file in (_modelled_files(self.llvm) if self.llvm else ())
         }
         self.modelled = {file: state for file, state in states.items() if state[1]}
-        """The files that `drift` compares, by their path in the checkout. They are read on demand."""
+        """The files whose C++ nvisel models by hand, by their path in the checkout; `drift` compares them."""
         self._modelled_sources: dict[str, Source] = {}
 
     @property
@@ -150,7 +150,13 @@ class TargetCode:
             os.path.join(self.checkout, each) for each in self.modelled
         ]
 
+    def path_of(self, file: str) -> str | None:
+        """Where one of LLVM's files is, such as `lib/IR/Verifier.cpp`, if the description has it."""
+        path = os.path.join(self.checkout, file)
+        return path if self.checkout and os.path.isfile(path) else None
+
     def modelled_source(self, file: str) -> Source:
+        """The text of one of the files in `modelled`."""
         if file not in self._modelled_sources:
             self._modelled_sources[file] = Source.read(os.path.join(self.llvm or "", file))
         return self._modelled_sources[file]

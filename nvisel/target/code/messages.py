@@ -6,7 +6,6 @@ Each other piece is a value that the error supplies, or else stays as `{its C++}
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -15,7 +14,7 @@ from typing import NamedTuple
 
 from nvisel.cpp.lexer import CppError, Lexer
 from nvisel.diagnostics import NviselError, Source, Span
-from nvisel.target.code.files import outline_of
+from nvisel.target.code.files import TargetCode, outline_of
 
 REPORTERS = {
     "report_fatal_error": "LLVM ERROR: ",
@@ -65,12 +64,12 @@ class Message(NamedTuple):
     aborts: bool
 
 
-def llc_message(problem: NviselError, llvm: str | None) -> Message | None:
+def llc_message(problem: NviselError, code: TargetCode) -> Message | None:
     """None if llc is not known to stop there, or the checkout lacks the call."""
-    if not llvm or not problem.llc_stop:
+    if not problem.llc_stop:
         return None
     file, function, after = _STOPS[problem.llc_stop]
-    if not os.path.isfile(path := os.path.join(llvm, file)):
+    if not (path := code.path_of(file)):
         return None
     source = Source.read(path)
     with suppress(CppError, NviselError):  # Half-written C++ must not hide the error that is being reported.

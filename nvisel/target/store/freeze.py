@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from nvisel.diagnostics import error
 from nvisel.tablegen.environment import Environment
-from nvisel.tablegen.incremental import UNIT_IDS, Outcome, Reading, WholeReading
+from nvisel.tablegen.incremental import UNIT_IDS, Reading, UnitResult, WholeReading
 from nvisel.tablegen.records import Def, Instance, UnparsedDef
 from nvisel.tablegen.units import EntangledError
 from nvisel.tablegen.values import Bits, Dag
@@ -97,7 +97,7 @@ class Freezer:
             for kind, fields in KINDS.items()
         }
 
-    def part(self, outcome: Outcome) -> Part:
+    def part(self, outcome: UnitResult) -> Part:
         """Encode a unit's patterns, intrinsics and listed records, and all that they name."""
         own = [
             each for each in outcome.records if self.kind(each) in _ALWAYS_KEPT and not self.is_stray(each)

@@ -219,11 +219,9 @@ class Frozen(dict[str, Entry]):
         entry.kind, entry.last_class, (anchor, number), entry.place, entry.trail, entry.fields = (
             marshal.loads(self.tables.records[name])
         )
-        entry.name, entry.id, entry.span = (
-            name,
-            self.tables.anchors[anchor][2] + number,
-            self.span(entry.place),
-        )
+        entry.name = name
+        entry.id = self.tables.anchors[anchor][2] + number
+        entry.span = self.span(entry.place)
         if literal := entry.fields.pop("", None):
             entry.span = self._find(literal) or entry.span
         return entry

@@ -67,10 +67,8 @@ class Matcher:
         start, after = self._expect(directive, position, end)
         for _ in range(directive.repeats - 1):
             after = self._expect(directive, after, end)[1]
-        wanted, newlines = (
-            NEWLINES_BEFORE.get(directive.kind),
-            self._subject.text.count("\n", position, start),
-        )
+        wanted = NEWLINES_BEFORE.get(directive.kind)
+        newlines = self._subject.text.count("\n", position, start)
         if wanted is not None and wanted != newlines:
             notes = [
                 note("it matches here", Span(self._subject, start, after)),

@@ -99,10 +99,8 @@ def _value_axis(
     description: Description, intrinsic: Intrinsic, index: int, patterns: Sequence[Pattern]
 ) -> Axis:
     """The patterns that accept each value of an argument, and a variable unless it is immarg."""
-    positions, vt = (
-        [each for pattern in patterns if (each := argument_position(pattern, index))],
-        intrinsic.parameters[index].vt,
-    )
+    positions = [each for pattern in patterns if (each := argument_position(pattern, index))]
+    vt = intrinsic.parameters[index].vt
     words = [each for each in flag_words(description, intrinsic.name) if each.argument == index]
     oracle, axis = plain_oracle(description), {}
     for value in flag_values(intrinsic, index, words):

@@ -156,11 +156,9 @@ def claim_of(instance: Instance[V], matched: list[Any], statements: Statements) 
     values = source.values()
     listing = Listing(instance, instance.select(matched), values)
     thread = Assembly(trial, [])
-    thread.registers, thread.widths, thread.placeholders = (
-        listing.registers,
-        listing.widths,
-        listing.placeholders,
-    )
+    thread.registers = listing.registers
+    thread.widths = listing.widths
+    thread.placeholders = listing.placeholders
     thread.opaque = source.opaque
     try:
         thread.run(listing.text)

@@ -107,10 +107,8 @@ def verify(
     subjects, unreadable = gather(description, roots, only)
     if is_whole and only and not subjects and not unreadable:
         raise error(f"no intrinsic, node or instruction matches '{only.pattern}'")
-    report, parts = (
-        Verification(subjects, findings=unreadable),
-        shares(subjects, lambda each: each.root, _SHARE),
-    )
+    report = Verification(subjects, findings=unreadable)
+    parts = shares(subjects, lambda each: each.root, _SHARE)
     for share in progress(in_parallel(_Job(description, ptxas, llc), parts, jobs), "Verifying", len(parts)):
         report.witnesses += share.witnesses
         report.findings += share.findings

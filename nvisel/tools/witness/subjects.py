@@ -51,10 +51,8 @@ class Subject:
     @property
     def free_constants(self) -> list[Position]:
         """The operands that take a constant but do not say which, in the order in which a plan wishes."""
-        intrinsic, positions = (
-            self.description.intrinsic(self.root),
-            self.pattern.positions if self.pattern else (),
-        )
+        intrinsic = self.description.intrinsic(self.root)
+        positions = self.pattern.positions if self.pattern else ()
         immediates = {(at + 1,) for at in intrinsic.immargs} if intrinsic else set()
         return [
             each

@@ -130,10 +130,8 @@ def _load(decoder: Decoder) -> None:
 
 @effect("st")
 def _store(decoder: Decoder) -> None:
-    instruction, space = (
-        decoder.instruction,
-        decoder.space("global", "local", "shared", "shared::cluster", "param"),
-    )
+    instruction = decoder.instruction
+    space = decoder.space("global", "local", "shared", "shared::cluster", "param")
     ordering = _ordering(decoder, space)
     type, size, count = _shape(decoder, _DATA_TYPES)
     address, source, *_ = decoder.operands(2 + decoder.flag("L2::cache_hint"))

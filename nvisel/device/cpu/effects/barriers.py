@@ -88,10 +88,8 @@ def _block_barrier(decoder: Decoder) -> None:
     if action == "red":
         action = decoder.choice(("popc", "and", "or"))
         result, *operands, predicate = decoder.operands(3, 1)
-        results, vote = (
-            [(result, decoder.choice(["u32" if action == "popc" else "pred"]))],
-            decoder.value(predicate, "pred"),
-        )
+        results = [(result, decoder.choice(["u32" if action == "popc" else "pred"]))]
+        vote = decoder.value(predicate, "pred")
     else:
         operands = [*(decoder.operands(2) if action == "arrive" else decoder.operands(1, 1))]
     number, count, *_ = [*(decoder.value(each, "u32") for each in operands), "0"]

@@ -247,10 +247,8 @@ def _bulk_copy(decoder: Decoder) -> None:
         operation = decoder.choice(REDUCTIONS)
         decoder.ignore("noftz")
         combine = reducing(operation, decoder.choice(ATOMIC_TYPES[operation]), flushes=True)
-    multicasts, is_masked = (
-        reports and decoder.flag("multicast::cluster"),
-        not reports and decoder.flag("cp_mask"),
-    )
+    multicasts = reports and decoder.flag("multicast::cluster")
+    is_masked = not reports and decoder.flag("cp_mask")
     target, source, size, *rest = decoder.operands(
         3 + reports + multicasts + decoder.flag("L2::cache_hint") + is_masked
     )

@@ -199,17 +199,13 @@ def _transposed(matrix: Matrix) -> Matrix:
 @effect("ldmatrix", "stmatrix")
 def _move_squares(decoder: Decoder) -> None:
     """Lanes 8i to 8i+7 give the addresses of the rows of matrix i, which goes to each lane's register i."""
-    instruction, space, stores = (
-        decoder.instruction,
-        decoder.space("shared"),
-        decoder.instruction.mnemonic == "stmatrix",
-    )
+    instruction = decoder.instruction
+    space = decoder.space("shared")
+    stores = decoder.instruction.mnemonic == "stmatrix"
     decoder.choice(["m8n8"])
     decoder.choice(["b16"])
-    count, turn = (
-        int(decoder.choice(("x1", "x2", "x4"))[1]),
-        _transposed if decoder.flag("trans") else list[list[int]],
-    )
+    count = int(decoder.choice(("x1", "x2", "x4"))[1])
+    turn = _transposed if decoder.flag("trans") else list[list[int]]
     address, registers = decoder.operands(2)[:: 1 if stores else -1]
 
     def store(lanes: list[Thread], brought: list[tuple[int, Registers]]) -> list[None]:

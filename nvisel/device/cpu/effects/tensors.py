@@ -217,10 +217,8 @@ def _store(decoder: Decoder, rank: int) -> None:
 
     def start(thread: Thread, map_address: int, at: Sequence[int], origin: int) -> None:
         map, tensor = _map_at(thread, map_address, rank, is_im2col, instruction)
-        at, combine = (
-            [signed(each, 32) for each in at],
-            _reduction(operation, map) if operation else replacing,
-        )
+        at = [signed(each, 32) for each in at]
+        combine = _reduction(operation, map) if operation else replacing
         if min(at) < 0:
             raise KernelFault(
                 faults.ILLEGAL_INSTRUCTION, f"stores at {at}, but a store's coordinates cannot be negative"
