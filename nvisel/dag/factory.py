@@ -54,6 +54,10 @@ class Lowering:
         """`kind` is a load's extension, or `truncate` for a store."""
         raise NotImplementedError
 
+    def has_shuffle(self, vt: str) -> bool:
+        """Whether it rearranges the lanes of this type in one step. Other shuffles are built lane by lane."""
+        raise NotImplementedError
+
     def action(self, node: Node) -> Rule | None:
         """The rule for an operation that the target lacks, or lowers in its own way."""
         raise NotImplementedError
@@ -215,6 +219,21 @@ class DAG(SelectionDAG):
         """One element. A `vt` wider than the element's own leaves the extra bits undefined."""
         position = self.constant(index, self.context.pointer_type)
         return self.op("extract_vector_elt", vt or vts.scalar(vector.type), vector, position)
+
+    def shuffle(self, first: Value, second: Value, picks: Sequence[int]) -> Value:
+        """Each pick counts through the lanes of both vectors, or is negative for any value."""
+        vt, count = first.type, len(picks)
+        sources = (first, second)
+        picks = [-1 if pick < 0 or sources[pick // count].opcode == "undef" else pick for pick in picks]
+        used = {sources[pick // count] for pick in picks if pick >= 0}
+        if len(used) < 2:
+            first, second = next(iter(used), self.undef(vt)), self.undef(vt)
+            picks = [pick % count if pick >= 0 else -1 for pick in picks]
+        if all(pick in (at, -1) for at, pick in enumerate(picks)):
+            return first
+        if any(each.opcode in ("vector_shuffle", "build_vector") for each in used) and len(used) < 2:
+            return self.vector([self.lane(first, pick) for pick in picks], vt)
+        return self.node("vector_shuffle", (vt,), (first, second), tuple(picks))
 
     def lanes(self, value: Value) -> list[Value]:
         """The elements of a vector; a scalar is its own only element."""

@@ -17,8 +17,8 @@ from nvisel.semantics.valuetypes import bits, unsigned
 INTEGER_EXTENDS = ("any_extend", "sign_extend", "zero_extend")
 _CONSTANTS = ("Constant", "ConstantFP")
 _DIVISIONS = ("sdiv", "udiv", "srem", "urem")
-_IDENTITY = {"add": 0, "sub": 0, "or": 0, "xor": 0, "umax": 0, "and": -1, "umin": -1}
-_IDENTITY |= {"mul": 1, "sdiv": 1, "udiv": 1}
+_IDENTITY = {"add": 0, "sub": 0, "or": 0, "xor": 0, "and": -1}
+_IDENTITY |= {"sdiv": 1, "udiv": 1}
 _ABSORBING = {"and": 0, "mul": 0, "umin": 0, "mulhs": 0, "mulhu": 0, "or": -1, "umax": -1}
 _ON_ONE_BIT = {"add": "xor", "sub": "xor", "mul": "and", "smax": "and", "umin": "and"}
 _ON_ONE_BIT |= {"smin": "or", "umax": "or"}
@@ -186,6 +186,9 @@ def _extract(dag: DAG, opcode: str, vt: str, operands: Sequence[Value]) -> Value
         return dag.undef(vt)
     if vector.opcode == "build_vector":
         return dag.resize(vector.operands[index.number], vt, "any")
+    if vector.opcode == "vector_shuffle":
+        source, at = divmod(vector.picks[index.number], vts.lanes(vector.type))
+        return dag.lane(vector.operands[source], at, vt) if source >= 0 else dag.undef(vt)
     if vector.opcode == "insert_vector_elt" and vector.operands[2] is index:
         return dag.resize(vector.operands[1], vt, "any")
     return None

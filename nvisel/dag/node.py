@@ -70,6 +70,8 @@ class Value:
     """Loads, stores, atomics and fences; also an intrinsic with a chain and a pointer."""
     spaces: tuple[int, int]
     """addrspacecast: the source and destination address spaces."""
+    picks: tuple[int, ...]
+    """vector_shuffle: for each lane, which of its operands' lanes it is, or -1."""
     register: Register
     """Register, as the operand of a copy."""
     asm: InlineAsm
@@ -85,7 +87,7 @@ class Value:
 
 
 # Each typed name is the same slot, so reading it costs no more than reading `payload`.
-for _name in ("number", "name", "memory", "spaces", "register", "asm", "instruction"):
+for _name in ("number", "name", "memory", "spaces", "picks", "register", "asm", "instruction"):
     setattr(Value, _name, vars(Value)["payload"])
 
 

@@ -27,6 +27,7 @@ Opcode = Literal[
     "fp_to_uint_sat", "sint_to_fp", "uint_to_fp", "freeze",
     # Choices and vectors
     "setcc", "select", "vselect", "build_vector", "extract_vector_elt", "insert_vector_elt",
+    "vector_shuffle", "scalar_to_vector",
     # Memory
     "load", "store", "atomic_fence", "atomic_load_add", "atomic_load_sub", "dynamic_stackalloc",
     "stacksave", "stackrestore", "stackaddress", "masked_load",

@@ -65,6 +65,7 @@ class Release:
     confuses_stack_addresses = _Has("setAndEmitFunctionVirtualRegisters")
     refuses_thread_scope = _Has("getFenceOp")
     has_variadic_arrays = _Has("LowerVAARG")
+    stores_without_rounding = _Has("canCombineTruncStore", _COMBINER)
     prints_any_symbol = _Has("emitFunctionEntryLabel")
 
     # What came with LLVM 22.

@@ -204,6 +204,8 @@ def proved_when_narrow():
     values += [dag.op("fma", "f6", a, dag.real(1, "f6"), c), dag.binary("fdiv", a, dag.real(2, "f6"))]
     values.append(dag.resize_float(dag.resize_float(b, "f16"), "f6"))
     values.append(dag.binary("fcopysign", dag.leaf("input", "f16", 0), dag.resize_float(c, "f16")))
+    half, one = dag.leaf("input", "f16", 1), dag.real(1, "f16")
+    values.append(dag.select(dag.setcc(half, one, "SETOGT"), half, one))
     for to_float in ("sint_to_fp", "uint_to_fp"):
         values.append(dag.op(to_float, "f16", dag.setcc(x, y, "SETLT")))
         values += [

@@ -120,3 +120,8 @@ define float @mark_late_sign_change(float %x, float %y) {
   %r = frem fast float %x, %y
   ret float %r
 }
+
+define float @drop_neutral_bound(float %x) {
+  %r = call float @llvm.minimum.f32(float %x, float 0x7FF0000000000000)
+  ret float %r
+}

@@ -399,3 +399,50 @@ define i64 @extend_non_negative(i16 %x) {
   %wide = sext i16 %half to i64
   ret i64 %wide
 }
+
+define i32 @settle_extreme(i32 %x) {
+  %low = and i32 %x, 15
+  %r = call i32 @llvm.smin.i32(i32 %low, i32 100)
+  ret i32 %r
+}
+
+define i16 @undo_shift_under_logic(i16 %x, i8 %y) {
+  %w = zext i8 %y to i16
+  %up = shl i16 %w, 5
+  %both = or i16 %x, %up
+  %r = lshr i16 %both, 5
+  ret i16 %r
+}
+
+define i16 @shift_lane_down(i16 %x) {
+  %v = bitcast i16 %x to <2 x i8>
+  %high = extractelement <2 x i8> %v, i32 1
+  %w = sext i8 %high to i16
+  %r = mul i16 %w, %x
+  ret i16 %r
+}
+
+define <4 x i8> @lanes_to_shuffles(<4 x i8> %a, <4 x i8> %b) {
+  %x = extractelement <4 x i8> %a, i32 3
+  %y = extractelement <4 x i8> %b, i32 1
+  %u = insertelement <4 x i8> poison, i8 %x, i32 0
+  %v = insertelement <4 x i8> %u, i8 %y, i32 1
+  ret <4 x i8> %v
+}
+
+define i16 @truncate_to_first_lane(<2 x i16> %a, <2 x i16> %b) {
+  %sum = add <2 x i16> %a, %b
+  %word = bitcast <2 x i16> %sum to i32
+  %low = trunc i32 %word to i16
+  %r = mul i16 %low, %low
+  ret i16 %r
+}
+
+define <2 x i16> @drop_mask_of_lanes(i16 %x, i16 %y) {
+  %a = lshr i16 %x, 9
+  %b = lshr i16 %y, 10
+  %u = insertelement <2 x i16> poison, i16 %a, i32 0
+  %v = insertelement <2 x i16> %u, i16 %b, i32 1
+  %r = and <2 x i16> %v, splat (i16 255)
+  ret <2 x i16> %r
+}

@@ -15,7 +15,7 @@ from nvisel.semantics.operations import BY_IR_NAME
 
 Build = Callable[[Builder, ir.Instruction], Built | None]
 
-_MOST_LANES_COPIED = 128
+_MOST_MEMBERS_COPIED = 128
 _MIN_MAX = {"sgt": "smax", "sge": "smax", "slt": "smin", "sle": "smin"}
 _MIN_MAX |= {"ugt": "umax", "uge": "umax", "ult": "umin", "ule": "umin"}
 _OPPOSITE = {"smax": "smin", "smin": "smax", "umax": "umin", "umin": "umax"}
@@ -137,18 +137,14 @@ def _insertelement(builder: Builder, instruction: ir.Instruction) -> Value:
     dag = builder.dag
     vector, element = map(builder.value, instruction.operands[:2])
     index = _lane_index(builder, instruction.operands[2])
-    # Each insert copies every lane, so a long vector waits for the combine that takes a whole chain at once.
-    is_short = vts.lanes(vector.type) <= _MOST_LANES_COPIED
-    if is_short and index.opcode == "Constant" and vector.opcode in ("undef", "build_vector"):
-        lanes = dag.lanes(vector)
-        return dag.vector([element if at == index.number else lane for at, lane in enumerate(lanes)])
     return dag.op("insert_vector_elt", vector.type, vector, element, index)
 
 
 def _shufflevector(builder: Builder, instruction: ir.Instruction) -> Value:
     dag, sources = builder.dag, [builder.value(operand) for operand in instruction.operands]
     count, undefined = vts.lanes(sources[0].type), dag.undef(vts.scalar(sources[0].type))
-    builder.vt(instruction.type)  # Refuses what is too large.
+    if builder.vt(instruction.type) == sources[0].type and dag.lowering.has_shuffle(sources[0].type):
+        return dag.shuffle(sources[0], sources[1], instruction.indices)
     return dag.vector(
         [undefined if at < 0 else dag.lane(sources[at // count], at % count) for at in instruction.indices]
     )
@@ -164,7 +160,7 @@ def _insertvalue(builder: Builder, instruction: ir.Instruction) -> Built:
     parts = builder.parts(aggregate)
     is_inserted = isinstance(aggregate, ir.Instruction) and aggregate.opcode == "insertvalue"
     # A long chain hands one list on, or it would take quadratic time and memory.
-    if is_inserted and len(parts) > _MOST_LANES_COPIED and builder.function.use_counts[aggregate] == 1:
+    if is_inserted and len(parts) > _MOST_MEMBERS_COPIED and builder.function.use_counts[aggregate] == 1:
         del builder.values[aggregate]
     else:
         parts = list(parts)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operand, negated
 from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.knownbits import is_non_negative, share_no_bits
+from nvisel.dag.knownbits import is_non_negative, known_bits, ones, share_no_bits
 from nvisel.dag.node import NO_FLAGS, Node, Value
 from nvisel.semantics.valuetypes import bits, is_vector, unsigned
 
@@ -166,4 +166,21 @@ def abs_of_non_negative(dag: DAG, node: Node) -> Replacement:
     (value,) = node.operands
     if value.opcode == "abs" or (not is_vector(node.type) and is_non_negative(dag, value)):
         return value
+    return None
+
+
+@RULES.on("smin", "smax", "umin", "umax")
+def settle_extreme(dag: DAG, node: Node) -> Replacement:
+    """One operand is the lesser whatever its unknown bits are."""
+    if is_vector(node.type):
+        return None
+    everything = ones(bits(node.type))
+    bias = (node.opcode[0] == "s") << bits(node.type) - 1  # With the sign flipped, the order is unsigned.
+    ranges = {}
+    for each in node.operands:
+        zero, one = known_bits(dag, each, 1)
+        ranges[each] = one & ~bias | zero & bias, everything & ~(zero & ~bias | one & bias)
+    for lesser, greater in both_ways(node):
+        if ranges[lesser][1] <= ranges[greater][0]:
+            return lesser if node.opcode.endswith("min") else greater
     return None

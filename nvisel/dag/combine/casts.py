@@ -36,7 +36,9 @@ def extend_of_truncate(dag: DAG, node: Node) -> Replacement:
         return dag.resize(source, vt, "sign")
     if dag.has_legal_operations and width == 1:
         return None
-    return dag.extend_in_register(dag.resize(source, vt, "any"), width, "sign")
+    with dag.standing_for(narrow.node):
+        wide = dag.resize(source, vt, "any")
+    return dag.extend_in_register(wide, width, "sign")
 
 
 @RULES.on("zero_extend", "any_extend")

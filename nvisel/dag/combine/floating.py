@@ -228,6 +228,19 @@ def select_as_min_max(dag: DAG, node: Node) -> Replacement:
     return None
 
 
+@RULES.on("fminnum", "fmaxnum", "fminimum", "fmaximum")
+def drop_neutral_bound(dag: DAG, node: Node) -> Replacement:
+    """minnum(x, NaN) is x, and so is minimum(x, infinity)."""
+    x, bound = node.operands[0], number(node.operands[1])
+    if bound is None:
+        return None
+    skips_nan, far = node.opcode.endswith("num"), math.inf if "min" in node.opcode else -math.inf
+    is_neutral = (skips_nan and math.isnan(bound)) or (
+        bound == far and (not skips_nan or "nnan" in node.flags)
+    )
+    return x if is_neutral else None
+
+
 @RULES.on("fma")
 def simplify_fma(dag: DAG, node: Node) -> Replacement:
     """A constant factor goes second and takes up a negation, and a factor of 1 or -1 leaves a sum."""

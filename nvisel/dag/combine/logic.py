@@ -108,7 +108,11 @@ def merge_compares(dag: DAG, node: Node) -> Replacement:
     if node.opcode == "or":
         joins = {("SETNE", 0): "or", ("SETLT", 0): "or", ("SETNE", -1): "and", ("SETGT", -1): "and"}
     join = joins.get((condition.name, bound.number)) if bound.opcode == "Constant" else None
-    return dag.setcc(dag.binary(join, a, b), bound, condition.name) if join else None
+    if join is None:
+        return None
+    with dag.standing_for(first.node):
+        joined = dag.binary(join, a, b)
+    return dag.setcc(joined, bound, condition.name)
 
 
 @RULES.on("and", "or")

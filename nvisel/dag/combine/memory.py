@@ -147,6 +147,8 @@ def bitcast_in_load(dag: DAG, node: Node) -> Replacement:
         return None
     if 8 * load.memory.align < bits(vt) or vts.scalar_bits(vt) < 8 or bits(vt).bit_count() > 1:
         return None
+    if not dag.can_create("load", vt):
+        return None
     order = dag.order
     new = reload(dag, load, vt, vt, 0, "")
     new.node.order = order

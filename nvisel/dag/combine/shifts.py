@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from nvisel.dag.combine.table import Rules, both_ways, constant_operand
+from nvisel.dag.combine.table import Rules, both_ways, constant_operand, splat
 from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.knownbits import is_non_negative, leading_zeros, ones
+from nvisel.dag.knownbits import is_non_negative, ones
 from nvisel.dag.node import Node, Value
-from nvisel.semantics.valuetypes import bits
+from nvisel.semantics.valuetypes import bits, scalar_bits
 
 RULES = Rules()
 
@@ -67,20 +67,34 @@ def shift_constant_operand(dag: DAG, node: Node) -> Replacement:
     return dag.binary(inner.opcode, x, shifted, inner.node.flags & {"disjoint"})
 
 
+@RULES.on("srl")
+def undo_shift_under_logic(dag: DAG, node: Node) -> Replacement:
+    """(zext(x) << n | y) >> n is y >> n | zext(x), if the first shift loses nothing."""
+    logic, amount = node.operands
+    if logic.opcode not in ("and", "or", "xor") or not (count := splat(amount)) or not logic.has_one_use:
+        return None
+    for other, shifted in both_ways(logic.node):
+        if shifted.opcode == "shl" and shifted.has_one_use and shifted.operands[1] is amount:
+            x = shifted.operands[0]
+            if x.opcode == "zero_extend" and 0 < count <= scalar_bits(x.type) - scalar_bits(
+                x.operands[0].type
+            ):
+                dag.locate(logic.node)
+                return dag.binary(logic.opcode, dag.shift("srl", other, amount), x)
+    return None
+
+
 @RULES.on("shl", "srl", "sra")
 def shift_through_logic(dag: DAG, node: Node) -> Replacement:
     """(x << a | y) << b is x << a + b | y << b: the two shifts of x become one."""
     logic, amount = node.operands
-    if logic.opcode not in ("and", "or", "xor") or amount.opcode != "Constant" or not logic.has_one_use:
+    if logic.opcode not in ("and", "or", "xor") or not (count := splat(amount)) or not logic.has_one_use:
         return None
     for shifted, other in both_ways(logic.node):
-        if shifted.opcode in ("shl", node.opcode) and shifted.has_one_use:
+        if shifted.opcode == node.opcode and shifted.has_one_use:
             x, first = shifted.operands
-            is_undone = (shifted.opcode, node.opcode) == ("shl", "srl") and first is amount
-            if is_undone and x.opcode == "zero_extend" and leading_zeros(dag, x) >= amount.number:
-                return dag.binary(logic.opcode, dag.shift("srl", other, amount), x)
-            if shifted.opcode == node.opcode and first.opcode == "Constant":
-                twice = dag.shift(node.opcode, x, first.number + amount.number)
+            if (before := splat(first)) and 0 < before + count < scalar_bits(x.type):
+                twice = dag.shift(node.opcode, x, before + count)
                 once = dag.shift(node.opcode, other, amount)
                 return dag.binary(logic.opcode, twice, once, logic.node.flags)
     return None

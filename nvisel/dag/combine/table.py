@@ -38,6 +38,12 @@ def constant(value: Value) -> int | None:
     return value.number if value.opcode == "Constant" else None
 
 
+def splat(value: Value) -> int | None:
+    """A constant, or the one in every lane of a vector."""
+    is_splat = value.opcode == "build_vector" and len(set(value.operands)) == 1
+    return constant(value.operands[0] if is_splat else value)
+
+
 def constant_operand(value: Value, opcode: str) -> int | None:
     """C, if the value is `opcode x, C`."""
     if value.opcode == opcode and value.operands[1].opcode == "Constant":

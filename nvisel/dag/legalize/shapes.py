@@ -59,10 +59,16 @@ def join_integers(dag: DAG, fields: Sequence[Value], vt: str) -> Value:
     return joined
 
 
-def _with_wider_lanes(lowering: Lowering, vt: str) -> str | None:
-    """The packed type that holds a short vector of bytes between blocks."""
+def with_wider_lanes(lowering: Lowering, vt: str) -> str | None:
+    """The packed type that holds a short vector of bytes, between blocks and for arithmetic."""
     wider = vts.with_scalar(vt, "i16")
     return wider if vts.scalar(vt) == "i8" and lowering.is_legal_type(wider) else None
+
+
+def _carried_pieces(lowering: Lowering, vt: str) -> list[str]:
+    """Between blocks, a vector that packed registers do not divide in halves goes as its elements."""
+    types, count = piece_types(lowering, vt), vts.lanes(vt)
+    return types if len(types) == 1 or count.bit_count() == 1 else [vts.scalar(vt)] * count
 
 
 def register_types(lowering: Lowering, vt: str) -> list[str]:
@@ -70,9 +76,9 @@ def register_types(lowering: Lowering, vt: str) -> list[str]:
     if lowering.is_legal_type(vt):
         return [vt]
     if vts.is_vector(vt):
-        if wider := _with_wider_lanes(lowering, vt):
+        if wider := with_wider_lanes(lowering, vt):
             return [wider]
-        return [each for piece in piece_types(lowering, vt) for each in register_types(lowering, piece)]
+        return [each for piece in _carried_pieces(lowering, vt) for each in register_types(lowering, piece)]
     return [promoted_type(vt)] if bits(vt) < WIDEST else [vts.integer(WIDEST)] * -(-bits(vt) // WIDEST)
 
 
@@ -81,9 +87,10 @@ def to_registers(dag: DAG, value: Value) -> list[Value]:
     if dag.lowering.is_legal_type(vt):
         return [value]
     if vts.is_vector(vt):
-        if _with_wider_lanes(dag.lowering, vt):
-            return [dag.vector([dag.resize(lane, "i16", "any") for lane in dag.lanes(value)])]
-        pieces = pack(dag, dag.lanes(value), piece_types(dag.lowering, vt))
+        if with_wider_lanes(dag.lowering, vt):
+            with dag.standing_for(value.node):
+                return [dag.vector([dag.resize(lane, "i16", "any") for lane in dag.lanes(value)])]
+        pieces = pack(dag, dag.lanes(value), _carried_pieces(dag.lowering, vt))
         return [each for piece in pieces for each in to_registers(dag, piece)]
     if bits(vt) < WIDEST:
         return [dag.resize(value, promoted_type(vt), "any")]
@@ -95,9 +102,9 @@ def from_registers(dag: DAG, values: Sequence[Value], vt: str) -> Value:
         return values[0]
     if not vts.is_vector(vt):
         return join_integers(dag, values, vt)
-    if _with_wider_lanes(dag.lowering, vt):
+    if with_wider_lanes(dag.lowering, vt):
         return dag.vector([dag.resize(lane, "i8") for lane in dag.lanes(values[0])])
-    types = piece_types(dag.lowering, vt)
+    types = _carried_pieces(dag.lowering, vt)
     each = len(values) // len(types)
     pieces = [
         from_registers(dag, values[at * each : (at + 1) * each], piece) for at, piece in enumerate(types)

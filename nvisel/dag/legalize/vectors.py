@@ -6,13 +6,28 @@ from collections.abc import Sequence
 
 from nvisel.dag.factory import DAG, Replacement, Rule
 from nvisel.dag.legalize.memory import load_part, store_part
-from nvisel.dag.legalize.shapes import WIDEST, cut_integer, join_integers, pack, piece_types, unpack
+from nvisel.dag.legalize.shapes import (
+    WIDEST,
+    cut_integer,
+    join_integers,
+    pack,
+    piece_types,
+    unpack,
+    with_wider_lanes,
+)
 from nvisel.dag.node import Memory, Node, Value
 from nvisel.machinecode import FrameObject
 from nvisel.semantics import valuetypes as vts
 from nvisel.semantics.valuetypes import bits, is_vector
 
 _STACK_ALIGN = 8
+_MAY_TRAP = ("sdiv", "udiv", "srem", "urem")
+_IN_WIDER_LANES = {
+    **dict.fromkeys(["add", "sub", "mul", "and", "or", "xor", "select"], "any"),
+    **dict.fromkeys(["smin", "smax", "abs", "sign_extend"], "sign"),
+    **dict.fromkeys(["umin", "umax", "zero_extend"], "zero"),
+}
+"""What a short vector of bytes does in a packed register, and how its lanes are extended for that."""
 
 
 def _pieces(value: Value) -> list[Value]:
@@ -44,10 +59,45 @@ def unroll(dag: DAG, node: Node) -> Replacement:
     return dag.vector([_on(dag, node, element, row) for row in zip(*columns, strict=True)])
 
 
+def _widened(dag: DAG, value: Value, vt: str, extension: str) -> Value:
+    if not is_vector(value.type):
+        return value
+    by_lane = "sign" if extension == "sign" else "any"
+    with dag.standing_for(value.node):
+        wide = dag.vector([dag.resize(lane, vts.scalar(vt), by_lane) for lane in elements(dag, value)])
+        return dag.extend_in_register(wide, 8, "zero") if extension == "zero" else wide
+
+
+def _narrowed(dag: DAG, wide: Sequence[Value], vt: str) -> Value:
+    return dag.vector([dag.resize(lane, vts.scalar(vt)) for each in wide for lane in dag.lanes(each)])
+
+
+def _in_wider_lanes(dag: DAG, node: Node) -> Value | None:
+    """Two bytes are computed as two halves of a word."""
+    source, vt, opcode = node.operands[-1] if node.operands else node, node.type, node.opcode
+    if opcode in ("fp_to_sint", "fp_to_uint") and vts.scalar(vt) == "i8" and vts.lanes(vt).bit_count() == 1:
+        wider = with_wider_lanes(dag.lowering, vts.with_scalar(_pieces(source)[0].type, "i8"))
+        if wider is None:
+            return None
+        promise = "assertsext" if opcode == "fp_to_sint" else "assertzext"
+        return _narrowed(
+            dag, [dag.with_width(promise, dag.op(opcode, wider, each), 8) for each in _pieces(source)], vt
+        )
+    wider = with_wider_lanes(dag.lowering, source.type)
+    if wider is None or opcode not in _IN_WIDER_LANES or vt not in (source.type, wider):
+        return None
+    operands = [_widened(dag, each, wider, _IN_WIDER_LANES[opcode]) for each in node.operands]
+    return operands[0] if vt == wider else _narrowed(dag, [dag.op(opcode, wider, *operands)], vt)
+
+
 def _lanewise(dag: DAG, node: Node) -> Replacement:
     """Work piece by piece if the operands are cut as the result is, and else lane by lane."""
+    if promoted := _in_wider_lanes(dag, node):
+        return promoted
     types = piece_types(dag.lowering, node.type)
     vectors = [each for each in node.operands if is_vector(each.type)]
+    if node.opcode in _MAY_TRAP and bits(types[0]) * len(types) > bits(node.type):
+        return unroll(dag, node)
     if any(vts.lanes(_pieces(each)[0].type) != vts.lanes(types[0]) for each in vectors):
         return unroll(dag, node)
     columns = [_pieces(each) if is_vector(each.type) else [each] * len(types) for each in node.operands]
@@ -125,11 +175,28 @@ def _extract(dag: DAG, node: Node) -> Replacement:
 
 
 def _insert(dag: DAG, node: Node) -> Replacement:
-    return (
-        insert_on_the_stack(dag, [node])
-        if suits_the_stack(node, node.operands[2])
-        else insert_by_selects(dag, node)
-    )
+    vector, element, index = node.operands
+    if suits_the_stack(node, index):
+        return insert_on_the_stack(dag, [node])
+    pieces = _pieces(vector)
+    if index.opcode != "Constant" or not is_vector(vt := pieces[0].type):
+        return insert_by_selects(dag, node)
+    piece, at = divmod(index.number, vts.lanes(vt))
+    pieces[piece] = dag.op(node.opcode, vt, pieces[piece], element, dag.constant(at, index.type))
+    return _from_pieces(dag, pieces, node.type)
+
+
+def _joined(dag: DAG, parts: Sequence[Value]) -> Value:
+    """One integer of some parts, by halves. Each step stands where its operand does."""
+    if len(parts) == 1:
+        with dag.standing_for(parts[0].node):
+            return dag.as_integer(parts[0])
+    low, high = _joined(dag, parts[: len(parts) // 2]), _joined(dag, parts[len(parts) // 2 :])
+    vt = vts.integer(bits(low.type) + bits(high.type))
+    with dag.standing_for(low.node if low.operands else high.node):
+        wide = dag.resize(low, vt)
+    with dag.standing_for(high.node if high.operands else low.node):
+        return dag.binary("or", wide, dag.shift("shl", dag.resize(high, vt, "any"), bits(low.type)))
 
 
 def _whole_pieces(dag: DAG, vt: str) -> list[str]:
@@ -146,12 +213,14 @@ def _bitcast(dag: DAG, node: Node) -> Replacement:
         parts = elements(dag, source)
     have, want = bits(parts[0].type), bits(types[0])
     if have != want:
-        parts = [dag.as_integer(part) for part in parts]
         group = 1 if have % want == 0 else want // have if want % have == 0 else len(parts)
-        joined = [
-            join_integers(dag, parts[at : at + group], f"i{have * group}")
-            for at in range(0, len(parts), group)
-        ]
+        if have <= 8 and not is_vector(parts[0].type):
+            joined = [
+                join_integers(dag, parts[at : at + group], f"i{have * group}")
+                for at in range(0, len(parts), group)
+            ]
+        else:
+            joined = [_joined(dag, parts[at : at + group]) for at in range(0, len(parts), group)]
         parts = [field for each in joined for field in cut_integer(dag, each, want, have * group // want)]
     return unpack(dag, [dag.bitcast(part, vt) for part, vt in zip(parts, types, strict=True)], node.type)
 
@@ -191,6 +260,38 @@ def _accesses(vt: str, spare_up_to: int = 0) -> list[tuple[str, str, int]]:
     return found
 
 
+def _holder(dag: DAG, stored: str, vt: str) -> str | None:
+    """The packed type that an integer access of these lanes fills only half of."""
+    double = vts.vector(2 * vts.lanes(vt), vts.scalar(vt))
+    return double if stored != vt and dag.lowering.is_legal_type(double) else None
+
+
+def _as_lanes(dag: DAG, load: Value, vt: str) -> list[Value]:
+    holder = _holder(dag, load.type, vt)
+    if holder is None:
+        return dag.lanes(dag.bitcast(load, vt))
+    pair = vts.vector(2, load.type)
+    is_selectable = "scalar_to_vector" in dag.context.description.roots and dag.lowering.is_legal(
+        "scalar_to_vector", pair
+    )
+    wide = (
+        dag.op("scalar_to_vector", pair, load)
+        if is_selectable
+        else dag.resize(load, vts.integer(bits(pair)), "any")
+    )
+    return dag.lanes(dag.bitcast(wide, holder))[: vts.lanes(vt)]
+
+
+def _as_stored(dag: DAG, value: Value, lanes: Sequence[Value], stored: str, vt: str) -> Value:
+    if holder := _holder(dag, stored, vt):
+        with dag.standing_for(value.node):
+            (whole,) = pack(dag, lanes, [holder])
+        return dag.lane(dag.bitcast(whole, vts.vector(2, stored)), 0)
+    if stored == vt or dag.lowering.is_legal_type(vt):
+        return dag.bitcast(pack(dag, lanes, [vt])[0], stored)
+    return _joined(dag, pack(dag, lanes, piece_types(dag.lowering, vt)))
+
+
 def _load(dag: DAG, node: Node) -> Replacement:
     vt, width, memory = node.type, vts.scalar_bits(node.type), node.memory
     if width % 8:
@@ -198,8 +299,9 @@ def _load(dag: DAG, node: Node) -> Replacement:
         return dag.bitcast(packed, vt), packed.results[1]
     accesses = _accesses(vt, 8 * memory.align if memory.is_simple else 0)
     loads = [load_part(dag, node, stored, stored, start * width // 8, "") for stored, _, start in accesses]
-    parts = [dag.bitcast(load, part) for load, (_, part, _) in zip(loads, accesses, strict=True)]
-    return unpack(dag, parts, vt), dag.token_factor([load.results[1] for load in loads])
+    parts = [_as_lanes(dag, load, part) for load, (_, part, _) in zip(loads, accesses, strict=True)]
+    lanes = [lane for part in parts for lane in part][: vts.lanes(vt)]
+    return dag.vector(lanes, vt), dag.token_factor([load.results[1] for load in loads])
 
 
 def _store(dag: DAG, node: Node) -> Replacement:
@@ -209,8 +311,8 @@ def _store(dag: DAG, node: Node) -> Replacement:
         return store_part(dag, node, dag.as_integer(value), f"i{bits(value.type)}", 0)
     stores = []
     for stored, vt, start in _accesses(value.type):
-        (part,) = pack(dag, lanes[start : start + vts.lanes(vt)], [vt])
-        stores.append(store_part(dag, node, dag.bitcast(part, stored), stored, start * width // 8))
+        part = _as_stored(dag, value, lanes[start : start + vts.lanes(vt)], stored, vt)
+        stores.append(store_part(dag, node, part, stored, start * width // 8))
     return dag.token_factor(stores)
 
 

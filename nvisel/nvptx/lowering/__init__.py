@@ -104,6 +104,9 @@ class NVPTXLowering(Lowering):
         name = self.legality.access(kind, vt, stored).name
         return name == "Legal" or (name == "Custom" and kind == "any")
 
+    def has_shuffle(self, vt: str) -> bool:
+        return vt in self.legal_types and self.legality.operation("vector_shuffle", vt).name == "Custom"
+
     def promoted_type(self, node: Node) -> str:
         opcode, vt, *_ = self._subject(node)
         if wider := self.legality.promoted_type(opcode, vt):

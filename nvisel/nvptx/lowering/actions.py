@@ -41,6 +41,7 @@ CUSTOM: dict[str | tuple[str, str], Rule] = {
     **{("build_vector", vt): packed.build_word for vt in ("v2f16", "v2bf16", "v2i16", "v4i8")},
     "extract_vector_elt": vectors.extract_by_selects,
     ("extract_vector_elt", "v4i8"): packed.extract_byte,
+    ("vector_shuffle", "v4i8"): packed.shuffle_bytes,
     ("insert_vector_elt", "v4i8"): packed.insert_byte,
 }
 """What `LowerOperation` does, by opcode or by opcode and type."""

@@ -10,16 +10,18 @@ from collections.abc import Sequence
 
 from nvisel import ir
 from nvisel.dag.build.builder import Builder
-from nvisel.dag.legalize.shapes import join_integers, pack
+from nvisel.dag.legalize.shapes import join_integers, pack, promoted_type
 from nvisel.dag.node import Memory, Node, Value
 from nvisel.diagnostics import not_modelled
 from nvisel.nvptx import abi
 from nvisel.nvptx.lowering.memory import in_register
 from nvisel.nvptx.lowering.parameters import (
     Slot,
+    as_extended,
     extension_of,
     from_slots,
     groups,
+    is_extended,
     is_widened,
     slots,
     stored_type,
@@ -80,7 +82,7 @@ class _CallSequence:
     def pass_argument(self, index: int, argument: ir.Value) -> None:
         builder, dag, call = self.builder, self.dag, self.call
         attributes = call.argument_attributes[index] if call.argument_attributes else {}
-        direct = call.callee if isinstance(call.callee, ir.Function) and not _is_indirect(call) else None
+        direct = _direct_callee(call)
         attributes = {**(direct.arguments[index].attributes if direct else {}), **attributes}
         type = attributes.get("byval", argument.type)
         layout = slots(builder, type)
@@ -261,6 +263,10 @@ def _is_indirect(call: ir.Instruction) -> bool:
     return not isinstance(callee, ir.GlobalValue) or callee.value_type is not call.signature
 
 
+def _direct_callee(call: ir.Instruction) -> ir.Function | None:
+    return call.callee if isinstance(call.callee, ir.Function) and not _is_indirect(call) else None
+
+
 def lower_call(builder: Builder, call: ir.Instruction) -> list[Value]:
     assert call.callee is not None
     dag, context = builder.dag, builder.context
@@ -298,5 +304,10 @@ def lower_call(builder: Builder, call: ir.Instruction) -> list[Value]:
     loaded = sequence.load_result(layout, align)
     sequence.close(dag.target_constant(number), dag.target_constant(number + 1))
     dag.root = sequence.chain
+    direct = _direct_callee(call)
+    extension = extension_of({**(direct.result_attributes if direct else {}), **call.result_attributes})
+    if is_extended(call.type, extension):
+        whole = sequence.outlive(loaded[0], promoted_type(call.type.name))
+        return [dag.resize(as_extended(dag, whole, call.type, extension), call.type.name)]
     values = [sequence.outlive(each, slot.vt) for each, slot in zip(loaded, layout, strict=True)]
     return from_slots(builder, values, call.type)

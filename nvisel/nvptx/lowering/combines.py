@@ -65,7 +65,7 @@ def multiply_by_successor(dag: DAG, node: Node) -> Replacement:
             condition, *arms = factor.operands
             for one, other in (arms, arms[::-1]):
                 if constant(one) == 1 and constant_operand(other, "add") == 1:
-                    yes, no = (dag.binary("mul", x, arm) for arm in arms)
+                    yes, no = (x if arm is one else dag.binary("mul", x, arm) for arm in arms)
                     return dag.select(condition, yes, no)
     return None
 
@@ -197,6 +197,18 @@ def cast_back(dag: DAG, node: Node) -> Replacement:
     (inner,) = node.operands
     returns = inner.opcode == "addrspacecast" and inner.spaces[0] == node.spaces[1]
     return inner.operands[0] if returns else None
+
+
+@RULES.on("extract_vector_elt")
+def shift_lane_down(dag: DAG, node: Node) -> Replacement:
+    """A lane of an integer is shifted out of it, unless a register holds the vector as it is."""
+    (vector, index), element = node.operands, vts.scalar(node.operands[0].type)
+    if vector.opcode != "bitcast" or not constant(index) or dag.lowering.is_legal_type(vector.type):
+        return None
+    if vector.operands[0].type not in ("i16", "i32", "i64") or vector.type == "v8i8":
+        return None
+    shifted = dag.shift("sra", vector.operands[0], index.number * bits(element))
+    return dag.resize(dag.bitcast(dag.resize(shifted, vts.integer(bits(element))), element), node.type, "any")
 
 
 @RULES.on("vselect")

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+from nvisel.dag.combine.vectors import PACKED
 from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.node import Node, Value
+from nvisel.dag.node import NO_FLAGS, Node, Value
+from nvisel.nvptx.release import release_of
 from nvisel.semantics.valuetypes import scalar_bits, unsigned
 
 
-def permute(dag: DAG, low: Value, high: Value, selector: Value | int) -> Value:
+def permute(
+    dag: DAG, low: Value, high: Value, selector: Value | int, flags: frozenset[str] = NO_FLAGS
+) -> Value:
     """Each nibble of the selector picks one of the operands' eight bytes."""
     if isinstance(selector, int):
         selector = dag.constant(selector, "i32")
-    words = dag.as_integer(low), dag.as_integer(high)
-    return dag.op("NVPTXISD::PRMT", "i32", *words, selector, dag.constant(0, "i32"))
+    words = []
+    for each in (low, high):
+        with dag.standing_for(each.node):
+            words.append(dag.as_integer(each))
+    return dag.op("NVPTXISD::PRMT", "i32", *words, selector, dag.constant(0, "i32"), flags=flags)
 
 
 def swap_bytes(dag: DAG, node: Node) -> Replacement:
@@ -26,22 +33,9 @@ def swap_bytes(dag: DAG, node: Node) -> Replacement:
     return dag.op("NVPTXISD::BUILD_VECTOR", "i64", high, low)
 
 
-def _shuffle_bytes(dag: DAG, lanes: list[Value]) -> Value | None:
-    """One prmt, if every lane comes from one of two other vectors."""
-    sources: list[Value] = []
-    selector = 0
-    for at, lane in enumerate(lanes):
-        if lane.opcode == "undef":
-            continue
-        if lane.opcode != "extract_vector_elt" or lane.operands[0].type != "v4i8":
-            return None
-        source, index = lane.operands
-        if source not in sources:
-            sources.append(source)
-        if index.opcode != "Constant" or len(sources) > 2:
-            return None
-        selector |= 4 * sources.index(source) + index.number << 4 * at
-    return permute(dag, sources[0], sources[1] if sources[1:] else dag.undef("i32"), selector)
+def shuffle_bytes(dag: DAG, node: Node) -> Replacement:
+    selector = sum(max(pick, 0) << 4 * at for at, pick in enumerate(node.picks))
+    return dag.bitcast(permute(dag, node.operands[0], node.operands[1], selector), node.type)
 
 
 def build_word(dag: DAG, node: Node) -> Replacement:
@@ -52,11 +46,10 @@ def build_word(dag: DAG, node: Node) -> Replacement:
         return dag.bitcast(dag.constant(word, "i32"), node.type)
     if width == 16:
         return None
-    shuffled = _shuffle_bytes(dag, lanes)
-    if shuffled is None:
-        a, b, c, d = (dag.resize(lane, "i32", "any") for lane in lanes)
-        shuffled = permute(dag, permute(dag, a, b, 0x3340), permute(dag, c, d, 0x3340), 0x5410)
-    return dag.bitcast(shuffled, node.type)
+    a, b, c, d = (dag.resize(lane, "i32", "any") for lane in lanes)
+    low, high = permute(dag, a, b, 0x3340), permute(dag, c, d, 0x3340)
+    flags = NO_FLAGS if release_of(dag.context.description).simplifies_permutes else PACKED
+    return dag.bitcast(permute(dag, low, high, 0x5410, flags), node.type)
 
 
 def extract_byte(dag: DAG, node: Node) -> Replacement:

@@ -37,7 +37,7 @@ def _slot_types(dag: DAG, vt: str) -> list[str]:
         is_odd = vts.is_integer(vt) and bits(vt) not in (1, 8, 16, 32, 64)
         return [promoted_type(vt) if is_odd and _passes_registers(dag) else vt]
     count, element = vts.lanes(vt), vts.scalar(vt)
-    if vt == "v3i8":
+    if vt == "v3i8" or (count == 4 and 1 < bits(element) < 8 and _passes_registers(dag)):
         return ["v4i8"]
     for packed in (vts.vector(2, element), vts.vector(4, element)):
         if dag.lowering.is_legal_type(packed) and count & count - 1 == 0 and count >= vts.lanes(packed):
@@ -58,7 +58,7 @@ def to_slots(dag: DAG, value: Value, extension: str = "any") -> list[Value]:
     if types[0] == value.type:
         return [value]
     if vts.is_vector(types[0]):
-        return pack(dag, dag.lanes(value), types)
+        return pack(dag, [dag.resize(lane, vts.scalar(types[0]), "any") for lane in dag.lanes(value)], types)
     if vts.is_vector(value.type):
         return [each for lane in dag.lanes(value) for each in to_slots(dag, lane)]
     return cut_integer(dag, value, 64, len(types)) if types[1:] else [dag.resize(value, types[0], extension)]
@@ -73,7 +73,9 @@ def from_slots(builder: Builder, values: Sequence[Value], type: ir.Type) -> list
         taken = [next(remaining) for _ in _slot_types(dag, vt)]
         if taken[0].type == vt:
             return taken[0]
-        return unpack(dag, taken, vt) if vts.is_vector(vt) else join_integers(dag, taken, vt)
+        if not vts.is_vector(vt):
+            return join_integers(dag, taken, vt)
+        return dag.resize(unpack(dag, taken, vts.with_scalar(vt, vts.scalar(taken[0].type))), vt)
 
     return [take(vt) for vt, _ in builder.members(type)]
 
@@ -111,9 +113,14 @@ def is_widened(type: ir.Type) -> bool:
     return type.kind == "integer" and type.bits < 32
 
 
-def _extended_by_caller(dag: DAG, value: Value, width: int, extension: str) -> Value:
-    wide = dag.resize(value, promoted_type(value.type), extension)
-    return dag.resize(dag.with_width(f"assert{extension[0]}ext", wide, width), value.type)
+def is_extended(type: ir.Type, extension: str) -> bool:
+    """Whether the other side of a call has filled the register, as `signext` and `zeroext` promise."""
+    return extension != "any" and type.kind == "integer" and 1 < type.bits < 64
+
+
+def as_extended(dag: DAG, value: Value, type: ir.Type, extension: str) -> Value:
+    wide = dag.resize(value, promoted_type(type.name), extension)
+    return dag.resize(dag.with_width(f"assert{extension[0]}ext", wide, type.bits), value.type)
 
 
 def _load_parameter(builder: Builder, argument: ir.Argument, symbol: Value) -> list[Value]:
@@ -135,8 +142,8 @@ def _load_parameter(builder: Builder, argument: ir.Argument, symbol: Value) -> l
         load.order = argument.index + 1
         pieces = pack(dag, dag.lanes(load), [each] * len(group)) if len(group) > 1 else [load]
         values += [dag.resize(piece, vt) for piece in pieces]
-    if extension != "any" and argument.type.kind == "integer" and 1 < argument.type.bits < 64:
-        values = [_extended_by_caller(dag, values[0], argument.type.bits, extension)]
+    if is_extended(argument.type, extension):
+        values[0] = as_extended(dag, values[0], argument.type, extension)
     return from_slots(builder, values, argument.type)
 
 
