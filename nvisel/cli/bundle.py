@@ -1,6 +1,6 @@
 """The bytecode of the modules that `nvisel llc` has used, in one file beside their .pyc files.
 
-A small compilation imports some 190 modules, and finding and opening them takes longer than compiling does.
+A small compilation imports over 150 modules, and finding and opening them takes longer than compiling does.
 Like a .pyc file, an entry is used only while its source has the same size and time.
 """
 
@@ -59,7 +59,7 @@ class Bundle:
         loader = _Loader(name, path)
         loader.code = self._content[start:end]
         spec = ModuleSpec(name, loader, origin=path)
-        spec.has_location = True
+        spec.has_location, spec.cached = True, self._path
         if path.endswith("__init__.py"):
             spec.submodule_search_locations = [os.path.dirname(path)]
         return spec
