@@ -26,7 +26,7 @@ from nvisel.nvptx.stand_ins import stand_ins
 from nvisel.nvptx.triple import data_layout
 from nvisel.options import Options
 from nvisel.select.selector import select_dag
-from nvisel.select.signatures import check_calls
+from nvisel.select.signatures import check_calls, with_later_calls
 from nvisel.select.trace import Observer
 from nvisel.target.description import Description
 from nvisel.target.subtarget import Subtarget
@@ -148,7 +148,7 @@ def compile_module(
             done.functions[name] = context
         except NviselError as problem:
             if not keep_going:
-                raise
+                raise with_later_calls(problem, context) from None
             done.failures[name] = problem
     description.code.answers.save()
     return done

@@ -114,7 +114,9 @@ def _llc_of_checkout(arguments: list[str], entry: journal.Entry) -> int:
         )
         for start, wording, aborts in _LLC_ERRORS if is_llcs_too else ():
             if found := re.match(start, problem.diagnostic.message):
-                print(found.expand(wording), file=sys.stderr)
+                others = (re.match(start, each.message) for each in problem.diagnostic.notes if not aborts)
+                for each in filter(None, (found, *others)):
+                    print(each.expand(wording), file=sys.stderr)
                 return -1 if aborts else 1
         entry.doubt = f"how llc ends at this error: {problem.diagnostic.message}"
         return 1

@@ -20,6 +20,12 @@ def is_memory_intrinsic(instruction: ir.Instruction) -> bool:
     return name.startswith(MEMORY_INTRINSICS) and ".element." not in name
 
 
+def is_plain_access(user: ir.Instruction, pointer: ir.Value) -> bool:
+    """Whether it loads or stores at this address, and is neither volatile nor atomic."""
+    is_access = user.opcode == "load" or (user.opcode == "store" and user.operands[0] is not pointer)
+    return is_access and not user.flags and not user.ordering
+
+
 def is_volatile_intrinsic(call: ir.Instruction) -> bool:
     flag = call.operands[3]
     return not isinstance(flag, ir.ConstantInt) or bool(flag.value)

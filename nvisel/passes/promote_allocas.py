@@ -1,135 +1,62 @@
-"""A simple SROA: a stack slot whose address stays put becomes one SSA variable for each of its parts.
+"""The second half of SROA: a stack slot that is only loaded and stored whole becomes an SSA variable.
 
-A slot qualifies if it is only loaded from, stored to and copied into, all at constant offsets, and the parts
-so accessed are the same or do not overlap. Phis are placed on demand, and the needless ones then removed.
+Phis are placed on demand, and the needless ones then removed.
 """
 
 from __future__ import annotations
 
-from itertools import pairwise
-from typing import NamedTuple
-
 from nvisel import ir
 from nvisel.ir.cfg import predecessors
-from nvisel.ir.folding import is_zero
 from nvisel.passes import pointers
-from nvisel.passes.editing import REMOVED, Builder, clone, prepend, replace, rewrite, substitute, users
+from nvisel.passes.editing import REMOVED, Builder, replace, rewrite, substitute, users
 from nvisel.passes.work import Work
-
-
-class _Variable(NamedTuple):
-    slot: ir.Instruction
-    offset: int
-    type: ir.Type
-    is_padding: bool = False
-    """Unread bytes of a copy that fit no register. LLVM keeps a slot for them, and copies into it."""
-
-
-_Accesses = dict[ir.Instruction, list[tuple[_Variable, int]]]
-"""For each user of a promoted slot, the variables that it touches and their offsets from its pointer."""
 
 
 def run(work: Work) -> None:
     used_by = users(work.function)
-    accesses: _Accesses = {}
-    for slot in work.each("alloca"):
-        if slot.block is work.function.blocks[0] and (found := _analyse(slot, used_by, work.layout)):
-            accesses |= found
+    slots: dict[ir.Instruction, ir.Instruction] = {}
+    for slot in static_slots(work):
+        if is_promotable(slot, used_by):
+            slots |= dict.fromkeys([slot, *used_by.get(slot, ())], slot)
             work.report("this slot's address is never needed, so its contents are kept in registers", slot)
-    if accesses:
-        _Renamer(work, accesses).rename()
+    if slots:
+        _Renamer(work, slots).rename()
         work.remove_dead()
 
 
-def _analyse(
-    slot: ir.Instruction, used_by: dict[ir.Value, list[ir.Instruction]], layout: ir.DataLayout
-) -> _Accesses | None:
-    count = slot.operands[0]
-    if not isinstance(count, ir.ConstantInt) or count.value != 1:
-        return None
-    accesses: _Accesses = {slot: []}
-    variables: dict[int, _Variable] = {}
-    fills: dict[ir.Instruction, range] = {}
-    pending = [(slot, 0)]
-    while pending:
-        pointer, offset = pending.pop()
-        for user in used_by.get(pointer, ()):
-            accesses[user] = []
-            step = pointers.constant_offset(user, layout) if user.opcode == "getelementptr" else None
-            is_cast = user.opcode in ("bitcast", "addrspacecast") and user.type.kind == "pointer"
-            if step is not None or is_cast:
-                pending.append((user, offset + (step or 0)))
-            elif type := _accessed_type(user, pointer):
-                variable = variables.setdefault(offset, _Variable(slot, offset, type))
-                if not _converts(variable.type, type):
-                    return None
-                accesses[user] = [(variable, 0)]
-            elif length := _filled_length(user):
-                fills[user] = range(offset, offset + length)
-            elif not user.callee_name.startswith("llvm.lifetime."):
-                return None
-    extents = {each: range(at, at + layout.store_size(each.type)) for at, each in sorted(variables.items())}
-    bounds = [range(0), *extents.values(), range(layout.size(slot.element_type), 0)]
-    if any(first.stop > second.start for first, second in pairwise(bounds)):
-        return None
-    for fill, filled in fills.items():
-        for variable, extent in extents.items():
-            if filled.start <= extent.start and extent.stop <= filled.stop:
-                accesses[fill].append((variable, extent.start - filled.start))
-            elif filled.start < extent.stop and extent.start < filled.stop:
-                return None
-        inside = [each for each in extents.values() if each.start in filled]
-        for first, second in pairwise([range(filled.start), *inside, range(filled.stop, 0)]):
-            size = second.start - first.stop
-            if size not in (0, 1, 2, 4, 8) and fill.operands[1].type.kind == "pointer":
-                if size == layout.size(slot.element_type):
-                    return None
-                padding = _Variable(slot, first.stop, ir.array_type(ir.I8, size), is_padding=True)
-                accesses[fill].append((padding, first.stop - filled.start))
-    return accesses
+def static_slots(work: Work) -> list[ir.Instruction]:
+    slots = (each for each in work.function.blocks[0].instructions if each.opcode == "alloca")
+    return [
+        each for each in slots if isinstance(count := each.operands[0], ir.ConstantInt) and count.value == 1
+    ]
 
 
-def _accessed_type(access: ir.Instruction, pointer: ir.Value) -> ir.Type | None:
-    if access.opcode not in ("load", "store") or access.flags or access.ordering:
-        return None
-    if access.opcode == "load":
-        return access.type
-    return None if access.operands[0] is pointer else access.operands[0].type
+def is_promotable(slot: ir.Instruction, used_by: dict[ir.Value, list[ir.Instruction]]) -> bool:
+    def is_whole(user: ir.Instruction) -> bool:
+        return pointers.is_plain_access(user, slot) and pointers.accessed_type(user) is slot.element_type
 
-
-def _filled_length(call: ir.Instruction) -> int:
-    """The bytes that a call sets to zero or copies in from elsewhere; 0 for any other instruction."""
-    if not pointers.is_memory_intrinsic(call) or pointers.is_volatile_intrinsic(call):
-        return 0
-    _, source, length, _ = call.operands
-    origin = pointers.underlying_object(source)
-    is_elsewhere = not isinstance(origin, ir.Instruction) or origin.opcode in ("call", "load")
-    is_simple = is_elsewhere if source.type.kind == "pointer" else is_zero(source)
-    return length.value if is_simple and isinstance(length, ir.ConstantInt) else 0
-
-
-def _converts(one: ir.Type, other: ir.Type) -> bool:
-    return one is other or 0 < one.scalar.bits * (one.count or 1) == other.scalar.bits * (other.count or 1)
+    return all(
+        is_whole(user) or user.callee_name.startswith("llvm.lifetime.") for user in used_by.get(slot, ())
+    )
 
 
 class _Renamer:
-    def __init__(self, work: Work, accesses: _Accesses) -> None:
+    def __init__(self, work: Work, slots: dict[ir.Instruction, ir.Instruction]) -> None:
+        """`slots` gives the slot for each of its users, and for itself."""
         self._work = work
-        self._accesses = accesses
-        self._latest: dict[tuple[_Variable, ir.Block], ir.Value] = {}
+        self._slots = slots
+        self._latest: dict[tuple[ir.Instruction, ir.Block], ir.Value] = {}
         self._loaded: dict[ir.Value, ir.Value] = {}
-        self._paddings: list[ir.Instruction] = []
-        self._phis: list[tuple[_Variable, ir.Instruction]] = []
+        self._phis: list[tuple[ir.Instruction, ir.Instruction]] = []
 
     def rename(self) -> None:
         function = self._work.function
-        rewrite(self._work.module, function, self._accesses.__contains__, self._expand)
-        prepend(function.blocks[0], self._paddings)
+        rewrite(self._work.module, function, self._slots.__contains__, self._expand)
         sources = predecessors(function)
         # The list grows as reading a predecessor asks for a phi there too.
-        for variable, phi in self._phis:
+        for slot, phi in self._phis:
             phi.blocks = sources[phi.block].copy()
-            phi.operands = [self._read(variable, source) for source in phi.blocks]
+            phi.operands = [self._read(slot, source) for source in phi.blocks]
             phi.block.instructions.insert(0, phi)
         phis = [phi for _, phi in self._phis]
         substitute(phis, {load: self._resolve(load) for load in self._loaded})
@@ -141,38 +68,21 @@ class _Renamer:
         return value
 
     def _expand(self, builder: Builder, user: ir.Instruction) -> ir.Value:
-        for variable, offset in self._accesses[user]:
-            if user.opcode == "load":
-                self._loaded[user] = builder.cast("bitcast", self._read(variable, builder.block), user.type)
-                return self._loaded[user]
-            if user.opcode == "store":
-                value = builder.cast("bitcast", self._resolve(user.operands[0]), variable.type)
-            elif user.operands[1].type.kind == "pointer":
-                source = user.operands[1]
-                step = ir.ConstantInt(self._work.layout.index_type(source.type), offset)
-                align = ir.common_align(user.argument_attributes[1].get("align", 1), offset)
-                if variable.is_padding:
-                    self._paddings.append(padding := clone(variable.slot))
-                    padding.element_type, padding.align = (
-                        variable.type,
-                        ir.common_align(padding.align, variable.offset),
-                    )
-                    builder.copy(padding, builder.offset(source, step), variable.type.count)
-                    continue
-                value = builder.load(variable.type, builder.offset(source, step), align)
-            else:
-                value = ir.zero(variable.type)
-            self._latest[variable, builder.block] = value
+        if user.opcode == "load":
+            self._loaded[user] = self._read(self._slots[user], builder.block)
+            return self._loaded[user]
+        if user.opcode == "store":
+            self._latest[self._slots[user], builder.block] = self._resolve(user.operands[0])
         return REMOVED
 
-    def _read(self, variable: _Variable, block: ir.Block) -> ir.Value:
-        if (variable, block) not in self._latest:
-            if block is variable.slot.block:
-                return ir.Undef(variable.type)
-            phi = self._latest[variable, block] = ir.Instruction("phi", variable.type, [], variable.slot.span)
+    def _read(self, slot: ir.Instruction, block: ir.Block) -> ir.Value:
+        if (slot, block) not in self._latest:
+            if block is slot.block:
+                return ir.Undef(slot.element_type)
+            phi = self._latest[slot, block] = ir.Instruction("phi", slot.element_type, [], slot.span)
             phi.block = block
-            self._phis.append((variable, phi))
-        return self._latest[variable, block]
+            self._phis.append((slot, phi))
+        return self._latest[slot, block]
 
 
 def _remove_needless(function: ir.Function, phis: list[ir.Instruction]) -> None:

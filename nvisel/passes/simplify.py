@@ -216,6 +216,9 @@ def _load(load: ir.Instruction, layout: ir.DataLayout) -> ir.Value | None:
     member = variable.initializer
     while member and (offset or member.type is not load.type):
         type = member.type
+        if not offset and isinstance(member, ir.ConstantExpression) and member.opcode == "inttoptr":
+            is_whole = member.operands[0].type is load.type and load.type.bits == layout.bits(type)
+            return member.operands[0] if is_whole else None
         if not type.is_aggregate or not 0 <= offset < layout.size(type):
             return None
         if type.kind == "array":

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from nvisel import ir
+from nvisel.context import Context
 from nvisel.diagnostics import Diagnostic, NviselError, error, note
 from nvisel.semantics.valuetypes import ir_name
 from nvisel.target.intrinsics import Intrinsic, IntrinsicType
@@ -24,6 +25,28 @@ _OVERLOADS = {
 _MULTIPLES = {"llvm.nvvm.setmaxnreg.inc.sync.aligned.u32": 8, "llvm.nvvm.setmaxnreg.dec.sync.aligned.u32": 8}
 
 
+class _CallError(NviselError):
+    """llc's verifier reports these for the whole module at once."""
+
+
+def with_later_calls(problem: NviselError, context: Context) -> NviselError:
+    """An error of `check_calls` goes on to name the faulty calls of the functions that follow."""
+    functions = list(context.module.functions.values())
+    for function in functions[functions.index(context.function) + 1 :]:
+        first = problem.diagnostic
+        if (
+            not isinstance(problem, _CallError)
+            or sum(each.severity == "error" for each in first.notes) >= _MAX_ERRORS
+        ):
+            break
+        try:
+            check_calls(function, context.description)
+        except _CallError as later:
+            notes = (*first.notes, later.diagnostic._replace(notes=()), *later.diagnostic.notes)
+            problem.diagnostic = first._replace(notes=notes)
+    return problem
+
+
 def check_calls(function: ir.Function, description: Description) -> None:
     """Raise one error, which carries those of the function's other faulty calls after its own notes."""
     found: list[Diagnostic] = []
@@ -34,7 +57,7 @@ def check_calls(function: ir.Function, description: Description) -> None:
             except NviselError as problem:
                 found.append(problem.diagnostic)
     if found:
-        raise NviselError(found[0]._replace(notes=(*found[0].notes, *found[1:])))
+        raise _CallError(found[0]._replace(notes=(*found[0].notes, *found[1:])))
 
 
 def _check_call(call: ir.Instruction, description: Description) -> None:

@@ -9,7 +9,10 @@ from differential.evaluator import UndefinedError, evaluate
 from differential.generator import generate
 from differential.loops import generate_loops
 from differential.reducer import reduce
+from differential.slots import generate_slots
 
+from nvisel import Options, compile_ir
+from nvisel.device.cpu.execution import call
 from nvisel.diagnostics import NviselError
 
 CASES = sorted(Path(__file__).with_name("cases").glob("*.ll"))
@@ -27,6 +30,18 @@ def test_a_random_kernel_computes_what_its_ir_says(seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_random_loops_compute_what_their_ir_says(seed):
     assert verdict(compilers.nvisel_compiler(), generate_loops(seed)) == ""
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_cutting_and_forwarding_slots_changes_no_byte(seed):
+    """At -O0 every slot stays in memory."""
+
+    def written(level):
+        ptx, out = compile_ir(generate_slots(seed), options=Options(opt_level=level)).ptx, bytearray(512)
+        call(ptx, "f", [bytearray(range(1, 129)), out, seed % 2, 0xA7])
+        return out
+
+    assert written(2 + seed // 2 % 2) == written(0) != bytes(512)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)

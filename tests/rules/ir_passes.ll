@@ -207,3 +207,14 @@ define i32 @overflow_checks(i32 %a, i32 %b, ptr %p) {
   %r = select i1 %wrapped, i32 7, i32 %sum
   ret i32 %r
 }
+
+define i32 @split_allocas(ptr %from, i64 %both, i1 %c) {
+  %pair = alloca { i32, i32 }, align 8
+  %copy = alloca { i32, float }
+  store i64 %both, ptr %pair
+  call void @llvm.memcpy.p0.p0.i64(ptr align 4 %copy, ptr align 4 %from, i64 8, i1 false)
+  %high = getelementptr i8, ptr %pair, i64 4
+  %either = select i1 %c, ptr %high, ptr %copy
+  %r = load i32, ptr %either
+  ret i32 %r
+}

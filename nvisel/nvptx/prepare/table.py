@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     import nvisel.passes.early_cse
     import nvisel.passes.empty_blocks
     import nvisel.passes.fold_branches
+    import nvisel.passes.forward_loads
     import nvisel.passes.hoist_allocas
     import nvisel.passes.loop_form
     import nvisel.passes.loop_reduce
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
     import nvisel.passes.reductions
     import nvisel.passes.sink
     import nvisel.passes.speculate
+    import nvisel.passes.split_allocas
     import nvisel.passes.straight_line
     import nvisel.passes.unreachable_blocks
     import nvisel.passes.vectorise
@@ -74,6 +76,7 @@ PASSES = (
     Pass("wide-division", "expand-large-div-rem", lambda: passes.wide_division.run, _DIVISIONS),
     Pass("reflect", "nvvm-reflect", lambda: prepare.reflect.run, _QUESTIONS),
     Pass("lower-arguments", "nvptx-lower-args", lambda: prepare.lower_arguments.run, "kernel byval"),
+    Pass("split-allocas", "sroa", lambda: passes.split_allocas.run, "alloca"),
     Pass("promote-allocas", "sroa", lambda: passes.promote_allocas.run, "alloca"),
     Pass("local-allocas", "nvptx-lower-alloca", lambda: prepare.local_allocas.run, "alloca"),
     Pass("infer-address-spaces", "nvptx-lower-alloca", lambda: prepare.infer_address_spaces.run, _POINTERS),
@@ -82,6 +85,7 @@ PASSES = (
     Pass("speculate", "speculative-execution", lambda: passes.speculate.run, "blocks"),
     Pass("straight-line", "slsr", lambda: passes.straight_line.run, "arithmetic"),
     Pass("dead-code", "early-cse", lambda: remove_dead_code, "always"),
+    Pass("forward-loads", "early-cse", lambda: passes.forward_loads.run, "O3"),
     Pass("early-cse", "early-cse", lambda: passes.early_cse.run, "always"),
     Pass("dead-code", "early-cse", lambda: remove_dead_code, "early-cse"),
     Pass("reassociate", "nary-reassociate", lambda: passes.reassociate.run, "arithmetic"),
@@ -96,6 +100,7 @@ PASSES = (
     Pass("dead-code", "early-cse", lambda: remove_unused, _EXPANSIONS),
     Pass("early-cse", "early-cse", lambda: passes.early_cse.run, _EXPANSIONS),
     Pass("vectorise", "load-store-vectorizer", lambda: passes.vectorise.run, "accesses"),
+    Pass("split-allocas", "sroa", lambda: passes.split_allocas.run, "alloca"),
     Pass("promote-allocas", "sroa", lambda: passes.promote_allocas.run, "alloca"),
     Pass("invariant-loads", "nvptx-tag-invariant-loads", lambda: prepare.invariant_loads.run, "load"),
     Pass("fuse-products", "nvptx-ir-peephole", lambda: prepare.fuse_products.run, "fmul"),
@@ -184,6 +189,7 @@ def _census(work: Work) -> set[str]:
         "byval": any("byval" in argument.attributes for argument in function.arguments),
         "index": "getelementptr" in opcodes,
         "arithmetic": sum(map(opcodes.count, ("add", "mul", "getelementptr"))) > 1,
+        "O3": work.context.options.opt_level == 3,
         "checks": "icmp" in opcodes and "add" in opcodes,
         "accesses": max(map(opcodes.count, ("load", "store"))) > 1,
     }
