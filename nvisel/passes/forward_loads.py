@@ -38,7 +38,7 @@ def _content(
     if isinstance(base, ir.Instruction) and base.opcode == "addrspacecast":
         base = base.operands[0]
     is_slot = isinstance(base, ir.Instruction) and base.opcode == "alloca"
-    pending, seen, found = [(load.block, at)], set(), set()
+    pending, seen, found = [(load.block, at)], set[ir.Block](), set[ir.Instruction]()
     while pending:
         block, end = pending.pop()
         for each in reversed(block.instructions[max(end - room - 1, 0) : end]):

@@ -10,9 +10,10 @@ from nvisel import ir
 class Names:
     def __init__(self, function: ir.Function) -> None:
         self._function = function
-        self._taken = {
-            each.name for each in (*function.arguments, *function.blocks, *function.instructions())
-        }
+        self._taken = {each.name for each in function.instructions()}
+        self._taken.update(
+            [each.name for each in function.arguments], [each.name for each in function.blocks]
+        )
 
     def take(self, name: str) -> str:
         unique = name

@@ -65,9 +65,8 @@ def _quotient(builder: Builder, dividend: ir.Value, divisor: ir.Value) -> ir.Val
     # The quotient is zero, or the dividend itself.
     operands = divisor, dividend = _frozen(builder, divisor, dividend)
     has_zero = binary("or", compare("eq", divisor, 0), compare("eq", dividend, 0))
-    gap = binary(
-        "sub", *[builder.call("llvm.ctlz", type, each, _TRUE, overloads=[type]) for each in operands]
-    )
+    counts = [builder.call("llvm.ctlz", type, each, _TRUE, overloads=[type]) for each in operands]
+    gap = binary("sub", counts[0], counts[1])
     gives_zero = builder.select(has_zero, _TRUE, compare("ugt", gap, top))
     is_by_one = compare("eq", gap, top)
     early = builder.select(gives_zero, zero, dividend)

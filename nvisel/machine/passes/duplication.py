@@ -153,7 +153,7 @@ class _Merger:
         return result
 
     def _only_arrival(self, block: MachineBlock) -> Register | None:
-        found, pending, seen = set(), [block], set()
+        found, pending, seen = set[Register](), [block], set[MachineBlock]()
         while pending and len(found) < 2:
             for source in self._predecessors[pending.pop()]:
                 if source in self._copies:

@@ -98,8 +98,8 @@ class Piece:
                 value = self._converted(builder, value, self.type.element)
                 value = builder.make("insertelement", self.type, old, value, ir.ConstantInt(ir.I32, lane))
             else:
-                old, value = (self._as_integer(builder, each) for each in (old, value))
-                value = _inserted(builder, old, value, start - self.part.start)
+                whole, value = (self._as_integer(builder, each) for each in (old, value))
+                value = _inserted(builder, whole, value, start - self.part.start)
         return builder.store(self._converted(builder, value, self.type), self.slot, self.slot.align)
 
     def _as_integer(self, builder: Builder, value: ir.Value) -> ir.Value:
