@@ -82,7 +82,7 @@ class Release:
     simplifies_permutes = _Has("combinePRMT")
     sinks_proxies = _Has("combineProxyReg")
     fuses_in_the_ir = _Has("createNVPTXIRPeepholePass", "lib/Target/NVPTX/NVPTXTargetMachine.cpp")
-    infers_prefetches = _Has("nvvm_prefetch_tensormap", "Target/NVPTX/NVPTXTargetTransformInfo.cpp")
+    infers_prefetches = _Has("nvvm_prefetch_tensormap", "lib/Target/NVPTX/NVPTXTargetTransformInfo.cpp")
     selects_addresses_in_any_space = _Has("getAddrSpace() != RLD", _COMBINER)
     shares_insertion_slots = _Has("IsTypeDefaultHandled", _COMBINER)
     looks_through_exact_truncations = _Has("isTypeDesirableForOp( ISD::SINT_TO_FP", _COMBINER)
