@@ -29,12 +29,14 @@ class Built:
         self._key, self._sources = key, sources
         self._shards: dict[int, dict[str, bytes]] = {}
         self._known: dict[str, Any] = {}
+        self._parts: dict[bytes, Any] = {}
+        """Decoded once each, as most operands, positions and predicates recur."""
         self._unsaved: list[str] = []
 
     def get(self, name: str, build: Callable[[], _Value]) -> _Value:
         if name not in self._known:
             if encoded := self._key and self._shard(shard_number(name, _SHARDS)).get(name):
-                self._known[name] = self._decoded(marshal.loads(encoded))[0]
+                self._known[name] = self._decoded(encoded)[0]
             else:
                 self._known[name] = build()
                 self._unsaved.append(name)
@@ -47,7 +49,7 @@ class Built:
         while self._key and self._unsaved:
             name = self._unsaved.pop()
             try:
-                encoded = marshal.dumps([_name_of(tuple), self._encoded(self._known[name])])
+                encoded = marshal.dumps([self._encoded(self._known[name]), _name_of(tuple)])
             except _UnstorableError:
                 continue
             number = shard_number(name, _SHARDS)
@@ -68,22 +70,29 @@ class Built:
         return cache.load(self._shard_key(number)) or {}
 
     def _encoded(self, value: Any) -> Any:
-        """A named tuple, or a tuple with one inside, becomes a list that starts with its class's name."""
+        """A named tuple, or a tuple with one inside, becomes the bytes of its parts and its class's name."""
         kind = type(value)
         if issubclass(kind, Source):
-            return ["", self._sources.index(value)]
+            return marshal.dumps([self._sources.index(value), ""])
         if not issubclass(kind, tuple):
             if value is None or kind in (str, int, bool, frozenset):
                 return value
             raise _UnstorableError
         parts = [*map(self._encoded, value)]
-        return value if kind is tuple and list not in map(type, parts) else [_name_of(kind), *parts]
+        return (
+            value
+            if kind is tuple and bytes not in map(type, parts)
+            else marshal.dumps([*parts, _name_of(kind)])
+        )
 
-    def _decoded(self, encoded: list[Any]) -> Any:
-        name, *parts = encoded
-        if not name:
+    def _decoded(self, encoded: bytes) -> Any:
+        parts, known = marshal.loads(encoded), self._parts
+        if not (name := parts.pop()):
             return self._sources[parts[0]]
-        return tuple.__new__(_named(name), [self._decoded(e) if type(e) is list else e for e in parts])
+        for at, part in enumerate(parts):
+            if type(part) is bytes:
+                parts[at] = known.get(part) or known.setdefault(part, self._decoded(part))
+        return tuple.__new__(_named(name), parts)
 
 
 @functools.cache
