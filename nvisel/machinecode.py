@@ -7,6 +7,7 @@ is), an IR global, a MachineBlock, a FrameSlot or a SpecialRegister.
 """
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from nvisel import ir
@@ -107,6 +108,9 @@ class MachineBlock:
 
     def __repr__(self) -> str:
         return f"%bb.{self.number}"
+
+    def holds(self, opcode: str) -> bool:
+        return opcode in map(attrgetter("opcode"), self.instructions)
 
 
 class MachineFunction:

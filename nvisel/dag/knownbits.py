@@ -7,16 +7,16 @@ from collections.abc import Callable
 from nvisel.dag.factory import DAG
 from nvisel.dag.node import Value
 from nvisel.semantics.knownbits import NOTHING, Known, at_most, extended, of_binary
-from nvisel.semantics.valuetypes import bits, is_integer, is_vector
+from nvisel.semantics.valuetypes import all_bits, bits, is_integer, is_vector
 from nvisel.semantics.valuetypes import ones as ones
 
 DEEPEST, _FURTHEST = 6, 32
 
 
 def _analysed(dag: DAG, value: Value, depth: int) -> Known:
-    mask = ones(bits(value.type))
+    mask = all_bits(value.type)
     zero, one = ANALYSES[value.opcode](dag, value, depth + 1)
-    return zero & mask, one & mask
+    return (zero & mask, one & mask) if (zero | one) & mask else NOTHING
 
 
 def known_bits(dag: DAG, value: Value, depth: int = 0) -> Known:
@@ -24,15 +24,13 @@ def known_bits(dag: DAG, value: Value, depth: int = 0) -> Known:
 
     Of most values nothing is known from any height. One far look, at negative depths, settles those.
     """
-    if value.opcode not in ANALYSES:
-        return NOTHING
     by_depth = dag.known_bits.get(value)
     if by_depth is None:
-        if depth == -1 or is_vector(value.type) or not is_integer(value.type):
+        if value.opcode not in ANALYSES or depth == -1 or is_vector(value.type) or not is_integer(value.type):
             return NOTHING
         by_depth = dag.known_bits[value] = {-1: _analysed(dag, value, depth if depth < 0 else -_FURTHEST)}
     far = by_depth[-1]
-    if depth < 0 or far == NOTHING or value.opcode == "Constant":
+    if far is NOTHING or depth < 0 or value.opcode == "Constant":
         return far
     if depth not in by_depth:
         by_depth[depth] = _analysed(dag, value, depth) if depth < DEEPEST else NOTHING
@@ -40,7 +38,7 @@ def known_bits(dag: DAG, value: Value, depth: int = 0) -> Known:
 
 
 def are_zero(dag: DAG, value: Value, mask: int) -> bool:
-    return not mask & ones(bits(value.type)) & ~known_bits(dag, value)[0]
+    return not mask & all_bits(value.type) & ~known_bits(dag, value)[0]
 
 
 def is_non_negative(dag: DAG, value: Value) -> bool:
@@ -53,7 +51,7 @@ def share_no_bits(dag: DAG, left: Value, right: Value) -> bool:
 
 
 def _largest(dag: DAG, value: Value, depth: int) -> int:
-    return ones(bits(value.type)) & ~known_bits(dag, value, depth)[0]
+    return all_bits(value.type) & ~known_bits(dag, value, depth)[0]
 
 
 def leading_zeros(dag: DAG, value: Value) -> int:
@@ -64,7 +62,8 @@ def _binary(dag: DAG, value: Value, depth: int) -> Known:
     left = known_bits(dag, value.operands[0], depth)
     if left == NOTHING and value.opcode in ("add", "sub"):
         return NOTHING
-    return of_binary(value.opcode, left, known_bits(dag, value.operands[1], depth), bits(value.type))
+    right = known_bits(dag, value.operands[1], depth)
+    return NOTHING if left == NOTHING == right else of_binary(value.opcode, left, right, bits(value.type))
 
 
 def _shift(dag: DAG, value: Value, depth: int) -> Known:

@@ -7,6 +7,8 @@ use lists. Names are held without their sigil and quotes; an unnamed value has i
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 from nvisel.diagnostics import Source, Span
@@ -354,8 +356,7 @@ class Function(GlobalValue):
         return self.name.startswith("llvm.")
 
     def instructions(self) -> Iterator[Instruction]:
-        for block in self.blocks:
-            yield from block.instructions
+        return chain.from_iterable(map(attrgetter("instructions"), self.blocks))
 
 
 class Module:

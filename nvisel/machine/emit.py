@@ -6,7 +6,7 @@ A value that is copied out of the block is computed straight into the register t
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from nvisel.context import Context
@@ -42,9 +42,10 @@ LEAF_OPERANDS = _LEAVES | {f"Target{opcode}": operand for opcode, operand in _LE
 """The machine operand for each kind of leaf."""
 
 
-def emit_block(nodes: Iterable[Node], block: MachineBlock, context: Context) -> None:
+def emit_block(nodes: Sequence[Node], block: MachineBlock, context: Context) -> None:
     """Append the instructions for `nodes`, which are in scheduled order, to `block`."""
     emitter = _Emitter(block, context)
+    emitter.has_copies = not {"CopyToReg", "inlineasm"}.isdisjoint([node.opcode for node in nodes])
     for node in nodes:
         if node.is_machine:
             emitter.machine_node(node)
@@ -55,6 +56,8 @@ def emit_block(nodes: Iterable[Node], block: MachineBlock, context: Context) -> 
 
 
 class _Emitter:
+    has_copies: bool
+
     def __init__(self, block: MachineBlock, context: Context) -> None:
         self.append = block.instructions.append
         self.new_register = context.machine.new_register
@@ -94,9 +97,8 @@ class _Emitter:
                 message = f"the result '${out.name}' of {instruction.name} is not a register"
                 raise error(message, instruction.span, [note("selected here", node.span)])
             if index < len(results):
-                result = results[index]
-                register = _destination(result, out.register_class) or self.new_register(out.register_class)
-                known[result] = register
+                target = _destination(results[index], out.register_class) if self.has_copies else None
+                register = known[results[index]] = target or self.new_register(out.register_class)
             else:
                 register = self.new_register(out.register_class)
             outputs.append(register)

@@ -25,7 +25,7 @@ class _Unit:
 
     operands: list[_Unit]
     """The units that it waits for, in operand order; one may be there for its value and for its chain."""
-    data: list[_Unit]
+    data: dict[_Unit, None]
     """The distinct units whose values it reads."""
     pressure: int
     """The Sethi-Ullman number: the registers that computing it takes."""
@@ -62,6 +62,9 @@ def schedule(dag: SelectionDAG) -> list[Node]:
             if read_at > source.last_read:
                 source.last_read = read_at
         cycle += 1
+        if not ready and len(unit.operands) == 1:  # There is no choice to make.
+            unit = unit.operands[0]
+            continue
         for source in unit.operands:
             source.waiting -= 1
             if source.waiting:
@@ -108,10 +111,10 @@ def _build_units(root: Node) -> _Unit:
             unit.depth = 0
             unit.pressure = 0
             _link(unit, units)
-            pending = [source for source in unit.operands if source.depth < 0]
-            if pending:
-                stack += pending
-                continue
+            for source in unit.operands:
+                if source.depth < 0:
+                    stack.append(source)
+            continue
         stack.pop()
         if not unit.pressure:
             _measure(unit)
@@ -120,7 +123,7 @@ def _build_units(root: Node) -> _Unit:
 
 def _link(unit: _Unit, units: dict[Node, _Unit]) -> None:
     """Add a unit's edges to the units whose values and chains it uses."""
-    data: dict[_Unit, None] = {}
+    data = unit.data = {}
     chains: dict[_Unit, None] = {}
     operands = unit.operands = []
     member: Node | None = unit.node
@@ -140,7 +143,6 @@ def _link(unit: _Unit, units: dict[Node, _Unit]) -> None:
                 seen[source] = None
                 source.waiting += 1
                 operands.append(source)
-    unit.data = list(data)
 
 
 def _measure(unit: _Unit) -> None:

@@ -25,7 +25,7 @@ def run(work: Work) -> None:
         lambda builder, address: _split(builder, address, work),
         "the constant part of this address is added last",
     )
-    if any(map(_narrow_operands, work.function.instructions())):
+    if any(work.each("sext")) and any(map(_narrow_operands, work.function.instructions())):
         _rejoin_extensions(work)
 
 

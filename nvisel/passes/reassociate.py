@@ -17,13 +17,21 @@ if TYPE_CHECKING:
     from nvisel.passes.analysis.expressions import Expression
 
 _ASSOCIATIVE = ("add", "mul")
+_REGROUPED = (*_ASSOCIATIVE, "getelementptr")
 _MOST_ROUNDS = 8
 
 
 def run(work: Work) -> None:
     for _ in range(_MOST_ROUNDS):
-        uses = Counter(value for each in work.function.instructions() for value in each.operands)
-        candidates = {each for each in work.function.instructions() if _may_regroup(each, uses)}
+        nested = [
+            each for each in work.function.instructions() if each.opcode in _REGROUPED and _nested(each)
+        ]
+        if not nested:
+            return
+        uses = Counter([value for each in work.function.instructions() for value in each.operands])
+        candidates = {
+            user for user in nested if user.opcode == "getelementptr" or 1 in map(uses.get, _nested(user))
+        }
         if not candidates or not _Round(work, uses).regroup(candidates):
             return
 
@@ -37,13 +45,15 @@ def _unextended(index: ir.Value) -> ir.Value:
     return extension.operands[0] if extension else index
 
 
-def _may_regroup(user: ir.Instruction, uses: Counter[ir.Value]) -> bool:
+def _nested(user: ir.Instruction) -> list[ir.Value]:
+    """The indices that are sums, or the operands of a sum or a product that are one too."""
+    if user.type.kind == "vector":
+        return []
     if user.opcode == "getelementptr":
-        return user.type.kind == "pointer" and any(
-            _inner(_unextended(each), "add") for each in user.operands[1:]
-        )
-    is_arithmetic = user.opcode in _ASSOCIATIVE and user.type.kind == "integer"
-    return is_arithmetic and any(_inner(each, user.opcode) and uses[each] == 1 for each in user.operands)
+        return [
+            it for it in user.operands[1:] if type(it) is ir.Instruction and _inner(_unextended(it), "add")
+        ]
+    return [each for each in user.operands if type(each) is ir.Instruction and each.opcode == user.opcode]
 
 
 class _Round:

@@ -56,6 +56,12 @@ def bits(vt: str) -> int:
 
 
 @cache
+def all_bits(vt: str) -> int:
+    """A mask as wide as the type."""
+    return ones(bits(vt))
+
+
+@cache
 def store_bytes(vt: str) -> int:
     return (bits(vt) + 7) // 8
 

@@ -33,9 +33,11 @@ def _seeds(dag: DAG) -> list[Node]:
     if not mark or dag.has_legal_operations:
         return list(dag.nodes)
     chosen = {node for node in dag.nodes if node.id >= mark or node.type[0] == "v"}
+    if not chosen and not dag.rewired:
+        return []
     chosen.update([user for node in chosen for user in node.users if node.operands], dag.rewired)
     chosen.update([operand.node for node in chosen for operand in node.operands])
-    return [node for node in dag.nodes if node in chosen] if chosen else []
+    return [node for node in dag.nodes if node in chosen]
 
 
 def _rewrite(dag: DAG, node: Node) -> Sequence[Value] | None:

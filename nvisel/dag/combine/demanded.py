@@ -15,7 +15,7 @@ from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import DEEPEST, known_bits, ones, sign_bits
 from nvisel.dag.node import Node, Value
 from nvisel.dag.rules import substitute
-from nvisel.semantics.valuetypes import bits, is_integer, is_vector, trailing_zeros
+from nvisel.semantics.valuetypes import all_bits, bits, is_integer, is_vector, trailing_zeros
 
 RULES = Rules()
 Step = Callable[[DAG, Value, int, int], Value | None]
@@ -87,7 +87,7 @@ def _with_constant(dag: DAG, value: Value, number: int) -> Value:
 
 def _bitwise(dag: DAG, value: Value, mask: int, depth: int) -> Value | None:
     """A bit that the right operand decides is not demanded of the left, and a constant loses spare bits."""
-    (left, right), opcode, everything = value.operands, value.opcode, ones(bits(value.type))
+    (left, right), opcode, everything = value.operands, value.opcode, all_bits(value.type)
     number = right.number & everything if right.opcode == "Constant" else None
     if opcode == "and" and number is not None:
         needed = mask & ~known_bits(dag, left, depth - 1)[0]
@@ -99,10 +99,11 @@ def _bitwise(dag: DAG, value: Value, mask: int, depth: int) -> Value | None:
     decided = zero if opcode == "and" else one if opcode == "or" else 0
     if simplify(dag, right, mask, depth) or simplify(dag, left, mask & ~decided, depth):
         return value
-    if kept := _unchanged_operand(dag, value, mask, depth):
-        return kept
-    if opcode == "xor" and (changed := _exclusive(dag, value, mask, depth)):
-        return changed
+    if zero | one or any(known_bits(dag, left, depth)):
+        if kept := _unchanged_operand(dag, value, mask, depth):
+            return kept
+        if opcode == "xor" and (changed := _exclusive(dag, value, mask, depth)):
+            return changed
     if number and number & ~mask and not (opcode == "xor" and number == everything):
         return _with_constant(dag, value, number & mask)
     return None if mask == everything else _bypassing(dag, value, depth, mask, mask)
@@ -110,7 +111,7 @@ def _bitwise(dag: DAG, value: Value, mask: int, depth: int) -> Value | None:
 
 def _exclusive(dag: DAG, value: Value, mask: int, depth: int) -> Value | None:
     """An xor may be an `or`, a mask or a `not` in the demanded bits, and a `not` goes below a shift."""
-    (left, right), everything = value.operands, ones(bits(value.type))
+    (left, right), everything = value.operands, all_bits(value.type)
     (zero, one), (other_zero, other_one) = known_bits(dag, left, depth), known_bits(dag, right, depth)
     if not mask & ~(zero | other_zero):
         return _at(dag, value).binary("or", left, right)
@@ -129,15 +130,17 @@ def _exclusive(dag: DAG, value: Value, mask: int, depth: int) -> Value | None:
 
 def _arithmetic(dag: DAG, value: Value, mask: int, depth: int) -> Value | None:
     """add, sub and mul: carries go only upward, so bits above the highest demanded one do not matter."""
-    (left, right), needed, number = value.operands, ones(mask.bit_length()), constant(value.operands[1])
-    factor_bits = needed
+    (left, right), everything = value.operands, all_bits(value.type)
+    number = right.number if right.opcode == "Constant" else None
+    factor_bits = needed = everything if mask == everything else ones(mask.bit_length())
     if value.opcode == "mul":
         if number and number & -number == mask:  # Only the product's lowest bit is demanded.
             return _at(dag, value).shift("shl", left, mask.bit_length() - 1)
-        factor_bits &= ones(bits(value.type)) >> trailing_zeros(~known_bits(dag, right, depth)[0])
+        if zero := known_bits(dag, right, depth)[0]:
+            factor_bits &= everything >> trailing_zeros(~zero)
     if simplify(dag, right, needed, depth) or simplify(dag, left, factor_bits, depth):
         return value
-    if needed == ones(bits(value.type)):
+    if needed == everything:
         return None
     if value.opcode == "sub" and mask == 1 and constant(left) == 0:
         return right
@@ -243,7 +246,7 @@ def _extend_in_register(dag: DAG, value: Value, mask: int, depth: int) -> Value 
 
 def _asserted(dag: DAG, value: Value, mask: int, depth: int) -> Value | None:
     """The bits that are asserted to be zero must stay so."""
-    needed = mask | ones(bits(value.type)) & ~ones(bits(value.operands[1].name))
+    needed = mask | all_bits(value.type) & ~all_bits(value.operands[1].name)
     return value if simplify(dag, value.operands[0], needed, depth) else None
 
 
@@ -256,7 +259,7 @@ def _truncate(dag: DAG, value: Value, mask: int, depth: int) -> Value | None:
     count = constant_operand(source, "srl")
     if count is None or not source.has_one_use or count >= bits(vt) or not dag.can_create_type(vt):
         return None
-    if mask << count & ones(bits(source.type)) & ~ones(bits(vt)):
+    if mask << count & all_bits(source.type) & ~all_bits(vt):
         return None
     return _at(dag, value).shift("srl", dag.resize(source.operands[0], vt), count)
 
@@ -286,9 +289,8 @@ def simplify(dag: DAG, value: Value, mask: int, depth: int = 0) -> bool:
     step = STEPS.get(value.opcode)
     if step is None or depth >= DEEPEST or not is_integer(value.type):
         return False
-    if not value.has_one_use:
-        mask = ones(bits(value.type))
-    if mask == ones(bits(value.type)):
+    if mask == (everything := all_bits(value.type)) or not value.has_one_use:
+        mask = everything
         if depth and value in dag.searched:
             return False
         dag.searched.add(value)
@@ -312,4 +314,4 @@ def simplify(dag: DAG, value: Value, mask: int, depth: int = 0) -> bool:
 )
 def drop_unused_bits(dag: DAG, node: Node) -> Replacement:
     """All of this node is demanded, but it may demand less of its operands."""
-    return node if not is_vector(node.type) and simplify(dag, node, ones(bits(node.type))) else None
+    return node if not is_vector(node.type) and simplify(dag, node, all_bits(node.type)) else None

@@ -19,7 +19,7 @@ _start, _end = itemgetter(0), itemgetter(1)
 
 
 def coalesce_registers(machine: MachineFunction) -> None:
-    if not any(each.opcode == "COPY" for block in machine.blocks for each in block.instructions):
+    if not any(block.holds("COPY") for block in machine.blocks):
         return
     flow = Flow(machine.blocks)
 

@@ -96,8 +96,8 @@ def expression(instruction: MachineInstruction) -> object:
 
 
 def _has_work(block: MachineBlock) -> bool:
-    keys = [expression(each) for each in block.instructions if _is_candidate(each)]
-    return len(set(keys)) < len(keys) or any(each.opcode == "COPY" for each in block.instructions)
+    keys = [expression(each) for each in block.instructions if each.mobility == "pure"]
+    return len(set(keys)) < len(keys) or block.holds("COPY")
 
 
 def _look_through_copies(instruction: MachineInstruction, uses: Uses) -> None:

@@ -11,7 +11,7 @@ _LARGEST_PHI_WEB = 15
 def eliminate_dead_instructions(machine: MachineFunction) -> None:
     instructions = machine.instructions()
     read = {operand for each in instructions for operand in each.inputs if type(operand) is Register}
-    pending = [each for each in instructions if _is_removable(each) and read.isdisjoint(each.outputs)]
+    pending = [each for each in instructions if read.isdisjoint(each.outputs) and _is_removable(each)]
     if not pending:
         return
     uses = Uses(machine)

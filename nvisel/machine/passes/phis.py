@@ -56,7 +56,7 @@ def tie_operands(machine: MachineFunction) -> None:
     """An inline asm's tied input is copied into the output's register, which then stands for both."""
     buckets = 4
     for block in machine.blocks:
-        if not any(each.opcode == "INLINEASM" and each.inputs[0].ties for each in block.instructions):
+        if not block.holds("INLINEASM"):
             continue
         rewritten = []
         for instruction in block.instructions:

@@ -8,6 +8,7 @@ from nvisel.diagnostics import NviselError, error, not_modelled
 from nvisel.target.model import Instruction, Operand
 
 _TOKEN = re.compile(r"\\(.?)|\$\$|\$\{(\w*)(?::(\w+))?\}|\$(\w*)", re.ASCII | re.DOTALL)
+_BRACE = re.compile(r"\$\{[\w:]*\}|[{}]")
 _ESCAPES = {"n": "\n", "t": "\t", **{character: character for character in "${|}\\"}}
 
 
@@ -42,16 +43,18 @@ def parse_asm_string(instruction: Instruction) -> list[str | Slot]:
     for token in _TOKEN.finditer(text):
         literal += text[done : token.start()]
         done = token.end()
-        escaped, modifier, name = token[1], token[3] or "", token[2] or token[4]
-        if token[0] == "$$":
+        escaped, braced, modifier, bare = token.groups()
+        name = braced or bare
+        if name and name in named:
+            operand, position = named[name]
+            parts += literal, Slot(operand, modifier or "", position)
+            literal = ""
+        elif token[0] == "$$":
             literal += "$"
         elif escaped in _ESCAPES:
             literal += _ESCAPES[escaped]
         elif escaped is not None:
             raise _fault(instruction, f"has the unknown escape '{token[0]}'")
-        elif name and name in named:
-            parts += [literal, Slot(named[name][0], modifier, named[name][1])]
-            literal = ""
         elif name:
             raise _fault(instruction, f"uses '${name}', which is not one of its operands")
         elif modifier:
@@ -67,7 +70,9 @@ def _first_variant(instruction: Instruction) -> str:
     if "{" not in text:
         return text
     kept, start, depth = "", 0, 0
-    for brace in re.finditer("[{}]", text):
+    for brace in _BRACE.finditer(text):
+        if len(brace[0]) > 1:
+            continue
         before = text[brace.start() - 1 : brace.start()]
         if brace[0] == "{" and depth:
             depth += 1

@@ -53,10 +53,6 @@ def _shape(operand: object) -> int | str:
     return "register" if type(operand) is Register else "expression"
 
 
-def _offset_shape(operand: object) -> int | str:
-    return ("nonzero" if operand else 0) if isinstance(operand, int) else _shape(operand)
-
-
 class _Line(NamedTuple):
     text: str
     """With `%s` for each operand that is spelt in it."""
@@ -83,9 +79,9 @@ class _Template:
         if slot.is_plain:
             return [slot.position]
         method, name = slot.operand.printer or "printOperand", self.instruction.name
-        shapes = [
-            (_offset_shape if at in self._addresses else _shape)(each) for at, each in enumerate(operands)
-        ]
+        shapes = [*map(_shape, operands)]
+        for at in self._addresses:
+            shapes[at] = "nonzero" if isinstance(shapes[at], int) and shapes[at] else shapes[at]
         try:
             pieces, is_particular = self._code.printed(method, slot.modifier, name, shapes, slot.operands)
         except NotModelledError as problem:
@@ -99,19 +95,26 @@ class _Template:
         return pieces
 
     def _key(self, operands: list[Any]) -> tuple[object, ...]:
-        key = [each if type(each := operands[at]) is int else _shape(each) for at in self._flags]
+        key: list[object] = [
+            each if type(each := operands[at]) is int else _shape(each) for at in self._flags
+        ]
         for at in self._addresses:
-            key.append(_offset_shape(operands[at]))
+            each = operands[at]
+            key.append(
+                not each if isinstance(each, int) else each if type(each) is SpecialRegister else type(each)
+            )
         return tuple(key)
 
     def line(self, operands: list[Any], spell: Callable[[Any], str]) -> _Line:
         line = self._lines.get(self._key(operands) if self._flags or self._addresses else ())
         if line is None:
-            pieces: list[str | int] = []
+            text, spelt = "", []
             for part in self.parts:
-                pieces += (part,) if isinstance(part, str) else self.pieces(part, operands, spell)
-            text = "".join([each.replace("%", "%%") if isinstance(each, str) else "%s" for each in pieces])
-            line = _Line(text, [each for each in pieces if isinstance(each, int)])
+                for piece in (part,) if isinstance(part, str) else self.pieces(part, operands, spell):
+                    text += piece.replace("%", "%%") if isinstance(piece, str) else "%s"
+                    if isinstance(piece, int):
+                        spelt.append(piece)
+            line = _Line(text, spelt)
             if not self._looks_further and len(self._lines) < _KEPT_LINES:
                 self._lines[self._key(operands)] = line
         return line
