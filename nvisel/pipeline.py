@@ -39,8 +39,8 @@ _NOBODY = Observer()
 
 @owned_cache
 def _guard_for(description: Description) -> Guard | None:
-    """Only a checkout that has changed C++ which is modelled by hand has one."""
-    if not description.code.llvm:
+    """What refuses the results that depend on edited C++ which nvisel models by hand, if there is any."""
+    if not description.code.modelled:
         return None
     from nvisel.target.code.drift import drift_of
 

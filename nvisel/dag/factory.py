@@ -1,4 +1,4 @@
-"""The DAG as its builders and rules see it: nodes are folded as they are made, like LLVM's `getNode`."""
+"""The DAG with methods that build nodes and fold them, and `Lowering`, its interface to the target."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ class Lowering:
         raise NotImplementedError
 
     def legalize_types(self, dag: DAG, node: Node) -> Replacement:
-        """The target's own way, if it has one, with a node that has an illegal result or operand."""
+        """The target's own replacement for a node with an illegal result or operand type, if any."""
         raise NotImplementedError
 
     def is_constant_memory(self, address_space: int) -> bool:
@@ -95,6 +95,7 @@ class DAG(SelectionDAG):
         """Nodes with a lower id have been through the combiner."""
 
     def op(self, opcode: str, vt: str, *operands: Value, flags: frozenset[str] = NO_FLAGS) -> Value:
+        """The node for an operation with one result, or whatever it folds to."""
         folded = self.fold(opcode, vt, operands, flags)
         return folded or self.node(opcode, (vt,), operands, None, flags)
 
@@ -108,7 +109,7 @@ class DAG(SelectionDAG):
         return fold(self, opcode, vt, operands)
 
     def queue(self, value: Value) -> Value:
-        """Have the combiner visit a node soon: after a replacement and its users, if there is one."""
+        """Put a value's node on the combiner's worklist, and return the value."""
         self.queued.append(value.node)
         return value
 
@@ -186,7 +187,7 @@ class DAG(SelectionDAG):
         return self.binary("and", value, (1 << width) - 1) if extension == "zero" else value
 
     def freeze(self, value: Value) -> Value:
-        """Some one value in place of one that may be undefined."""
+        """`freeze` of a value. That of undef is zero, and a constant needs none."""
         if value.opcode == "undef":
             return self.integer(0, value.type) if vts.is_integer(value.type) else self.real(0, value.type)
         return (
@@ -254,10 +255,11 @@ class DAG(SelectionDAG):
         return self.node("load", (vt, CHAIN), (chain, pointer), memory)
 
     def store(self, chain: Value, value: Value, pointer: Value, memory: Memory) -> Node:
-        """It truncates if the value is wider than the memory's type."""
+        """A store, which truncates if the value is wider than the memory's type."""
         return self.node("store", (CHAIN,), (chain, value, pointer), memory)
 
     def token_factor(self, chains: Sequence[Value]) -> Value:
+        """One chain that follows all of these."""
         needed = [chain for chain in dict.fromkeys(chains) if chain is not self.entry]
         while len(needed) > WIDEST_TOKEN_FACTOR:
             starts = range(0, len(needed), WIDEST_TOKEN_FACTOR)

@@ -1,4 +1,4 @@
-"""What is decided as a node is made: constant operands, undefined ones, and identities.
+"""Folds that apply as a node is made, like LLVM's `getNode`: constants, undef operands and identities.
 
 A fold looks only at its operands, never at their users, so it is always safe and always a gain.
 """

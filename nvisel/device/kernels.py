@@ -140,7 +140,7 @@ def ptx_origins(compilation: Compilation, ptx: Source) -> Iterator[tuple[Span, S
     for context in compilation.functions.values():
         printer = InstructionPrinter(context)
         end = ptx.text.index(compilation.texts[context.function].heading, end)
-        for instruction in (each for block in context.machine.blocks for each in block.instructions):
+        for instruction in context.machine.instructions():
             text = f"\n\t{printer.text(instruction)}"
             if instruction.opcode != "IMPLICIT_DEF" and (start := ptx.text.find(text, end)) >= 0:
                 end = start + len(text)

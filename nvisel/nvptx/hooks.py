@@ -29,8 +29,8 @@ def allows_fma(context: Context) -> bool:
     return bool(_ask(context, "allowFMA"))
 
 
-def needs_exact_root(context: Context, node: Node | None = None) -> bool:
-    return bool(_ask(context, "usePrecSqrtF32", node))
+def needs_exact_root(context: Context) -> bool:
+    return bool(_ask(context, "usePrecSqrtF32", None))
 
 
 def compare_mode(dag: SelectionDAG, context: Context, condition: Value) -> Value:

@@ -181,6 +181,6 @@ def merge_under_mask(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("xor")
 def mark_disjoint(dag: DAG, node: Node) -> Replacement:
-    """An address takes the constant of an `or` that is known to be an addition."""
+    """An xor of values with no common bits is a disjoint `or`, which an address takes as an addition."""
     left, right = node.operands
     return dag.binary("or", left, right, DISJOINT) if share_no_bits(dag, right, left) else None

@@ -55,7 +55,7 @@ def forward_stored_value(dag: DAG, node: Node) -> Replacement:
 
 
 def reload(dag: DAG, load: Value, vt: str, stored: str, offset: int, extension: str) -> Value:
-    """Another load in this one's place on the chain."""
+    """Replace a load on its chain by a new one, of `stored` at `offset` extended to `vt`, and return that."""
     dag.locate(load.node)
     new = load_part(dag, load.node, vt, stored, offset, extension)
     dag.replace(load.node.results[1], new.results[1])
@@ -185,7 +185,7 @@ def store_without_bitcast(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("store")
 def truncate_in_store(dag: DAG, node: Node) -> Replacement:
-    """A store cares for nothing but the bits that it writes."""
+    """Drop the extensions, truncations and operations that do not change the bits stored."""
     (chain, value, pointer), memory = node.operands, node.memory
     if is_vector(value.type) or not is_integer(value.type) or (memory.ordering and value.type == memory.type):
         return None

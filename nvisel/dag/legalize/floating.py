@@ -1,4 +1,4 @@
-"""Floating-point operations spelt in wider ones, or in operations on their bits."""
+"""Expansions of floating-point operations into wider ones, or into integer operations on their bits."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which legal values hold a value of an illegal type."""
+"""How a value of an illegal type is divided among registers of legal types, and put together again."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ WIDEST = 64
 
 
 def promoted_type(vt: str) -> str:
-    """The next power of two that is worth a register. A type that is its own promotion is cut in half."""
+    """The next power-of-two integer type, at least i16. A wide type that this leaves alone is halved."""
     return vts.integer(max(16, 1 << (bits(vt) - 1).bit_length()))
 
 

@@ -1,4 +1,4 @@
-"""Vectors that no register holds are cut into pieces, and operations that a packed type lacks into lanes."""
+"""Vector legalisation: splits vectors that fit no register, and unrolls operations that a type lacks."""
 
 from __future__ import annotations
 
@@ -226,7 +226,7 @@ def _bitcast(dag: DAG, node: Node) -> Replacement:
 
 
 def halves_of(vt: str) -> list[tuple[str, int]]:
-    """A vector in memory as a power of two of its lanes and the rest: each with its first lane."""
+    """Split a vector into a power of two of lanes and the rest: each part's type and first lane."""
     count, element = vts.lanes(vt), vts.scalar(vt)
     first = 1 << (count - 1).bit_length() >> 1
     parts = [(first, 0), (count - first, first)] if first else [(1, 0)]

@@ -47,7 +47,7 @@ class Releases:
         thread.time += 1
 
     def acquire(self, thread: Clocked) -> None:
-        """After this, nothing more may be released."""
+        """Order everything released before this thread's next step. Nothing may be released afterwards."""
         known = thread.known
         if id(known) not in self._acquired:
             joined = _merge(dict(self.clock), known)
@@ -83,7 +83,7 @@ class Access:
         return access
 
     def finish(self, agent: object, time: int) -> None:
-        """A copy is done, as whoever knows this time of this agent can tell."""
+        """Mark a copy as done, for every thread that knows this time of this agent."""
         if self.agent is None:
             self.agent, self.time = agent, time
 
@@ -124,7 +124,7 @@ class Shadow:
         self.unchecked: list[Any] = []
 
     def forget(self, clock: Clock) -> None:
-        """Every thread that can reach the variable has passed a barrier, with this clock."""
+        """Drop the history that a barrier with this clock has ordered before every thread."""
         self.unchecked.clear()
         self._copies = {each: None for each in self._copies if clock.get(each.agent, 0) < each.time}
         if not self._copies:

@@ -38,7 +38,7 @@ class Scheduler:
         self.running: Thread | None = None
 
     def threads(self) -> Iterator[Thread]:
-        """Those that have begun and not ended."""
+        """The threads that have begun and not ended."""
         return (t for cluster in self.resident for block in cluster.blocks for t in block.threads if t.frames)
 
     def run(self) -> None:
@@ -78,7 +78,7 @@ class Scheduler:
         return bool(self.resident)
 
     def _converge(self) -> None:
-        """Lanes that asked who is with them get their answer, the earliest in the text first."""
+        """Release each warp's lanes that wait at a maskless instruction, the earliest in the text first."""
         warps = self.launch.converging
         for warp in [*warps]:
             warp.converging.pop(min(warp.converging))()

@@ -53,7 +53,7 @@ class Polled(Obstacle, Protocol):
         """Let the copies that report here land, until those who wait can go on."""
 
     def disappoint(self) -> None:
-        """Tell those who wait that the phase is not complete."""
+        """Wake the waiting threads with the answer that the phase is not complete."""
 
 
 class Copy:

@@ -6,24 +6,19 @@ A coordinate is followed through constants, arguments and plain arithmetic; any 
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterator, Sequence
 
 from nvisel import ir
 from nvisel.device.job import Encoding, Parameter
 from nvisel.device.tensormaps import ELEMENT_BYTES, misaligned_coordinate
 from nvisel.diagnostics import Diagnostic, note
+from nvisel.semantics.operations import BY_IR_NAME, Site
+from nvisel.semantics.valuetypes import signed
 
 _BULK = "llvm.nvvm.cp.async.bulk."
 _TENSOR = _BULK + "tensor."
 _ALIGNMENT = 16
-_ARITHMETIC = {
-    "add": operator.add,
-    "sub": operator.sub,
-    "mul": operator.mul,
-    "or": operator.or_,
-    "and": operator.and_,
-}
+_FOLLOWED = ("add", "sub", "mul", "or", "and")
 _DEEPEST = 8
 
 
@@ -32,10 +27,11 @@ def _known_integer(value: ir.Value, parameters: Sequence[Parameter], depth: int 
         return value.signed
     if isinstance(value, ir.Argument) and isinstance(given := parameters[value.index], bytes):
         return ir.ConstantInt(value.type, int.from_bytes(given, "little")).signed
-    if isinstance(value, ir.Instruction) and value.opcode in _ARITHMETIC and depth < _DEEPEST:
+    if isinstance(value, ir.Instruction) and value.opcode in _FOLLOWED and depth < _DEEPEST:
         left, right = (_known_integer(each, parameters, depth + 1) for each in value.operands)
         if left is not None and right is not None:
-            return ir.ConstantInt(value.type, _ARITHMETIC[value.opcode](left, right)).signed
+            site = Site(value.type.name, [value.type.name] * 2)
+            return signed(BY_IR_NAME[value.opcode].of_bits(site, [left, right]), site.width)
     return None
 
 
@@ -64,7 +60,7 @@ def misaligned_coordinates(kernel: ir.Function, parameters: Sequence[Parameter])
 
 
 def likely_causes(kernel: ir.Function, parameters: Sequence[Parameter]) -> dict[str, list[Diagnostic]]:
-    """What to say after each error of the driver, should it come."""
+    """For each driver error that a misaligned copy can cause, the notes that say which copy may have."""
     unjudged = [
         note(f"this copy faults so if its x coordinate is not a multiple of {_ALIGNMENT // size}", call.span)
         for call, size, coordinate in _tensor_copies(kernel, parameters)

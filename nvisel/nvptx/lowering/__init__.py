@@ -1,4 +1,4 @@
-"""LLVM's NVPTXTargetLowering: the calling convention, what is legal, and how the rest is made so."""
+"""LLVM's NVPTXTargetLowering: the calling convention, which operations are legal, and lowering the rest."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class NVPTXLowering(Lowering):
         self._rules: dict[tuple[str, ...], Rule | None] = {}
 
     def _subject(self, node: Node) -> tuple[str, ...]:
-        """All that a node's action depends on: its opcode, a type, and a condition or a kind of access."""
+        """The key of a node's action: its opcode, a type, and a condition or a kind of access."""
         opcode = node.opcode
         if opcode == "setcc":
             return opcode, node.operands[0].type, node.operands[2].name.lower()
@@ -124,7 +124,7 @@ class NVPTXLowering(Lowering):
 
 @owned_cache
 def lowering_for(subtarget: Subtarget) -> NVPTXLowering:
-    """Subtargets that are alike share one."""
+    """The lowering for a subtarget. Subtargets with the same features share one."""
     known, key = subtarget.description.caches, (NVPTXLowering, subtarget.identity)
     if key not in known:
         known[key] = NVPTXLowering(Legality(subtarget))

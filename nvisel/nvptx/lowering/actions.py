@@ -1,4 +1,4 @@
-"""The rule that carries out each action. The description's C++ says which action a node gets."""
+"""The rule that carries out each legalise action. The description's C++ says which action a node gets."""
 
 from __future__ import annotations
 
@@ -94,6 +94,8 @@ def cited(action: Action, opcode: str, vt: str) -> Diagnostic:
 
 
 def refusal(action: Action, opcode: str, vt: str) -> Rule:
+    """A rule that reports an error, for an action that nvisel cannot carry out."""
+
     def refuse(dag: DAG, node: Node) -> Replacement:
         why = [cited(action, opcode, vt)]
         if action.name == "LibCall" or (action.name == "Expand" and opcode in _LIBRARY_CALLS):
@@ -105,7 +107,7 @@ def refusal(action: Action, opcode: str, vt: str) -> Rule:
 
 
 def _expansion(opcode: str, vt: str, has_arithmetic: bool) -> Rule | None:
-    """The sign bits of a pair of floats are changed together only if the pair has arithmetic."""
+    """The rule for Expand. `has_arithmetic` says whether the type has a legal fma."""
     if not vts.is_vector(vt):
         return EXPAND.get((opcode, vt)) or EXPAND.get(opcode) or _fallbacks().get(opcode)
     if opcode in ("fneg", "fabs", "fcopysign") and has_arithmetic and vts.bits(vt) == 32:
@@ -130,7 +132,7 @@ def _promotion(opcode: str, vt: str) -> Rule | None:
 
 
 def rule_for(action: Action, opcode: str, vt: str, has_arithmetic: bool) -> Rule | None:
-    """None if the node is left to the patterns."""
+    """The rule for an action on an opcode and a type; None leaves the node to the patterns."""
     if action.name in ("Legal", "Custom") and opcode in ALWAYS:
         return ALWAYS[opcode]
     if action.name == "Legal":

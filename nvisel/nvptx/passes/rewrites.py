@@ -28,7 +28,7 @@ def required(name: str, purpose: str, context: Context) -> Instruction:
 
 
 def find(opcodes: Container[str], context: Context) -> list[MachineInstruction]:
-    return [each for block in context.machine.blocks for each in block.instructions if each.opcode in opcodes]
+    return [each for each in context.machine.instructions() if each.opcode in opcodes]
 
 
 def load_operands(instruction: MachineInstruction) -> tuple[int, int, int] | None:

@@ -47,7 +47,7 @@ def _shape(decoder: Decoder, types: Sequence[str]) -> tuple[str, int, int]:
 
 
 def _ordering(decoder: Decoder, space: str) -> str:
-    """Empty for a plain access. Threads take turns at the others, so a warp keeps step and a flag is seen."""
+    """An access's ordering, empty if plain. An ordered access yields, so that threads see flags."""
     ordering = decoder.choice((*ORDERINGS, "volatile"), "")
     decoder.ignore("weak", "mmio", *SCOPES, *CACHE_HINTS)
     if ordering and space != "local":

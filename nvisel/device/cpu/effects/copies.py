@@ -98,7 +98,7 @@ def _commit(thread: Thread, kind: str) -> None:
 
 
 def _wait(thread: Thread, kind: str, spared: int, only_reading: bool) -> None:
-    """Groups whose sources alone have been waited for keep their place in the order, as the kind "read"."""
+    """Finish all but the last `spared` groups. `.read` frees only their sources; they land later."""
     groups = _groups(thread, kind)
     half_done = thread.copies.setdefault("read", []) if kind == "bulk" else []
     count = max(len(groups) - 1 - spared, 0)
