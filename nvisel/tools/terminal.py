@@ -38,6 +38,7 @@ class Screen:
     def show(self, parts: Iterable[RenderableType]) -> None:
         for part in parts:
             with self.console.capture() as captured:
-                self.console.print(Group(part))  # On its own, a Text would lose its `no_wrap`.
+                # On its own, a Text would lose its `no_wrap`. Every part fits the width by itself.
+                self.console.print(Group(part), crop=False)
             self._stream.write("".join(line.rstrip() + "\n" for line in captured.get().splitlines()))
         self._stream.flush()

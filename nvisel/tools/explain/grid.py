@@ -18,6 +18,7 @@ from rich.text import Text
 _GAP = 2
 _LONGEST_LABEL = 60
 _LEAST_FOR_THE_LAST = 16
+_NEW_LINE = Segment.line()
 
 
 @lru_cache(maxsize=4096)
@@ -28,11 +29,13 @@ def _folded(text: str, width: int) -> list[str]:
 def _lines(console: Console, cell: Text | Grid, width: int) -> list[list[Segment]]:
     if isinstance(cell, Grid):
         return list(cell.lines(console, width))
-    if cell.spans or not cell.plain.isascii():
+    text, is_styled = cell.plain, console.is_terminal
+    if (cell.spans and is_styled) or not text.isascii():
         return [list(line.render(console)) for line in cell.wrap(console, width, overflow="fold")]
-    style = console.get_style(cell.style) if cell.style else None
-    parts = [cell.plain] if len(cell.plain) <= width else _folded(cell.plain, width)
-    return [[Segment(part, style)] for part in parts]
+    style = console.get_style(cell.style) if cell.style and is_styled else None
+    if len(text) <= width:
+        return [[Segment(text, style)]]
+    return [[Segment(part, style)] for part in _folded(text, width)]
 
 
 @attrs.frozen
@@ -59,10 +62,11 @@ class Grid:
                     blank += room + _GAP
                 yield [*line, Segment(" " * blank), *parts[-1]]
 
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
-        for line in self.lines(console, options.max_width):
-            yield from line if console.is_terminal else [Segment("".join([each.text for each in line]))]
-            yield Segment.line()
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> list[Segment]:
+        lines = self.lines(console, options.max_width)
+        if console.is_terminal:
+            return [each for line in lines for each in (*line, _NEW_LINE)]
+        return [Segment("".join([each.text for line in lines for each in (*line, _NEW_LINE)]))]
 
 
 def stacked(cells: Sequence[Text | Grid]) -> Grid:

@@ -11,7 +11,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from nvisel.diagnostics import Span, listed, short_place
+from nvisel.diagnostics import Span, listed, printable, short_place
 from nvisel.select.why.wording import predicate_text, trail_notes
 from nvisel.tools.explain.grid import Grid, stacked
 from nvisel.tools.explain.model import Candidate, Decision, Emitted, Explanation, FunctionTrace, Step
@@ -78,9 +78,10 @@ def _slots(emitted: Emitted, verbose: bool) -> Text:
             continue
         carried = f" ({slot.value})" if slot.value not in ("", slot.text) and not slot.is_modifier else ""
         parts.append((f"${slot.name}", f" = {slot.text}{carried}"))
-    return Text(", ").join(
-        Text.assemble(plain(name, "cyan"), plain(rest)) for name, rest in dict.fromkeys(parts)
-    )
+    text = Text()
+    for name, rest in dict.fromkeys(parts):
+        text.append(", " if text else "").append(printable(name), "cyan").append(printable(rest))
+    return text
 
 
 def _step_text(step: Step) -> Text:
