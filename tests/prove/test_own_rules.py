@@ -36,7 +36,13 @@ pytest.importorskip("z3")
 from prove.dag_terms import Reading, verdict
 from rules import test_rules as cases
 
-INEXACT = {"reassociate_constants", "share_a_reciprocal", "fuse_multiply_add", "contract_by_fma_level"}
+INEXACT = {
+    "reassociate_constants",
+    "share_a_reciprocal",
+    "fuse_multiply_add",
+    "contract_by_fma_level",
+    "distribute_over_one",
+}
 """Flags or options let these change a result."""
 TOO_WIDE = {
     *("divide_by_constant", "remainder_from_quotient", "compare_remainder", "multiply_by_reciprocal"),
@@ -206,6 +212,9 @@ def proved_when_narrow():
     values.append(dag.binary("fcopysign", dag.leaf("input", "f16", 0), dag.resize_float(c, "f16")))
     half, one = dag.leaf("input", "f16", 1), dag.real(1, "f16")
     values.append(dag.select(dag.setcc(half, one, "SETOGT"), half, one))
+    word = dag.as_integer(dag.leaf("input", "f32", 0))
+    masks = {"xor": 1 << 31, "or": 1 << 31, "and": ~(1 << 31)}
+    values += [dag.bitcast(dag.binary(opcode, word, mask), "f32") for opcode, mask in masks.items()]
     for to_float in ("sint_to_fp", "uint_to_fp"):
         values.append(dag.op(to_float, "f16", dag.setcc(x, y, "SETLT")))
         values += [

@@ -37,3 +37,9 @@ define float @remainder_by_power(float %x) {
 
 !nvvm.annotations = !{!0}
 !0 = !{ptr addrspace(1) @image, !"texture", i32 1}
+
+define void @round_in_store(<2 x float> %x, ptr %p) {
+  %r = fptrunc <2 x float> %x to <2 x half>
+  store <2 x half> %r, ptr %p
+  ret void
+}

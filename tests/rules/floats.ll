@@ -125,3 +125,24 @@ define float @drop_neutral_bound(float %x) {
   %r = call float @llvm.minimum.f32(float %x, float 0x7FF0000000000000)
   ret float %r
 }
+
+define float @truncate_whole_number(float %x) {
+  %f = call float @llvm.floor.f32(float %x)
+  %r = call float @llvm.trunc.f32(float %f)
+  ret float %r
+}
+
+define float @change_sign_in_float(float %x, float %y) {
+  %p = fmul float %x, %y
+  %i = bitcast float %p to i32
+  %n = xor i32 %i, -2147483648
+  %f = bitcast i32 %n to float
+  %r = fmul float %f, %x
+  ret float %r
+}
+
+define float @distribute_over_one(float %x, float %y) {
+  %rest = fsub fast float 1.0, %x
+  %r = fmul fast float %y, %rest
+  ret float %r
+}

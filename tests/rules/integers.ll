@@ -446,3 +446,31 @@ define <2 x i16> @drop_mask_of_lanes(i16 %x, i16 %y) {
   %r = and <2 x i16> %v, splat (i16 255)
   ret <2 x i16> %r
 }
+
+define i32 @absolute_from_sign(i32 %x) {
+  %s = ashr i32 %x, 31
+  %f = xor i32 %x, %s
+  %r = sub i32 %f, %s
+  ret i32 %r
+}
+
+define i32 @distance_in_narrow_type(i16 %a, i16 %b) {
+  %x = zext i16 %a to i32
+  %y = zext i16 %b to i32
+  %d = sub i32 %x, %y
+  %r = call i32 @llvm.abs.i32(i32 %d, i1 false)
+  ret i32 %r
+}
+
+define i32 @reverse_twice(i32 %x) {
+  %a = call i32 @llvm.bitreverse.i32(i32 %x)
+  %s = lshr i32 %a, 3
+  %r = call i32 @llvm.bitreverse.i32(i32 %s)
+  ret i32 %r
+}
+
+define i1 @count_at_most_one(i32 %x) {
+  %n = call i32 @llvm.ctpop.i32(i32 %x)
+  %r = icmp ult i32 %n, 2
+  ret i1 %r
+}

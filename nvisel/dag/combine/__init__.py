@@ -9,6 +9,7 @@ from nvisel.dag.combine import (
     division,
     floating,
     freezing,
+    idioms,
     loads,
     logic,
     memory,
@@ -20,7 +21,10 @@ from nvisel.dag.combine import (
 from nvisel.dag.combine.table import merged
 
 COMBINES = merged(
-    *(each.RULES for each in (chains, memory, rotates, arithmetic, division, shifts, logic, casts, compares)),
+    *(
+        each.RULES
+        for each in (chains, memory, rotates, idioms, arithmetic, division, shifts, logic, casts, compares)
+    ),
     *(each.RULES for each in (loads, stores, freezing, floating, vectors, demanded)),
 )
 

@@ -11,6 +11,7 @@ from nvisel.dag.node import Node, Value
 from nvisel.semantics.valuetypes import bits, is_vector
 
 RULES = Rules()
+_NARROWED = ("add", "sub", "mul", "and", "or", "xor", "shl")
 _NOT_NEGATIVE = frozenset({"nneg"})
 
 
@@ -95,12 +96,13 @@ def simplify_sign_extension(dag: DAG, node: Node) -> Replacement:
 def narrow_operation(dag: DAG, node: Node) -> Replacement:
     """Compute in the narrow type, if the other operand is a constant."""
     (wide,), vt = node.operands, node.type
-    if len(wide.operands) != 2 or wide.operands[1].opcode != "Constant" or not wide.has_one_use:
+    if len(wide.operands) != 2 or not wide.has_one_use or wide.opcode not in _NARROWED:
         return None
     value, other = wide.operands
-    if wide.opcode == "shl" and other.number < bits(vt) and dag.lowering.is_legal_type(vt):
-        return dag.shift("shl", dag.resize(value, vt), other)
-    if wide.opcode in ("add", "mul", "and", "or", "xor") and not dag.has_legal_operations:
+    if wide.opcode == "shl":
+        fits = not is_vector(vt) and are_zero(dag, other, -bits(vt)) and dag.lowering.is_legal_type(vt)
+        return dag.shift("shl", dag.resize(value, vt), other) if fits and vt != "i1" else None
+    if "Constant" in (value.opcode, other.opcode) and not dag.has_legal_operations:
         return dag.binary(wide.opcode, dag.resize(value, vt), dag.resize(other, vt))
     return None
 

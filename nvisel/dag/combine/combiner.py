@@ -32,9 +32,9 @@ def _seeds(dag: DAG) -> list[Node]:
     mark = dag.combined_below
     if not mark or dag.has_legal_operations:
         return list(dag.nodes)
-    chosen = {node for node in dag.nodes if node.id >= mark or node.type[0] == "v"}
-    if not chosen and not dag.rewired:
+    if dag.next_id == mark and not dag.rewired:
         return []
+    chosen = {node for node in dag.nodes if node.id >= mark or node.type[0] == "v"}
     chosen.update([user for node in chosen for user in node.users if node.operands], dag.rewired)
     chosen.update([operand.node for node in chosen for operand in node.operands])
     return [node for node in dag.nodes if node in chosen]

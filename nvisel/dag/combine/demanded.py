@@ -291,7 +291,7 @@ def simplify(dag: DAG, value: Value, mask: int, depth: int = 0) -> bool:
         return False
     if mask == (everything := all_bits(value.type)) or not value.has_one_use:
         mask = everything
-        if depth and value in dag.searched:
+        if depth > 1 or (depth and value in dag.searched):
             return False
         dag.searched.add(value)
     new = step(dag, value, mask, depth + 1) if mask else dag.undef(value.type)

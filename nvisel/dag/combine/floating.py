@@ -8,12 +8,15 @@ from nvisel.dag.combine.negation import negation
 from nvisel.dag.combine.table import Rules, both_ways, constant
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.legalize.floating import change_sign_bit
+from nvisel.dag.legalize.shapes import piece_types
 from nvisel.dag.node import Node, Value
 from nvisel.semantics import conditions
 from nvisel.semantics.formats import FORMATS
 from nvisel.semantics.valuetypes import is_integer, is_vector, scalar, scalar_bits
 
 RULES = Rules()
+_LONGEST_SUM = 256
+_ROUNDINGS = ("ftrunc", "ffloor", "fceil", "frint", "fnearbyint", "froundeven")
 
 
 def number(value: Value) -> float | None:
@@ -173,7 +176,10 @@ def share_a_reciprocal(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("fadd", "fsub")
 def fuse_multiply_add(dag: DAG, node: Node) -> Replacement:
-    """a * b + c is an fma. Of two products, the one with fewer users is fused."""
+    """a * b + c is an fma. Of two products, the one with fewer users is fused.
+
+    Where sums may be reordered, c goes to the product at the bottom of a run of fmas.
+    """
     context, vt = dag.context, node.type
     always = context.options.fp_contract == "fast" or context.allows("unsafe")
     if not (always or "contract" in node.flags) or not dag.can_create("fma", vt):
@@ -196,11 +202,41 @@ def fuse_multiply_add(dag: DAG, node: Node) -> Replacement:
         return fused(_negate(dag, a), b, _negate(dag, right))
     if subtracts or not ("reassoc" in node.flags or context.allows("unsafe")):
         return None
-    for outer, addend in both_ways(node):
-        if outer.opcode == "fma" and outer.has_one_use:
-            a, b, product = outer.operands
-            if product.opcode == "fmul" and product.has_one_use:
-                return fused(a, b, fused(product.operands[0], product.operands[1], addend))
+    outer, addend = (left, right) if left.opcode == "fma" and left.has_one_use else (right, left)
+    steps: list[Value] = []
+    while outer.opcode == "fma" and outer.has_one_use and len(steps) < _LONGEST_SUM:
+        steps.append(outer)
+        outer = outer.operands[2]
+    if not steps or outer.opcode != "fmul" or not outer.has_one_use:
+        return None
+    total = fused(outer.operands[0], outer.operands[1], addend)
+    for step in reversed(steps):
+        dag.locate(step.node)
+        total = dag.op("fma", vt, step.operands[0], step.operands[1], total, flags=step.node.flags)
+    return total
+
+
+@RULES.on("fmul")
+def distribute_over_one(dag: DAG, node: Node) -> Replacement:
+    """(x + 1) * y is x * y + y, an fma, and likewise with a difference. An infinite y would give a NaN."""
+    context, vt = dag.context, node.type
+    if not ("contract" in node.flags or context.options.fp_contract == "fast") or not dag.can_create(
+        "fma", vt
+    ):
+        return None
+    asked = node.operands[node.operands[0].opcode != "fadd"]  # LLVM reads this one's flags, sum or not.
+    for total, y in both_ways(node):
+        if total.opcode in ("fadd", "fsub") and (
+            "ninf" in total.node.flags & asked.node.flags or context.allows("no-infs")
+        ):
+            (a, b), sign = total.operands, -1 if total.opcode == "fsub" else 1
+            if sign < 0 and (one := number(a)) in (1, -1):
+                x = _negate(dag, b)
+            elif (one := (number(b) or 0) * sign) in (1, -1):
+                x = a
+            else:
+                continue
+            return dag.op("fma", vt, x, y, y if one == 1 else _negate(dag, y), flags=node.flags)
     return None
 
 
@@ -216,7 +252,8 @@ def select_as_min_max(dag: DAG, node: Node) -> Replacement:
     direction = keeps_x & (conditions.GREATER | conditions.LESS)
     opcode = {conditions.GREATER: "fmaxnum", conditions.LESS: "fminnum"}.get(direction)
     limit = number(bound)
-    if opcode is None or not dag.lowering.is_legal(opcode, node.type):
+    held = piece_types(dag.lowering, node.type)[0] if is_vector(node.type) else node.type
+    if opcode is None or not dag.lowering.is_legal(opcode, held):
         return None
     drops_nan = limit is not None and not math.isnan(limit) and not keeps_x & conditions.UNORDERED
     is_plus_zero = limit == 0 and math.copysign(1, limit) > 0
@@ -278,11 +315,38 @@ def copy_constant_sign(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("fcopysign")
 def copy_sign_unconverted(dag: DAG, node: Node) -> Replacement:
-    """A conversion keeps the sign, so the sign is taken from before it."""
+    """A conversion keeps the sign, so the sign is taken from before it. The magnitude's own is lost."""
     magnitude, sign = node.operands
+    if magnitude.opcode in ("fabs", "fneg", "fcopysign"):
+        return dag.op("fcopysign", node.type, magnitude.operands[0], sign)
     if sign.opcode not in ("fp_round", "fp_extend") or is_vector(node.type):
         return None
     return dag.op("fcopysign", node.type, magnitude, sign.operands[0])
+
+
+@RULES.on("ftrunc")
+def truncate_whole_number(dag: DAG, node: Node) -> Replacement:
+    """What has been rounded to an integer has no fraction."""
+    return node.operands[0] if node.operands[0].opcode in _ROUNDINGS else None
+
+
+@RULES.on("bitcast")
+def change_sign_in_float(dag: DAG, node: Node) -> Replacement:
+    """A float whose sign bit is flipped, cleared or set as an integer has its own operation for that."""
+    (logic,), vt = node.operands, node.type
+    if (
+        logic.opcode not in ("and", "or", "xor")
+        or vt not in ("f32", "f64")
+        or logic.operands[0].opcode != "bitcast"
+    ):
+        return None
+    (x,), sign = logic.operands[0].operands, -1 << scalar_bits(vt) - 1
+    if x.type != vt or constant(logic.operands[1]) != (~sign if logic.opcode == "and" else sign):
+        return None
+    if not dag.can_create("fneg", vt) or not dag.can_create("fabs", vt):
+        return None
+    magnitude = x if logic.opcode == "xor" else dag.op("fabs", vt, x)
+    return magnitude if logic.opcode == "and" else _negate(dag, magnitude)
 
 
 @RULES.on("fp_round", "fp_extend")

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from nvisel.dag.factory import DAG, SHIFT_AMOUNT, Replacement, Rule
+from nvisel.dag.legalize.shapes import WIDEST, promoted_type
 from nvisel.dag.node import Node, Value
+from nvisel.semantics.formats import FORMATS
 from nvisel.semantics.valuetypes import bits
 
 _ORDER = {"smin": "SETLT", "smax": "SETGT", "umin": "SETULT", "umax": "SETUGT"}
@@ -99,17 +101,25 @@ def expand_three_way_compare(dag: DAG, node: Node) -> Replacement:
 
 
 def expand_saturating_conversion(dag: DAG, node: Node) -> Replacement:
-    """The bounds are powers of two, which a float holds exactly or else never reaches."""
+    """Clamp the float if it holds the bounds exactly, and else the result. A NaN falls to the lower bound."""
     (value,), vt, is_signed = node.operands, node.type, node.opcode == "fp_to_sint_sat"
     if bits(value.type) == 16:
         value = dag.resize_float(value, "f32")
-    limit = 1 << bits(vt) - is_signed
-    lowest = -limit if is_signed else 0
-    result = dag.resize(dag.op(node.opcode.removesuffix("_sat"), f"i{max(bits(vt), 32)}", value), vt)
-    for code, bound, clamped in (("SETOLT", lowest, lowest), ("SETOGE", limit, limit - 1), ("SETUO", 0, 0)):
-        beyond = dag.setcc(value, dag.real(bound, value.type), code)
-        result = dag.select(beyond, dag.constant(clamped, vt), result)
-    return result
+    format, convert = FORMATS[value.type], node.opcode.removesuffix("_sat")
+    highest = (1 << bits(vt) - is_signed) - 1
+    lowest, lost = ~highest if is_signed else 0, max(0, highest.bit_length() - format.fraction_bits - 1)
+    low, high = (dag.real(each, value.type) for each in (lowest, highest >> lost << lost))
+    held = promoted_type(vt) if bits(vt) < WIDEST else vt
+    if not lost and all(dag.lowering.is_legal(each, value.type) for each in ("fminnum", "fmaxnum")):
+        result = dag.op(convert, held, dag.binary("fminnum", dag.binary("fmaxnum", value, low), high))
+    else:
+        result = dag.select(
+            dag.setcc(value, low, "SETULT"), dag.constant(lowest, held), dag.op(convert, held, value)
+        )
+        result = dag.select(dag.setcc(value, high, "SETOGT"), dag.constant(highest, held), result)
+    if is_signed:
+        result = dag.select(dag.setcc(value, value, "SETUO"), dag.constant(0, held), result)
+    return dag.resize(result, vt)
 
 
 def expand_one_bit_unary(dag: DAG, node: Node) -> Replacement:

@@ -15,7 +15,7 @@ from nvisel.semantics.valuetypes import bits
 _EXTENSION = {
     **dict.fromkeys(["add", "sub", "mul", "and", "or", "xor", "shl", "select"], "any"),
     **dict.fromkeys(["sdiv", "srem", "smin", "smax", "sra", "abs", "sint_to_fp"], "sign"),
-    **dict.fromkeys(["udiv", "urem", "umin", "umax", "srl", "ctpop", "uint_to_fp"], "zero"),
+    **dict.fromkeys(["udiv", "urem", "umin", "umax", "srl", "ctpop", "usubsat", "uint_to_fp"], "zero"),
     **dict.fromkeys(["sign_extend_inreg", "build_vector", "insert_vector_elt", "extract_vector_elt"], "any"),
     **dict.fromkeys(["fp_to_sint", "undef", "freeze"], "any"),
     "assertzext": "zero",
@@ -79,9 +79,21 @@ def promote_high_multiply(dag: DAG, node: Node) -> Replacement:
     return dag.resize(dag.shift("srl", dag.binary("mul", left, right), width), node.type)
 
 
+def promote_saturation(dag: DAG, node: Node) -> Replacement:
+    """The wider type holds the exact result, which is then clamped."""
+    is_signed, width = node.opcode[0] == "s", bits(node.type)
+    left, right = (_wide(dag, each, "sign" if is_signed else "zero") for each in node.operands)
+    exact, highest = dag.binary(node.opcode[1:4], left, right), (1 << width - is_signed) - 1
+    clamped = dag.binary("smin" if is_signed else "umin", exact, highest)
+    return _marked(dag, node, dag.binary("smax", clamped, ~highest) if is_signed else clamped)
+
+
 def promote_ctlz(dag: DAG, node: Node) -> Replacement:
-    wide = _wide(dag, node.operands[0], "zero")
+    is_nonzero = "zero_undef" in node.flags
+    wide = _wide(dag, node.operands[0], "any" if is_nonzero else "zero")
     spare = bits(wide.type) - bits(node.type)
+    if is_nonzero:
+        return _marked(dag, node, dag.op("ctlz", wide.type, dag.shift("shl", wide, spare), flags=node.flags))
     return _marked(dag, node, dag.binary("sub", dag.op("ctlz", wide.type, wide), spare))
 
 
@@ -113,6 +125,7 @@ PROMOTIONS: dict[str, Rule] = {
     **dict.fromkeys(["any_extend", "sign_extend", "zero_extend", "truncate"], promote_resize),
     **dict.fromkeys(["mulhs", "mulhu"], promote_high_multiply),
     **dict.fromkeys(["bswap", "bitreverse"], promote_reversal),
+    **dict.fromkeys(["saddsat", "ssubsat", "uaddsat"], promote_saturation),
     "Constant": promote_constant,
     "setcc": promote_setcc,
     "fp_to_uint": promote_fp_to_uint,

@@ -62,7 +62,10 @@ def unroll(dag: DAG, node: Node) -> Replacement:
 def _widened(dag: DAG, value: Value, vt: str, extension: str) -> Value:
     if not is_vector(value.type):
         return value
-    by_lane = "sign" if extension == "sign" else "any"
+    is_loaded = all(
+        each.opcode == "promoted" and each.operands[0].opcode == "load" for each in _pieces(value)
+    )
+    by_lane = extension if extension == "sign" or is_loaded else "any"
     with dag.standing_for(value.node):
         wide = dag.vector([dag.resize(lane, vts.scalar(vt), by_lane) for lane in elements(dag, value)])
         return dag.extend_in_register(wide, 8, "zero") if extension == "zero" else wide

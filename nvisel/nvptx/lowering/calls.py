@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from nvisel import ir
 from nvisel.dag.build.builder import Builder
-from nvisel.dag.legalize.shapes import join_integers, pack, promoted_type
+from nvisel.dag.legalize.shapes import pack, promoted_type
 from nvisel.dag.node import Memory, Node, Value
 from nvisel.diagnostics import not_modelled
 from nvisel.nvptx import abi
@@ -179,7 +179,12 @@ class _CallSequence:
         values = [dag.op("NVPTXISD::ProxyReg", each.type, self.chain, each) for each in loaded]
         if len(values) == 1:
             return dag.resize(values[0], vt)
-        joined = join_integers(dag, [dag.resize(each, "i8") for each in values], integer(8 * len(values)))
+        whole = integer(8 * len(values))
+        joined = dag.constant(0, whole)
+        for at, byte in enumerate(values):
+            joined = dag.binary(
+                "or", joined, dag.shift("shl", dag.binary("and", dag.resize(byte, whole), 0xFF), 8 * at)
+            )
         return dag.bitcast(dag.resize(joined, integer(bits(vt))), vt)
 
 

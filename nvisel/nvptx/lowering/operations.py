@@ -11,8 +11,8 @@ from nvisel.dag.node import Node
 from nvisel.diagnostics import error, note, warning
 from nvisel.nvptx.refusal import require
 from nvisel.nvptx.release import release_of
-from nvisel.semantics import conditions, spaces
-from nvisel.semantics.valuetypes import CHAIN, GLUE, bits, is_integer
+from nvisel.semantics import spaces
+from nvisel.semantics.valuetypes import CHAIN, GLUE, bits
 
 _CONTRACT = frozenset({"contract"})
 _ARITHMETIC = frozenset(
@@ -61,9 +61,6 @@ def select_predicate(dag: DAG, node: Node) -> Replacement:
         return dag.resize(dag.select(condition, yes, no), "i1")
     yes, no = dag.freeze(yes), dag.freeze(no)
     otherwise = dag.invert(condition)
-    if condition.opcode == "setcc":
-        left, right, code = condition.operands
-        otherwise = dag.setcc(left, right, conditions.inverse(code.name, is_integer(left.type)))
     return dag.binary("or", dag.binary("and", condition, yes), dag.binary("and", otherwise, no))
 
 

@@ -7,6 +7,7 @@ from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import ANALYSES
 from nvisel.dag.legalize.vectors import insert_on_the_stack, suits_the_stack
 from nvisel.dag.node import Node, Value
+from nvisel.diagnostics import note, warning
 from nvisel.nvptx.lowering.operations import mark_hidden_nan
 from nvisel.nvptx.release import Release, release_of
 from nvisel.semantics import conditions, spaces
@@ -203,6 +204,26 @@ def sink_proxy(dag: DAG, node: Node) -> Replacement:
 def mark_late_sign_change(dag: DAG, node: Node) -> Replacement:
     """Fusing a difference makes a negation, which legalisation may no longer see."""
     return mark_hidden_nan(dag, node) if dag.has_legal_operations else None
+
+
+@RULES.on("store")
+def round_in_store(dag: DAG, node: Node) -> Replacement:
+    """LLVM leaves a rounding to the store unless the target forbids that, though no `st` rounds."""
+    chain, value, pointer = node.operands
+    if value.opcode != "fp_round" or not value.has_one_use:
+        return None
+    (wide,), stored = value.operands, node.memory.type
+    if not dag.lowering.is_legal_type(wide.type) or not dag.lowering.is_legal_access(
+        "truncate", wide.type, stored
+    ):
+        return None
+    if not _release(dag).stores_without_rounding:
+        return None
+    why = note(f"this LLVM lacks setTruncStoreAction(MVT::{wide.type}, MVT::{stored}, Expand)")
+    dag.context.warn(
+        warning("llc stores the low bits of this value and does not round it", value.node.span, [why])
+    )
+    return dag.store(chain, wide, pointer, node.memory)
 
 
 @RULES.on("insert_vector_elt")
