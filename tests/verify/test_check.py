@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -24,8 +25,13 @@ let AddedComplexity = 50 in {
   def ANDN : Instruction<(outs B32:$d), (ins B32:$a, B32:$b), "lop3.b32 $d, $a, $b, 0, 0x30;", []>;
   def : Pat<(and i32:$a, (not i32:$b)), (ANDN $a, $b)>, Requires<[Sm<50>, Ptx<43>]>;
   def : Pat<(sub (xor i32:$a, small:$n), i32:$b), (SUBi32rr (XORb32ri $a, imm:$n), $b)>;
+  def : Instruction<(outs B32:$d), (ins B32:$a),
+    "{{\\n\\t.reg .b32 t;\\n\\tnot.b32 t, $a;\\n\\tneg.s32 $d, t;\\n\\t}}", [(set i32:$d, (add i32:$a, 1))]>;
+  def : Instruction<(outs B16:$d), (ins B16:$a), "add.rn.f16 $d, $a, $a;",
+    [(set f16:$d, (fadd f16:$a, f16:$a))]>, Requires<[Sm<53>]>;
 }
 """
+PROCESSORS = "foreach row = [[30, 0], [70, 60], [90, 78]] in defm : GPU<row[0], row[1]>;\n"
 TEST = """\
 ; RUN: llc < %s -mtriple=nvptx64 -mcpu=sm_90 | FileCheck %s
 ; CHECK: nanosleep.u32
@@ -41,6 +47,8 @@ def original(tmp_path_factory, root, commit):
     top = tmp_path_factory.mktemp("check") / "my repo"
     shutil.copytree(root / "td", top / "td")
     (top / "td/more.td").write_text(MORE)
+    processors = top / "td/Processors.td"  # Each of them costs a run of ptxas.
+    processors.write_text(re.sub(r"(?s)foreach row.*(?=class hasSM)", PROCESSORS, processors.read_text()))
     (top / "tests/lit").mkdir(parents=True)
     (top / "tests/lit/novel.ll").write_text(TEST)
     commit(top)
@@ -112,6 +120,8 @@ def test_a_change_of_form_passes(edit, run, original, before, after):
         ("nanosleep.u32 $n;", "bar.sync $n;", ("changed", 6)),
         ("  def : Pat<(and", "  foreach twice = [1, 2] in def : Pat<(and", ("shadowed", 10)),
         ("def small", "def small small", ("invalid", 4)),
+        (".reg .b32 t;", ".reg .b16 t;", ("rejected", 13)),
+        ("Requires<[Sm<53>]>", "Requires<[]>", ("rejected", 15)),
     ],
 )
 def test_a_fault_is_an_error_at_the_changed_line(edit, check, before, after, finding):
@@ -120,10 +130,13 @@ def test_a_fault_is_an_error_at_the_changed_line(edit, check, before, after, fin
     assert status == 1 and finding in findings
 
 
-def test_a_printer_and_legality_are_followed(edit, check):
+def test_a_wrong_printer_is_followed_only_until_that_is_known(edit, check):
     edit('".rz"', '".rn"', "td/NVPTXInstPrinter.cpp")
-    status, findings = check("--no-tests", "--only", "llvm.nvvm.d2f.rz$")
-    assert status == 1 and "refuted" in dict(findings)
+    status, findings = check("--no-tests")
+    assert status == 1 and {"refuted", "skipped"} <= dict(findings).keys()
+
+
+def test_legality_is_followed(edit, check):
     edit(
         "BITREVERSE}, MVT::i16, Expand",
         "BITREVERSE}, MVT::i16, Legal",
@@ -131,6 +144,21 @@ def test_a_printer_and_legality_are_followed(edit, check):
     )
     status, findings = check("--no-tests", "--only", "bitreverse of")
     assert status == 1 and "lost" in dict(findings)
+
+
+def test_what_no_witness_shows_is_still_judged(edit, check):
+    actions = "setOperationAction(ISD::TRAP, MVT::Other, Expand);\n"
+    actions += "setOperationAction(ISD::LOAD, MVT::v8i64, Expand);"
+    edit("setTargetDAGCombine(", f"{actions}\nsetTargetDAGCombine(", "td/NVPTXISelLowering.cpp")
+    edit("  def ANDN", "  let isConvergent = 1 in def ANDN")
+    status, findings = check("--no-tests")
+    assert (status, dict(findings).keys()) == (1, {"changed", "cpp", "property"})
+
+
+def test_a_processor_needs_a_version_that_knows_it(edit, check):
+    edit("[90, 78]", "[90, 70]", "td/Processors.td")
+    status, findings = check("--no-tests")
+    assert status == 1 and "rejected" in dict(findings)
 
 
 def test_a_test_that_expects_the_new_ptx_leaves_it_only_unproved(edit, check):

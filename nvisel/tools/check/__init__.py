@@ -18,7 +18,7 @@ from nvisel.tools import diff, lint
 from nvisel.tools.check.evidence import Assembled, Run, assemble, run_both
 from nvisel.tools.check.proofs import Proofs, prove_change
 from nvisel.tools.check.rounds import Rounds
-from nvisel.tools.check.targets import new_targets, widened_patterns
+from nvisel.tools.check.targets import missing_guards, new_targets
 from nvisel.tools.check.tests import Suite, Tests
 from nvisel.tools.diff.changes import Changes
 from nvisel.tools.diff.comparison import Comparison, Difference, Witnessed, compare
@@ -113,7 +113,8 @@ class _Judge:
         is_proved = difference.is_by_patterns and not doubt
         doubt = f"not proved: {doubt or 'the difference is not that of a pattern'}"
         if isinstance(difference.old, Output):
-            is_meant = bool(was_rejected) or difference.root in self.proofs.mended_roots
+            is_meant = any(own and not new.get(header) for header, own in old.items())
+            is_meant |= difference.root in self.proofs.mended_roots
             is_meant |= bool(self.tests and self.tests.vouch_for(difference))
             lines = (*finding.sides[0], *finding.sides[1])
             agrees = bool(run and run.agrees) and not any(map(_SHARED.match, map(opcode_of, lines)))
@@ -206,13 +207,14 @@ class _Checker:
         self.wrong |= proofs.refuted.keys()
         self.wrong |= {name for each, found in judged.items() if _errors([found]) for _, name in each.winners}
         shown = {name: found.sides for each, found in judged.items() for _, name in each.winners}
-        unshown = [each for each in comparison.witnessed if each.wider and each.record not in self.wrong]
+        named = {each.about.subject for each in rejected}
+        unshown = [each for each in comparison.widened if each.about.subject not in named]
         return [
             *self._unwitnessed(comparison, changed),
             *proofs.findings,
             *(attrs.evolve(each, sides=shown.get(name, each.sides)) for name, each in proofs.refuted.items()),
             *(each for each in judged.values() if each.check != "refuted"),
-            *(map(changes.edits.placed, widened_patterns(unshown, ptxas, jobs)) if ptxas else ()),
+            *(map(changes.edits.placed, missing_guards(unshown, ptxas, jobs)) if ptxas else ()),
         ]
 
     def unshown(self) -> Iterator[Finding]:

@@ -40,7 +40,9 @@ class Assembled(NamedTuple):
     @property
     def rejection(self) -> tuple[Header, Complaint] | None:
         """The first that is new."""
-        return next(((at, own[0]) for at, own in self.new.items() if own and not self.old.get(at)), None)
+        known = {(header, each.message) for header, own in self.old.items() for each in own}
+        found = [(header, each) for header, own in self.new.items() for each in own]
+        return next(((header, each) for header, each in found if (header, each.message) not in known), None)
 
 
 def _assemble(ptxas: Ptxas, pieces: Sequence[Piece]) -> tuple[dict[Piece, list[Complaint]], bool]:

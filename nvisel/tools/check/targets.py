@@ -10,16 +10,16 @@ from nvisel.diagnostics import note
 from nvisel.select.targets import all_subtargets
 from nvisel.tools.check.evidence import assemble
 from nvisel.tools.diff.changes import Changes
-from nvisel.tools.diff.comparison import Witnessed
+from nvisel.tools.diff.comparison import Widened
 from nvisel.tools.findings import Finding, listing
 from nvisel.tools.verify.ptxas import Ptxas
 from nvisel.tools.witness.comparing import opcode_of
 from nvisel.tools.witness.model import Header
 
 
-def widened_patterns(patterns: Sequence[Witnessed], ptxas: Ptxas, jobs: int | None) -> Iterator[Finding]:
+def missing_guards(patterns: Sequence[Widened], ptxas: Ptxas, jobs: int | None) -> Iterator[Finding]:
     """A guard that the PTX needs is missed even where lowering happens to keep the node from the pattern."""
-    sides = [(None, each.output, each.wider) for each in patterns]
+    sides = [(None, each.output, each.edges) for each in patterns]
     for pattern, assembled in zip(patterns, assemble(sides, ptxas, jobs), strict=True):
         own = " ".join(
             " ".join(text.split()) for name, text in pattern.output.code if name in pattern.opcodes

@@ -119,10 +119,15 @@ def _unshown_actions(changes: Changes, comparison: Comparison) -> Iterator[Findi
             yield Finding("cpp", name, f"legality changes for {name}, and no witness shows it", span)
 
 
-def _unshown_instructions(changes: Changes, outputs: Sequence[Output]) -> Iterator[Finding]:
+def _unshown_instructions(
+    changes: Changes, comparison: Comparison, outputs: Sequence[Output]
+) -> Iterator[Finding]:
     shown = {opcode for each in outputs for opcode in (*each.selected, *dict(each.code))}
+    guarded = {opcode for each in comparison.witnessed for opcode in each.output.selected}
     for name in sorted(changes.loose.keys() - shown):
         old, new = (each.instruction(name) for each in changes.sides)
+        if old and new and old.shape == new.shape and name in guarded:
+            continue  # Its Requires has moved to the patterns that emit it.
         if old and new and (old.shape, old.allowed) != (new.shape, new.allowed):
             span = changes.descriptions[1].catalog.records[name].span
             if changes.is_reworded(name) and not outputs:
@@ -143,7 +148,7 @@ def unshown(changes: Changes, comparison: Comparison) -> Iterator[Finding]:
     is_open = bool(changes.unmodelled_code())
     for finding in (
         *_unshown_actions(changes, comparison),
-        *_unshown_instructions(changes, [each for pair in pairs for each in pair]),
+        *_unshown_instructions(changes, comparison, [each for pair in pairs for each in pair]),
         *changes.code.unshown_printers([(pair[0].ptx, pair[-1].ptx) for pair in pairs]),
         *changes.code.unshown_methods(bool(pairs)),
     ):

@@ -36,8 +36,8 @@ class Content(NamedTuple):
     """A pattern or an instruction, without what makes no difference."""
 
     shape: Hashable
-    conditions: Hashable
-    """The C++ and the tests of memory in it, which one witness cannot exhaust."""
+    conditions: tuple[Hashable, ...]
+    """The C++ and the tests of memory in it, which one witness cannot exhaust; the open predicates last."""
     allowed: int
 
 
@@ -279,7 +279,8 @@ class Changes:
         if old.outline(root) != new.outline(root):
             return self.everywhere
         moved = (a.allowed ^ b.allowed for a, b in zip(old.contents(root), new.contents(root), strict=True))
-        return reduce(or_, moved, 0)
+        emitted = {name for each in new.description.examine(root).patterns for name in each.result.opcodes}
+        return reduce(or_, [*moved, *map(self.instruction_widening, emitted & self.loose.keys())], 0)
 
     @cached_property
     def roots(self) -> list[str]:
@@ -290,11 +291,10 @@ class Changes:
         """Those that a change to legality, to lowering or to a stand-in's instruction can reach."""
         roots = [each.root for each in self.code.legality]
         for description in self.descriptions if self.loose or self._of_lowering else ():
-            roots += [
-                root
-                for root in stand_in_roots(description)
-                if self._of_lowering or any(_may_emit(root, name) for name in self.loose)
-            ]
+            own = stand_in_roots(description)
+            likely = [root for root in own if any(_may_emit(root, name) for name in self.loose)]
+            roots += sorted(likely, key=lambda root: not root.startswith("llvm."))
+            roots += own if self._of_lowering else ()
             roots += [
                 each for each in description.roots if self._of_lowering and not each.startswith("llvm.")
             ]
@@ -327,6 +327,18 @@ class Changes:
         own, others = self.counterparts(root, pattern, 1)
         before = [each.allowed for each in others if each.shape == own.shape]
         return own.allowed & ~reduce(or_, before) if before else 0
+
+    def instruction_widening(self, name: str) -> int:
+        before, after = (side.instruction(name) for side in self.sides)
+        return after.allowed & ~before.allowed if before and after and before.shape == after.shape else 0
+
+    def asks_other_settings(self, subject: Subject, side: int) -> bool:
+        """Whether the other side has its form, but with other predicates about the function or the flags."""
+        if not subject.pattern or not self.of_root(subject.root):
+            return False
+        own, others = self.counterparts(subject.root, subject.pattern, side)
+        theirs = [each.conditions[-1] for each in others if each.shape == own.shape]
+        return bool(theirs) and own.conditions[-1] not in theirs
 
     def records(
         self, side: int, only: re.Pattern[str] | None, roots: Iterable[str]

@@ -13,6 +13,8 @@ from contextlib import suppress
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from nvisel.caching import owned_cache
+from nvisel.cpp.outline import Declaration
 from nvisel.diagnostics import NviselError, Source, Span
 from nvisel.options import Options
 from nvisel.target.code.changes import Change
@@ -57,11 +59,16 @@ def as_set(verdicts: Iterable[object]) -> int:
     return sum(1 << index for index, verdict in enumerate(verdicts) if verdict)
 
 
+@owned_cache
+def _outline(source: Source) -> dict[str, list[Declaration]]:
+    return outline_of(source)[0]
+
+
 def _declarations(source: Source) -> dict[str, tuple[str, Span]]:
     """The text and place of each, by qualified name. All that is left over is under the file's name."""
     found: dict[str, tuple[str, Span]] = {}
     covered = []
-    for name, declared in outline_of(source)[0].items():
+    for name, declared in _outline(source).items():
         for kind, start, at, end in declared:
             covered.append((start, end))
             if kind not in ("prototype", "enumerator"):
@@ -73,6 +80,12 @@ def _declarations(source: Source) -> dict[str, tuple[str, Span]]:
         done = max(done, end)
     leftover = re.sub(r"#\s*include.*|;|\b(public|private|protected):", "", without_comments("".join(rest)))
     return found | {os.path.basename(source.name): (leftover, Span(source, 0, 0))}
+
+
+def _enumerators(source: Source, enumerations: Container[str]) -> list[str]:
+    declared = [(name, *each[:2]) for name, own in _outline(source).items() for each in own]
+    starts = {start for name, kind, start in declared if kind == "enum" and name in enumerations}
+    return [name for name, kind, start in declared if kind == "enumerator" and start in starts]
 
 
 def _last(name: str) -> str:
@@ -107,7 +120,14 @@ class CodeChanges:
         """The place of each declaration that was added, removed or changed, by qualified name."""
         self._removed = texts[0].keys() - texts[1].keys()
         self._users = cache(self._find_users)
-        self.affected = self._users(*self.edited)
+        enumerators = [
+            name
+            for file in edits.files
+            for source in file.sources
+            if source.name.endswith(CPP_SUFFIXES)
+            for name in _enumerators(source, self.edited)
+        ]
+        self.affected = self._users(*self.edited, *enumerators)
         """Their last names, and those of all that uses them."""
         self.printed_alike = cache(self._printed_alike)
         self.reaches = cache(self._reaches)

@@ -70,10 +70,15 @@ class Witnessed(NamedTuple):
     witness: Witness
     """On the oldest target that will do."""
     output: Output
+
+
+class Widened(NamedTuple):
+    """A pattern or an instruction whose predicates allow more targets."""
+
+    about: Finding
+    output: Output
     opcodes: Sequence[str]
-    """Those that it emits itself."""
-    wider: tuple[Header, ...]
-    """The edges of the targets that its predicates used to rule out."""
+    edges: tuple[Header, ...]
 
 
 @attrs.define
@@ -82,6 +87,7 @@ class Comparison:
     witnessed: list[Witnessed] = attrs.Factory(list)
     unwitnessed: dict[str, Finding] = attrs.Factory(dict)
     """The other new or changed patterns, by their record."""
+    widened: list[Widened] = attrs.Factory(list)
     compared: int = 0
     """The witnesses that were compiled. Those of roots that are the same in both need not be."""
     cases: set[str] = attrs.Factory(set)
@@ -91,6 +97,7 @@ class Comparison:
         self.differences += other.differences
         self.witnessed += other.witnessed
         self.unwitnessed |= other.unwitnessed
+        self.widened += other.widened
         self.compared += other.compared
         self.cases |= other.cases
 
@@ -132,8 +139,13 @@ class _Job:
             }
         changed = [each for subject, each in finds.items() if subject not in kept]
         result.witnessed += self._on_oldest_targets(changed) if side else ()
+        for subject, found in finds.items():
+            result.widened += self._widened(found, subject in kept) if side or subject in kept else ()
         for found in (*finds.values(), *search.at_bounds(changed)):
             variants = [] if found.subject in kept else setting_variants(found)
+            variants += (
+                search.under_settings(found) if changes.asks_other_settings(found.subject, side) else ()
+            )
             for witness in (found.witness, *variants):
                 yield Case(
                     found.subject, witness, changes.suspects(found.subject, found.opcodes), found.opcodes
@@ -146,7 +158,7 @@ class _Job:
 
     def _edges(self, pairs: Iterable[Pair], output: Output) -> tuple[Header, ...]:
         targets = Targets.where(self.changes.descriptions[1], {target for _, target in pairs}.__contains__)
-        edges = find_edges(targets, self._is_known).inside if targets.allowed else ()
+        edges = find_edges(targets, self._is_known).inside
         return tuple(output.header._replace(processor=each.name, version=each.ptx) for each in edges)
 
     def _on_oldest_targets(self, finds: Sequence[Found]) -> Iterator[Witnessed]:
@@ -162,13 +174,23 @@ class _Job:
             subject, output = found.subject, compiler[witness]
             if not isinstance(output, Output) or subject.opcodes_in(output) is None:
                 witness, output = found.witness, found.output
-            assert subject.pattern
-            wider = self._edges(
-                self.changes.pairs_in(self.changes.widening(subject.root, subject.pattern)), output
-            )
-            yield Witnessed(
-                subject.root, record, subject.finding("", ""), witness, output, found.opcodes, wider
-            )
+            yield Witnessed(subject.root, record, subject.finding("", ""), witness, output)
+
+    def _widened(self, found: Found, is_kept: bool) -> Iterator[Widened]:
+        """Takes a changed pattern of the new side, or else what both sides have."""
+        changes, subject = self.changes, found.subject
+        if subject.pattern and not is_kept:
+            gains = {"": changes.widening(subject.root, subject.pattern)}
+        else:
+            gains = {
+                each: changes.instruction_widening(each) for each in found.opcodes if each in changes.loose
+            }
+        for name, targets in gains.items():
+            if targets and (not name or subject.pattern or not changes.of_root(subject.root)):
+                about, edges = subject.finding("", ""), self._edges(changes.pairs_in(targets), found.output)
+                if name:
+                    about = Finding("", name, "", changes.descriptions[1].catalog.records[name].span)
+                yield Widened(about, found.output, [name] if name else found.opcodes, edges)
 
     def _classes_for(self, case: Case) -> list[list[Pair]]:
         distinct: dict[tuple[int, str], Snippet] = {}

@@ -79,19 +79,24 @@ class Ptxas:
             groups.setdefault(piece.header, []).append(piece)
         found: dict[Piece, list[Complaint]] = {}
         for header, group in groups.items():
-            if self.can_judge(header):
+            if self.knows(header.processor):
                 found |= self._sift(group, generate)
-            elif self.can_read(header):
+            elif self.architecture(header):
                 for piece, complaints in self._sift(group, False).items():
                     found[piece] = [each for each in complaints if " requires " in each.message]
         return found
 
     def _sift(self, group: Sequence[Piece], generate: bool) -> dict[Piece, list[Complaint]]:
         found: dict[Piece, list[Complaint]] = {piece: [] for piece in group}
-        pending = [group]
-        while pending:
+        pending, header = [group], group[0].header
+        while pending and self._usable.get(header, True):
             batch = pending.pop()
-            complaints = self._run(batch[0].header, [each.ptx for each in batch], generate)
+            complaints = self._run(header, [each.ptx for each in batch], generate)
+            # It has got past the header. Only in generating code does it refuse 32 bits.
+            if None not in complaints and header.pointer_bits == 64:
+                self._usable[header] = True
+            elif not self.can_read(header):
+                break
             unplaced = complaints.pop(None, [])
             found |= {batch[index]: own for index, own in complaints.items() if index is not None}
             if complaints:
@@ -102,7 +107,7 @@ class Ptxas:
                 pending += halves(batch)
             elif unplaced:
                 found[batch[0]] = unplaced
-        return found
+        return found if self._usable[header] else {}
 
     def _run(self, header: Header, texts: Sequence[str], generate: bool) -> dict[int | None, list[Complaint]]:
         """The complaints by the index of their text, or under None."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 _REGISTER = re.compile(r"%(?:r[dsq]?|p|fd?)\d+\b")
+_DECLARATION = re.compile(r"\.reg \.\w+ %(\w+<\d+>|SPL?);")
 _PURE = re.compile(
     r"(mov|cvta?|add|sub|mul|mad|fma|min|max|abs|neg|and|or|xor|not|sh[lr]|se[tl]p|prmt)\.(?!cc)"
 )
@@ -22,13 +23,14 @@ def plain_opcode(opcode: str) -> str:
 
 
 def instruction_lines(ptx: str) -> list[str]:
-    """The body of the last function, without register declarations or extra white space.
+    """The body of the last function, without its own register declarations or extra white space.
 
     Of the comments, only a witness's inline assembly stays: it shows where an operand is.
     """
     body = re.sub(r"//(?! %[a-z]+\d).*", "", ptx.rpartition("\n{\n")[2])
     lines = [" ".join(line.split()) for line in body.splitlines()]
-    return [each for each in lines if each.strip("{}") and not each.startswith(".reg")]
+    braces = "{}" if body.count("}") == body.count("{") + 1 else ""  # If they do not match, they count.
+    return [each for each in lines if each.strip(braces) and not _DECLARATION.fullmatch(each)]
 
 
 def opcode_of(line: str) -> str:

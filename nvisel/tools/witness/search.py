@@ -194,6 +194,11 @@ class Search:
             if (opcodes := subject.opcodes_in(output)) is not None
         ]
 
+    def under_settings(self, found: Found) -> Iterator[Witness]:
+        """Its witness with each setting of flags and attributes, whether it is then selected or not."""
+        plans = [found.plan._replace(oracle=each) for each in self._oracles] if found.plan else []
+        return (witness for witness, _ in self._written(found.subject, plans))
+
     def improve(self, faulty: Iterable[Found], sound: Callable[[list[Found]], list[Found]]) -> list[Found]:
         """Witnesses for the same subjects that differ only in their constants, and that `sound` keeps."""
 
