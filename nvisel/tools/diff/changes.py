@@ -58,20 +58,28 @@ class _Side:
         self.description, self._targets, self._code = description, targets, code
         self._with_opcodes = with_opcodes
         self._verdicts: dict[str, tuple[int, bool]] = {}
+        self.like: _Side | None = None
+        """A side with the same targets, whose verdicts hold here too unless they run edited C++."""
         self.instruction = cache(self._instruction)
         self.contents = cache(lambda root: [*map(self.pattern, description.examine(root).patterns)])
 
     def _snippet(self, snippet: Snippet) -> Hashable:
         return snippet.kind, tokens(snippet.code), self._code.reaches(snippet.code) and self
 
+    def verdict(self, predicate: Snippet) -> tuple[int, bool]:
+        """The targets on which it may hold, and whether any of them leaves it open."""
+        if self.like and not self._code.reaches(predicate.code):
+            return self.like.verdict(predicate)
+        if predicate.code not in self._verdicts:
+            verdicts = [target.decides(predicate) for target in self._targets]
+            self._verdicts[predicate.code] = as_set(each is not False for each in verdicts), None in verdicts
+        return self._verdicts[predicate.code]
+
     def _guarded(self, shape: Hashable, conditions: list[Hashable], requires: Iterable[Snippet]) -> Content:
         """A predicate that the target does not settle is among the conditions."""
         allowed, unsettled = (1 << len(self._targets)) - 1, set()
         for each in requires:
-            if each.code not in self._verdicts:
-                verdicts = [target.decides(each) for target in self._targets]
-                self._verdicts[each.code] = as_set(one is not False for one in verdicts), None in verdicts
-            where, is_open = self._verdicts[each.code]
+            where, is_open = self.verdict(each)
             allowed &= where
             unsettled |= {self._snippet(each)} if is_open else set()
         return Content(shape, (*conditions, frozenset(unsettled)), allowed)
@@ -184,11 +192,13 @@ class Changes:
         self._retargeted = as_set(a.identity != b.identity for a, b in self.pairs)
         if [each[1:] for each in old.register_classes] != [each[1:] for each in new.register_classes]:
             self._retargeted = self.everywhere
+        self.sides[1].like = None if self._retargeted else self.sides[0]
         asked = [
             where for name, (_, where) in code.methods.items() if where and code.is_asked_by_lowering(name)
         ]
         self._of_lowering = reduce(or_, asked, self._retargeted)
-        self.edited = RecordChanges(self.descriptions, code.reaches, self._decide_alike, with_opcodes)
+        words = [*code.affected, *["CondString"] * bool(self._retargeted)]
+        self.edited = RecordChanges(self.descriptions, words, code.reaches, self._decide_alike, with_opcodes)
         self.of_root = cache(self._of_root)
         self.candidates = self._candidates() if self.pairs else {}
         """The roots that reach an edited record, each with the first such."""

@@ -6,10 +6,12 @@ another name on each side, and a predicate another spelling.
 
 from __future__ import annotations
 
+import marshal
 import re
-from collections.abc import Callable, Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 
 from nvisel.diagnostics import NviselError
 from nvisel.target.description import Description
@@ -17,7 +19,7 @@ from nvisel.target.store.frozen import INFERRED_BITS, INSTRUCTION_BITS, PASS_FIE
 from nvisel.tools.findings import Finding, listing
 
 _RENAMABLE = ("Instruction", "Pattern", "Predicate")
-_WORD = re.compile(r"'([^'\s]+)'")
+_MOST_SOUGHT = 200
 _CODE_FIELDS = ("PredicateCode", "ImmediateCode", "XFormFunction", "PrintMethod")
 _PROPERTY_FIELDS = {
     "Instruction": (*INSTRUCTION_BITS, *INFERRED_BITS, *PASS_FIELDS),
@@ -44,27 +46,51 @@ def _properties(records: Frozen, entry: Entry) -> set[tuple[str, str]]:
     return found
 
 
+def _unedited(old: Frozen, new: Frozen, words: Collection[str]) -> set[str]:
+    """Most of the records that are alike. Searching their bytes for names is quicker than decoding them."""
+    before, after = (
+        {name: data for shard in each.tables.records.shards for name, data in marshal.loads(shard).items()}
+        for each in (old, new)
+    )
+    same = {name: data for name, data in after.items() if before.get(name) == data}
+    patterns = {name for each in new.tables.roots.values() for name in each}  # Nothing names these.
+    patterns -= {*new.tables.listed["Instruction"]}
+    sought = {*words, *(before.keys() & after.keys() - same.keys() - patterns)}
+    names, whole, ends = [*same], b"".join(same.values()), [*accumulate(map(len, same.values()))]
+    while 0 < len(sought) <= _MOST_SOUGHT:
+        places = (re.finditer(re.escape(each.encode(errors="surrogatepass")), whole) for each in sought)
+        found = {names[bisect_right(ends, each.start())] for own in places for each in own} & same.keys()
+        same, sought = {name: data for name, data in same.items() if name not in found}, found - patterns
+    return set() if sought else set(same)
+
+
 class RecordChanges:
     def __init__(
         self,
         descriptions: tuple[Description, Description],
+        words: Collection[str],
         runs_edited_code: Callable[[str], bool],
         decide_alike: Callable[[str, str], bool],
         with_opcodes: bool,
     ) -> None:
-        """`decide_alike` takes the names of an old and a new predicate."""
+        """A record with one of the `words` may mean something else now.
+
+        `decide_alike` takes the names of an old and a new predicate.
+        """
         self._descriptions = descriptions
         self._old, self._new = (each.catalog.records for each in descriptions)
         self._runs_edited_code, self._decide_alike = runs_edited_code, decide_alike
         self._with_opcodes = with_opcodes
         self._known: dict[tuple[str, str], bool] = {}
-        self._unedited: set[str] = set()
+        self._unedited = _unedited(self._old, self._new, words)
         self._edited_twins: list[tuple[Entry, Entry]] = []
 
     def is_edited(self, name: str) -> bool:
         return name not in self._old.tables.records or not self._are_alike(name, name)
 
     def _are_alike(self, old: str, new: str) -> bool:
+        if old == new and old in self._unedited:
+            return True
         if (old, new) not in self._known:
             self._known[old, new] = True  # A record may name itself.
             self._known[old, new] = new in self._new.tables.records and self._compare(old, new)
@@ -72,13 +98,6 @@ class RecordChanges:
 
     def _compare(self, old_name: str, new_name: str) -> bool:
         new = self._new[new_name]
-        is_unmoved = self._old.tables.records[old_name] == self._new.tables.records[new_name]
-        if is_unmoved and old_name == new_name and new.kind in ("Instruction", "Pattern"):
-            # This is nearly every record, and it takes a third of the time to search its text for names.
-            named = set(_WORD.findall(repr(new.fields))) - self._unedited
-            edited = [each for each in named if each in self._old.tables.records and self.is_edited(each)]
-            self._unedited |= named.difference(edited)
-            return not edited
         old = self._old[old_name]
         if old.kind != new.kind:
             return False
@@ -110,6 +129,12 @@ class RecordChanges:
 
     def edit_of(self, root: str) -> Entry | None:
         """The first of a root's patterns that differs, or else its intrinsic if that does."""
+        a, b = (
+            (each.tables.roots.get(root, []), each.tables.intrinsics.get(root))
+            for each in (self._old, self._new)
+        )
+        if a == b and self._unedited.issuperset(filter(None, [*a[0], a[1]])):
+            return None
         sides = []
         for records in (self._old, self._new):
             declared = [records[name] for name in filter(None, [records.tables.intrinsics.get(root)])]
