@@ -160,6 +160,11 @@ class CodeChanges:
         """Whether a snippet may run edited C++."""
         return bool(self.affected) and not self.affected.isdisjoint({*re.findall(r"\w+", code)} - _CLASSES)
 
+    def edits_behind(self, code: str) -> list[Span]:
+        """The edited declarations that some C++ may run."""
+        words = {*re.findall(r"\w+", code)} - _CLASSES - {*_PRINTED_BY_HAND}
+        return [span for name, span in self.edited.items() if not words.isdisjoint(self._users(name))]
+
     @cached_property
     def instructions_named(self) -> dict[str, Span]:
         """Each `NVPTX::NAME` in the new side's C++, with its first place."""

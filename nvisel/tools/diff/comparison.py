@@ -109,6 +109,8 @@ def places_of(changes: Changes, side: int, pattern: Pattern) -> list[Span]:
     snippets = [*pattern.requires, *(each for position in pattern.positions for each in position.predicates)]
     spans = [pattern.span, *(each.span for each in pattern.trail)]
     spans += [*(each.span for each in emitted), *(each.span for each in snippets)]
+    printers = [operand.printer for each in emitted for operand in each.ins]
+    spans += changes.code.edits_behind(" ".join([*printers, *(each.code for each in snippets)]))
     return list(filter(None, spans))
 
 

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import attrs
@@ -127,10 +127,18 @@ class Edits:
                 return hunk._replace(span=span) if is_inside else hunk
         return None
 
+    @cached_property
+    def _lone(self) -> Hunk | None:
+        """The first, if all are in one function or outermost statement."""
+        if len(self.files) != 1:
+            return None
+        first, *_, last = self.files[0].hunks * 2
+        ends = self._outermost_ends(first.span.source.text)
+        return None if any(first.span.start < each <= last.span.start for each in ends) else first
+
     def _edit_behind(self, places: Sequence[Span]) -> Span | None:
         hunks = (self._hunk_within(span, is_outermost) for is_outermost in (False, True) for span in places)
-        lone = self.files[0].hunks[0] if sum(len(each.hunks) for each in self.files) == 1 else None
-        hunk = next(filter(None, hunks), lone)
+        hunk = next(filter(None, hunks), self._lone)
         return hunk.span if hunk else None
 
     def cause_of(self, places: Iterable[Span | None]) -> Span | None:

@@ -23,7 +23,7 @@ from nvisel.tools.prove.statements import Statements
 from nvisel.tools.prove.trials import NumberTrial
 from nvisel.tools.prove.unknowns import TermTrial, TooManyPathsError, explore
 
-_QUICK_EFFORT, _FULL_EFFORT = 1_500_000, 4_000_000
+_GLANCE, _QUICK_EFFORT, _FULL_EFFORT = 100_000, 1_500_000, 4_000_000
 """In z3's own units of work, which unlike seconds give the same verdict on every machine."""
 _PATIENCE_MS = 60_000
 _OPAQUE = OpaqueArithmetic()
@@ -52,10 +52,13 @@ class _SolverSearch(CounterexampleSearch):
 
     def _wrong_values(self, case: Case, trial: TermTrial, claim: Claim[Term]) -> list[Refutation]:
         failures = [~each.holds for each in claim.checks if not trial.are_same(each.wanted, each.found)]
-        quick = not failures or self._solve(trial, failures, _QUICK_EFFORT)
+        quick = not failures or self._solve(trial, failures, _GLANCE)
         if quick is True:
             return []
-        found = self._test(case, samples.choosers(trial.constants()))
+        doubt, found = self.doubt, self._test(case, samples.choosers(trial.constants()))
+        if not found and quick is False and (quick := self._solve(trial, failures, _QUICK_EFFORT)) is True:
+            self.doubt = doubt
+            return []
         if found or (quick is not False and (found := self._replay(case, trial, quick))) or self.doubt:
             return found
         exact = TermTrial(TERMS, trial.decisions)
