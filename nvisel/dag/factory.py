@@ -27,6 +27,7 @@ WIDEST_TOKEN_FACTOR = 64
 EXTENDS = {"any": "any_extend", "sign": "sign_extend", "zero": "zero_extend"}
 
 _CONSTANTS = ("Constant", "ConstantFP")
+_CONSTANTS_AND_VECTORS = frozenset((*_CONSTANTS, "build_vector"))
 
 
 def _is_constant(value: Value) -> bool:
@@ -43,6 +44,8 @@ class Lowering:
     """The opcodes that may have a rule."""
     combines: Mapping[str, Sequence[Rule]]
     """Every combine, by opcode: the target's follow the generic ones."""
+    combines_by_outline: dict[tuple[str, ...], Sequence[Rule]]
+    """The combiner's choice of them, by the opcodes of a node and its first two operands."""
 
     def is_legal_type(self, vt: str) -> bool:
         return vt in self.legal_types or not vts.bits(vt)
@@ -104,7 +107,8 @@ class DAG(SelectionDAG):
         fold = self.folds.get(opcode)
         if fold is None:
             return None
-        if opcode in COMMUTATIVE and _is_constant(operands[0]) and not _is_constant(operands[1]):
+        may_swap = opcode in COMMUTATIVE and operands[0].opcode in _CONSTANTS_AND_VECTORS
+        if may_swap and _is_constant(operands[0]) and not _is_constant(operands[1]):
             return self.op(opcode, vt, operands[1], operands[0], flags=flags)
         return fold(self, opcode, vt, operands)
 
@@ -260,6 +264,8 @@ class DAG(SelectionDAG):
 
     def token_factor(self, chains: Sequence[Value]) -> Value:
         """One chain that follows all of these."""
+        if len(chains) == 1:
+            return chains[0]
         needed = [chain for chain in dict.fromkeys(chains) if chain is not self.entry]
         while len(needed) > WIDEST_TOKEN_FACTOR:
             starts = range(0, len(needed), WIDEST_TOKEN_FACTOR)
@@ -271,4 +277,4 @@ class DAG(SelectionDAG):
 
 def part_of(memory: Memory, vt: str, offset: int) -> Memory:
     """The same access, narrowed to a `vt` that lies `offset` bytes in."""
-    return memory._replace(type=vt, align=common_align(memory.align, offset))
+    return Memory(vt, memory.address_space, common_align(memory.align, offset), *memory[3:])

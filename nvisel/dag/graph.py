@@ -127,14 +127,15 @@ class SelectionDAG:
                 return self.machine_node(instruction, node.types, operands)
             del self._by_key[node.key]
             node.key = key
-        old = node.operands[:]
-        self._set_operands(node, operands)
         for result in node.results:
             result.opcode, result.payload = instruction.name, instruction  # type: ignore[assignment]
         node.is_machine, node.flags = True, NO_FLAGS
-        for operand in old:
-            if not operand.users:
-                self.remove_if_dead(operand.node)
+        if operands != node.operands:
+            old = node.operands[:]
+            self._set_operands(node, operands)
+            for operand in old:
+                if not operand.users:
+                    self.remove_if_dead(operand.node)
         return node
 
     def supplant(self, node: Node, instruction: Instruction, operands: Sequence[Value]) -> Node:
@@ -257,19 +258,21 @@ class SelectionDAG:
 
     def remove_dead_nodes(self) -> None:
         for node in [node for node in self.nodes if not node.users]:
-            self.remove_if_dead(node)
+            if not node.is_used:
+                self.remove_if_dead(node)
 
     def sort(self) -> list[Node]:
         """Order the nodes so that operands precede their users, breadth first as LLVM does."""
-        ordered = [node for node in self.nodes if not node.operands]
-        waiting = {self._handle: -1}  # For a node that has been reached, how many of its operands have not.
+        for node in self.nodes:
+            node.waiting = len(node.operands)
+        self._handle.waiting = -1
+        ordered = [node for node in self.nodes if not node.waiting]
         for node in ordered:
             for result in node.results:
-                for user, count in reversed(result.users.items()):
-                    left = waiting.pop(user, len(user.operands)) - count
-                    if left:
-                        waiting[user] = left
-                    else:
+                users = result.users
+                for user in reversed(users) if len(users) > 1 else users:
+                    user.waiting -= users[user]
+                    if not user.waiting:
                         ordered.append(user)
         assert len(ordered) == len(self.nodes), "the DAG has a cycle"
         self.nodes = dict.fromkeys(ordered)

@@ -92,7 +92,21 @@ for _name in ("number", "name", "memory", "spaces", "picks", "register", "asm", 
 
 
 class Node(Value):
-    __slots__ = ("flags", "id", "is_dead", "is_machine", "key", "order", "results", "span", "types")
+    __slots__ = (
+        "flags",
+        "id",
+        "is_dead",
+        "is_machine",
+        "key",
+        "order",
+        "results",
+        "span",
+        "types",
+        "waiting",
+    )
+
+    waiting: int
+    """While the DAG is being sorted: how many of its operands have not been reached."""
 
     def __init__(
         self,

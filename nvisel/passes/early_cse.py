@@ -18,6 +18,7 @@ from nvisel.semantics.operations import COMMUTATIVE
 _MARKERS = ("llvm.experimental.noalias.scope.decl", "llvm.sideeffect")
 _NEVER_SHARED = frozenset(("alloca", "phi"))
 _ANY_GENERATION = -1
+_NUMBERS = (ir.ConstantInt, ir.ConstantFloat)
 
 
 def run(work: Work) -> None:
@@ -37,7 +38,7 @@ class _Leaders(dict[ir.Value, ir.Value]):
 
     def __missing__(self, value: ir.Value) -> ir.Value:
         parts: tuple[object, ...]
-        if isinstance(value, ir.ConstantInt | ir.ConstantFloat):
+        if isinstance(value, _NUMBERS):
             parts = (value.value if isinstance(value, ir.ConstantInt) else value.bits,)
         elif isinstance(value, ir.ConstantExpression):
             parts = value.opcode, value.element_type, value.flags, *map(self.__getitem__, value.operands)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operand, negated
+from nvisel.dag.combine.table import ITSELF, Rules, both_ways, constant, constant_operand, negated
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import is_non_negative, known_bits, ones, share_no_bits
 from nvisel.dag.node import NO_FLAGS, Node, Value
@@ -12,7 +12,22 @@ RULES = Rules()
 DISJOINT = frozenset({"disjoint"})
 
 
-@RULES.on("add", "sub", "mul", "and", "or", "xor", "shl", "srl", "sra", "sdiv", "udiv", "srem", "urem")
+@RULES.on(
+    "add",
+    "sub",
+    "mul",
+    "and",
+    "or",
+    "xor",
+    "shl",
+    "srl",
+    "sra",
+    "sdiv",
+    "udiv",
+    "srem",
+    "urem",
+    over="select",
+)
 def fold_into_select_of_constants(dag: DAG, node: Node) -> Replacement:
     """(c ? A : B) + C is c ? A + C : B + C."""
     left, right = node.operands
@@ -27,7 +42,7 @@ def fold_into_select_of_constants(dag: DAG, node: Node) -> Replacement:
     return dag.select(condition, yes, no)
 
 
-@RULES.on("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")
+@RULES.on("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax", over=ITSELF)
 def move_constants_outward(dag: DAG, node: Node) -> Replacement:
     """(x + C) + y is (x + y) + C, where constants meet and an address's offset shows."""
     opcode = node.opcode
@@ -51,7 +66,7 @@ def move_constants_outward(dag: DAG, node: Node) -> Replacement:
     return None
 
 
-@RULES.on("add", "mul", "and", "or", "xor")
+@RULES.on("add", "mul", "and", "or", "xor", over=ITSELF)
 def regroup_to_share(dag: DAG, node: Node) -> Replacement:
     """(x + y) + z is (x + z) + y if x + z is computed anyway. Like comparisons also come together."""
     opcode, vt = node.opcode, node.type
@@ -71,7 +86,7 @@ def regroup_to_share(dag: DAG, node: Node) -> Replacement:
     return None
 
 
-@RULES.on("add")
+@RULES.on("add", over="sub xor shl")
 def add_of_differences(dag: DAG, node: Node) -> Replacement:
     """(0 - b) + x is x - b, (a - b) + b is a, and ~x + 1 is -x."""
     for left, right in both_ways(node):
@@ -140,7 +155,7 @@ def simplify_subtraction(dag: DAG, node: Node) -> Replacement:
     return None
 
 
-@RULES.on("mul")
+@RULES.on("mul", over="Constant shl")
 def multiply_by_constant(dag: DAG, node: Node) -> Replacement:
     """x * 2^n is x << n, and a shift or an offset of a factor moves outside the product."""
     left, right = node.operands

@@ -25,7 +25,7 @@ def _is_free_to_invert(value: Value) -> bool:
     return value.opcode == "Constant" or (value.opcode == "setcc" and value.has_one_use)
 
 
-@RULES.on("xor")
+@RULES.on("xor", over="Constant")
 def push_not_inward(dag: DAG, node: Node) -> Replacement:
     """!(a < b) is a >= b, ~(x - 1) is -x, and ~(a & b) is ~a | ~b if one of those costs nothing."""
     value, mask = node.operands
@@ -86,7 +86,7 @@ def merge_relations(dag: DAG, node: Node) -> Replacement:
     return dag.setcc(a, b, joined) if joined else None
 
 
-@RULES.on("xor")
+@RULES.on("xor", over="and")
 def invert_under_mask(dag: DAG, node: Node) -> Replacement:
     """(x & y) ^ y is ~x & y."""
     masked, mask = node.operands

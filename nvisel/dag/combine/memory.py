@@ -31,7 +31,7 @@ def _same_place(first: Value, second: Value) -> bool:
     return _same_start(first, second) and bits(first.memory.type) == bits(second.memory.type)
 
 
-@RULES.on("load")
+@RULES.on("load", over="store")
 def forward_stored_value(dag: DAG, node: Node) -> Replacement:
     """A load of what was just stored is that value. Stores to other places may lie between."""
     chain = store = node.operands[0]
@@ -155,7 +155,7 @@ def bitcast_in_load(dag: DAG, node: Node) -> Replacement:
     return new
 
 
-@RULES.on("store")
+@RULES.on("store", over="undef load store")
 def drop_needless_store(dag: DAG, node: Node) -> Replacement:
     """A store of undef, of what was just loaded from there, or of what the next store overwrites."""
     chain, value, _ = node.operands
@@ -169,7 +169,7 @@ def drop_needless_store(dag: DAG, node: Node) -> Replacement:
     return None
 
 
-@RULES.on("store")
+@RULES.on("store", over="ConstantFP bitcast")
 def store_without_bitcast(dag: DAG, node: Node) -> Replacement:
     """Store the source of a bitcast, and a float constant as its bits."""
     (chain, value, pointer), memory = node.operands, node.memory

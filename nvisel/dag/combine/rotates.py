@@ -35,7 +35,7 @@ def _has_funnel_shift(dag: DAG, vt: str) -> bool:
     return vt in ("i32", "i64") and dag.lowering.is_legal("fshl", "i32")
 
 
-@RULES.on("or", "add")
+@RULES.on("or", "add", over="shl srl and")
 def funnel_shift_from_shifts(dag: DAG, node: Node) -> Replacement:
     """x << n | y >> width - n is fshl(x, y, n). Masks on the two halves become one on the whole."""
     vt, width = node.type, bits(node.type)

@@ -37,7 +37,7 @@ def _unordered_stores(store: Node) -> Iterator[Value]:
             )
 
 
-@RULES.on("store")
+@RULES.on("store", over="Constant ConstantFP bitcast")
 def merge_constant_stores(dag: DAG, node: Node) -> Replacement:
     """Two constants that are stored side by side are one, if the wider store is aligned."""
     if _stored_bits(node) is None or not dag.context.options.opt_level:

@@ -7,12 +7,21 @@ from collections.abc import Callable
 from nvisel.dag.factory import Rule
 from nvisel.dag.node import Node, Value
 
+ITSELF = "itself"
+_NEEDED_OPERANDS: dict[Rule, list[str]] = {}
+
 
 class Rules(dict[str, list[Rule]]):
     """An opcode's rules are tried in the order in which they were added."""
 
-    def on(self, *opcodes: str) -> Callable[[Rule], Rule]:
+    def on(self, *opcodes: str, over: str = "") -> Callable[[Rule], Rule]:
+        """With `over`, a rule is tried only where the first or second operand has one of those opcodes.
+
+        That only saves time, so the rule must still look. `ITSELF` is the node's own opcode.
+        """
+
         def add(rule: Rule) -> Rule:
+            _NEEDED_OPERANDS[rule] = over.split()
             for opcode in opcodes:
                 self.setdefault(opcode, []).append(rule)
             return rule
@@ -24,6 +33,12 @@ class Rules(dict[str, list[Rule]]):
         for opcode in opcodes:
             self[opcode].remove(rule)
             self[opcode].append(rule)
+
+
+def may_fire(rule: Rule, opcode: str, *below: str) -> bool:
+    """Whether a rule is worth trying on a node whose first operands have the opcodes `below`."""
+    needed = _NEEDED_OPERANDS.get(rule)
+    return not needed or any(each in needed or (each == opcode and ITSELF in needed) for each in below)
 
 
 def merged(*tables: Rules) -> Rules:

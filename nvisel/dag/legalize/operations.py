@@ -14,7 +14,7 @@ def unroll_vectors(dag: DAG) -> bool:
     This comes first and in order, so that the lanes of one operation flow straight into the next.
     """
     action = dag.lowering.action
-    if not any(node.type[0] == "v" and action(node) is unroll for node in dag.nodes):
+    if unroll not in [action(node) for node in dag.nodes if node.type[0] == "v"]:
         return False
     for node in dag.sort():
         if not node.is_dead and action(node) is unroll and (values := apply(dag, unroll, node, "legalise")):

@@ -43,6 +43,7 @@ class NVPTXLowering(Lowering):
         wanted = {*tables.combined, *_ESTIMATES}
         own = Rules({op: each for op, each in RULES.items() if op in wanted or "::" in op})
         self.combines = merged(COMBINES, own, release_combines.RULES, permutes.RULES)
+        self.combines_by_outline = {}
         self._rules: dict[tuple[str, ...], Rule | None] = {}
 
     def _subject(self, node: Node) -> tuple[str, ...]:

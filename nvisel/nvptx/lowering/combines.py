@@ -33,7 +33,7 @@ def _narrow_factor(value: Value, half: int) -> str | None:
     return None
 
 
-@RULES.on("mul", "shl")
+@RULES.on("mul", "shl", over="sign_extend zero_extend")
 def widening_multiply(dag: DAG, node: Node) -> Replacement:
     """ext(a) * ext(b) is mul.wide, and so is such a product with a small constant, or a shift by one."""
     (left, right), half = node.operands, bits(node.type) // 2
@@ -53,7 +53,7 @@ def widening_multiply(dag: DAG, node: Node) -> Replacement:
     return dag.op(opcode, node.type, dag.resize(left, f"i{half}"), dag.resize(right, f"i{half}"))
 
 
-@RULES.on("mul")
+@RULES.on("mul", over="add select")
 def multiply_by_successor(dag: DAG, node: Node) -> Replacement:
     """x * (y + 1) is the mad x * y + x, also when a select stands between."""
     if node.type not in ("i16", "i32", "i64") or not dag.context.options.opt_level:
@@ -70,7 +70,7 @@ def multiply_by_successor(dag: DAG, node: Node) -> Replacement:
     return None
 
 
-@RULES.on("add")
+@RULES.on("add", over="select")
 def add_selected_product(dag: DAG, node: Node) -> Replacement:
     """select(c, 0, a * b) + x puts the addition beside the product, to make a mad."""
     if node.type != "i32" or not dag.context.options.opt_level:
@@ -262,6 +262,8 @@ def _lane_memory(node: Node, pair: str) -> object:
 @RULES.on(*(opcode for opcode in _DOUBLED if "load" in opcode.lower()))
 def unpack_in_load(dag: DAG, node: Node) -> Replacement:
     """Pairs that are only taken apart are loaded as separate lanes."""
+    if node.type not in _PAIRS:
+        return None
     pairs = [result for result in node.results if result.type == node.type]
     if not _can_double(dag, node.type, len(pairs)) or node.memory.ordering:
         return None

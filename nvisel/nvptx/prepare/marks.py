@@ -12,6 +12,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 
 from nvisel import ir
+from nvisel.caching import owned_cache
 from nvisel.context import Context
 from nvisel.diagnostics import Diagnostic, Source, Span, error, not_modelled, note, warning
 from nvisel.target.description import Description
@@ -111,7 +112,8 @@ def check_function(context: Context) -> None:
     if "alignstack" in function.attributes and _has_frame(function):
         raise _refusal("alignstack", "realigns the whole frame", function.span)
     for argument in function.arguments:
-        _check(argument.attributes, argument.span, description)
+        if argument.attributes:
+            _check(argument.attributes, argument.span, description)
     for each in function.instructions():
         if each.metadata:
             _check(dict.fromkeys(f"!{kind}" for kind in each.metadata), each.span, description)
@@ -186,6 +188,7 @@ def _has_attribute(description: Description, name: str) -> bool:
     return all(f'"{name}"' in Source.read(path).text for path in lists if os.path.isfile(path))
 
 
+@owned_cache
 def _source_that_reads(description: Description, name: str) -> str | None:
     """A C++ file of the target that asks for a mark by this name."""
     spelling = re.escape(name.removeprefix("!"))
