@@ -8,7 +8,7 @@ from __future__ import annotations
 import gc
 import os
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 
 from nvisel.diagnostics import error
 from nvisel.files import Files, anew
@@ -33,8 +33,13 @@ class Loader:
         self.snapshots = Snapshots(main, folders, files)
         self._last: tuple[Snapshot, Description] | None = None
         self._loads = 0
+        self.load: Callable[[], Description] = self._follow
 
-    def load(self) -> Description:
+    def pin(self) -> None:
+        """Look at the files once more, and from then on give the same description."""
+        self.load = cache(self._follow)
+
+    def _follow(self) -> Description:
         snapshot, sources = self.snapshots.current()
         code = TargetCode(list(snapshot.digests), builtin_target(), self.snapshots.files.read)
         if self._last and self._last[1].code.reads_like(code):
@@ -49,6 +54,12 @@ class Loader:
         if not self._loads % _LOADS_A_COLLECTION:
             gc.collect()
         return self._last[1]
+
+
+def pin_loaded() -> None:
+    """Stop following edits to the descriptions that this process has loaded so far."""
+    for loader in _live.values():
+        loader.pin()
 
 
 def builtin_target() -> str:

@@ -25,6 +25,7 @@ import attrs
 import lit.main
 
 from nvisel import dag, machine, nvptx, passes, select
+from nvisel.target.loading import pin_loaded
 from nvisel.testing import features
 from nvisel.testing.forking import Call, Fork
 from nvisel.testing.format import TESTS_IF_RUN, Format, TestResult, literally
@@ -82,6 +83,7 @@ class Runner:
         return sum((Counter(each.selected) for each in self.results.values()), Counter())
 
     def _lit(self, tests: Sequence[str]) -> int:
+        pin_loaded()  # Every test of a run sees the same description, and none spends time on checking it.
         multiprocessing.set_start_method("fork", force=True)
         sys.argv = ["nvisel lit", *tests, *self.lit_options]
         lit.main.main({"configure": self._configure})
