@@ -190,9 +190,11 @@ class _Checker:
             ):
                 yield changes.edits.placed(finding)
 
-    def compare(self, roots: Sequence[str], own: Mapping[str, Witness] = {}) -> list[Finding]:
+    def compare(
+        self, roots: Sequence[str], own: Mapping[str, Witness] = {}, is_rough: bool = False
+    ) -> list[Finding]:
         changes, ptxas, jobs = self.changes, self.ptxas, self.jobs
-        comparison = compare(changes, roots, self.only, jobs, ptxas, own)
+        comparison = compare(changes, roots, self.only, jobs, ptxas, own, is_rough)
         differences, changed = comparison.differences, changes.records(1, self.only, roots)
         sides = [(each.old, each.new, each.edges) for each in differences]
         assembled = dict(zip(differences, assemble(sides, ptxas, jobs), strict=True)) if ptxas else {}
@@ -243,7 +245,7 @@ def check(
     findings = [*diff.without_witnesses(changes), *new_targets(changes, ptxas)]
     findings += checker.compare([], own) if own else []
     for roots in rounds.until(lambda: _errors(findings)):
-        findings.extend([*checker.lint(roots), *checker.compare(roots)])
+        findings.extend([*checker.lint(roots), *checker.compare(roots, is_rough=rounds.is_rough)])
     findings += [*changes.unmodelled_code(), *rounds.left_out()]
     if rounds.is_complete:
         findings += [*checker.lint([], changes.instructions), *(() if only else checker.unshown())]

@@ -62,7 +62,7 @@ def prove_change(
     unsettled = {
         name
         for name, each in changes.records(1, only, roots).items()
-        if name not in witnessed or _has_new_conditions(changes, each)
+        if name in comparison.unwitnessed or (name in witnessed and _has_new_conditions(changes, each))
     }
     open_ones = [name for each in comparison.differences if each not in rejected for _, name in each.winners]
     everything = pattern_records(new, {*roots, *winners.values()})

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import ceil
 from typing import NamedTuple
 
 import attrs
@@ -35,6 +36,8 @@ from nvisel.tools.witness.subjects import Subject, gather
 from nvisel.tools.workers import in_parallel, progress, shares
 
 _SHARE = 48
+_OF_A_ROOT = 10
+"""The most subjects that a rough comparison takes of one root and side."""
 
 
 @attrs.frozen(eq=False)
@@ -119,6 +122,7 @@ class _Job:
     changes: Changes
     ptxas: Ptxas | None
     own: Mapping[str, Witness]
+    is_rough: bool
     _classes: dict[object, list[list[Pair]]] = attrs.Factory(dict)
     _compilers: list[Compiler] = attrs.Factory(list)
 
@@ -143,8 +147,8 @@ class _Job:
         result.witnessed += self._on_oldest_targets(changed) if side else ()
         for subject, found in finds.items():
             result.widened += self._widened(found, subject in kept) if side or subject in kept else ()
-        for found in (*finds.values(), *search.at_bounds(changed)):
-            variants = [] if found.subject in kept else setting_variants(found)
+        for found in (*finds.values(), *search.at_bounds([] if self.is_rough else changed)):
+            variants = [] if found.subject in kept or self.is_rough else setting_variants(found)
             variants += (
                 search.under_settings(found) if changes.asks_other_settings(found.subject, side) else ()
             )
@@ -194,13 +198,24 @@ class _Job:
                     about = Finding("", name, "", changes.descriptions[1].catalog.records[name].span)
                 yield Widened(about, found.output, [name] if name else found.opcodes, edges)
 
+    def _is_uniform(self, root: str) -> bool:
+        """Whether only predicates decide what becomes of it."""
+        sides = self.changes.descriptions
+        return root.startswith("llvm.") and all(
+            e.examine(root).patterns or not stand_ins(root) for e in sides
+        )
+
     def _classes_for(self, case: Case) -> list[list[Pair]]:
+        if self.is_rough:
+            pairs = self.changes.pairs_in(case.targets)
+            return [([each for each in pairs if each[1].name == case.witness.options.mcpu] or pairs)[-1:]]
         distinct: dict[tuple[int, str], Snippet] = {}
         for side, description in enumerate(self.changes.descriptions):
             guarded: list[Pattern | Instruction] = [*description.examine(case.subject.root).patterns]
             guarded += filter(None, map(description.instruction, case.opcodes))
             distinct |= {(side, each.code): each for one in guarded for each in one.requires}
-        asks = [ask for ask, where in self.changes.code.methods.values() if where]
+        is_uniform = self._is_uniform(case.subject.root)
+        asks = [ask for ask, where in self.changes.code.methods.values() if where and not is_uniform]
 
         # A stand-in may ask about the processor itself, so the one where it was seen is a class of its own.
         home = "" if case.subject.pattern else case.witness.options.mcpu
@@ -210,7 +225,9 @@ class _Job:
             processor = pair[1].name == home if case.subject.root else pair[1].name
             return *verdicts, *(ask(target) for ask in asks for target in pair), processor
 
-        if (key := (frozenset(distinct), case.targets, home, bool(case.subject.root))) not in self._classes:
+        if (
+            key := (frozenset(distinct), case.targets, home, bool(case.subject.root), is_uniform)
+        ) not in self._classes:
             self._classes[key] = partition(self.changes.pairs_in(case.targets), answers)
         return self._classes[key]
 
@@ -229,15 +246,7 @@ class _Job:
             earlier = by_witness.get(witness := case.witness.with_options(mcpu="", mattr=""), case)
             by_witness[witness] = case._replace(targets=case.targets | earlier.targets)
         classes = {witness: self._classes_for(case) for witness, case in by_witness.items()}
-        uniform = {
-            witness
-            for witness, case in by_witness.items()
-            if case.subject.root.startswith("llvm.")
-            and all(
-                each.examine(case.subject.root).patterns or not stand_ins(case.subject.root)
-                for each in self.changes.descriptions
-            )
-        }
+        uniform = {witness for witness, case in by_witness.items() if self._is_uniform(case.subject.root)}
         for witness, differences in (
             Contrast(old, new, self.changes.with_opcodes).differences(classes, uniform).items()
         ):
@@ -333,8 +342,12 @@ def compare(
     jobs: int | None = 1,
     ptxas: Ptxas | None = None,
     own: Mapping[str, Witness] = {},
+    is_rough: bool = False,
 ) -> Comparison:
-    """`own` holds the user's witnesses. With a `ptxas`, witnesses keep to what it can assemble."""
+    """`own` holds the user's witnesses. With a `ptxas`, witnesses keep to what it can assemble.
+
+    A rough comparison takes a few witnesses of each root, each on one target.
+    """
     roots = list(filter(None, roots))
     order = {root: at for at, root in enumerate(roots)}
     subjects = [
@@ -344,6 +357,9 @@ def compare(
         if changes.suspects(each) and not (side and changes.is_kept(each, side))
     ]
     subjects.sort(key=lambda each: order[each[1].root])
+    if is_rough:
+        groups = partition(subjects, lambda each: (each[0], each[1].root))
+        subjects = [each for group in groups for each in group[:: ceil(len(group) / _OF_A_ROOT)]]
     cases = [each for each in legality_cases(changes, order) if not only or only.search(each.subject.name)]
     total, new = Comparison(cases={each.subject.name for each in cases}), changes.descriptions[1]
     cases += [Case(Subject(new, "", name, ()), witness, changes.everywhere) for name, witness in own.items()]
@@ -351,7 +367,9 @@ def compare(
         *shares(subjects, lambda each: each[1].root, _SHARE),
         *shares(cases, id, _SHARE),
     ]
-    for each in progress(in_parallel(_Job(changes, ptxas, own), parts, jobs), "Comparing", len(parts)):
+    for each in progress(
+        in_parallel(_Job(changes, ptxas, own, is_rough), parts, jobs), "Comparing", len(parts)
+    ):
         total.add(each)
     total.differences = [each for each in total.differences if not _is_for_a_fault(each, new)]
     for witnessed in total.witnessed:  # One of a record's alternatives speaks for the rest.
