@@ -130,6 +130,13 @@ def test_a_fault_is_an_error_at_the_changed_line(edit, check, before, after, fin
     assert status == 1 and finding in findings
 
 
+def test_the_readme_shows_what_its_example_prints(edit, run, root):
+    example = r"\$ sed -i 's/(.*)/(.*)/' (\S+)\n\$ \S*nvisel check\n(?s:(.*?))\.\.\.\n"
+    *change, shown = re.search(example, (root / "README.md").read_text()).groups()
+    edit(*change)
+    assert run("check", "--no-tests", "-j1")[1].startswith(shown)
+
+
 def test_a_wrong_printer_is_followed_only_until_that_is_known(edit, check):
     edit('".rz"', '".rn"', "td/NVPTXInstPrinter.cpp")
     status, findings = check("--no-tests")
