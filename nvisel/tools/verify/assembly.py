@@ -16,6 +16,7 @@ from nvisel.target.subtarget import Subtarget
 from nvisel.tools.findings import Finding, listing
 from nvisel.tools.verify.edges import Edges
 from nvisel.tools.verify.ptxas import Complaint, Piece, Ptxas
+from nvisel.tools.witness.comparing import opcode_of
 from nvisel.tools.witness.model import Output, Refusal, Witness
 from nvisel.tools.witness.running import Compiler
 from nvisel.tools.witness.search import Found
@@ -32,16 +33,12 @@ def _piece_of(output: Output) -> Piece:
     return Piece(output.header, output.ptx)
 
 
-def _mnemonic(line: str) -> str:
-    return next((word for word in line.split() if word[0].isalpha()), line).rstrip(";")
-
-
 def _name(found: Found) -> str:
     """The PTX mnemonic that the subject made: the longest, if it made several."""
     lines = [
         line for opcode, text in found.output.code if opcode in found.opcodes for line in text.splitlines()
     ]
-    words = [_mnemonic(line) for line in lines if line.strip("{} \t")[:1] not in ("", ".")]
+    words = [word for line in lines if (word := opcode_of(" ".join(line.split())))]
     return f"'{max(words, key=len)}'" if words else found.subject.name
 
 
@@ -135,7 +132,7 @@ class Assembly:
             # An example on a processor that ptxas knows is the more convincing.
             witness, output, complaints = max(cases, key=lambda case: self._ptxas.can_judge(case[1].header))
             cause, *more = dict.fromkeys(each.message for each in complaints)
-            what = f"'{_mnemonic(complaints[0].line)}'" if complaints[0].line else found.subject.name
+            what = f"'{word}'" if (word := opcode_of(complaints[0].line)) else found.subject.name
             message = f"ptxas rejects {what} on {output.header}: {cause}"
             notes = [f"ptxas also says: {each}" for each in more]
             if others := {str(case[1].header): None for case in cases if case[1].header != output.header}:
