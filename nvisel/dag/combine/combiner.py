@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from nvisel.dag.combine.table import may_fire
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.folding import FOLDS
 from nvisel.dag.node import Node, Value
@@ -42,9 +43,13 @@ def _seeds(dag: DAG) -> list[Node]:
 
 def _rewrite(dag: DAG, node: Node) -> Sequence[Value] | None:
     """Try a node's fold and its rules, and return the first replacement. It inlines `apply` for speed."""
-    opcode = node.opcode
-    rules = dag.lowering.combines.get(opcode, ())
-    for rule in (fold, *rules) if opcode in FOLDS else rules:
+    operands, known = node.operands, dag.lowering.combines_by_outline
+    outline = node.opcode, operands[0].opcode, operands[len(operands) > 1].opcode
+    rules = known.get(outline)
+    if rules is None:
+        own = [rule for rule in dag.lowering.combines.get(node.opcode, ()) if may_fire(rule, *outline)]
+        rules = known[outline] = [fold, *own] if node.opcode in FOLDS else own
+    for rule in rules:
         dag.order, dag.span = node.order, node.span
         replacement = rule(dag, node)  # The node itself, if the rule has changed something below it.
         if replacement and ((values := outcome(dag, rule, node, replacement, "combine")) or dag.rewired):
