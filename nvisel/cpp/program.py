@@ -6,6 +6,7 @@ come before those that stand in for what it lacks. A declaration is parsed only 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -102,6 +103,14 @@ class Definition:
     def parameter_types(self) -> list[object]:
         """What tells overloads apart, however each declaration qualifies the names."""
         return [(t.name.rpartition("::")[2], t.is_pointer) for t, _, _ in self.signature.parameters]
+
+    def initialises(self, base: str) -> bool:
+        """Whether a constructor's list of initialisers names this base class or member."""
+        return bool(
+            re.search(
+                rf"[:,]\s*{base}\s*\(", self.unit.text[self.at : self.signature.body_at].partition(")")[2]
+            )
+        )
 
     @cached_property
     def function(self) -> Function:

@@ -110,10 +110,10 @@ class TargetCode:
         mains = [td_files[0], *[each for each in td_files[1:] if os.path.basename(each) == "NVPTX.td"]]
         folders = [os.path.dirname(each) for each in mains]
         in_checkout = [each for each in folders if os.path.abspath(each).endswith(os.sep + _TARGET_FOLDER)]
-        self.llvm = os.path.normpath(os.path.join(in_checkout[0], "../../..")) if in_checkout else None
-        """A checkout's `llvm` folder."""
+        self._root = os.path.normpath(os.path.join(in_checkout[0], "../../..")) if in_checkout else None
+        """The `llvm` folder that the files are read from, if they are in a checkout."""
         homes = [
-            os.path.split(os.path.splitext(each)[0]) for each in mains + ([] if self.llvm else [built_in])
+            os.path.split(os.path.splitext(each)[0]) for each in mains + ([] if self._root else [built_in])
         ]
         layers: list[list[Source]] = []
         self.subtarget_sources: tuple[Source, ...] = ()
@@ -128,16 +128,16 @@ class TargetCode:
                 layers[-1] += found
                 if group is _GROUPS[0]:
                     self.subtarget_sources = tuple(found)
-        paths = [os.path.join(self.llvm, each) for each in _OF_CHECKOUT if self.llvm]
+        paths = [os.path.join(self._root, each) for each in _OF_CHECKOUT if self._root]
         layers[-1] += [read(each) for each in paths if os.path.isfile(each)]
         self._layers = [*layers, [read(_BASICS)]]
         self.sources = tuple([source for layer in self._layers for source in layer])
         """The last is nvisel's own."""
-        self.checkout = self.llvm or ""
-        """As `llvm`, but for a copy of a revision it is the checkout that has that revision."""
+        self.checkout = self._root or ""
+        """As `_root`, but for a copy of a revision it is the checkout that has that revision."""
         states = {
             file: file_state(os.path.join(self.checkout, file))
-            for file in (_modelled_files(self.llvm) if self.llvm else ())
+            for file in (_modelled_files(self._root) if self._root else ())
         }
         self.modelled = {file: state for file, state in states.items() if state[1]}
         """The files whose C++ nvisel models by hand, by their path in the checkout; `drift` compares them."""
@@ -158,7 +158,7 @@ class TargetCode:
     def modelled_source(self, file: str) -> Source:
         """The text of one of the files in `modelled`."""
         if file not in self._modelled_sources:
-            self._modelled_sources[file] = Source.read(os.path.join(self.llvm or "", file))
+            self._modelled_sources[file] = Source.read(os.path.join(self._root or "", file))
         return self._modelled_sources[file]
 
     def detach(self, rename: Callable[[str], str]) -> None:

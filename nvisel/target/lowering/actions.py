@@ -227,7 +227,10 @@ def _interpret(subtarget: Subtarget, sti: Scope) -> tuple[Any, ...]:
     types = tuple(
         dict.fromkeys([*_ALWAYS, *[vt for each in description.register_classes for vt in each.types]])
     )
-    if description.code.llvm:
+    constructor = subtarget.header.program.definition(f"{_CLASS}::{_CLASS}")
+    if constructor and constructor.initialises(
+        "TargetLowering"
+    ):  # Whose own constructor sets LLVM's defaults.
         defaults = partial(_run, subtarget, types, tables, sti, "TargetLoweringBase::initActions")
         tables = Tables(*remembered(("defaults", description.code.digest, *types), defaults))._replace(
             others={}
