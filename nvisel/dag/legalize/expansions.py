@@ -1,4 +1,4 @@
-"""Integer operations spelt in simpler ones. Each works at any width, legal or not."""
+"""Expansions of integer operations into simpler ones. Each works at any width, legal or not."""
 
 from __future__ import annotations
 

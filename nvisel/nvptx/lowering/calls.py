@@ -41,6 +41,8 @@ def _vector_suffix(count: int) -> str:
 
 
 class _CallSequence:
+    """The nodes of one call, from callseq_start to callseq_end, each glued to the last."""
+
     def __init__(self, builder: Builder, call: ir.Instruction) -> None:
         self.builder, self.call, self.dag = builder, call, builder.dag
         self.number = next(builder.context.call_numbers)
@@ -109,7 +111,7 @@ class _CallSequence:
             self._store(index, offset, values[group.start : group.stop], extension, memory)
 
     def declare_extra_arguments(self, index: int) -> list[_Store]:
-        """Those from this index on share one array, in which each part has its natural alignment."""
+        """Declare one array for the variadic arguments, from `index` on, and return the stores to make."""
         builder, call, stores, end = self.builder, self.call, [], 0
         for argument, attributes in zip(call.operands[index:], call.argument_attributes[index:], strict=True):
             if "byval" in attributes:
@@ -189,7 +191,7 @@ class _CallSequence:
 
 
 class _ChainedSequence(_CallSequence):
-    """Only the declarations are glued, to the start of the scope."""
+    """A call whose parameters move by ordinary stores and loads. Only its declarations are glued."""
 
     def __init__(self, builder: Builder, call: ir.Instruction) -> None:
         super().__init__(builder, call)
@@ -206,7 +208,7 @@ class _ChainedSequence(_CallSequence):
         self.pending.append(self.chain)
 
     def pass_arguments(self, fixed: int) -> None:
-        """The array is declared first."""
+        """As in the base class, but the array of variadic arguments is declared first."""
         stores = self.declare_extra_arguments(fixed) if self.call.operands[fixed:] else []
         declared = self.chain
         for index, argument in enumerate(self.call.operands[:fixed]):

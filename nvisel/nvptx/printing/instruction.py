@@ -45,7 +45,7 @@ def float_text(value: FloatImmediate) -> str:
 
 
 def _shape(operand: object) -> int | str:
-    """As much of an operand as a printer may ask about."""
+    """What an operand printer can learn of an operand: an immediate's value, or else its kind."""
     if isinstance(operand, int):
         return int(operand)
     if type(operand) is SpecialRegister:
@@ -127,10 +127,9 @@ def _templates(description: Description) -> dict[str, _Template]:
 
 
 def _named_registers(context: Context) -> set[Register]:
-    instructions = (each for block in context.machine.blocks for each in block.instructions)
     return {
         operand
-        for each in instructions
+        for each in context.machine.instructions()
         for operand in each.outputs + each.inputs
         if type(operand) is Register
     }
