@@ -199,6 +199,8 @@ class _Checker:
         sides = [(each.old, each.new, each.edges) for each in differences]
         assembled = dict(zip(differences, assemble(sides, ptxas, jobs), strict=True)) if ptxas else {}
         rejected = {each for each, found in assembled.items() if found.rejection}
+        named = {each.about.subject for each in rejected}  # Their other targets would add nothing.
+        differences[:] = [e for e in differences if e in rejected or e.about.subject not in named]
         proofs = prove_change(changes, roots, comparison, rejected, self.only, jobs, self.meanings)
         runs = run_both([each for each in differences if each not in rejected], jobs)
         judge = _Judge(changes, assembled, runs, proofs, self.tests, bool(changes.unmodelled_code()))
@@ -209,7 +211,6 @@ class _Checker:
         self.wrong |= proofs.refuted.keys()
         self.wrong |= {name for each, found in judged.items() if _errors([found]) for _, name in each.winners}
         shown = {name: found.sides for each, found in judged.items() for _, name in each.winners}
-        named = {each.about.subject for each in rejected}
         unshown = [each for each in comparison.widened if each.about.subject not in named]
         return [
             *self._unwitnessed(comparison, changed),

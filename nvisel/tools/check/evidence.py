@@ -49,10 +49,20 @@ def _assemble(ptxas: Ptxas, pieces: Sequence[Piece]) -> tuple[dict[Piece, list[C
     return ptxas.assemble(pieces, generate=False), ptxas.can_judge(pieces[0].header)
 
 
-def assemble(
-    sides: Sequence[tuple[Outcome | None, Outcome, Sequence[Header]]], ptxas: Ptxas, jobs: int | None
-) -> list[Assembled]:
-    """Takes an old and a new outcome, and the targets on which to assemble both."""
+_Sides = tuple[Outcome | None, Outcome, Sequence[Header]]
+"""An old and a new outcome, and the targets on which to assemble both."""
+
+
+def assemble(sides: Sequence[_Sides], ptxas: Ptxas, jobs: int | None) -> list[Assembled]:
+    """One target comes first: ptxas stops at a syntax error, so each costs a run on every target."""
+    found = _assemble_all([(old, new, edges[-1:]) for old, new, edges in sides], ptxas, jobs)
+    sound = [at for at, each in enumerate(found) if not each.rejection and sides[at][2][1:]]
+    for at, each in zip(sound, _assemble_all([sides[at] for at in sound], ptxas, jobs), strict=True):
+        found[at] = each
+    return found
+
+
+def _assemble_all(sides: Sequence[_Sides], ptxas: Ptxas, jobs: int | None) -> list[Assembled]:
     pieces = [
         [{edge: Piece(edge, each.ptx) for edge in edges} if isinstance(each, Output) else {} for each in both]
         for *both, edges in sides

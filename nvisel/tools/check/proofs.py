@@ -7,7 +7,7 @@ has no witness.
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import attrs
 
@@ -49,7 +49,7 @@ def prove_change(
     changes: Changes,
     roots: Sequence[str],
     comparison: Comparison,
-    rejected: Container[Difference],
+    rejected: Collection[Difference],
     only: re.Pattern[str] | None,
     jobs: int | None,
     meanings: Sequence[Source],
@@ -79,8 +79,11 @@ def prove_change(
             finding = Finding.of("unproved", record.first, message)
             result.findings.append(changes.edits.placed(finding, places_of(changes, 1, record.first)))
     touched = {root for each in wanted.values() for root, _ in each.written}
-    touched |= {each.root for each in comparison.differences if each not in rejected}
-    replaced = changes.records(0, only, sorted(touched))
+    touched |= {each.root for each in comparison.differences}
+    # An old fault is known to be gone only if all that replaces it is proved.
+    unsure = {each.root for each in rejected} | {wanted[name].written[0][0] for name in result.doubts}
+    faulty = {proof.root for _, proof, _ in _refutations(proofs)}
+    replaced = changes.records(0, only, sorted(touched - unsure | faulty))
     before = prove(old, replaced, jobs, meanings) if replaced and has_solver() else {}
     known: dict[tuple[str, str], list[Finding]] = {}
     for _, proof, finding in _refutations(before):
@@ -93,6 +96,7 @@ def prove_change(
             finding = attrs.evolve(finding, message=f"{finding.subject} is wrong: {finding.message}")
             result.refuted[name] = changes.edits.placed(finding, places_of(changes, 1, proof.pattern))
     for (root, _), findings in known.items():
-        result.findings += [each.as_fixed() for each in findings]
-        result.mended_roots.update([root] if findings else [])
+        if findings and root not in unsure | faulty:
+            result.findings += [each.as_fixed() for each in findings]
+            result.mended_roots.add(root)
     return result

@@ -342,6 +342,10 @@ class Changes:
         before, after = (side.instruction(name) for side in self.sides)
         return after.allowed & ~before.allowed if before and after and before.shape == after.shape else 0
 
+    def has_other_ranges(self, root: str) -> bool:
+        before, after = (each.intrinsic(root) for each in self.descriptions)
+        return bool(before and after and before.ranges != after.ranges)
+
     def asks_other_settings(self, subject: Subject, side: int) -> bool:
         """Whether the other side has its form, but with other predicates about the function or the flags."""
         if not subject.pattern or not self.of_root(subject.root):

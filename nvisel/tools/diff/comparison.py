@@ -147,7 +147,10 @@ class _Job:
         result.witnessed += self._on_oldest_targets(changed) if side else ()
         for subject, found in finds.items():
             result.widened += self._widened(found, subject in kept) if side or subject in kept else ()
-        for found in (*finds.values(), *search.at_bounds([] if self.is_rough else changed)):
+        bounded = [
+            each for one, each in finds.items() if one not in kept or changes.has_other_ranges(one.root)
+        ]
+        for found in (*finds.values(), *search.at_bounds([] if self.is_rough else bounded)):
             variants = [] if found.subject in kept or self.is_rough else setting_variants(found)
             variants += (
                 search.under_settings(found) if changes.asks_other_settings(found.subject, side) else ()
