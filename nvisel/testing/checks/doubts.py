@@ -1,24 +1,28 @@
 """A compilation in; for each function, the pass of llc that might make it differ from nvisel's text, out.
 
 A CHECK line must hold to the last register number, so a function is in doubt unless all that happens to it is
-known to be modelled in full. A step or a type that is not listed here is in doubt.
+known to be modelled in full. A step that is not listed here is in doubt. The code that is left must be simple
+and straight, or else `plain`.
 """
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from nvisel import ir
 from nvisel.context import Context
 from nvisel.diagnostics import Diagnostic, NviselError, Span, error, note
+from nvisel.ir.cfg import reverse_postorder
 from nvisel.nvptx.prepare.borrowed import run_llc
 from nvisel.nvptx.prepare.table import PASSES
 from nvisel.options import Options
+from nvisel.passes.editing import users
 from nvisel.select.trace import Observer
 from nvisel.testing.checks.bodies import function_checks, plain_name
+from nvisel.testing.checks.plain import unplain
 
 
 class Doubt(NamedTuple):
@@ -42,6 +46,16 @@ class Doubts(Observer):
     def __init__(self) -> None:
         self.by_function: dict[str, Doubt] = {}
         self._steps: list[Doubt] = []
+        self._calls: list[ir.Instruction] = []
+        self._numbers_are_sure = True
+        """Calls are numbered through the module, so one that llc drops changes those of later functions."""
+
+    def started(self, context: Context) -> None:
+        self._calls = [each for each in context.function.instructions() if _is_numbered_call(each)]
+        used_by, self._steps = users(context.function), []
+        for each in context.function.instructions() if context.options.opt_level else ():
+            if each not in used_by and each.type is not ir.VOID and _is_pure(each):
+                self._steps.append(Doubt("early-cse", "what only this unused value needs", each.span))
 
     def step(self, kind: str, rule: str, detail: str, span: Span | None) -> None:
         if kind == "pass" and rule not in _EXACT_PASSES.split():
@@ -51,9 +65,43 @@ class Doubts(Observer):
             self._steps.append(Doubt("dag-combine", "what this is legalised into", span))
 
     def finished(self, context: Context) -> None:
-        if found := [*self._steps, *_in_shape(context), *_in_values(context.function)]:
-            self.by_function[context.function.name] = found[0]
-        self._steps = []
+        in_code = _in_straight_code(context)
+        if not context.options.prepare_with and any(_in_straight_code(context)):  # It may still be plain.
+            in_code = _in_plain_code(context)
+        doubt = next(chain(self._steps, _in_any_code(context), in_code), None)
+        if doubt and self._calls and not _keeps_its_calls(context, self._calls):
+            self._numbers_are_sure = False
+        elif not doubt and self._calls and not self._numbers_are_sure:
+            doubt = Doubt(
+                "nvptx-isel", "this call's number, which follows from those above", self._calls[0].span
+            )
+        if doubt:
+            self.by_function[context.function.name] = doubt
+
+
+def _is_pure(each: ir.Instruction) -> bool:
+    """Also if it may be, and has operands that would be left behind."""
+    if each.opcode == "call":
+        return each.callee_name.startswith("llvm.") and any(
+            isinstance(one, ir.Instruction) for one in each.operands
+        )
+    return not each.ordering and "volatile" not in each.flags
+
+
+def _is_numbered_call(each: ir.Instruction) -> bool:
+    is_other = isinstance(each.callee, ir.InlineAsm) or each.callee_name.startswith("llvm.")
+    return each.opcode == "call" and not is_other
+
+
+def _keeps_its_calls(context: Context, calls: list[ir.Instruction]) -> bool:
+    """Whether no pass can remove one: each has an effect, and no branch may turn out to skip it."""
+    attributes = {
+        name for each in calls for name in (*each.attributes, *getattr(each.callee, "attributes", ()))
+    }
+    is_sure = len({each.block for each in calls} | {context.function.blocks[0]}) == 1
+    return not context.parent.options.opt_level or (
+        is_sure and attributes.isdisjoint(("memory", "readnone", "readonly"))
+    )
 
 
 def refusals(doubts: Doubts, output: str, module: ir.Module, options: Options) -> dict[str, Diagnostic]:
@@ -88,12 +136,10 @@ def refusals(doubts: Doubts, output: str, module: ir.Module, options: Options) -
     return found
 
 
-def _in_shape(context: Context) -> Iterator[Doubt]:
+def _in_any_code(context: Context) -> Iterator[Doubt]:
     function = context.function
     if "dbg" in function.metadata:
         yield Doubt("dwarf-debug", "the debug lines", function.span)
-    if len(context.machine.blocks) > 1 or len(function.blocks) > 1:
-        yield Doubt("machine-sink", "code with branches", function.span)
     if function.name.isdigit() or function.name.startswith("__unnamed"):
         yield Doubt("nvptx-asm-printer", "a function without a name", function.span)
     if context.options.opt_level == 3 and sum(map(_touches_memory, function.instructions())) > 1:
@@ -101,6 +147,21 @@ def _in_shape(context: Context) -> Iterator[Doubt]:
     for argument in function.arguments:
         if "byval" in argument.attributes:
             yield Doubt("sroa", "the copy of a byval parameter", function.span)
+
+
+def _in_plain_code(context: Context) -> Iterator[Doubt]:
+    function, level = context.function, context.options.opt_level
+    order = {block: at for at, block in enumerate(reverse_postorder(function))}
+    for block, at in order.items():
+        if context.parent.options.opt_level and any(order[each] <= at for each in block.successors):
+            yield Doubt("loop-reduce", "this loop", block.terminator.span)
+        for each in block.instructions:
+            if each.opcode == "alloca" and (level or at or not isinstance(each.operands[0], ir.ConstantInt)):
+                yield Doubt("sroa", "this slot", each.span)
+    if level == 3:
+        yield Doubt("gvn", "the function at -O3", function.span)
+    for what, each in unplain(function):
+        yield Doubt("dag-combine", what, each.span)
 
 
 def _touches_memory(instruction: ir.Instruction) -> bool:
@@ -135,8 +196,11 @@ def _is_odd(each: ir.Instruction) -> bool:
     return is_narrow or each.type.count > 2 or (isinstance(last, ir.ConstantFloat) and not last.bits)
 
 
-def _in_values(function: ir.Function) -> Iterator[Doubt]:
+def _in_straight_code(context: Context) -> Iterator[Doubt]:
     """LLVM has many more folds, and they need a constant, a conversion, a choice or a value used twice."""
+    function = context.function
+    if len(context.machine.blocks) > 1 or len(function.blocks) > 1:
+        yield Doubt("machine-sink", "code with branches", function.span)
     computing = list(filter(_computes, function.instructions()))
     uses = Counter(operand for each in computing for operand in each.operands)
     for each in function.instructions():
