@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from nvisel.cli import main
+from nvisel.testing.checks.bodies import function_checks
 from nvisel.testing.checks.update import updated
 
 RUN = "; RUN: llc < %s -mcpu=sm_90 | FileCheck %s\n"
@@ -209,7 +210,7 @@ def on_checkout(llvm_tree, tmp_path, capsys):
 def test_on_a_checkout_a_function_in_doubt_keeps_its_checks(on_checkout):
     status, text, said = on_checkout(FOR_LLVM + ADD + BRANCH)
     assert (status, "add.s32" in text, text.endswith(BRANCH)) == (1, True, True)
-    assert re.search(r"'branch'.*'machine-sink'.*--prepare-with", said, re.DOTALL)
+    assert re.search(r"'branch'.*'dag-combine'.*--prepare-with", said, re.DOTALL)
     assert on_checkout(FOR_LLVM + BRANCH)[:2] == (1, FOR_LLVM + BRANCH)
 
 
@@ -231,3 +232,52 @@ def test_a_real_llc_settles_a_doubt(on_checkout, llvm_tool, tmp_path):
 def test_checks_of_mir_are_not_written_for_llvms_llc(on_checkout):
     status, _, said = on_checkout(FOR_LLVM.replace("|", "-stop-after=finalize-isel |") + ADD)
     assert (status, "llc's MIR" in said) == (1, True)
+
+
+GUARDED = """define ptx_kernel void @guarded(ptr %p, ptr %q, i32 %n, float %a) {
+  %i = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %inside = icmp slt i32 %i, %n
+  br i1 %inside, label %scale, label %done
+scale:
+  %wide = zext i32 %i to i64
+  %at = getelementptr float, ptr %p, i64 %wide
+  %x = load float, ptr %at
+  %from = getelementptr float, ptr %q, i64 %wide
+  %old = load float, ptr %from
+  %product = fmul float %x, %a
+  %y = fadd float %product, %old
+  store float %y, ptr %at
+  br label %done
+done:
+  ret void
+}
+"""
+
+
+def test_a_plain_kernel_is_written_and_holds_for_llc(on_checkout, llvm_tool, tmp_path):
+    status, text, _ = on_checkout(FOR_LLVM + GUARDED)
+    command = [llvm_tool("llc"), "-mtriple=nvptx64", "-mcpu=sm_90"]
+    theirs = subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
+    written = [line.removeprefix("; CHECK") for line in text.splitlines() if line.startswith("; CHECK")]
+    assert (status, tuple(written)) == (0, function_checks(theirs)["guarded"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("slt i32 %i, %n", "slt i32 %i, 5000"),  # The range of %tid.x settles it.
+        ("store float %y", "store float %x"),  # This changes nothing, and leaves %y unused.
+        ("%x, %a", "%x, 2.0"),
+    ],
+)
+def test_a_kernel_that_invites_a_fold_is_refused(on_checkout, old, new):
+    text = FOR_LLVM + GUARDED.replace(old, new)
+    assert on_checkout(text)[:2] == (1, text)
+
+
+def test_a_call_is_in_doubt_after_one_that_llc_may_drop(on_checkout):
+    call = "call void @other()\n  "
+    later = f"declare void @other()\ndefine void @later() {{\n  {call}ret void\n}}\n"
+    assert on_checkout(FOR_LLVM + BRANCH + later)[1].count("call.uni other") == 1
+    _, text, said = on_checkout(FOR_LLVM + BRANCH.replace("store", f"{call}store") + later)
+    assert ("call.uni" in text, "this call's number" in said) == (False, True)

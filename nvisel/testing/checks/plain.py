@@ -1,8 +1,8 @@
 """A prepared function in; out, whatever in it goes beyond the plain code of an ordinary kernel.
 
 Plain code has branches, addresses and arithmetic on whole registers, in forms for which LLVM has no fold that
-nvisel lacks. A fold needs something to work with: two constants, a value that meets itself, a telling constant
-such as zero, or two accesses to one address. So each expression may have one harmless constant and no repeats.
+nvisel lacks. A fold needs something to work with: two constants, a value that meets itself, a telling
+constant such as zero, or two accesses to one address. So an expression has one harmless constant at most.
 """
 
 from __future__ import annotations
