@@ -11,6 +11,7 @@ from nvisel.semantics.valuetypes import all_bits, bits, is_integer, is_vector
 from nvisel.semantics.valuetypes import ones as ones
 
 DEEPEST, _FURTHEST = 6, 32
+_NOTHING_AT_ALL = {-1: NOTHING}
 
 
 def _analysed(dag: DAG, value: Value, depth: int) -> Known:
@@ -28,7 +29,8 @@ def known_bits(dag: DAG, value: Value, depth: int = 0) -> Known:
     if by_depth is None:
         if value.opcode not in ANALYSES or depth == -1 or is_vector(value.type) or not is_integer(value.type):
             return NOTHING
-        by_depth = dag.known_bits[value] = {-1: _analysed(dag, value, depth if depth < 0 else -_FURTHEST)}
+        far = _analysed(dag, value, depth if depth < 0 else -_FURTHEST)
+        by_depth = dag.known_bits[value] = _NOTHING_AT_ALL if far is NOTHING else {-1: far}
     far = by_depth[-1]
     if far is NOTHING or depth < 0 or value.opcode == "Constant":
         return far

@@ -63,8 +63,9 @@ def symbol(value: ir.GlobalValue) -> str:
     return name
 
 
-def parameter_symbol(function: ir.Function, index: int) -> str:
-    return f"{symbol(function)}_param_{index}"
+def parameter_symbols(function: ir.Function) -> list[str]:
+    name = symbol(function) if function.arguments else ""
+    return [f"{name}_param_{index}" for index in range(len(function.arguments))]
 
 
 def keeps_variadics(context: ModuleContext) -> bool:

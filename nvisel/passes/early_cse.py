@@ -38,6 +38,8 @@ class _Leaders(dict[ir.Value, ir.Value]):
 
     def __missing__(self, value: ir.Value) -> ir.Value:
         parts: tuple[object, ...]
+        if not isinstance(value, ir.Constant):
+            return self.setdefault(value, value)
         if isinstance(value, _NUMBERS):
             parts = (value.value if isinstance(value, ir.ConstantInt) else value.bits,)
         elif isinstance(value, ir.ConstantExpression):

@@ -28,11 +28,18 @@ class _Reading(NamedTuple):
     @property
     def family(self) -> tuple[object, ...]:
         user, _, _, stride = self
-        return user.opcode, user.type, stride.type, stride.value if type(stride) is ir.ConstantInt else stride
+        return user.opcode, user.type, stride.type, _identity(stride)
+
+
+def _identity(value: ir.Value) -> object:
+    return value.value if type(value) is ir.ConstantInt else value
 
 
 def run(work: Work) -> None:
-    if not any(_may_gain(work, user) for user in work.function.instructions()):
+    gainers = [
+        user for user in work.function.instructions() if user.opcode in _READ and _may_gain(work, user)
+    ]
+    if not gainers:
         return
     from nvisel.passes.analysis.evolution import Evolution
 
@@ -50,19 +57,27 @@ def run(work: Work) -> None:
         assert isinstance(one.base, ir.Value) and isinstance(other.base, ir.Value)
         return evolution.are_equal(one.base, other.base)
 
-    users = [user for block in shape.preorder() for user in block.instructions if user.opcode in _READ]
-    everything = [each for user in users for each in _readings(work, user)]
-    families: dict[object, list[int]] = {}
-    bases = {}
-    for index, reading in enumerate(everything):
-        user, family = reading.instruction, families.setdefault(reading.family, [])
-        for at in reversed(family) if family and _can_gain(work, reading) else ():
-            if at < index - _LOOK_BACK:
-                break
-            if shape.precedes(everything[at].instruction, user) and have_one_base(everything[at], reading):
-                bases[user] = reading, everything[at]
-                break
-        family.append(index)
+    # Most instructions share no stride with one that may gain. Their readings only count towards _LOOK_BACK.
+    strides = {
+        _identity(each.stride) for user in gainers for each in _readings(work, user) if _can_gain(work, each)
+    }
+    families: dict[object, list[tuple[int, _Reading]]] = {}
+    bases, count, scaled = {}, 0, set(gainers)
+    for user in [user for block in shape.preorder() for user in block.instructions if user.opcode in _READ]:
+        is_plain = user.opcode != "getelementptr" and user not in scaled
+        if is_plain and strides.isdisjoint(map(_identity, user.operands)):
+            count += len(set(user.operands)) if user.type.kind == "integer" else 0
+            continue
+        for reading in _readings(work, user):
+            family = families.setdefault(reading.family, [])
+            for at, earlier in reversed(family) if family and _can_gain(work, reading) else ():
+                if at < count - _LOOK_BACK:
+                    break
+                if shape.precedes(earlier.instruction, user) and have_one_base(earlier, reading):
+                    bases[user] = reading, earlier
+                    break
+            family.append((count, reading))
+            count += 1
     if not bases:
         return
     settled: dict[ir.Value, ir.Value] = {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from nvisel import ir
+from nvisel.caching import owned_cache
 from nvisel.context import Context
 from nvisel.diagnostics import Diagnostic, NviselError, error, note
 from nvisel.semantics.valuetypes import ir_name
@@ -71,11 +72,28 @@ def _check_call(call: ir.Instruction, description: Description) -> None:
             call.span,
             lambda each: not signature_mismatch(call.signature, each),
         )
-    if mismatch := signature_mismatch(call.signature, intrinsic):
+    if not fits_signature(description, call) and (mismatch := signature_mismatch(call.signature, intrinsic)):
         raise error(mismatch, call.span, [_declaration(intrinsic)])
     for index in sorted(intrinsic.immargs):
         if index < len(call.operands):
             _check_constant(call, index, intrinsic, description)
+
+
+def fits_signature(description: Description, call: ir.Instruction) -> bool:
+    """Whether a call is to an intrinsic of the description, with types that it takes."""
+    fitting, name = _last_fitting(description), call.callee_name
+    if fitting.get(name) is not call.signature:
+        intrinsic = description.intrinsic(name)
+        if intrinsic is None or signature_mismatch(call.signature, intrinsic):
+            return False
+        fitting[name] = call.signature
+    return True
+
+
+@owned_cache
+def _last_fitting(description: Description) -> dict[str, ir.Type]:
+    """By name, a signature that has been found to fit."""
+    return {}
 
 
 def _declaration(intrinsic: Intrinsic) -> Diagnostic:

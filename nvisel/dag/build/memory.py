@@ -19,8 +19,9 @@ _LONGEST_UNROLLED_COPY = 65_536
 
 
 def _access(builder: Builder, instruction: ir.Instruction, pointer: ir.Value, type: ir.Type) -> Memory:
+    """Its type is left empty for an aggregate."""
     return Memory(
-        "",
+        "" if type.is_aggregate else builder.vt(type),
         pointer.type.address_space,
         instruction.align or builder.layout.alignment(type),
         volatile="volatile" in instruction.flags,
@@ -35,10 +36,13 @@ def _load(builder: Builder, instruction: ir.Instruction) -> Built:
     access, address = _access(builder, instruction, pointer, instruction.type), builder.value(pointer)
     is_constant = builder.context.options.opt_level and dag.lowering.is_constant_memory(access.address_space)
     chain = builder.memory_root() if not access.is_simple else dag.entry if is_constant else dag.root
-    loads = [
-        dag.load(vt, chain, dag.offset(address, offset), part_of(access, vt, offset))
-        for vt, offset in builder.members(instruction.type)
-    ]
+    if access.type:
+        loads = [dag.load(access.type, chain, address, access)]
+    else:
+        loads = [
+            dag.load(vt, chain, dag.offset(address, offset), part_of(access, vt, offset))
+            for vt, offset in builder.members(instruction.type)
+        ]
     if loads and not access.is_simple:
         dag.root = dag.token_factor([load.results[1] for load in loads])
     elif loads and not is_constant:
@@ -49,7 +53,10 @@ def _load(builder: Builder, instruction: ir.Instruction) -> Built:
 def _store(builder: Builder, instruction: ir.Instruction) -> None:
     dag, (value, pointer) = builder.dag, instruction.operands
     access, parts = _access(builder, instruction, pointer, value.type), builder.parts(value)
-    if parts:
+    if access.type:
+        address = builder.value(pointer)
+        dag.root = dag.store(builder.memory_root(), parts[0], address, access)
+    elif parts:
         address, chain = builder.value(pointer), builder.memory_root()
         stores = [
             dag.store(chain, part, dag.offset(address, offset), part_of(access, vt, offset))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 
@@ -39,23 +39,20 @@ def member_count(type: ir.Type) -> int:
 
 def members(layout: ir.DataLayout, type: ir.Type, span: Span | None) -> list[tuple[str, int]]:
     """The value type and the offset in memory of each member."""
-
-    def walk(type: ir.Type, start: int) -> Iterator[tuple[str, int]]:
-        if type.kind == "struct":
-            for field, offset in zip(type.fields, layout.offsets(type), strict=True):
-                yield from walk(field, start + offset)
-        elif type.kind == "array":
-            if member_count(type.element):
-                for index in range(type.count):
-                    yield from walk(type.element, start + index * layout.size(type.element))
-        elif type is not ir.VOID:
-            yield value_type(layout, type, span), start
-
     if not type.is_aggregate:
         return [] if type is ir.VOID else [(value_type(layout, type, span), 0)]
     if member_count(type) > MOST_MEMBERS:
         raise not_modelled(f"an aggregate value of more than {MOST_MEMBERS:,} members", span)
-    return list(walk(type, 0))
+    if type.kind == "array":
+        inner, size = members(layout, type.element, span) if type.count else [], layout.size(type.element)
+        return [(vt, index * size + at) for index in range(type.count if inner else 0) for vt, at in inner]
+    found = []
+    for field, start in zip(type.fields, layout.offsets(type), strict=True):
+        if field.is_aggregate:
+            found += [(vt, start + at) for vt, at in members(layout, field, span)]
+        else:
+            found.append((value_type(layout, field, span), start))
+    return found
 
 
 @lru_cache(maxsize=256)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, repeat
+from itertools import accumulate
 
 from nvisel.diagnostics import NviselError, Source, Span, error, note
 
@@ -16,8 +16,11 @@ MAX_CHARACTERS = 64 << 20
 MAX_NESTING = 100
 
 _STRING_OR_COMMENT = re.compile(r'"[^"]*"?|;[^\n]*(?:\n;[^\n]*)*|/\*(?s:.*?)(?:\*/|\Z)')
-_TOKEN = re.compile(r'\s*(?:[,=()]|[%@!$c]?"[^"]*"?:?|[%@!#^]?[-+\w.$\\]+:?|\S)', re.ASCII)
-_SPACE = " \t\n\r\f\v"
+_WORD = r"[-+0-9A-Z_a-z.$\\]"
+_TOKEN = re.compile(
+    rf'[ \t-\r]*(?:[,=()]|[%@!$c]"[^"]*"?:?|(?:[%@!#^]|){_WORD}+(?::|)|"[^"]*"?:?|\S)', re.ASCII
+)
+"""A token with the space before it. `(?:x|)` is `x?`, and quicker."""
 
 
 def _blank_comment(match: re.Match[str]) -> str:
@@ -47,10 +50,13 @@ class Cursor:
         if len(source.text) > MAX_CHARACTERS:
             raise error(f"'{source.name}' is larger than the limit of {MAX_CHARACTERS >> 20} MiB of IR")
         self.source = source
-        spaced = _TOKEN.findall(_STRING_OR_COMMENT.sub(_blank_comment, source.text).rstrip(_SPACE))
+        spaced = _TOKEN.findall(_STRING_OR_COMMENT.sub(_blank_comment, source.text).rstrip(" \t\n\r\f\v"))
         self.count = len(spaced)
+        self.tokens = list(map(str.lstrip, spaced))
+        if not all(self.tokens):  # What only Python takes for space is a token, and so an error.
+            self.tokens = [token or text[-1] for token, text in zip(self.tokens, spaced, strict=True)]
+        self.tokens += [""] * 4
         spaced += [""] * 4
-        self.tokens = list(map(str.lstrip, spaced, repeat(_SPACE)))
         self.ends = list(accumulate(map(len, spaced)))
         """The offset just past each token."""
         self.at = 0

@@ -53,6 +53,8 @@ class Flow:
     @cached_property
     def loop_of(self) -> dict[MachineBlock, Loop]:
         """The innermost loop around each block that is in one."""
+        if not self.blocks[0].successors:
+            return {}
         position = {block: at for at, block in enumerate(self.blocks)}
         if all(position[block] < position[each] for block in self.blocks for each in block.successors):
             return {}

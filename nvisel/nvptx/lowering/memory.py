@@ -166,9 +166,10 @@ def _proxy_in_register(dag: DAG, node: Node) -> Replacement:
 
 def scalar_access(dag: DAG, node: Node) -> Replacement:
     """Split a misaligned access. A `seq_cst` one becomes a fence and an acquire or a release."""
-    (chain, *operands), memory = node.operands, node.memory
+    memory = node.memory
     if memory.ordering != "seq_cst" or accesses.order(dag.context, node) == accesses.WEAK:
-        return (split_load if node.opcode == "load" else split_store)(dag, node)
+        return None if is_plain(memory) else (split_load if node.opcode == "load" else split_store)(dag, node)
+    chain, *operands = node.operands
     reach = Memory("", 0, 1, ordering="seq_cst", scope="" if memory.volatile else memory.scope)
     fence = dag.node("atomic_fence", (CHAIN,), (chain,), reach)
     weakened = memory._replace(ordering="acquire" if node.opcode == "load" else "release")

@@ -1,6 +1,7 @@
 """A function's own parameters and result, which are loads and stores in the param address space."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from nvisel import ir
@@ -123,12 +124,17 @@ def as_extended(dag: DAG, value: Value, type: ir.Type, extension: str) -> Value:
     return dag.resize(dag.with_width(f"assert{extension[0]}ext", wide, type.bits), value.type)
 
 
+@cache
+def _parameter_access(vt: str, align: int) -> Memory:
+    return Memory(vt, spaces.PARAM, align, invariant=True)
+
+
 def _load_parameter(builder: Builder, argument: ir.Argument, symbol: Value) -> list[Value]:
     dag, function = builder.dag, builder.context.function
     align = abi.argument_align(function, argument.type, argument.index, builder.context)
     extension = extension_of(argument.attributes)
     if extension == "any" and not argument.type.is_aggregate and (vt := builder.vt(argument.type)) in _WHOLE:
-        load = dag.load(vt, dag.entry, symbol, Memory(vt, spaces.PARAM, align, invariant=True))
+        load = dag.node("load", (vt, CHAIN), (dag.entry, symbol), _parameter_access(vt, align))
         load.order = argument.index + 1
         return [load]
     layout = slots(builder, argument.type)
@@ -137,7 +143,7 @@ def _load_parameter(builder: Builder, argument: ir.Argument, symbol: Value) -> l
         vt, offset = layout[group.start]
         each = "i8" if vt == "i1" else vt
         whole = vts.vector(len(group) * vts.lanes(each), vts.scalar(each)) if len(group) > 1 else each
-        memory = Memory(whole, spaces.PARAM, ir.common_align(align, offset), invariant=True)
+        memory = _parameter_access(whole, ir.common_align(align, offset))
         load = dag.load(whole, dag.entry, dag.offset(symbol, offset), memory)
         load.order = argument.index + 1
         pieces = pack(dag, dag.lanes(load), [each] * len(group)) if len(group) > 1 else [load]
@@ -149,13 +155,12 @@ def _load_parameter(builder: Builder, argument: ir.Argument, symbol: Value) -> l
 
 def lower_arguments(builder: Builder, used: set[ir.Value]) -> None:
     dag, function = builder.dag, builder.context.function
-    for argument in function.arguments:
+    for argument, symbol in zip(function.arguments, abi.parameter_symbols(function), strict=True):
         dag.span = argument.span
         if argument.type.is_aggregate and not builder.members(argument.type):
             raise error("PTX has no parameter of an empty type", argument.span).as_in_llc("empty parameter")
         if argument not in used:
             continue
-        symbol = abi.parameter_symbol(function, argument.index)
         value: Value = dag.leaf("ExternalSymbol", dag.context.pointer_type, symbol)
         if "byval" not in argument.attributes:
             builder.values[argument] = _load_parameter(builder, argument, value)

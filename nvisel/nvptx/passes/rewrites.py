@@ -46,8 +46,8 @@ def load_operands(instruction: MachineInstruction) -> tuple[int, int, int] | Non
 
 def free_plain_loads(context: Context) -> None:
     """Let loads that are neither volatile nor atomic move. Nothing writes a function's own parameters."""
-    parameters = {abi.parameter_symbol(context.function, each.index) for each in context.function.arguments}
-    layouts: dict[str, tuple[int, int, int] | None] = {}
+    parameters = set(abi.parameter_symbols(context.function))
+    layouts: dict[str, tuple[int, int, int] | None] = context.answers.setdefault(load_operands, {})
     for instruction in context.machine.instructions():
         if instruction.mobility != "ordered":
             continue

@@ -10,7 +10,7 @@ from nvisel.nvptx.abi import assign_valid_names, keeps_variadics
 from nvisel.nvptx.prepare.marks import check_globals
 from nvisel.passes.editing import Log, rewrite
 from nvisel.passes.pointers import accessed_type
-from nvisel.select.signatures import signature_mismatch
+from nvisel.select.signatures import fits_signature
 from nvisel.semantics.spaces import GENERIC, GLOBAL
 
 if TYPE_CHECKING:
@@ -30,10 +30,8 @@ def upgrade_module(module: ir.Module, description: Description, log: Log) -> lis
         upgrade_annotations(module, log)
 
     def is_outdated(call: ir.Instruction) -> bool:
-        if call.callee is None or not call.callee_name.startswith("llvm."):
-            return False
-        intrinsic = description.intrinsic(call.callee_name)
-        return intrinsic is None or signature_mismatch(call.signature, intrinsic) is not None
+        is_intrinsic = call.callee is not None and call.callee_name.startswith("llvm.")
+        return is_intrinsic and not fits_signature(description, call)
 
     outdated = [each for each in module.functions.values() if any(map(is_outdated, each.instructions()))]
     if not outdated:

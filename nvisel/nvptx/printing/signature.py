@@ -81,17 +81,22 @@ def _passed_bits(type: ir.Type, function: ir.Function, context: ModuleContext) -
 
 
 def _parameters(function: ir.Function, image_handles: Collection[str], context: ModuleContext) -> str:
-    entries = [_parameter(function, each, image_handles, context) for each in function.arguments]
+    names = zip(function.arguments, abi.parameter_symbols(function), strict=True)
+    entries = [_parameter(function, argument, name, image_handles, context) for argument, name in names]
     if function.value_type.variadic:
         entries.append(f".align {abi.VARIADIC_ALIGN} .b8 {abi.variadic_symbol(function)}[]")
-    return "(\n" + ",\n".join(f"\t.param {entry}" for entry in entries) + "\n)" if entries else "()"
+    return "(\n\t.param " + ",\n\t.param ".join(entries) + "\n)" if entries else "()"
 
 
 def _parameter(
-    function: ir.Function, argument: ir.Argument, image_handles: Collection[str], context: ModuleContext
+    function: ir.Function,
+    argument: ir.Argument,
+    name: str,
+    image_handles: Collection[str],
+    context: ModuleContext,
 ) -> str:
-    name, type, layout = abi.parameter_symbol(function, argument.index), argument.type, context.layout
-    if function.is_kernel and (handle := _handles(context.module).get((function, argument.index))):
+    type, layout, is_kernel = argument.type, context.layout, function.is_kernel
+    if is_kernel and (handle := _handles(context.module).get((function, argument.index))):
         return f"{handle} {name}" if name in image_handles else f".u64 .ptr {handle} {name}"
     if "byval" in argument.attributes:
         align = abi.byval_parameter_align(function, argument.index, context)
@@ -99,7 +104,7 @@ def _parameter(
     if abi.passed_as_array(type):
         align = abi.argument_align(function, type, argument.index, context)
         return f".align {align} .b8 {name}[{layout.size(type)}]"
-    if not function.is_kernel:
+    if not is_kernel:
         return f".b{_passed_bits(type, function, context)} {name}"
     if type.kind != "pointer":
         return f".{scalar_type(type, argument.span, context)} {name}"
