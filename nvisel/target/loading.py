@@ -98,21 +98,12 @@ def load_description(
     """The description of a TableGen file, of a checkout, or else the built-in one, as its files now read."""
     main, *folders = paths = locate(td, include_dirs, llvm)
     if not os.path.isfile(main):  # A pipe can be read only once, so there is nothing to compare it with.
-        return load_once(main, folders, str)
+        from nvisel.target.store.rebuilding import rebuild
+
+        tables, _, sources, _ = rebuild(main, folders, Files(), None)
+        return Description(lambda: tables, sources, TargetCode([e.name for e in sources], builtin_target()))
     key = (*paths, *map(os.path.abspath, paths))
     _live[key] = loader = _live.pop(key) if key in _live else Loader(main, folders, Files())
     if len(_live) > _LIVE_LIMIT:
         del _live[next(iter(_live))]
     return loader.load()
-
-
-def load_once(main: str, folders: Sequence[str], rename: Callable[[str], str]) -> Description:
-    """For files that will not stay: nothing is cached, and messages name them as `rename` says."""
-    from nvisel.target.store.rebuilding import rebuild
-
-    tables, _, sources, _ = rebuild(main, folders, Files(), None)
-    code = TargetCode([each.name for each in sources], builtin_target())
-    code.detach(rename)
-    for source in sources:
-        source.name = rename(source.name)
-    return Description(lambda: tables, sources, code)

@@ -328,9 +328,8 @@ def test_a_setting_of_the_constructor_is_not_ignored(checkout):
     assert checkout.code(PLAIN) == ["xor.b32"]
 
 
-def test_a_patch_is_told_apart_by_who_models_it(checkout):
-    before = checkout.load().code
-    before.detach(str)
+def test_a_patch_is_told_apart_by_who_models_it(checkout, llvm_tree):
+    before = load_description(llvm=llvm_tree).code
     add_statement(checkout, SELECTOR, "tryBFE")
     add_statement(checkout, LOWERING, "useF32FTZ")
     add_statement(checkout, "NVPTXAliasAnalysis.cpp", "alias")

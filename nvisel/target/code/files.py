@@ -161,12 +161,6 @@ class TargetCode:
             self._modelled_sources[file] = Source.read(os.path.join(self._root or "", file))
         return self._modelled_sources[file]
 
-    def detach(self, rename: Callable[[str], str]) -> None:
-        """Read all that may be needed, from files that will not stay."""
-        self.modelled = {file: (digest(self.modelled_source(file)), 1) for file in self.modelled}
-        for source in (*self.sources, *self._modelled_sources.values()):
-            source.name = rename(source.name)
-
     def reads_like(self, other: TargetCode) -> bool:
         own, others = ([(each.name, digest(each)) for each in code.sources] for code in (self, other))
         return own == others and self.modelled == other.modelled
