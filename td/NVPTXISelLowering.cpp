@@ -57,7 +57,7 @@ NVPTXTargetLowering::NVPTXTargetLowering(const NVPTXSubtarget &STI) {
   for (auto Ops : {Roundings, Extremes, NaNExtremes, Functions})
     setOperationAction(Ops, Vectors, Expand);
   setOperationAction(ISD::EXTRACT_VECTOR_ELT, Vectors, Custom);
-  setOperationAction({ISD::INSERT_VECTOR_ELT, ISD::VECTOR_SHUFFLE}, MVT::v4i8, Custom);
+  setOperationAction(ISD::INSERT_VECTOR_ELT, MVT::v4i8, Custom);
   setOperationAction(ISD::BUILD_VECTOR, {MVT::v2f16, MVT::v2bf16, MVT::v2i16, MVT::v4i8}, Custom);
   if (Since(90, 80))
     setOperationAction({ISD::ADD, ISD::SMIN, ISD::SMAX, ISD::UMIN, ISD::UMAX}, MVT::v2i16, Legal);

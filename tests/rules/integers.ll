@@ -474,3 +474,32 @@ define i1 @count_at_most_one(i32 %x) {
   %r = icmp ult i32 %n, 2
   ret i1 %r
 }
+
+define i16 @high_half_of_product(i16 %a, i16 %b) {
+  %x = zext i16 %a to i32
+  %y = zext i16 %b to i32
+  %p = mul i32 %x, %y
+  %h = lshr i32 %p, 16
+  %r = trunc i32 %h to i16
+  ret i16 %r
+}
+
+define i32 @bound_by_sign(i32 %x) {
+  %c = icmp slt i32 %x, 0
+  %r = select i1 %c, i32 -128, i32 127
+  ret i32 %r
+}
+
+define i64 @extend_before_shift(i8 %x) {
+  %w = zext i8 %x to i32
+  %s = lshr i32 %w, 3
+  %r = zext i32 %s to i64
+  ret i64 %r
+}
+
+define ptr @shift_back_before_extension(ptr %p, i32 %i) {
+  %word = lshr i32 %i, 2
+  %index = zext i32 %word to i64
+  %r = getelementptr i32, ptr %p, i64 %index
+  ret ptr %r
+}

@@ -180,3 +180,19 @@ define void @follow_only_conflicts() {
   store i17 %v, ptr addrspace(1) @odd_target
   ret void
 }
+
+define void @store_only_the_lane(ptr %p, i32 %x) {
+  %v = load <4 x i32>, ptr %p
+  %w = insertelement <4 x i32> %v, i32 %x, i32 2
+  store <4 x i32> %w, ptr %p
+  ret void
+}
+
+define i32 @extend_selected_loads(ptr addrspace(1) %p, ptr addrspace(1) %q, i32 %n) {
+  %c = icmp eq i32 %n, 0
+  %a = load i16, ptr addrspace(1) %p
+  %b = load i16, ptr addrspace(1) %q
+  %s = select i1 %c, i16 %a, i16 %b
+  %r = sext i16 %s to i32
+  ret i32 %r
+}

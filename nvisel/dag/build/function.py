@@ -133,7 +133,9 @@ class FunctionState:
     def know_phis(self, block: ir.Block) -> None:
         """Record the leading zeros and sign bits of each phi whose inputs have all been selected."""
         for phi in block.phis():
-            for instruction in self.phis.get(phi, ()) if phi.type.kind == "integer" else ():
+            for instruction in (
+                self.phis.get(phi, ()) if phi.type.kind == "integer" and phi.type.bits <= 64 else ()
+            ):
                 known = [self.extensions.get(each, (0, 1)) for each in instruction.inputs[::2]]
                 if known and len(known) >= len(set(phi.blocks)):
                     zeros, signs = map(min, zip(*known, strict=True))

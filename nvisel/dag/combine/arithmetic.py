@@ -10,36 +10,29 @@ from nvisel.semantics.valuetypes import bits, is_vector, unsigned
 
 RULES = Rules()
 DISJOINT = frozenset({"disjoint"})
-
-
-@RULES.on(
-    "add",
-    "sub",
-    "mul",
-    "and",
-    "or",
-    "xor",
-    "shl",
-    "srl",
-    "sra",
-    "sdiv",
-    "udiv",
-    "srem",
-    "urem",
-    over="select",
+_CONSTANTS = ("Constant", "ConstantFP")
+_FOLDED_INTO_SELECTS = (
+    *("add", "sub", "mul", "and", "or", "xor", "shl", "srl", "sra"),
+    *("sdiv", "udiv", "srem", "urem", "fadd", "fsub", "fmul", "fdiv"),
 )
+
+
+@RULES.on(*_FOLDED_INTO_SELECTS, over="select")
 def fold_into_select_of_constants(dag: DAG, node: Node) -> Replacement:
-    """(c ? A : B) + C is c ? A + C : B + C."""
+    """(c ? A : B) + C is c ? A + C : B + C. With arms of all ones and none, a mask C need not be constant."""
     left, right = node.operands
-    select, other = (left, right) if left.opcode == "select" else (right, left)
-    if select.opcode != "select" or other.opcode != "Constant" or not select.has_one_use:
+    select, other = (left, right) if left.opcode == "select" and left.has_one_use else (right, left)
+    if select.opcode != "select" or not select.has_one_use:
         return None
     condition, *arms = select.operands
-    if any(arm.opcode != "Constant" for arm in arms):
+    is_mask = node.opcode in ("and", "or") and set(map(constant, arms)) == {0, -1}
+    if not is_mask and any(each.opcode not in _CONSTANTS for each in (other, *arms)):
         return None
-    pairs = [(arm, other) if select is left else (other, arm) for arm in arms]
-    yes, no = (dag.op(node.opcode, node.type, *pair) for pair in pairs)
-    return dag.select(condition, yes, no)
+    dag.locate(select.node)
+    yes, no = (
+        dag.op(node.opcode, node.type, *((arm, other) if select is left else (other, arm))) for arm in arms
+    )
+    return dag.select(condition, yes, no) if is_mask or not (yes.operands or no.operands) else None
 
 
 @RULES.on("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax", over=ITSELF)

@@ -6,7 +6,7 @@ from nvisel.dag.combine.memory import load_only_what_is_used
 from nvisel.dag.combine.table import Rules, constant_operand
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.folding import INTEGER_EXTENDS
-from nvisel.dag.knownbits import are_zero, is_non_negative, ones, sign_bits
+from nvisel.dag.knownbits import are_zero, is_non_negative, leading_zeros, ones, sign_bits
 from nvisel.dag.node import Node, Value
 from nvisel.semantics.valuetypes import bits, is_vector
 
@@ -62,6 +62,18 @@ def extend_select_of_constants(dag: DAG, node: Node) -> Replacement:
     opcode = "sign_extend" if node.opcode == "any_extend" else node.opcode
     yes, no = (dag.op(opcode, node.type, arm) for arm in select.operands[1:])
     return dag.select(select.operands[0], yes, no)
+
+
+@RULES.on("zero_extend", over="shl srl")
+def extend_before_shift(dag: DAG, node: Node) -> Replacement:
+    """zext(zext(x) >> C) is one extension and a wider shift. So is a shift to the left that loses nothing."""
+    (shift,) = node.operands
+    count = constant_operand(shift, shift.opcode) if shift.opcode in ("shl", "srl") else None
+    if count is None or not shift.has_one_use or (value := shift.operands[0]).opcode != "zero_extend":
+        return None
+    if shift.opcode == "shl" and count > leading_zeros(dag, value):
+        return None
+    return dag.shift(shift.opcode, dag.resize(value, node.type), count)
 
 
 @RULES.on("sign_extend")

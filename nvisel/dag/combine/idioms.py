@@ -6,12 +6,12 @@ from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operan
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.legalize.shapes import promoted_type
 from nvisel.dag.node import Node
-from nvisel.semantics.valuetypes import bits, is_vector
+from nvisel.semantics.valuetypes import bits, is_vector, signed, unsigned
 
 RULES = Rules()
 
 
-@RULES.on("sub", "xor")
+@RULES.on("sub", "xor", over="sra")
 def absolute_from_sign(dag: DAG, node: Node) -> Replacement:
     """With s the sign of x in every bit, (x ^ s) - s and (x + s) ^ s are both abs(x)."""
     for inner, sign in both_ways(node)[: 1 if node.opcode == "sub" else 2]:
@@ -52,7 +52,7 @@ def reverse_twice(dag: DAG, node: Node) -> Replacement:
     return dag.shift(opposite, inner.operands[0], count) if count else inner.operands[0]
 
 
-@RULES.on("setcc")
+@RULES.on("setcc", over="ctpop")
 def count_at_most_one(dag: DAG, node: Node) -> Replacement:
     """x has no more than one bit set if x & (x - 1) is zero."""
     count, bound, code = node.operands
@@ -61,3 +61,41 @@ def count_at_most_one(dag: DAG, node: Node) -> Replacement:
         return None
     (x,) = count.operands
     return dag.setcc(dag.binary("and", x, dag.binary("add", x, -1)), 0, test)
+
+
+@RULES.on("srl", "sra", over="mul")
+def high_half_of_product(dag: DAG, node: Node) -> Replacement:
+    """ext(a) * ext(b), shifted down by their width, is a mulh."""
+    product, amount = node.operands
+    if product.opcode != "mul" or product.operands[0].opcode not in ("sign_extend", "zero_extend"):
+        return None
+    (left, right), is_signed = product.operands, product.operands[0].opcode == "sign_extend"
+    (a,), opcode = left.operands, "mulhs" if is_signed else "mulhu"
+    half = bits(a.type)
+    if constant(amount) != half or bits(node.type) != 2 * half or not dag.lowering.is_legal(opcode, a.type):
+        return None
+    is_small = right.opcode == "Constant" and right.number == (signed if is_signed else unsigned)(
+        right.number, half
+    )
+    if not is_small and (right.opcode != left.opcode or right.operands[0].type != a.type):
+        return None
+    needs_low_half = any(
+        max(constant_operand(user, each) or 0 for each in ("srl", "sra")) < half for user in product.users
+    )
+    if needs_low_half and dag.lowering.is_legal("smul_lohi" if is_signed else "umul_lohi", a.type):
+        return None
+    high = dag.binary(opcode, a, dag.resize(right, a.type))
+    return dag.resize(high, node.type, "sign" if node.opcode == "sra" else "zero")
+
+
+@RULES.on("select", over="setcc")
+def bound_by_sign(dag: DAG, node: Node) -> Replacement:
+    """x < 0 ? ~C : C, as a saturating operation ends, is C ^ the sign of x in every bit."""
+    test, yes, no = node.operands
+    if test.opcode != "setcc" or not yes.opcode == no.opcode == "Constant" or yes.number != ~no.number:
+        return None
+    x, bound, code = test.operands
+    if (code.name, constant(bound)) not in (("SETLT", 0), ("SETGT", -1)):
+        return None
+    sign = dag.resize(dag.shift("sra", x, bits(x.type) - 1), node.type, "sign")
+    return dag.binary("xor", sign, no if code.name == "SETLT" else yes)

@@ -149,3 +149,25 @@ def mask_the_loads(dag: DAG, node: Node) -> Replacement:
         return dag.binary(value.opcode, left, right)
 
     return masked(logic)
+
+
+@RULES.on("sign_extend", "zero_extend", "any_extend", over="select")
+def extend_selected_loads(dag: DAG, node: Node) -> Replacement:
+    """ext(c ? load : load) extends each load, which costs nothing."""
+    (select,), extension = node.operands, node.opcode.partition("_")[0]
+    if select.opcode != "select" or not select.has_one_use:
+        return None
+    condition, *arms = select.operands
+    for arm in arms:
+        if (
+            not _can_widen(arm, node)
+            or not arm.has_one_use
+            or arm.memory.extension not in ("", "any", extension)
+        ):
+            return None
+        if not dag.lowering.is_legal_type(node.type) or not dag.lowering.is_legal_access(
+            extension, node.type, arm.memory.type
+        ):
+            return None
+    yes, no = (dag.op(node.opcode, node.type, arm) for arm in arms)
+    return dag.select(condition, yes, no)

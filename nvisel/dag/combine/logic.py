@@ -65,10 +65,15 @@ def compare_the_extreme(dag: DAG, node: Node) -> Replacement:
     if tests is None:
         return None
     a, b, bound, code = tests
-    if code not in conditions.SIGNED | conditions.UNSIGNED or not is_integer(a.type):
+    if code[-2:] not in ("LT", "LE", "GT", "GE"):
         return None
     extreme = "min" if (code[-2] == "L") == (node.opcode == "or") else "max"
-    opcode = ("s" if code in conditions.SIGNED else "u") + extreme
+    if is_integer(a.type):
+        opcode = ("s" if code in conditions.SIGNED else "u") + extreme
+    elif code[:-2] == ("SETO" if node.opcode == "or" else "SETU"):  # A NaN leaves it to the other test.
+        opcode = f"f{extreme}num"
+    else:
+        return None
     if (code, constant(bound)) in (("SETLT", 0), ("SETGT", -1)) or not dag.lowering.is_legal(opcode, a.type):
         return None
     return dag.setcc(dag.binary(opcode, a, b), bound, code)
@@ -168,7 +173,7 @@ def absorb_and(dag: DAG, node: Node) -> Replacement:
 @RULES.on("or")
 def merge_under_mask(dag: DAG, node: Node) -> Replacement:
     """x & m | y & ~m is (x ^ y) & m ^ y, one operation fewer."""
-    if not all(each.opcode == "and" and each.has_one_use for each in node.operands):
+    if node.type == "i1" or not all(each.opcode == "and" and each.has_one_use for each in node.operands):
         return None
     for kept, rest in both_ways(node):
         for inverse, y in both_ways(rest.node):

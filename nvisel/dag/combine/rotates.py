@@ -50,7 +50,10 @@ def funnel_shift_from_shifts(dag: DAG, node: Node) -> Replacement:
             funnel = dag.op("fshl", vt, up[0], down[0], dag.constant(up[1], vt))
             return dag.binary("and", funnel, (left_mask | ones(up[1])) & (right_mask | ~ones(up[1])))
         if left.opcode == "shl" and right.opcode == "srl" and left_mask == right_mask == -1:
-            return _variable_funnel(dag, node, left, right) if _has_funnel_shift(dag, vt) else None
+            # Later than this, two sources are the halves of a wide shift, which LLVM has yet to spell out.
+            is_seen = not dag.has_legal_types or left.operands[0] is right.operands[0]
+            if is_seen and _has_funnel_shift(dag, vt):
+                return _variable_funnel(dag, node, left, right)
     return None
 
 

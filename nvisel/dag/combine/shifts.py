@@ -117,6 +117,20 @@ def shift_before_mask(dag: DAG, node: Node) -> Replacement:
     return None
 
 
+@RULES.on("shl", over="zero_extend")
+def shift_back_before_extension(dag: DAG, node: Node) -> Replacement:
+    """zext(x >> C) << C, as the address of an element often is, shifts back in the narrow type."""
+    extended, amount = node.operands
+    if extended.opcode != "zero_extend" or not extended.has_one_use or amount.opcode != "Constant":
+        return None
+    (shifted,) = extended.operands
+    if constant_operand(shifted, "srl") != amount.number:
+        return None
+    masked = dag.queue(dag.shift("shl", shifted, amount))
+    dag.locate(extended.node)
+    return dag.resize(masked, node.type)
+
+
 @RULES.on("sra")
 def shift_in_zeros(dag: DAG, node: Node) -> Replacement:
     """An sra of a value that is not negative is an srl."""

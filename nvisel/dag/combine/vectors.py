@@ -7,6 +7,7 @@ from nvisel.dag.combine.table import Rules, constant, splat
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.folding import scalar_from_bits
 from nvisel.dag.knownbits import are_zero
+from nvisel.dag.legalize.memory import store_part
 from nvisel.dag.node import Node, Value
 from nvisel.semantics import valuetypes as vts
 from nvisel.semantics.valuetypes import bits, is_integer, is_vector
@@ -124,3 +125,18 @@ def drop_mask_of_lanes(dag: DAG, node: Node) -> Replacement:
     if vector.opcode != "build_vector" or (mask := splat(node.operands[1])) is None:
         return None
     return vector if all(are_zero(dag, lane, ~mask) for lane in vector.operands) else None
+
+
+@RULES.on("store", over="insert_vector_elt")
+def store_only_the_lane(dag: DAG, node: Node) -> Replacement:
+    """A vector that is loaded, changed in one lane and stored back needs a store of that lane alone."""
+    (chain, value, pointer), memory = node.operands, node.memory
+    if value.opcode != "insert_vector_elt" or not value.has_one_use or not memory.is_simple:
+        return None
+    (load, lane, index), width = value.operands, bits(value.operands[1].type)
+    if load.opcode != "load" or load.operands[1] is not pointer or chain is not load.node.results[1]:
+        return None
+    is_whole = memory.type == load.memory.type == value.type and lane.type == vts.scalar(value.type)
+    if not is_whole or width % 8 or 8 * memory.align < width or index.opcode != "Constant":
+        return None
+    return store_part(dag, node, lane, lane.type, index.number * width // 8)

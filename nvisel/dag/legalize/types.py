@@ -58,13 +58,28 @@ def _extract_at_once(dag: DAG, first_new: int) -> None:
                 node.order = min(node.order, source.order)
 
 
+def _depth_first(dag: DAG) -> list[Node]:
+    """The nodes with operands before users, each followed at once by the users that waited only for it."""
+    ready = [node for node in dag.nodes if not node.operands]
+    ordered: list[Node] = []
+    waiting: dict[Node, int] = {}
+    while ready:
+        ordered.append(node := ready.pop())
+        for result in node.results:
+            for user, count in reversed(result.users.items()):
+                waiting[user] = waiting.get(user, len(user.operands)) - count
+                if not waiting[user] and user.id >= 0:
+                    ready.append(user)
+    return ordered
+
+
 def legalize_types(dag: DAG) -> None:
     is_legal = dag.lowering.is_legal_type
     types = {node.type for node in dag.nodes}
     types.update(*(node.types for node in dag.nodes if len(node.results) > 2))
     done: set[Node] = set()
     first_new = dag.next_id
-    stack = [] if all(map(is_legal, types)) else dag.sort()[::-1]
+    stack = [] if all(map(is_legal, types)) else _depth_first(dag)[::-1]
     while stack:
         node = stack[-1]
         waiting = [each.node for each in node.operands if each.node not in done]

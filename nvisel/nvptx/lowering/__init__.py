@@ -106,7 +106,8 @@ class NVPTXLowering(Lowering):
         return name == "Legal" or (name == "Custom" and kind == "any")
 
     def has_shuffle(self, vt: str) -> bool:
-        return vt in self.legal_types and self.legality.operation("vector_shuffle", vt).name == "Custom"
+        is_packed_bytes = vt == "v4i8" and vt in self.legal_types
+        return is_packed_bytes and self.legality.operation("vector_shuffle", vt).name in ("Legal", "Custom")
 
     def promoted_type(self, node: Node) -> str:
         opcode, vt, *_ = self._subject(node)

@@ -14,6 +14,7 @@ ALWAYS: dict[str, Rule] = {
     **dict.fromkeys(["load", "store"], memory.scalar_access),
     "addrspacecast": operations.cast_between_spaces,
     **dict.fromkeys(["dynamic_stackalloc", "stacksave", "stackrestore"], operations.local_stack),
+    "vector_shuffle": packed.shuffle_bytes,
     "br_jt": operations.branch_table,
     **dict.fromkeys(["intrinsic_void", "intrinsic_w_chain"], memory.intrinsic_on_words),
     "intrinsic_wo_chain": operations.plain_intrinsic,
@@ -41,7 +42,6 @@ CUSTOM: dict[str | tuple[str, str], Rule] = {
     **{("build_vector", vt): packed.build_word for vt in ("v2f16", "v2bf16", "v2i16", "v4i8")},
     "extract_vector_elt": vectors.extract_by_selects,
     ("extract_vector_elt", "v4i8"): packed.extract_byte,
-    ("vector_shuffle", "v4i8"): packed.shuffle_bytes,
     ("insert_vector_elt", "v4i8"): packed.insert_byte,
 }
 """What `LowerOperation` does, by opcode or by opcode and type."""

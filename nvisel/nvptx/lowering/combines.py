@@ -216,7 +216,12 @@ def select_bytes_as_words(dag: DAG, node: Node) -> Replacement:
     """A select of four bytes is four selects of words."""
     if node.type != "v4i8":
         return None
-    rows = zip(*map(dag.lanes, node.operands), strict=True)
+    # Its indices are i32s, and so these lanes are not the ones that a comparison takes.
+    tests, *arms = node.operands
+    columns = [
+        [dag.op("extract_vector_elt", "i8", arm, dag.constant(at, "i32")) for at in range(4)] for arm in arms
+    ]
+    rows = zip(dag.lanes(tests), *columns, strict=True)
     picked = [
         dag.select(test, dag.resize(a, "i32", "any"), dag.resize(b, "i32", "any")) for test, a, b in rows
     ]

@@ -59,7 +59,10 @@ def select_predicate(dag: DAG, node: Node) -> Replacement:
         vt = min(yes.operands[0].type, no.operands[0].type, key=bits)
         yes, no = (dag.resize(each.operands[0], vt) for each in (yes, no))
         return dag.resize(dag.select(condition, yes, no), "i1")
-    yes, no = dag.freeze(yes), dag.freeze(no)
+    with dag.standing_for(yes.node):
+        yes = dag.freeze(yes)
+    with dag.standing_for(no.node):
+        no = dag.freeze(no)
     otherwise = dag.invert(condition)
     return dag.binary("or", dag.binary("and", condition, yes), dag.binary("and", otherwise, no))
 
