@@ -32,7 +32,7 @@ Opcode = Literal[
     "load", "store", "atomic_fence", "atomic_load_add", "atomic_load_sub", "dynamic_stackalloc",
     "stacksave", "stackrestore", "stackaddress", "masked_load",
     # Type legalisation's markers
-    "promoted", "build_pair", "pieces",
+    "promoted", "build_pair", "extract_element", "pieces",
     # The target's own
     "NVPTXISD::PRMT", "NVPTXISD::BUILD_VECTOR", "NVPTXISD::ProxyReg",
 ]  # fmt: skip

@@ -215,6 +215,7 @@ def proved_when_narrow():
     word = dag.as_integer(dag.leaf("input", "f32", 0))
     masks = {"xor": 1 << 31, "or": 1 << 31, "and": ~(1 << 31)}
     values += [dag.bitcast(dag.binary(opcode, word, mask), "f32") for opcode, mask in masks.items()]
+    values += [dag.op("ftrunc", "f6", dag.op(rounding, "f6", a)) for rounding in ("ffloor", "fceil", "frint")]
     for to_float in ("sint_to_fp", "uint_to_fp"):
         values.append(dag.op(to_float, "f16", dag.setcc(x, y, "SETLT")))
         values += [

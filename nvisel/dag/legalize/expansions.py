@@ -125,7 +125,7 @@ def expand_saturating_conversion(dag: DAG, node: Node) -> Replacement:
 def expand_one_bit_unary(dag: DAG, node: Node) -> Replacement:
     """A single bit is its own magnitude, reversal and population, and has a leading zero if it is clear."""
     (value,) = node.operands
-    return dag.invert(value) if node.opcode == "ctlz" else value
+    return dag.invert(value) if node.opcode in ("ctlz", "cttz") else value
 
 
 def expand_one_bit_setcc(dag: DAG, node: Node) -> Value:

@@ -94,6 +94,9 @@ def to_registers(dag: DAG, value: Value) -> list[Value]:
         return [each for piece in pieces for each in to_registers(dag, piece)]
     if bits(vt) < WIDEST:
         return [dag.resize(value, promoted_type(vt), "any")]
+    if bits(vt) == 2 * WIDEST:  # No combine sees that a half of this is all that is used.
+        high, low = (dag.node("extract_element", (vts.integer(WIDEST),), (value,), half) for half in (1, 0))
+        return [low, high]
     return cut_integer(dag, value, WIDEST, -(-bits(vt) // WIDEST))
 
 

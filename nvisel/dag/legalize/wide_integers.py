@@ -174,6 +174,7 @@ HALVINGS: dict[str, Rule] = {
     "Constant": halve_constant,
     "mul": halve_mul,
     "truncate": halve_truncate,
+    "extract_element": lambda dag, node: node.operands[0].operands[node.number],
     "sign_extend_inreg": halve_sign_extend_inreg,
     "setcc": halve_setcc,
     "load": halve_load,

@@ -39,6 +39,7 @@ class NVPTXLowering(Lowering):
             "fabs",
             "ctpop",
             "ctlz",
+            "cttz",
         } - _NEVER_LEGALISED
         wanted = {*tables.combined, *_ESTIMATES}
         own = Rules({op: each for op, each in RULES.items() if op in wanted or "::" in op})

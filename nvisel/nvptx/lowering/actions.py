@@ -22,7 +22,7 @@ ALWAYS: dict[str, Rule] = {
 """For nodes that are built in a form of nvisel's own, whether they are Legal or Custom."""
 WHEN_LEGAL: dict[str | tuple[str, str], Rule] = {
     **dict.fromkeys(["fneg", "fabs"], operations.mark_hidden_nan),
-    **{(opcode, "i1"): expansions.expand_one_bit_unary for opcode in ("ctpop", "ctlz")},
+    **{(opcode, "i1"): expansions.expand_one_bit_unary for opcode in ("ctpop", "ctlz", "cttz")},
 }
 CUSTOM: dict[str | tuple[str, str], Rule] = {
     **dict.fromkeys(["fshl", "fshr"], operations.funnel_shift_by_words),

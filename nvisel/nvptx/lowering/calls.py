@@ -182,7 +182,7 @@ class _CallSequence:
         if len(values) == 1:
             return dag.resize(values[0], vt)
         whole = integer(8 * len(values))
-        joined = dag.constant(0, whole)
+        joined: Value = dag.constant(0, whole)
         for at, byte in enumerate(values):
             joined = dag.binary(
                 "or", joined, dag.shift("shl", dag.binary("and", dag.resize(byte, whole), 0xFF), 8 * at)
