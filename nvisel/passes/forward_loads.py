@@ -6,6 +6,9 @@ every path from the access to the load.
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Mapping
+
 from nvisel import ir
 from nvisel.ir.cfg import predecessors, reverse_postorder
 from nvisel.passes import pointers
@@ -19,50 +22,58 @@ _FURTHEST = 500
 
 def run(work: Work) -> None:
     aliasing, sources = Aliasing(work), predecessors(work.function)
-    known: dict[ir.Value, ir.Value] = {}
+    accesses = [
+        each for each in (*work.each("load"), *work.each("store")) if not each.flags and not each.ordering
+    ]
+    places = {
+        each: (*pointers.split_offset(accessed(each)[0], work.layout), accessed(each)[1]) for each in accesses
+    }
+    counts, known = Counter(places.values()), dict[ir.Value, ir.Value]()
     for block in reverse_postorder(work.function):
         for at, load in enumerate(block.instructions):
-            is_plain = load.opcode == "load" and not load.flags and not load.ordering
-            if is_plain and (value := _content(work, aliasing, sources, load, at)):
-                known[load] = value
+            if load.opcode != "load" or load not in places:
+                continue
+            base = places[load][0]
+            if isinstance(base, ir.Instruction) and base.opcode == "addrspacecast":
+                base = base.operands[0]
+            is_slot = isinstance(base, ir.Instruction) and base.opcode == "alloca"
+            if not is_slot and counts[places[load]] == 1:
+                continue
+            last = _last_change(aliasing, sources, places, base, load, at)
+            if last and (last is not base or is_slot):
+                known[load] = (
+                    ir.Undef(load.type)
+                    if last is base
+                    else last
+                    if last.opcode == "load"
+                    else last.operands[0]
+                )
                 work.report("nothing since the last access to this address can have changed it", load)
     replace(work.function, known)
 
 
-def _content(
-    work: Work, aliasing: Aliasing, sources: dict[ir.Block, list[ir.Block]], load: ir.Instruction, at: int
-) -> ir.Value | None:
-    """The value, if all paths back from the load reach one and the same access first, or a new slot."""
-    address, room = pointers.split_offset(load.operands[0], work.layout), _FURTHEST
-    base = address[0]
-    if isinstance(base, ir.Instruction) and base.opcode == "addrspacecast":
-        base = base.operands[0]
-    is_slot = isinstance(base, ir.Instruction) and base.opcode == "alloca"
-    pending, seen, found = [(load.block, at)], set[ir.Block](), set[ir.Instruction]()
+def _last_change(
+    aliasing: Aliasing,
+    sources: dict[ir.Block, list[ir.Block]],
+    places: Mapping[ir.Instruction, object],
+    base: ir.Value,
+    load: ir.Instruction,
+    at: int,
+) -> ir.Instruction | None:
+    """What all paths back from a load reach first: another access of its place, or its address's base."""
+    pending, seen, found, room = [(load.block, at)], set[ir.Block](), set[ir.Instruction](), _FURTHEST
     while pending:
         block, end = pending.pop()
-        for each in reversed(block.instructions[max(end - room - 1, 0) : end]):
+        for each in reversed(block.instructions[max(end - room, 0) : end]):
             room -= 1
-            if (each is base and is_slot) or (each is not load and _is_twin(work, each, load.type, address)):
+            if each is base or (each is not load and places.get(each) == places[load]):
                 found.add(each)
                 break
-            if room <= 0 or each is base or (not each.blocks and aliasing.may_conflict(each, load)):
+            if not room or (not each.blocks and aliasing.may_conflict(each, load)):
                 return None
         else:
-            if not sources[block]:
+            if not sources[block] or room <= 0:
                 return None
             pending += [(source, len(source.instructions)) for source in set(sources[block]) - seen]
             seen.update(sources[block])
-    if len(found) != 1:
-        return None
-    access = found.pop()
-    if access is base:
-        return ir.Undef(load.type)
-    return access if access.opcode == "load" else access.operands[0]
-
-
-def _is_twin(work: Work, other: ir.Instruction, type: ir.Type, address: tuple[ir.Value, int]) -> bool:
-    if other.opcode not in ("load", "store") or other.flags or other.ordering:
-        return False
-    pointer, own_type = accessed(other)
-    return own_type is type and pointers.split_offset(pointer, work.layout) == address
+    return found.pop() if len(found) == 1 else None

@@ -79,9 +79,10 @@ def _by_members(layout: ir.DataLayout, builder: Builder, access: ir.Instruction)
 def _load_before_choosing(work: Work, choices: dict[ir.Instruction, list[ir.Instruction]]) -> None:
     """A load through a choice between slots becomes a choice between loads."""
     replaced: dict[ir.Value, ir.Value] = {}
+    slots = set(static_slots(work))
     for choice, loads in choices.items():
         arms = choice.operands[choice.opcode == "select" :]
-        if not all(_may_be_early(work, choice, load, arms) for load in loads):
+        if not all(_may_be_early(work, slots, choice, load) for load in loads):
             continue
         for load in loads:
             places = [each.terminator for each in choice.blocks] or [load, load]
@@ -99,12 +100,14 @@ def _load_before_choosing(work: Work, choices: dict[ir.Instruction, list[ir.Inst
     replace(work.function, replaced)
 
 
-def _may_be_early(work: Work, choice: ir.Instruction, load: ir.Instruction, arms: list[ir.Value]) -> bool:
+def _may_be_early(
+    work: Work, slots: set[ir.Instruction], choice: ir.Instruction, load: ir.Instruction
+) -> bool:
     if load.opcode != "load" or not is_plain_access(load, choice) or load.type.is_aggregate:
         return False
-    for arm in arms:
+    for arm in choice.operands[choice.opcode == "select" :]:
         slot, offset = pointers.split_offset(arm, work.layout)
-        if not isinstance(slot, ir.Instruction) or slot not in static_slots(work):
+        if not isinstance(slot, ir.Instruction) or slot not in slots:
             return False
         is_inside = 0 <= offset <= work.layout.size(slot.element_type) - work.layout.store_size(load.type)
         if not is_inside or ir.common_align(slot.align, offset) < load.align:
