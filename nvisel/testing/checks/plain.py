@@ -30,6 +30,8 @@ class _Expression(NamedTuple):
     """Equal for values that may be one node."""
     leaves: frozenset[object]
     has_constant: bool = False
+    is_offset: bool = False
+    """Whether the constant was added last, so that further arithmetic might move it."""
 
 
 def unplain(function: ir.Function) -> Iterator[tuple[str, ir.Instruction]]:
@@ -110,7 +112,15 @@ class _Reader:
         terms = [one for one in operands if one.key != 0 or each.opcode != "getelementptr"]
         leaves = frozenset[object]().union(*(one.leaves for one in terms))
         constants = sum(one.has_constant for one in terms)
-        self._expressions[each] = _Expression(key, leaves, bool(constants))
+        self._expressions[each] = _Expression(
+            key,
+            leaves,
+            bool(constants),
+            bool(constants) and each.opcode in ("add", "sub") and not terms[-1].leaves,
+        )
+        moves = [one.has_constant if each.opcode == "sub" else one.is_offset for one in terms if one.leaves]
+        if any(moves) and each.opcode in ("add", "sub", "mul", "icmp"):
+            return False
         has_range = any(isinstance(leaf, tuple) and leaf[0] == "call" for leaf in leaves)
         if constants > 1 or (constants and has_range and each.opcode in ("sext", "zext")):
             return False
