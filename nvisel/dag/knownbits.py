@@ -7,8 +7,7 @@ from collections.abc import Callable
 from nvisel.dag.factory import DAG
 from nvisel.dag.node import Value
 from nvisel.semantics.knownbits import NOTHING, Known, at_most, extended, of_binary
-from nvisel.semantics.valuetypes import all_bits, bits, is_integer, is_vector
-from nvisel.semantics.valuetypes import ones as ones
+from nvisel.semantics.valuetypes import all_bits, bits, is_integer, is_vector, ones
 
 DEEPEST, _FURTHEST = 6, 32
 _NOTHING_AT_ALL = {-1: NOTHING}

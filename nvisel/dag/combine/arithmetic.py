@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from nvisel.dag.combine.table import ITSELF, Rules, both_ways, constant, constant_operand, negated
 from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.knownbits import is_non_negative, known_bits, ones, share_no_bits
+from nvisel.dag.knownbits import is_non_negative, known_bits, share_no_bits
 from nvisel.dag.node import NO_FLAGS, Node, Value
-from nvisel.semantics.valuetypes import bits, is_vector, unsigned
+from nvisel.semantics.valuetypes import bits, is_vector, ones, unsigned
 
 RULES = Rules()
 DISJOINT = frozenset({"disjoint"})

@@ -6,9 +6,9 @@ from nvisel.dag.combine.memory import load_only_what_is_used
 from nvisel.dag.combine.table import Rules, constant_operand
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.folding import INTEGER_EXTENDS
-from nvisel.dag.knownbits import are_zero, is_non_negative, leading_zeros, ones, sign_bits
+from nvisel.dag.knownbits import are_zero, is_non_negative, leading_zeros, sign_bits
 from nvisel.dag.node import Node, Value
-from nvisel.semantics.valuetypes import bits, is_vector
+from nvisel.semantics.valuetypes import bits, is_vector, ones
 
 RULES = Rules()
 _NARROWED = ("add", "sub", "mul", "and", "or", "xor", "shl")

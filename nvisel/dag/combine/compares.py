@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from nvisel.dag.combine.table import Rules, constant, constant_operand
 from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.knownbits import ones, sign_bits
+from nvisel.dag.knownbits import sign_bits
 from nvisel.dag.legalize.expansions import expand_one_bit_setcc
 from nvisel.dag.node import Node
 from nvisel.semantics import conditions
-from nvisel.semantics.valuetypes import bits, integer, is_integer, is_vector, signed, unsigned
+from nvisel.semantics.valuetypes import bits, integer, is_integer, is_vector, ones, signed, unsigned
 
 RULES = Rules()
 _BINARY = frozenset(

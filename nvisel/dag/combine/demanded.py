@@ -12,10 +12,10 @@ from collections.abc import Callable
 from nvisel.dag.combine.shifts import shift_by
 from nvisel.dag.combine.table import Rules, constant, constant_operand
 from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.knownbits import DEEPEST, known_bits, ones, sign_bits
+from nvisel.dag.knownbits import DEEPEST, known_bits, sign_bits
 from nvisel.dag.node import Node, Value
 from nvisel.dag.rules import substitute
-from nvisel.semantics.valuetypes import all_bits, bits, is_integer, is_vector, trailing_zeros
+from nvisel.semantics.valuetypes import all_bits, bits, is_integer, is_vector, ones, trailing_zeros
 
 RULES = Rules()
 Step = Callable[[DAG, Value, int, int], Value | None]

@@ -11,7 +11,7 @@ from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import is_non_negative, leading_zeros
 from nvisel.dag.node import Node, Value
 from nvisel.semantics import conditions
-from nvisel.semantics.valuetypes import bits, is_vector, signed, unsigned
+from nvisel.semantics.valuetypes import bits, is_vector, signed, trailing_zeros, unsigned
 
 RULES = Rules()
 
@@ -31,7 +31,7 @@ def _unsigned_quotient(dag: DAG, x: Value, divisor: int) -> Value:
     largest = (1 << max(width - leading_zeros(dag, x), divisor.bit_length())) - 1
     multiplier, shift = _reciprocal(divisor, largest, width)
     if multiplier >> width and divisor % 2 == 0:
-        twos = (divisor & -divisor).bit_length() - 1
+        twos = trailing_zeros(divisor)
         x = dag.shift("srl", x, twos)
         multiplier, shift = _reciprocal(divisor >> twos, largest >> twos, width)
     high = dag.binary("mulhu", x, multiplier)
@@ -61,7 +61,7 @@ def _signed_quotient(dag: DAG, x: Value, divisor: int) -> Value:
 
 def _exact_quotient(dag: DAG, x: Value, divisor: int, shift: str) -> Value:
     """With no remainder, dividing by an odd number is multiplying by its modular inverse."""
-    twos = (divisor & -divisor).bit_length() - 1
+    twos = trailing_zeros(divisor)
     return dag.binary("mul", dag.shift(shift, x, twos), pow(divisor >> twos, -1, 1 << bits(x.type)))
 
 
@@ -107,7 +107,7 @@ def compare_remainder(dag: DAG, node: Node) -> Replacement:
     divisor = abs(right.number) if is_signed else unsigned(right.number, width)
     if divisor.bit_count() < 2 or not remainder.has_one_use or not 0 <= rest < (1 if is_signed else divisor):
         return None
-    twos = (divisor & -divisor).bit_length() - 1
+    twos = trailing_zeros(divisor)
     odd = divisor >> twos
     mapped = dag.binary("mul", dag.binary("sub", x, rest), pow(odd, -1, 1 << width))
     largest = ((1 << width) - 1 - rest) // divisor

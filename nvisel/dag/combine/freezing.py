@@ -2,10 +2,10 @@
 
 from nvisel.dag.combine.table import Rules
 from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.knownbits import known_bits, ones
+from nvisel.dag.knownbits import known_bits
 from nvisel.dag.node import Node, Value
 from nvisel.semantics import conditions
-from nvisel.semantics.valuetypes import bits, is_integer, is_vector
+from nvisel.semantics.valuetypes import bits, is_integer, is_vector, ones
 
 RULES = Rules()
 

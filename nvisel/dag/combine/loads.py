@@ -3,11 +3,10 @@
 from nvisel.dag.combine.memory import reload
 from nvisel.dag.combine.table import Rules, constant, constant_operand
 from nvisel.dag.factory import DAG, Replacement, part_of
-from nvisel.dag.knownbits import ones
 from nvisel.dag.legalize.memory import is_plain
 from nvisel.dag.node import Node, Value
 from nvisel.semantics import conditions
-from nvisel.semantics.valuetypes import bits, integer, is_vector
+from nvisel.semantics.valuetypes import bits, integer, is_vector, ones
 
 RULES = Rules()
 

@@ -7,11 +7,10 @@ from nvisel.dag.combine.demanded import bypass, simplify
 from nvisel.dag.combine.table import Rules, constant_operand
 from nvisel.dag.factory import DAG, Replacement, part_of
 from nvisel.dag.folding import INTEGER_EXTENDS
-from nvisel.dag.knownbits import ones
 from nvisel.dag.legalize.memory import is_plain, load_part
 from nvisel.dag.node import Memory, Node, Value
 from nvisel.semantics import valuetypes as vts
-from nvisel.semantics.valuetypes import bits, integer, is_integer, is_vector
+from nvisel.semantics.valuetypes import bits, integer, is_integer, is_vector, ones, trailing_zeros
 
 RULES = Rules()
 
@@ -109,7 +108,7 @@ def _field_of_load(node: Node, memory: Memory) -> tuple[int, int, str]:
         return 0, bits(node.operands[1].name), "sign"
     number = (constant_operand(node, node.opcode) or 0) & ones(bits(node.type))
     if node.opcode == "and":
-        start = (number & -number).bit_length() - 1
+        start = trailing_zeros(number)
         return start, number.bit_count() * (number.bit_length() == start + number.bit_count()), "zero"
     extension = "zero" if node.opcode == "srl" else "sign"
     is_extended_so = number > 0 and memory.extension in ("", extension)

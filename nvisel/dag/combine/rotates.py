@@ -2,9 +2,8 @@
 
 from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operand
 from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.knownbits import ones
 from nvisel.dag.node import Node, Value
-from nvisel.semantics.valuetypes import bits, is_vector
+from nvisel.semantics.valuetypes import bits, is_vector, ones
 
 RULES = Rules()
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from nvisel.dag.combine.table import Rules, both_ways, constant_operand, splat
 from nvisel.dag.factory import DAG, Replacement
-from nvisel.dag.knownbits import is_non_negative, ones
+from nvisel.dag.knownbits import is_non_negative
 from nvisel.dag.node import Node, Value
-from nvisel.semantics.valuetypes import bits, scalar_bits
+from nvisel.semantics.valuetypes import bits, ones, scalar_bits
 
 RULES = Rules()
 
