@@ -16,9 +16,9 @@ from nvisel.select.scope import SelectorScope
 from nvisel.semantics.valuetypes import CHAIN, GLUE
 from nvisel.target.model import Instruction, Operand
 
-NamedOperands = dict[str, Value | Sequence[Value]]
+NamedOperands = dict[str, int | Value | Sequence[Value]]
 Operands = NamedOperands | Sequence[Value]
-"""By operand name, with a sequence for a base and an offset; or flat, in the order of `ins`."""
+"""By name, with a number for an immediate and a sequence for an address; or flat, in the order of `ins`."""
 
 NO_REGISTER = "noreg"
 SILENT_OPERANDS: dict[str, int | str] = {
@@ -89,7 +89,9 @@ class Selection:
         named = len(instruction.ins)
         for operand in instruction.ins:
             given = operands.get(operand.name)
-            if isinstance(given, Value):
+            if isinstance(given, int):
+                flat.append(self.dag.target_constant(given))
+            elif isinstance(given, Value):
                 flat.append(given)
             elif given is not None:
                 flat += given

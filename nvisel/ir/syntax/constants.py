@@ -148,7 +148,9 @@ class ConstantParser(AttributeParser):
         if value is None:
             if type and type.kind != "pointer":
                 raise self.fail(f"'{name}' is a pointer, but '{type}' is expected here")
-            make = self._global_classes.get(name, Function if name.startswith("@llvm.") else GlobalVariable)
+            usual = Function if name.startswith("@llvm.") else GlobalVariable
+            is_intrinsic_call = usual is Function and self.tokens[self.at + 1] == "("
+            make = usual if is_intrinsic_call else self._global_classes.get(name, usual)
             value = self.globals[name] = make(name[1:], VOID, address_space=0, span=None)
             value.type = type or types.PTR
             self.undefined_globals[name] = self.at

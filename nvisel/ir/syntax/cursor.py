@@ -65,7 +65,8 @@ class Cursor:
             raise self.fail("this string has no closing quote", self.count - 1)
 
     def span(self, first: int, last: int | None = None) -> Span:
-        return Span(self.source, self.ends[first] - len(self.tokens[first]), self.ends[last or first])
+        start = self.ends[first] - len(self.tokens[first])
+        return tuple.__new__(Span, (self.source, start, self.ends[last or first]))
 
     def fail(self, message: str, at: int | None = None) -> NviselError:
         return error(message, self.span(self.at if at is None else at))
@@ -129,7 +130,8 @@ class Cursor:
         if self.accept(closer):
             return
         yield
-        while self.accept(","):
+        while self.tokens[self.at] == ",":
+            self.at += 1
             yield
         if not self.accept(closer):
             raise self.unexpected(f"',' or '{closer}'")

@@ -251,18 +251,20 @@ class ModuleParser(LocalParser):
             raise self.fail(f"a function cannot return '{result}'", self.at - 2)
         self.expect("(")
         arguments: list[Argument] = []
-        variadic = False
+        tokens, variadic = self.tokens, False
         for _ in self.items(")"):
+            at = self.at
             if variadic:
                 raise self.fail("nothing may follow '...'")
-            variadic = self.accept("...")
-            if not variadic:
-                at, type, attributes = self.at, self.value_type(), self.attributes()
-                if "byval" in attributes and type.kind != "pointer":
-                    raise self.fail(f"'byval' needs a pointer, not '{type}'", at)
-                name = self.take() if self.peek()[:1] == "%" else ""
-                arguments.append(Argument(type, "", len(arguments), attributes, self.span(at, self.at - 1)))
-                self.define(name, arguments[-1], self.at - 1)
+            if tokens[at] == "...":
+                variadic = self.accept("...")
+                continue
+            type, attributes = self.value_type(), {} if tokens[self.at][:1] == "%" else self.attributes()
+            if "byval" in attributes and type.kind != "pointer":
+                raise self.fail(f"'byval' needs a pointer, not '{type}'", at)
+            name = self.take() if tokens[self.at][:1] == "%" else ""
+            arguments.append(Argument(type, "", len(arguments), attributes, self.span(at, self.at - 1)))
+            self.define(name, arguments[-1], self.at - 1)
         return arguments, function_type(result, tuple([argument.type for argument in arguments]), variadic)
 
 

@@ -175,6 +175,8 @@ def _census(work: Work) -> set[str]:
             opcodes.append(instruction.opcode)
             if instruction.ordering:
                 present.add("atomic")
+            elif instruction.opcode in ("load", "store"):
+                present.add("" if instruction.flags else "plain access")
             elif instruction.callee is not None:
                 name = instruction.callee_name
                 present |= {name, ".".join(name.split(".")[:2])}
@@ -186,11 +188,11 @@ def _census(work: Work) -> set[str]:
         "counters": "loops" in present and "phi" in opcodes,
         "variables": bool(work.module.variables),
         "kernel": function.is_kernel,
-        "byval": any("byval" in argument.attributes for argument in function.arguments),
+        "byval": True in ["byval" in argument.attributes for argument in function.arguments],
         "index": "getelementptr" in opcodes,
         "arithmetic": sum(map(opcodes.count, ("add", "mul", "getelementptr"))) > 1,
         "O3": work.context.options.opt_level == 3,
         "checks": "icmp" in opcodes and "add" in opcodes,
-        "accesses": max(map(opcodes.count, ("load", "store"))) > 1,
+        "accesses": "plain access" in present and max(opcodes.count("load"), opcodes.count("store")) > 1,
     }
-    return present.union(opcodes, (fact for fact, holds in facts.items() if holds))
+    return present.union(opcodes, filter(facts.get, facts))

@@ -8,7 +8,7 @@ from nvisel.diagnostics import NviselError, error, not_modelled
 from nvisel.target.model import Instruction, Operand
 
 _TOKEN = re.compile(r"\\(.?)|\$\$|\$\{(\w*)(?::(\w+))?\}|\$(\w*)", re.ASCII | re.DOTALL)
-_BRACE = re.compile(r"\$\{[\w:]*\}|[{}]")
+_ONLY_DOUBLED = re.compile(r"[^{}\\]*(?:(?:(?<=\$)\{[\w:]*\}(?!\})|(?<!\$)\{\{[^{}|\\]*\}\})[^{}\\]*)*")
 _ESCAPES = {"n": "\n", "t": "\t", **{character: character for character in "${|}\\"}}
 
 
@@ -67,12 +67,10 @@ def parse_asm_string(instruction: Instruction) -> list[str | Slot]:
 def _first_variant(instruction: Instruction) -> str:
     """`{a|b}` offers one spelling for each assembly dialect, which is why PTX's braces are doubled."""
     text = instruction.asm
-    if "{" not in text:
-        return text
+    if _ONLY_DOUBLED.fullmatch(text):
+        return text.replace("{{", "{").replace("}}", "}")
     kept, start, depth = "", 0, 0
-    for brace in _BRACE.finditer(text):
-        if len(brace[0]) > 1:
-            continue
+    for brace in re.finditer("[{}]", text):
         before = text[brace.start() - 1 : brace.start()]
         if brace[0] == "{" and depth:
             depth += 1

@@ -110,7 +110,10 @@ class _Template:
         if line is None:
             text, spelt = "", []
             for part in self.parts:
-                for piece in (part,) if isinstance(part, str) else self.pieces(part, operands, spell):
+                if isinstance(part, str):
+                    text += part.replace("%", "%%")
+                    continue
+                for piece in self.pieces(part, operands, spell):
                     text += piece.replace("%", "%%") if isinstance(piece, str) else "%s"
                     if isinstance(piece, int):
                         spelt.append(piece)

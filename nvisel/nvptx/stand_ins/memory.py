@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from nvisel.context import Context
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import error, warning
 from nvisel.nvptx import accesses
@@ -29,44 +30,49 @@ def fence(selection: Selection, node: Node) -> Sequence[Value]:
     return selection.emit(name, (CHAIN,), [], node.operands[0]).results
 
 
-def _ordering(selection: Selection, node: Node) -> NamedOperands:
-    constant, context = selection.dag.target_constant, selection.context
-    return {
-        "addsp": constant(accesses.space(context, node)),
-        "sem": constant(accesses.order(context, node)),
-        "scope": constant(accesses.scope(context, node)),
-    }
+def _ordering(context: Context, node: Node) -> dict[str, int]:
+    space, order = accesses.space(context, node), accesses.order(context, node)
+    return {"addsp": space, "sem": order, "scope": accesses.scope(context, node)}
+
+
+def _load_form(context: Context, node: Node) -> tuple[str, dict[str, int], str]:
+    """`ld.global.nc` for global memory that cannot change, and else `ld`; its flags; its address operand."""
+    memory, count, size = node.memory, len(node.results) - 1, bits(node.type)
+    flags = {"Sign": accesses.sign(context, node), "fromWidth": accesses.width(context, node)}
+    if memory.used_bytes != -1:
+        flags["usedBytes"] = memory.used_bytes
+    if memory.invariant and memory.address_space == spaces.GLOBAL and context.subtarget.has("hasLDG"):
+        return f"LD_GLOBAL_NC_v{count}i{size}" if count > 1 else f"LD_GLOBAL_NC_i{size}", flags, "src"
+    return f"LDV_i{size}_v{count}" if count > 1 else f"LD_i{size}", flags | _ordering(context, node), "addr"
+
+
+def _store_form(context: Context, node: Node) -> tuple[str, dict[str, int], list[str]]:
+    """The instruction, its flags, and the operands that take the values."""
+    count, size, width = len(node.operands) - 2, bits(node.operands[1].type), accesses.width(context, node)
+    flags = _ordering(context, node)
+    if count == 1:
+        return f"ST_i{size}", flags | {"toWidth": width}, ["src"]
+    return f"STV_i{size}_v{count}", flags | {"fromWidth": width}, [f"src{at + 1}" for at in range(count)]
 
 
 def load(selection: Selection, node: Node) -> Sequence[Value]:
-    """`ld.global.nc` for global memory that cannot change, and else `ld`."""
-    memory, count, size = node.memory, len(node.results) - 1, bits(node.type)
-    dag, context = selection.dag, selection.context
-    address = select_address(dag, node.operands[1])
-    operands: NamedOperands
-    if memory.invariant and memory.address_space == spaces.GLOBAL and context.subtarget.has("hasLDG"):
-        name = f"LD_GLOBAL_NC_v{count}i{size}" if count > 1 else f"LD_GLOBAL_NC_i{size}"
-        operands = {"src": address}
-    else:
-        name = f"LDV_i{size}_v{count}" if count > 1 else f"LD_i{size}"
-        operands = _ordering(selection, node)
-        operands["addr"] = address
-    operands["Sign"] = dag.target_constant(accesses.sign(context, node))
-    operands["fromWidth"] = dag.target_constant(accesses.width(context, node))
-    if memory.used_bytes != -1:
-        operands["usedBytes"] = dag.target_constant(memory.used_bytes)
-    return selection.become(name, operands)
+    context, key = selection.context, (load, node.memory, node.types, len(node.operands))
+    name, flags, source = context.answers.get(key) or context.answers.setdefault(
+        key, _load_form(context, node)
+    )
+    return selection.become(name, {**flags, source: select_address(selection.dag, node.operands[1])})
 
 
 def store(selection: Selection, node: Node) -> Sequence[Value]:
-    dag, (_, *values, address) = selection.dag, node.operands
-    count, size, width = len(values), bits(values[0].type), accesses.width(selection.context, node)
-    operands = _ordering(selection, node)
-    operands["fromWidth" if count > 1 else "toWidth"] = dag.target_constant(width)
-    for at, value in enumerate(values, 1):
-        operands[f"src{at}" if count > 1 else "src"] = accesses.possibly_immediate(dag, value)
-    operands["addr"] = select_address(dag, address)
-    return selection.become(f"STV_i{size}_v{count}" if count > 1 else f"ST_i{size}", operands)
+    dag, context, (_, *values, address) = selection.dag, selection.context, node.operands
+    key = store, node.memory, values[0].type, len(values)
+    name, flags, sources = context.answers.get(key) or context.answers.setdefault(
+        key, _store_form(context, node)
+    )
+    operands: NamedOperands = {**flags, "addr": select_address(dag, address)}
+    for at, value in enumerate(values):
+        operands[sources[at]] = accesses.possibly_immediate(dag, value)
+    return selection.become(name, operands)
 
 
 def wide_swap(selection: Selection, node: Node) -> Sequence[Value]:
