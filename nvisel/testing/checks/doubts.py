@@ -144,6 +144,12 @@ def _in_any_code(context: Context) -> Iterator[Doubt]:
         yield Doubt("nvptx-asm-printer", "a function without a name", function.span)
     if context.options.opt_level == 3 and sum(map(_touches_memory, function.instructions())) > 1:
         yield Doubt("gvn", "the accesses at -O3", function.span)
+    loaded: set[tuple[ir.Block, ir.Value]] = set()
+    for each in function.instructions() if context.options.opt_level else ():
+        if each.opcode == "load" and not each.flags and not each.ordering:
+            if (each.block, each.operands[0]) in loaded:
+                yield Doubt("dag-combine", "a second load from this address", each.span)
+            loaded.add((each.block, each.operands[0]))
     for argument in function.arguments:
         if "byval" in argument.attributes:
             yield Doubt("sroa", "the copy of a byval parameter", function.span)

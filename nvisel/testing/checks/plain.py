@@ -32,6 +32,7 @@ class _Expression(NamedTuple):
     has_constant: bool = False
     is_offset: bool = False
     """Whether the constant was added last, so that further arithmetic might move it."""
+    flags: frozenset[str] = frozenset()
 
 
 def unplain(function: ir.Function) -> Iterator[tuple[str, ir.Instruction]]:
@@ -52,7 +53,9 @@ def _beyond_the_vocabulary(each: ir.Instruction) -> str:
             return "an undefined value"
     if each.opcode not in (*_MOVING, *_INTEGER, *_FLOATING) or isinstance(each.callee, ir.InlineAsm):
         return "this instruction"
-    if each.callee_name.startswith("llvm.") and not each.callee_name.startswith("llvm.nvvm."):
+    if each.callee_name.startswith("llvm.") and (
+        ".nvvm." not in each.callee_name or "warpsize" in each.callee_name
+    ):
         return "this intrinsic"
     if each.opcode == "br" and each.operands:
         condition = each.operands[0]
@@ -81,6 +84,7 @@ class _Reader:
     def __init__(self) -> None:
         self._expressions: dict[ir.Value, _Expression] = {}
         self._stored: set[object] = set()
+        self._extended: dict[object, str] = {}
 
     def _of(self, value: ir.Value) -> _Expression:
         if isinstance(value, ir.ConstantInt):
@@ -112,17 +116,22 @@ class _Reader:
         terms = [one for one in operands if one.key != 0 or each.opcode != "getelementptr"]
         leaves = frozenset[object]().union(*(one.leaves for one in terms))
         constants = sum(one.has_constant for one in terms)
-        self._expressions[each] = _Expression(
-            key,
-            leaves,
-            bool(constants),
-            bool(constants) and each.opcode in ("add", "sub") and not terms[-1].leaves,
-        )
+        is_offset = each.opcode in ("add", "sub") and not terms[-1].leaves
+        flags = each.flags.union(*(one.flags for one in terms))
+        self._expressions[each] = _Expression(key, leaves, bool(constants), is_offset, flags)
         moves = [one.has_constant if each.opcode == "sub" else one.is_offset for one in terms if one.leaves]
         if any(moves) and each.opcode in ("add", "sub", "mul", "icmp"):
             return False
         has_range = any(isinstance(leaf, tuple) and leaf[0] == "call" for leaf in leaves)
-        if constants > 1 or (constants and has_range and each.opcode in ("sext", "zext")):
+        if each.opcode in (
+            "sext",
+            "zext",
+        ):  # Flags, or a special register's range, may turn one into the other.
+            is_repeat = self._extended.setdefault(terms[0].key, each.opcode) != each.opcode
+            may_be_unsigned = each.opcode == "sext" and ("nuw" in flags or (has_range and flags))
+            if is_repeat or may_be_unsigned or (has_range and constants):
+                return False
+        if constants > 1:
             return False
         return 0 < len(leaves) == sum(len(one.leaves) for one in terms) and _is_plain_integer(each)
 
@@ -130,13 +139,15 @@ class _Reader:
 def _is_plain_integer(each: ir.Instruction) -> bool:
     left, right = each.operands[0], each.operands[-1]
     if each.opcode == "getelementptr":
-        return True
+        return all(index.type is ir.I64 or isinstance(index, ir.Constant) for index in each.operands[1:])
     if isinstance(left, ir.Constant) or (each.opcode == "shl" and not isinstance(right, ir.ConstantInt)):
         return False
     if not isinstance(right, ir.ConstantInt):
         return True
     if each.opcode != "icmp":
         return right.signed > (each.opcode == "mul") and (each.opcode != "shl" or right.value < 16)
+    if isinstance(left, ir.Instruction) and (left.opcode in _INTEGER or ".sreg.n" in left.callee_name):
+        return False
     is_open = isinstance(left, ir.Argument) or (isinstance(left, ir.Instruction) and left.opcode == "load")
     least = 0 if each.predicate in ("eq", "ne") or (is_open and each.predicate[0] == "s") else 2
     return least <= right.signed < (1 << 30 if is_open else _NARROWEST_RANGE)
