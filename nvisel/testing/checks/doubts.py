@@ -212,6 +212,9 @@ def _in_straight_code(context: Context) -> Iterator[Doubt]:
     for each in function.instructions():
         if each.opcode == "alloca":
             yield Doubt("sroa", "this slot", each.span)
+        indices = each.operands[1:] if each.opcode == "getelementptr" else ()
+        if any(_computes(index) and index.type is not ir.I64 for index in indices):
+            yield Doubt("dag-combine", "how this index is extended", each.span)
         is_byte_call = (
             each.opcode == "call" and each.type is ir.I8 and not each.callee_name.startswith("llvm.")
         )

@@ -105,6 +105,8 @@ class _Reader:
             is_repeat = place.key in self._stored or value.key == ("load", None, place.key)
             self._stored.add(place.key)
             return "a second access to this address" if is_repeat else ""
+        if each.opcode in ("fcmp", "fsub", "fdiv") and operands[0].key == operands[1].key:
+            return "this floating-point operation"
         if each.opcode in _INTEGER:
             return "" if self._read_integer(each, key, operands) else "this arithmetic"
         leaf = key if each.opcode in ("load", "call") else each
