@@ -43,3 +43,16 @@ def test_unknown_cpp_fails_only_the_node_that_needs_it(edited):
     assert "ADDi32ri" in compile_ir(PLAIN, description).opcodes["g"]
     with pytest.raises(NotModelledError, match=r"(?s)NVPTXIntrinsics\.td:\d+.*askTheOracle"):
         compile_ir(CALL, description)
+
+
+def test_a_rounding_that_llc_leaves_out_is_kept_by_the_built_in_target_and_warned_of(nvisel, llvm_tree):
+    pair = """define <2 x half> @f(<2 x float> %x) {
+      %r = fptrunc <2 x float> %x to <2 x half>
+      ret <2 x half> %r
+    }"""
+    own = nvisel("llc", "-mcpu=sm_80", stdin=pair)
+    assert "cvt.rn.f16x2.f32" in own.stdout
+    assert not own.stderr
+    theirs = nvisel("llc", "--llvm", llvm_tree, "-mtriple=nvptx64", "-mcpu=sm_80", stdin=pair)
+    assert "cvt" not in theirs.stdout
+    assert "warning: llc stores the low bits of this value and does not round it" in theirs.stderr

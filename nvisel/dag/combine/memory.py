@@ -160,8 +160,12 @@ def drop_needless_store(dag: DAG, node: Node) -> Replacement:
     chain, value, _ = node.operands
     if value.opcode == "undef" and node.memory.is_simple:
         return chain
-    if value.opcode == "load" and _same_place(value, node) and chain is value.node.results[1]:
-        return chain
+    if value.opcode == "load" and _same_place(value, node):
+        loaded = value.node.results[1]
+        if chain is loaded or (
+            chain.opcode == "TokenFactor" and loaded in chain.operands and loaded.has_one_use
+        ):
+            return chain
     overwrites = chain.opcode == "store" and _same_place(chain, node) and chain.has_one_use
     if overwrites and dag.context.options.opt_level:
         return dag.store(chain.operands[0], value, node.operands[2], node.memory)
