@@ -146,6 +146,8 @@ def _is_plain_integer(each: ir.Instruction) -> bool:
         return False
     if not isinstance(right, ir.ConstantInt):
         return True
+    if isinstance(left, ir.Instruction) and left.opcode == "sub":
+        return False
     if each.opcode != "icmp":
         return right.signed > (each.opcode == "mul") and (each.opcode != "shl" or right.value < 16)
     if isinstance(left, ir.Instruction) and (left.opcode in _INTEGER or ".sreg.n" in left.callee_name):
