@@ -286,6 +286,8 @@ STEPS: dict[str, Step] = {
 
 def simplify(dag: DAG, value: Value, mask: int, depth: int = 0) -> bool:
     """Change the value, or one below it, for a user that reads only `mask`. Says whether it did."""
+    if depth and value in dag.searched and len(value.users) > 1:
+        return False
     step = STEPS.get(value.opcode)
     if step is None or depth >= DEEPEST or not is_integer(value.type):
         return False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from nvisel import ir
@@ -33,7 +34,11 @@ def upgrade_module(module: ir.Module, description: Description, log: Log) -> lis
         is_intrinsic = call.callee is not None and call.callee_name.startswith("llvm.")
         return is_intrinsic and not fits_signature(description, call)
 
-    outdated = [each for each in module.functions.values() if any(map(is_outdated, each.instructions()))]
+    outdated = [
+        each
+        for each in module.functions.values()
+        if any(map(is_outdated, filter(attrgetter("callee"), each.instructions())))
+    ]
     if not outdated:
         return []
     from nvisel.nvptx.prepare.upgrades import Upgrader

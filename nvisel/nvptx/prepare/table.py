@@ -65,7 +65,8 @@ class Pass(NamedTuple):
     """It runs if the function has one of these: see `_census`."""
 
 
-_DIVISIONS = "udiv sdiv urem srem"
+_DIVISIONS = frozenset(("udiv", "sdiv", "urem", "srem"))
+_ACCESSES = frozenset(("load", "store"))
 _TRANSFERS = "llvm.memcpy llvm.memmove llvm.memset"
 _QUESTIONS = "__nvvm_reflect __nvvm_reflect_ocl llvm.nvvm.reflect llvm.is llvm.objectsize"
 _POINTERS = "kernel byval alloca addrspacecast variables"
@@ -73,7 +74,7 @@ _VARIADICS = "variadic va_arg llvm.va_start llvm.va_copy llvm.va_end"
 _EXPANSIONS = "expand-atomics variadics loop-reduce masked-accesses reductions"
 PASSES = (
     Pass("memory-loops", "pre-isel-intrinsic-lowering", lambda: passes.memory_loops.run, _TRANSFERS),
-    Pass("wide-division", "expand-large-div-rem", lambda: passes.wide_division.run, _DIVISIONS),
+    Pass("wide-division", "expand-large-div-rem", lambda: passes.wide_division.run, "long-division"),
     Pass("reflect", "nvvm-reflect", lambda: prepare.reflect.run, _QUESTIONS),
     Pass("lower-arguments", "nvptx-lower-args", lambda: prepare.lower_arguments.run, "kernel byval"),
     Pass("split-allocas", "sroa", lambda: passes.split_allocas.run, "alloca"),
@@ -107,7 +108,7 @@ PASSES = (
     Pass(
         "lower-unreachable", "nvptx-lower-unreachable", lambda: prepare.lower_unreachable.run, "unreachable"
     ),
-    Pass("bypass-division", "codegenprepare", lambda: passes.bypass_division.run, _DIVISIONS),
+    Pass("bypass-division", "codegenprepare", lambda: passes.bypass_division.run, "long-division"),
     Pass("empty-blocks", "codegenprepare", lambda: passes.empty_blocks.run, "blocks"),
     Pass("count-zeros", "codegenprepare", lambda: passes.count_zeros.run, "llvm.cttz"),
     Pass("sink", "codegenprepare", lambda: passes.sink.run, "blocks"),
@@ -175,7 +176,9 @@ def _census(work: Work) -> set[str]:
             opcodes.append(instruction.opcode)
             if instruction.ordering:
                 present.add("atomic")
-            elif instruction.opcode in ("load", "store"):
+            elif instruction.opcode in _DIVISIONS:
+                present.add("long-division" if instruction.type.scalar.bits > 32 else "")
+            elif instruction.opcode in _ACCESSES:
                 present.add("" if instruction.flags else "plain access")
             elif instruction.callee is not None:
                 name = instruction.callee_name

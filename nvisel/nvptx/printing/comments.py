@@ -15,5 +15,7 @@ def commented(text: str, comments: Sequence[str]) -> str:
         return text
     # As llc counts, a tab that is already at a tab stop takes no room.
     *tabbed, rest = text.rpartition("\n")[2].split("\t")
-    width = sum(align_to(len(field), 8) for field in tabbed) + len(rest)
-    return text + " " * max(COLUMN - width, 1) + ("\n" + " " * COLUMN).join(f"// {each}" for each in comments)
+    width = sum([align_to(len(field), 8) for field in tabbed]) + len(rest)
+    return (
+        text + " " * max(COLUMN - width, 1) + ("\n" + " " * COLUMN).join([f"// {each}" for each in comments])
+    )

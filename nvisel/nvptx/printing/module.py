@@ -97,7 +97,7 @@ def _find_users(module: ir.Module, defined: list[ir.Function]) -> _Users:
     for function in defined:
         for block in function.blocks:
             for instruction in block.instructions:
-                for value in instruction.inputs:
+                for value in instruction.inputs if instruction.callee else instruction.operands:
                     if isinstance(value, mentions_globals):
                         record(function, value)
     return users
