@@ -201,7 +201,7 @@ class _Checker:
         rejected = {each for each, found in assembled.items() if found.rejection}
         named = {each.about.subject for each in rejected}  # Their other targets would add nothing.
         differences[:] = [e for e in differences if e in rejected or e.about.subject not in named]
-        proofs = prove_change(changes, roots, comparison, rejected, self.only, jobs, self.meanings)
+        proofs = prove_change(changes, roots, comparison, rejected, self.only, jobs, self.meanings, is_rough)
         runs = run_both([each for each in differences if each not in rejected], jobs)
         judge = _Judge(changes, assembled, runs, proofs, self.tests, bool(changes.unmodelled_code()))
         judged = {each: judge(each) for each in differences}

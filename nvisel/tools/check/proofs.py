@@ -17,6 +17,7 @@ from nvisel.tools.diff.changes import Changes
 from nvisel.tools.diff.comparison import Comparison, Difference, places_of
 from nvisel.tools.findings import Finding, label
 from nvisel.tools.prove import Proof, has_solver, prove
+from nvisel.tools.witness.model import Output
 
 
 @attrs.define
@@ -53,8 +54,9 @@ def prove_change(
     only: re.Pattern[str] | None,
     jobs: int | None,
     meanings: Sequence[Source],
+    is_rough: bool,
 ) -> Proofs:
-    """What ptxas has `rejected` needs no proof."""
+    """What ptxas has `rejected` needs no proof. A rough comparison proves only what replaces other PTX."""
     old, new = changes.descriptions
     witnessed = {each.record for each in comparison.witnessed}
     winners = {name: root for each in comparison.differences for root, name in each.winners}
@@ -65,8 +67,14 @@ def prove_change(
         if name in comparison.unwitnessed or (name in witnessed and _has_new_conditions(changes, each))
     }
     open_ones = [name for each in comparison.differences if each not in rejected for _, name in each.winners]
+    result = Proofs()
+    if is_rough:
+        untried, unsettled = open_ones, set()
+        pairs = [each for each in comparison.differences if isinstance(each.old, Output)]
+        open_ones = [name for each in pairs if each not in rejected for _, name in each.winners]
+        result.doubts = dict.fromkeys({*untried} - {*open_ones}, "it was not tried")
     everything = pattern_records(new, {*roots, *winners.values()})
-    wanted, result = {name: everything[name] for name in (*open_ones, *sorted(unsettled))}, Proofs()
+    wanted = {name: everything[name] for name in (*open_ones, *sorted(unsettled))}
     proofs = prove(new, wanted, jobs, meanings) if wanted and has_solver() else {}
     for name, record in wanted.items():
         verdict, reason, *_ = proofs[name].judgement if proofs else ("", "z3 is not installed")
@@ -81,9 +89,9 @@ def prove_change(
     touched = {root for each in wanted.values() for root, _ in each.written}
     touched |= {each.root for each in comparison.differences}
     # An old fault is known to be gone only if all that replaces it is proved.
-    unsure = {each.root for each in rejected} | {wanted[name].written[0][0] for name in result.doubts}
+    unsure = {each.root for each in rejected} | {everything[name].written[0][0] for name in result.doubts}
     faulty = {proof.root for _, proof, _ in _refutations(proofs)}
-    replaced = changes.records(0, only, sorted(touched - unsure | faulty))
+    replaced = changes.records(0, only, sorted(faulty if is_rough else touched - unsure | faulty))
     before = prove(old, replaced, jobs, meanings) if replaced and has_solver() else {}
     known: dict[tuple[str, str], list[Finding]] = {}
     for _, proof, finding in _refutations(before):
