@@ -197,7 +197,7 @@ class Changes:
             where for name, (_, where) in code.methods.items() if where and code.is_asked_by_lowering(name)
         ]
         self._of_lowering = reduce(or_, asked, self._retargeted)
-        words = [*code.affected, *["CondString"] * bool(self._retargeted)]
+        words = [*code.affected, "CondString"] if self._retargeted else [*code.affected]
         self.edited = RecordChanges(self.descriptions, words, code.reaches, self._decide_alike, with_opcodes)
         self.of_root = cache(self._of_root)
         self.candidates = self._candidates() if self.pairs else {}
