@@ -1,10 +1,9 @@
 ; A case for each combine of loads, stores and vectors.
 declare void @take(i32)
 
-define void @flatten_token_factor(ptr %p) {
-  %pair = load {i32, i32}, ptr %p
-  %first = extractvalue {i32, i32} %pair, 0
-  store i32 %first, ptr %p
+define void @flatten_token_factor(ptr %from, ptr %to) {
+  %v = load i32, ptr %from, align 1
+  store i32 %v, ptr %to, align 1
   ret void
 }
 

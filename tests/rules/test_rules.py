@@ -46,7 +46,7 @@ def all_rules():
     combines = lowering_for(Subtarget(load_description(), Options(), print)).combines
     rules = {rule.__name__: rule for found in combines.values() for rule in found}
     for module in modules("nvisel.passes", "nvisel.nvptx.prepare"):
-        if hasattr(module, "run"):
+        if hasattr(module, "run") and module.run.__module__ == module.__name__:
             rules[module.__name__.rpartition(".")[2]] = module.run
     homes = {
         each.__name__.rpartition(".")[2]: each
