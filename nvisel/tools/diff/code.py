@@ -283,7 +283,13 @@ class CodeChanges:
         Ask when every instruction's printers have been compared.
         """
         return [
-            Finding("cpp", name, f"{name} changed, and nvisel models it by hand or not at all", span)
+            Finding(
+                "cpp",
+                name,
+                f"{name} changed, and nvisel models it by hand or not at all",
+                span,
+                cause=span.source.name,
+            )
             for name, span in self.edited.items()
             if not self._is_interpreted(name) and not self._is_idle(name, selected)
         ]

@@ -157,4 +157,6 @@ class RecordChanges:
             if changed:
                 name = re.sub(r".*anonymous_.*", "an instruction", new.name)
                 message = f"{name} changed in {listing(sorted(changed))}, whose effect no witness shows"
-                yield Finding("property", name, message, new.span, self._new.trail(new))
+                yield Finding(
+                    "property", name, message, new.span, self._new.trail(new), cause=repr(sorted(changed))
+                )
