@@ -91,6 +91,9 @@ def _integer(instruction: ir.Instruction, layout: ir.DataLayout) -> ir.Value | N
 
 def _float(instruction: ir.Instruction, layout: ir.DataLayout) -> ir.Value | None:
     left, right = instruction.operands
+    if left.type.format and any(isinstance(each, ir.Undef) and not each.poison for each in (left, right)):
+        infinity = left.type.format.encode(float("inf"))  # The undef may be a NaN, so this is the quiet one.
+        return ir.ConstantFloat(left.type, infinity | (infinity & -infinity) >> 1)
     if isinstance(left, ir.Constant) and instruction.opcode in COMMUTATIVE:
         left, right = right, left
     if isinstance(right, ir.ConstantFloat) and right.type.format:

@@ -201,9 +201,9 @@ class Pair:
             return "refused", ""
         modules = modules_of(texts)
         formals = [each.functions[name].parameters for each in modules]
-        ran, why = [], ""
+        ran, why, is_launch = [], "", any("tid." in word for word in self.bodies[0][name])
         for seed, kind in enumerate(KINDS * self.given.rounds):
-            if kind == "bits" and ran and any("tid." in word for word in self.bodies[0][name]):
+            if kind == "bits" and ran and is_launch:
                 continue  # A launch of any size would only run out of time.
             for geometry in geometries(modules[0].functions[name], self.bodies[0][name]):
 
@@ -215,9 +215,7 @@ class Pair:
                     arguments = [
                         inputs.value(each.type, each.attributes, formal.size) for each, formal in pairs
                     ]
-                    seconds = (
-                        self.given.seconds * (1 + 3 * side) / (100 if geometry.block == (1, 1, 1) else 1)
-                    )
+                    seconds = self.given.seconds * (1 + 3 * side) / (1 if is_launch else 100)
                     return World(kind, junk, partial(self.answer, kind)).run(
                         modules[side], name, arguments, geometry, seconds
                     )
@@ -266,7 +264,9 @@ def main(arguments):
     parser.add_argument("--llvm", metavar="DIR", help="default: the built-in target")
     parser.add_argument("--all", action="store_true", help="also run the functions whose text is the same")
     parser.add_argument("--rounds", type=int, default=2, help="inputs of each kind (default: 2)")
-    parser.add_argument("--seconds", type=float, default=30, help="for one launch; a single thread gets 1%%")
+    parser.add_argument(
+        "--seconds", type=float, default=30, help="for a run that reads %%tid; others get 1%%"
+    )
     given, count = parser.parse_args(arguments), Counter()
     files = [
         each for path in given.paths for each in (sorted(path.glob("*.ll")) if path.is_dir() else [path])
