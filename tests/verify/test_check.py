@@ -119,6 +119,7 @@ def test_a_change_of_form_passes(edit, run, original, before, after):
         ("Sm<50>", "Sm<80>", ("longer", 10)),
         ("nanosleep.u32 $n;", "bar.sync $n;", ("changed", 6)),
         ("  def : Pat<(and", "  foreach twice = [1, 2] in def : Pat<(and", ("shadowed", 10)),
+        ("$a, 1))]>;", "$a, 1))]>, Requires<[Sm<90>]>;", ("changed", 13)),
         ("def small", "def small small", ("invalid", 4)),
         (".reg .b32 t;", ".reg .b16 t;", ("rejected", 13)),
         ("Requires<[Sm<53>]>", "Requires<[]>", ("rejected", 15)),

@@ -122,6 +122,8 @@ class _Judge:
                 return "changed", f"{doubt}; {_ADVICE}"
             if not is_meant and _length(difference.new) > _length(difference.old):
                 return "longer", _ADVICE
+            if not is_meant and difference.is_narrower:
+                return "changed", f"its pattern has lost targets on which ptxas took its PTX; {_ADVICE}"
             is_proved |= agrees and all(map(is_integer_arithmetic, lines))
         elif difference.is_wider:
             is_proved = True  # Only its targets are new, and those are for ptxas to judge.
@@ -138,6 +140,8 @@ class _Judge:
 
     def _loss(self, difference: Difference, rejection: str, was_read: bool) -> tuple[str, str]:
         new, root = self.changes.descriptions[1], difference.root
+        if rejection and root in new.roots and not re.search("requires|support|target", rejection):
+            return "unassembled", f"ptxas cannot judge its targets, as it says of any: {rejection}"
         if rejection:
             return "fixed", f"ptxas said of its PTX: {rejection}"
         if root.startswith("llvm.") and not new.intrinsic(root):

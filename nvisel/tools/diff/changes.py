@@ -332,9 +332,9 @@ class Changes:
         own, others = self.counterparts(subject.root, subject.pattern, side)
         return own in others
 
-    def widening(self, root: str, pattern: Pattern) -> int:
-        """The targets that a pattern of the new side has gained since it had the same form on the old."""
-        own, others = self.counterparts(root, pattern, 1)
+    def widening(self, root: str, pattern: Pattern, side: int = 1) -> int:
+        """The targets that a pattern has, and the same form lacks on the other side."""
+        own, others = self.counterparts(root, pattern, side)
         before = [each.allowed for each in others if each.shape == own.shape]
         return own.allowed & ~reduce(or_, before) if before else 0
 

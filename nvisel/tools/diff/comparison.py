@@ -62,6 +62,8 @@ class Difference:
     """Whether these account for all that is new in it."""
     is_wider: bool
     """Whether they all had the same form before, for other targets."""
+    is_narrower: bool
+    """Whether a pattern that only the old compilation used has kept its form, and lost targets."""
 
 
 class Witnessed(NamedTuple):
@@ -329,6 +331,7 @@ class _Job:
             tuple({(root, pattern.name): None for root, pattern in winners}),
             bool(winners) and len(winners) == len(sides[1]),
             all(any(own[:2] == each[:2] for each in others) for own, others in contents),
+            any(changes.widening(root, pattern, 0) for root, pattern in sides[0] if pattern),
         )
 
 
