@@ -108,6 +108,13 @@ class Inputs:
         counts = COUNTS[self.kind] if bits > 1 else ()
         return self.rng.choice(counts) % (1 << bits) if counts else self.rng.getrandbits(bits)
 
+    def argument(self, argument, function, size):
+        """A lane's number must be in range, or the result is poison."""
+        choosers = (each for each in function.instructions() if each.opcode.endswith("element"))
+        if counts := [each.operands[0].type.count for each in choosers if each.operands[-1] is argument]:
+            return self.rng.randrange(min(counts)).to_bytes(size, "little")
+        return self.value(argument.type, argument.attributes, size)
+
     def value(self, type, attributes, size):
         value = sum(
             self.scalar(each) << at for each, at in scalars(attributes.get("byval", type), self.layout)
@@ -184,10 +191,12 @@ class Pair:
         return ""
 
     def verdict(self, name):
-        """With a remark. llc may reach past the end of a parameter, and then both get longer ones."""
+        """With a remark. llc may read past the end of an argument, and then both get longer ones."""
         is_variadic = any("_vararg[]" in each for each in self.texts)
         found = ("cannot run", "") if is_variadic else self.compare(name, self.texts)
-        if is_variadic or (found[0] == "cannot run" and "not all inside" in found[1]):
+        if is_variadic or (
+            found[0] == "cannot run" and re.search("not all inside '(?!func_retval)", found[1])
+        ):
             longer = r"(\.param .*\.b8 \w+)\[(\d*)\]"
             texts = [
                 re.sub(longer, lambda m: f"{m[1]}[{int(m[2] or 0) // 256 * 256 + 256}]", each)
@@ -213,7 +222,7 @@ class Pair:
                         zip(self.functions[name].arguments, formals[side], strict=False),
                     )
                     arguments = [
-                        inputs.value(each.type, each.attributes, formal.size) for each, formal in pairs
+                        inputs.argument(each, self.functions[name], formal.size) for each, formal in pairs
                     ]
                     seconds = self.given.seconds * (1 + 3 * side) / (1 if is_launch else 100)
                     return World(kind, junk, partial(self.answer, kind)).run(
