@@ -1,13 +1,15 @@
-"""Kernels that hold the executor's effects to a Hopper GPU, where `python tests/device/silicon.py` runs.
+"""Kernels that hold the executor's effects to a Hopper GPU. To record what one gives, for test_silicon.py:
 
-It lists each kernel whose buffers, or whose error's name, differ between the two devices.
+python tests/device/silicon.py > tests/device/h100.json
 """
 
+import hashlib
+import json
 import math
 import random
 import struct
 import sys
-from collections import Counter
+from collections import ChainMap
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import accumulate, product
@@ -17,8 +19,6 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from device.kernels import CLUSTER_SYNC, FETCH, PREPARE, SEND, copy, job, row, wait
 
-from nvisel import NotModelledError
-from nvisel.device.cpu.execution import execute
 from nvisel.device.gpu.worker import Worker
 from nvisel.device.job import Encoding, LaunchError
 from nvisel.device.tensormaps import ELEMENT_BYTES
@@ -97,7 +97,8 @@ def braces(numbers):
 
 def tensor_load(type, dims, box, at, offsets=(), into=0, brings=None, data=None, **options):
     map, size = tensor(type, dims, box, **options)
-    counts = box if map.corners else [-(-n // step) for n, step in zip(box, map.element_strides, strict=True)]
+    steps = 1, *map.element_strides[1:]
+    counts = box if map.corners else [-(-n // step) for n, step in zip(box, steps, strict=True)]
     mode, tail = ("im2col", f", {braces(offsets)}") if offsets else ("tile", "")
     opcode = f"cp.async.bulk.tensor.{len(at)}d.shared::cluster.global.{mode}.mbarrier::complete_tx::bytes"
     body = (
@@ -149,6 +150,17 @@ def _tensor_cases():
         data = edges + numbers(type, 2048)
         yield f"NaN fill {type}", partial(tensor_load, type, (27, 6), (32, 8), (0, -1), nan=True, data=data)
         yield f"store {type}", partial(tensor_store, type, (32, 6), (32, 4), (0, 1))
+    for type, operation in (
+        ("uint8", ""),
+        ("uint32", ""),
+        ("uint64", ""),
+        ("uint32", "add"),
+        ("float16", "max"),
+    ):
+        yield (
+            f"a row that ends inside a unit: {operation or 'store'} {type}",
+            partial(tensor_store, type, (21, 5), (32, 3), (0, 1), operation),
+        )
     yield "store with swizzle", partial(tensor_store, "uint32", (40, 12), (16, 10), (28, 4), swizzle=64)
     yield (
         "store with a wide swizzle",
@@ -162,11 +174,11 @@ def _tensor_cases():
         )
     valid = {
         "uint32": "add min max inc dec and or xor",
-        "int32": "add min max and",
-        "uint64": "add min max or xor",
+        "int32": "add min max and or xor inc",
+        "uint64": "add min max and or xor",
     }
     valid |= {
-        "int64": "min max add and",
+        "int64": "min max add and or xor",
         "float16": "add min max",
         "bfloat16": "add min max",
         "float32": "add min and",
@@ -222,7 +234,7 @@ def _tensor_cases():
         "after the corner": (image[1], (4, 20), (0, 4, 0, 0), (0, 0), {"corners": ((0, 0), (-1, -1))}),
     }.items():
         yield f"im2col {name}", partial(tensor_load, "uint32", dims, box, at, offsets, **options)
-    for corners in (((0, 0), (0, 0)), ((1, 0), (-1, -1)), ((-1, 0), (1, 0))):
+    for corners in (((0, 0), (0, 0)), ((1, 0), (-1, -1)), ((-1, 0), (0, 0)), ((0, 0), (0, 1))):
         yield f"im2col store {corners}", partial(tensor_store, *image, (8, 30), (8, 1, 1, 1), corners=corners)
 
 
@@ -512,7 +524,7 @@ def _fault_cases():
     tile = "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes"
     for name, body in {
         "null": "ld.global.u32 %r2, [%d1];",
-        "far past global": "ld.global.u32 %r2, [%in+0x7FFFFFF0];",
+        "far past global": "ld.global.u32 %r2, [%in+0x10000000];",
         "far past shared": "ld.shared.u32 %r2, [%s+400000];",
         "far past local": "ld.u32 %r2, [%d2+0x2000000];",
         "misaligned global": "ld.global.u32 %r2, [%in+2];",
@@ -520,6 +532,13 @@ def _fault_cases():
         "ld.shared.u32 %r2, [tile];",
         "misaligned atomic": "atom.global.add.u32 %r2, [%in+2], 1;",
         "atomic on local": "ld.global.u64 %d4, [%in]; xor.b64 %d2, %d2, %d4; atom.add.u32 %r2, [%d2], 1;",
+        "atomic on a constant": "ld.global.u64 %d4, [%in]; xor.b64 %d3, %d3, %d4; "
+        "atom.add.u32 %r2, [%d3], 1;",
+        "store to a constant": "ld.global.u64 %d4, [%in]; xor.b64 %d3, %d3, %d4; st.u32 [%d3], 1;",
+        "mbarrier in global": "mbarrier.init.b64 [%in], 1;",
+        "multicast beyond the cluster": PREPARE
+        + f"mov.b16 %h1, 3; {FETCH}.multicast::cluster [%s], [%in], 32, [%bar], %h1;"
+        + wait(32),
         "trap": "trap;",
         "block beyond the cluster": "add.u32 %r1, %r1, 5; "
         "mapa.shared::cluster.u32 %r3, %s, %r1; ld.shared::cluster.u32 %r2, [%r3];",
@@ -559,8 +578,9 @@ def cases():
 
 
 def outcome(run, launch):
+    """The error's name, or a digest of the buffers."""
     try:
-        return run(launch)
+        return hashlib.sha256(b"".join(run(launch))).hexdigest()[:16]
     except LaunchError as problem:
         return problem.name
 
@@ -568,33 +588,13 @@ def outcome(run, launch):
 def on_gpu(processes=8):
     def share(named):
         with Worker() as worker:
-            return [(name, outcome(worker.run, make())) for name, make in named]
+            return {name: outcome(worker.run, make()) for name, make in named}
 
     every = [*cases().items()]
     with ThreadPoolExecutor(processes) as pool:
-        done = dict(
-            pair
-            for part in pool.map(share, [every[at::processes] for at in range(processes)])
-            for pair in part
-        )
+        done = ChainMap(*pool.map(share, [every[at::processes] for at in range(processes)]))
     return {name: done[name] for name, _ in every}
 
 
-def main():
-    counts, makers = Counter(), cases()
-    for name, expected in on_gpu().items():
-        try:
-            found = outcome(execute, makers[name]())
-        except NotModelledError:
-            counts["refused"] += 1
-            continue
-        counts["the same" if found == expected else "different"] += 1
-        if found != expected:
-            cpu, gpu = (each if isinstance(each, str) else "its bytes" for each in (found, expected))
-            print(f"{name}: the CPU gives {cpu}, and the GPU {gpu}")
-    print(", ".join(f"{count} {kind}" for kind, count in counts.items()))
-    return int(counts["different"] > 0)
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    print(json.dumps(on_gpu(), indent=0))

@@ -5,7 +5,6 @@ import pytest
 from device.kernels import job
 from device.silicon import cases, loads, registers, stores, tensor_load, tensor_store
 
-from nvisel import NotModelledError
 from nvisel.device.cpu.execution import execute
 
 IMAGE = numpy.arange(1, 1 + 3 * 4 * 5 * 8, dtype="u4").reshape(3, 4, 5, 8)
@@ -47,11 +46,6 @@ def test_a_reduction_is_clipped_to_the_tensor():
     corner = tensor.reshape(6, 40)[3:, 16:]
     numpy.maximum(corner, tile[:128].reshape(4, 32)[:3, :24], out=corner)
     assert execute(launch)[1] == tensor.tobytes()
-
-
-def test_a_layout_that_is_not_documented_is_refused():
-    with pytest.raises(NotModelledError, match="rows that are narrower than its swizzle"):
-        loaded(IMAGE, (8, 1, 1, 1), (0, 0, 0, 0), (8,), swizzle=128)
 
 
 @pytest.mark.parametrize("layout", ["row", "col"])

@@ -125,7 +125,7 @@ class Cluster:
         rank = address >> RANK_SHIFT
         if rank >= len(self.blocks):
             deed = f"uses {address:#x}, which is in the shared memory of no block of its cluster"
-            raise KernelFault(faults.ILLEGAL_ADDRESS, deed)
+            raise KernelFault(faults.LAUNCH_FAILED, deed)
         if not self.blocks[rank].live_warps:
             deed = f"uses the shared memory of block {self.blocks[rank].index}, which has ended"
             raise KernelFault(faults.LAUNCH_FAILED, deed)
@@ -292,8 +292,6 @@ class Thread:
         if region.shadow:
             region.shadow.write(access, start, size, region.data[start : start + size] != content)
         elif not region.is_writable:
-            raise KernelFault(
-                faults.INVALID_ADDRESS_SPACE, f"writes to '{region.name}', in {region.space} memory"
-            )
+            raise KernelFault(faults.UNDEFINED, f"writes to '{region.name}', in {region.space} memory")
         region.data[start : start + size] = content
         return region, start

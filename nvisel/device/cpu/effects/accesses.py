@@ -175,9 +175,7 @@ def _atomic(decoder: Decoder) -> None:
     def update(thread: Thread, at: int, *given: Sequence[int]) -> list[int]:
         region, start = place = thread.locate(space, at, total, total, "updates")
         if region.space not in ("global", "shared"):
-            raise KernelFault(
-                faults.INVALID_ADDRESS_SPACE, f"makes an atomic access to {region.space} memory"
-            )
+            raise KernelFault(faults.UNDEFINED, f"makes an atomic access to {region.space} memory")
         _observe(thread, place, ordering)
         if region.shadow:
             region.shadow.write(Access(thread, instruction, True), start, total)

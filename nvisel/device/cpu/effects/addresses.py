@@ -34,7 +34,7 @@ def _test_space(decoder: Decoder) -> None:
         space, offset = thread.launch.windows.split(address)
         if wanted == "shared":
             return space == "shared::cluster" and offset >> RANK_SHIFT == thread.block.rank
-        return space == wanted or (wanted == "global" and space in ("param", "const"))
+        return space == wanted or (wanted == "global" and space == "param")
 
     decoder.assign(
         [(result, "pred")], decoder.call(is_inside, decoder.value(source, f"u{decoder.names.pointer_bits}"))

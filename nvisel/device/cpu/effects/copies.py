@@ -182,7 +182,7 @@ def receivers(thread: Thread, address: int, barrier: int, mask: int | None) -> l
         deed = (
             f"multicasts with the mask {mask:#x}, but its cluster has {faults.counted(len(blocks), 'block')}"
         )
-        raise KernelFault(faults.ILLEGAL_INSTRUCTION, deed)
+        raise KernelFault(faults.LAUNCH_FAILED, deed)
     bases = [block.base for block in blocks if mask >> block.rank & 1]
     return [(base + address % (1 << RANK_SHIFT), base + barrier % (1 << RANK_SHIFT)) for base in bases]
 
@@ -203,9 +203,7 @@ def _start_bulk(
     mask: int | None,
 ) -> None:
     if size % BULK_ALIGNMENT:
-        raise KernelFault(
-            faults.ILLEGAL_INSTRUCTION, f"copies {size} bytes, which is no multiple of {BULK_ALIGNMENT}"
-        )
+        raise KernelFault(faults.UNDEFINED, f"copies {size} bytes, which is no multiple of {BULK_ALIGNMENT}")
     out_of, first = thread.locate(spaces[1], origin, size, BULK_ALIGNMENT, "copies")
     whole, sent = [(0, size)], []
     if out_of.shadow:
@@ -246,7 +244,8 @@ def _bulk_copy(decoder: Decoder) -> None:
     if instruction.modifiers[0] == "reduce":
         operation = decoder.choice(REDUCTIONS)
         decoder.ignore("noftz")
-        combine = reducing(operation, decoder.choice(ATOMIC_TYPES[operation]), flushes=True)
+        # The ISA says that a sum of f32 flushes subnormals, but Hopper keeps them.
+        combine = reducing(operation, decoder.choice(ATOMIC_TYPES[operation]), flushes=False)
     multicasts = reports and decoder.flag("multicast::cluster")
     is_masked = not reports and decoder.flag("cp_mask")
     target, source, size, *rest = decoder.operands(

@@ -53,7 +53,7 @@ class MBarrier:
             deed = (
                 f"arrives {counted(count, 'time')} at {self._name}, whose phase has room for {self.pending}"
             )
-            raise KernelFault(faults.UNDEFINED, deed)
+            raise KernelFault(faults.LAUNCH_FAILED, deed)
         self.pending -= count
         self._advance()
 
@@ -112,7 +112,7 @@ def _owner(thread: Thread, space: str, address: int, access: Access) -> tuple[Bl
     """The block that holds an mbarrier, the address there, and a name. Making or ending one is a write."""
     region, start = thread.locate(space, address, 8, 8, "uses an mbarrier of")
     if not region.shadow:
-        raise KernelFault(faults.INVALID_ADDRESS_SPACE, f"uses an mbarrier in {region.space} memory")
+        raise KernelFault(faults.ILLEGAL_INSTRUCTION, f"uses an mbarrier in {region.space} memory")
     (region.shadow.read if access.is_strong else region.shadow.write)(access, start, 8)
     name = f"the mbarrier '{region.name}{f'+{start}' if start else ''}'"
     return thread.block.cluster.blocks[region.start >> RANK_SHIFT], region.start + start, name

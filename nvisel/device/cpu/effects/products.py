@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import math
 import operator
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from nvisel.semantics.formats import F64, FORMATS, TF32, FloatFormat, Rounding
+from nvisel.ptx.meanings import meaning
+from nvisel.semantics.formats import FORMATS, TF32, FloatFormat
 from nvisel.semantics.numbers import NUMBERS
 from nvisel.semantics.valuetypes import signed
 
@@ -104,8 +105,9 @@ def _floating(how: Product, a: Matrix, b: Matrix, c: Matrix) -> Matrix:
 
 
 def _double(how: Product, row: list[int], column: list[int], total: int) -> int:
+    fma = meaning(f"fma.{how.rounding}.f64", 1, 3).compute
     for x, y in zip(row, column, strict=True):
-        total = NUMBERS.fma(x, y, total, F64, cast(Rounding, how.rounding))
+        (total,) = fma(NUMBERS, (x, y, total))
     return total
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from nvisel.device.cpu import faults
 from nvisel.device.cpu.decoding import Decoder, effect, invalid
+from nvisel.device.cpu.effects.accesses import pack, unpack
 from nvisel.device.cpu.effects.copies import (
     BULK_ALIGNMENT,
     BY_MBARRIER,
@@ -30,7 +31,9 @@ from nvisel.device.job import TENSOR_MAP_ALIGNMENT, TENSOR_MAP_BYTES, Encoding
 from nvisel.device.tensormaps import ELEMENT_BYTES, misaligned_coordinate
 from nvisel.diagnostics import not_modelled
 from nvisel.ptx.atomics import ATOMIC_TYPES
+from nvisel.ptx.meanings import meaning
 from nvisel.ptx.syntax import Address, Instruction
+from nvisel.semantics.numbers import NUMBERS
 from nvisel.semantics.valuetypes import signed
 
 _SHARED_ALIGNMENT = 128
@@ -83,7 +86,7 @@ def _pixel_rows(map: Encoding, at: Sequence[int], offsets: Sequence[int]) -> Ite
 
 
 def _units(map: Encoding, at: Sequence[int], offsets: Sequence[int], address: int) -> list[_Unit]:
-    """A swizzle permutes the units of each 128 bytes by the address bits above them."""
+    """A swizzle pads each row to its width, and permutes the units of 128 bytes by the bits above them."""
     size, units = ELEMENT_BYTES[map.type], list[_Unit]()
     if at[0] * size % _UNIT:
         raise KernelFault(
@@ -96,7 +99,7 @@ def _units(map: Encoding, at: Sequence[int], offsets: Sequence[int], address: in
         if number * row_bytes > _LARGEST_BOX:
             raise KernelFault(faults.ILLEGAL_ADDRESS, "copies a box that is larger than any shared memory")
         for column in range(0, row_bytes, _UNIT):
-            x, linear = at[0] * size + column, address + number * row_bytes + column
+            x, linear = at[0] * size + column, address + number * max(row_bytes, map.swizzle) + column
             inside = max(min(map.dims[0] * size - x, _UNIT), 0) if is_inside and x >= 0 else 0
             units.append(_Unit((linear ^ (linear >> 7 & pattern) * _UNIT) - address, row_start + x, inside))
     return units
@@ -125,20 +128,16 @@ def _map_at(
             for n, flag in ((len(map.dims), map.corners), (rank, is_im2col))
         )
         raise KernelFault(faults.ILLEGAL_INSTRUCTION, f"uses a {given} tensor map for a {wanted} copy")
-    for applies, what in (
-        (map.interleave, "an interleaved layout"),
-        (map.type.startswith("tfloat32"), "elements that are rounded to tf32"),
-        (map.box[0] * ELEMENT_BYTES[map.type] < map.swizzle, "rows that are narrower than its swizzle"),
-        (map.element_strides[0] > 1, "a stride between its innermost elements"),
-        (map.corners and map.element_strides[-1] > 1, "a stride between images"),
-    ):
-        if applies:
-            raise not_modelled(f"a tensor map with {what}, on the CPU", instruction.span)
+    if map.interleave:
+        raise not_modelled("a tensor map with an interleaved layout, on the CPU", instruction.span)
     return found
 
 
 def _loaded(map: Encoding, tensor: Region, unit: _Unit) -> bytes:
     content = bytes(tensor.data[unit.in_tensor : unit.in_tensor + unit.inside]) if unit.inside else b""
+    if map.type.startswith("tfloat32"):
+        rounded = meaning("cvt.rn.tf32.f32", 1, 1).compute
+        content = pack([rounded(NUMBERS, [each])[0] for each in unpack(content, 4)], 4)
     return content + (_NAN_FILL * 8 if map.nan_fill else bytes(_UNIT))[unit.inside :]
 
 
@@ -154,7 +153,8 @@ def _in_shared(
 
 def _reduction(operation: str, map: Encoding) -> Combine:
     type = "f32" if "float32" in map.type else _PTX_TYPES.get(map.type, "")
-    type = f"b{type[1:]}" if operation in ("and", "or", "xor") and type.startswith(("u", "s")) else type
+    if operation in ("and", "or", "xor") and type in ("u32", "s32", "u64"):
+        type = f"b{type[1:]}"
     if type not in ATOMIC_TYPES[operation]:
         raise KernelFault(
             faults.ILLEGAL_INSTRUCTION, f"reduces with .{operation}, which {map.type} elements do not have"
@@ -223,13 +223,22 @@ def _store(decoder: Decoder, rank: int) -> None:
             raise KernelFault(
                 faults.ILLEGAL_INSTRUCTION, f"stores at {at}, but a store's coordinates cannot be negative"
             )
+        if map.corners and (min(map.corners[0]) < 0 or max(map.corners[1]) > 0):
+            raise KernelFault(faults.ILLEGAL_INSTRUCTION, "stores by a map whose corners leave the tensor")
         units, access = _units(map, at, [0] * (rank - 2), origin), Access.of_copy(thread, instruction)
         region, first = _in_shared(thread, "shared", origin, units, access, writes=False)
+        # Hopper writes a whole unit, even where the tensor's row ends inside it.
         contents = [
-            (unit.in_tensor, bytes(region.data[(here := first + unit.in_shared) : here + unit.inside]))
+            (unit.in_tensor, bytes(region.data[(here := first + unit.in_shared) : here + _UNIT]))
             for unit in units
             if unit.inside
         ]
+        if any(offset + _UNIT > tensor.size for offset, _ in contents):
+            raise KernelFault(
+                faults.ILLEGAL_ADDRESS,
+                f"stores past the end of '{tensor.name}', which has {tensor.size} bytes",
+                (f"a tensor store writes {_UNIT} bytes at a time, even at the end of a row", None),
+            )
 
         def move() -> None:
             for offset, content in contents:
