@@ -16,7 +16,7 @@ from views.browser import Browser
 pytestmark = pytest.mark.skipif(
     not (shutil.which("chromium") and shutil.which("npm")), reason="needs chromium and npm"
 )
-PATIENCE = 300
+PATIENCE = 120
 
 
 class Page(Browser):
@@ -49,6 +49,9 @@ class Page(Browser):
     def type(self, pane, text, replacing=False):
         self.evaluate(f"document.querySelector('#{pane} .cm-content').focus()")
         self.control("a" if replacing else "End")
+        # The editor draws only the lines in sight, and must have drawn the cursor's before text arrives.
+        drawn = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+        self.send("Runtime.evaluate", expression=drawn, awaitPromise=True)
         self.send("Input.insertText", text=text)
 
 

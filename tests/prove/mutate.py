@@ -131,7 +131,7 @@ KEEPS = {
 
 
 class Mutated:
-    """A description with one instruction replaced. Its caches keep mutants, so nothing else may use it."""
+    """A description with one instruction replaced."""
 
     def __init__(self, description):
         self.description, self.judge = description, Prover(description, Statements())
@@ -141,10 +141,12 @@ class Mutated:
         self.description.instruction = lambda name: (
             instruction if name == instruction.name else original(name)
         )
+        self.description.caches.clear()
         try:
             return self.judge(pattern, root)
         finally:
             del self.description.instruction
+            self.description.caches.clear()
 
 
 def mutants(description, kinds, count, seed):
