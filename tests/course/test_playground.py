@@ -49,7 +49,7 @@ class Page(Browser):
     def type(self, pane, text, replacing=False):
         self.evaluate(f"document.querySelector('#{pane} .cm-content').focus()")
         self.control("a" if replacing else "End")
-        # The editor draws only the lines in sight, and must have drawn the cursor's before text arrives.
+        # The editor scrolls to the cursor in the next frame.
         drawn = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
         self.send("Runtime.evaluate", expression=drawn, awaitPromise=True)
         self.send("Input.insertText", text=text)
@@ -82,7 +82,7 @@ def link(address, work):
     return f"{address}#work={base64.urlsafe_b64encode(zlib.compress(json.dumps(work).encode())).decode()}"
 
 
-def test_an_edit_to_a_pattern_changes_the_ptx_and_an_error_is_at_its_line(page, address):
+def test_an_edit_to_a_pattern_changes_the_ptx_and_an_error_is_at_its_line(page, address, root):
     page.visit(f"{address}#bulk_variants")
     page.shows("#why .chosen", "CP_ASYNC_BULK_G2S_SHARED32_MC_CH")
     page.shows("#output .lit", ".multicast::cluster.L2::cache_hint")
@@ -101,6 +101,8 @@ def test_an_edit_to_a_pattern_changes_the_ptx_and_an_error_is_at_its_line(page, 
     page.shows("#problems", "Plane")
     page.shows("#tables .cm-lintRange-error", "Plane")
     assert page.evaluate("document.documentElement.scrollHeight <= 768")
+    kept = json.loads(page.evaluate("localStorage['nvisel / bulk_variants']"))["files"]["Integer.td"]
+    assert kept.startswith((root / "td/Integer.td").read_text())
 
 
 def test_a_kernel_runs_and_a_runaway_one_is_stopped(page):

@@ -31,6 +31,15 @@ function colours(language) {
   );
 }
 
+/** Left to the browser, lines that arrive as one input cost CodeMirror the break above the first drawn line. */
+const severalLines = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== "insertText" || !data?.includes("\n")) return false;
+    if (!view.state.readOnly) view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type" });
+    return true;
+  },
+});
+
 export class Editor {
   /** `onEdit` gets the new text, and `onMove` the line that the user has put the cursor on. */
   constructor(section, label, language, { onEdit, onMove }) {
@@ -38,6 +47,7 @@ export class Editor {
       lineNumbers(),
       history(),
       litLines,
+      severalLines,
       language ? colours(language) : [],
       EditorView.lineWrapping,
       EditorState.tabSize.of(2),
