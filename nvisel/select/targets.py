@@ -112,7 +112,9 @@ class Targets(NamedTuple):
         parts = []
         for names, bounds, upper in self._groups():
             low, high = ptx_version_text(bounds.start), ptx_version_text(upper)
-            if bounds.start:
+            if upper and low == high:
+                versions = f" with PTX {low}"
+            elif bounds.start:
                 versions = f" with PTX {low} to {high}" if upper else f" with PTX {low} or later"
             else:
                 versions = f" with PTX {high} or earlier" if upper else ""

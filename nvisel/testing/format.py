@@ -40,6 +40,10 @@ class TestResult:
     log: str
 
 
+def is_input(path: Path, text: bytes) -> bool:
+    return path.suffix in TESTS_IF_RUN and not re.search(rb"(?m)^\W*RUN:", text)
+
+
 def literally(replacement: str) -> str:
     """For one of lit's substitutions, which are regular expressions."""
     return replacement.replace("\\", r"\\")
@@ -84,7 +88,7 @@ class Format(lit.formats.ShTest):  # type: ignore[misc]
         path = Path(suite.getSourcePath(parts))
         for test in super().getTestsForPath(suite, parts, lit_config, config) if path.is_file() else ():
             text = path.read_bytes()
-            if path.suffix not in TESTS_IF_RUN or re.search(rb"(?m)^\W*RUN:", text):
+            if not is_input(path, text):
                 config.available_features |= features.gpu_features(text)
                 yield test
 

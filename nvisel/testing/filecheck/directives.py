@@ -132,7 +132,8 @@ def _block_end(text: str) -> int:
 def _scan(source: Source, options: CheckOptions, reader: _PatternReader) -> Iterator[tuple[str, Directive]]:
     """Each directive with its prefix. A word is tried only with the longest prefix that starts it."""
     prefixes = sorted(options.prefixes + options.comment_prefixes, key=len, reverse=True)
-    starts = re.compile(rf"(?<![\w-])(?:{'|'.join(prefixes)})")
+    # Looking behind only after a prefix lets the search skip ahead by first letters.
+    starts = re.compile("|".join(rf"{each}(?<![\w-]{each})" for each in prefixes))
     margin = "" if {"strict-whitespace", "match-full-lines"} <= options.switches else " \t"
     text, at = source.text, 0
     while start := starts.search(text, at):

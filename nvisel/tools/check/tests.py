@@ -13,7 +13,7 @@ from pathlib import Path
 import attrs
 
 from nvisel.diagnostics import Source, Span, note
-from nvisel.testing.format import TestResult
+from nvisel.testing.format import TestResult, is_input
 from nvisel.testing.runner import SUFFIXES
 from nvisel.tools.diff.changes import Changes
 from nvisel.tools.diff.comparison import Comparison, Difference, Witnessed
@@ -113,6 +113,7 @@ class Tests:
             each
             for each in sorted(suite.folder.rglob("*"))
             if each.suffix in SUFFIXES and "Inputs" not in each.parts and each.is_file()
+            if not is_input(each, each.read_bytes())
         ]
         self._texts = {each: text for each in paths if "RUN:" in (text := Source.read(each).text)}
         twins = {each: suite.old_folder / each.relative_to(suite.folder) for each in self._texts}
