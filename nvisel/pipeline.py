@@ -71,6 +71,7 @@ def _select_block(
     select_dag(dag, context, guard.selection(dag) if guard else stand_ins, observer)
     reached("selected")
     emit_block(schedule(dag), function.blocks[block], context)
+    dag.dissolve()
 
 
 def _select_function(context: Context, observer: Observer | None, guard: Guard | None) -> None:

@@ -35,7 +35,8 @@ class SelectionDAG:
         """The nodes that have had an operand replaced, until someone clears this."""
         self.node_limit = NODES_A_BLOCK
         self._by_key: dict[object, Node] = {}
-        self._next_id = 0
+        self._made: list[Node] = []
+        """Every node, dead ones too, by its id."""
         self.entry = self.node("EntryToken", (CHAIN,), ())
         self._handle = Node(-1, "handle", (CHAIN,), [self.entry], None, NO_FLAGS, 0, None)
         self.entry.users[self._handle] = 1
@@ -51,7 +52,7 @@ class SelectionDAG:
 
     @property
     def next_id(self) -> int:
-        return self._next_id
+        return len(self._made)
 
     def existing(self, opcode: str, vt: str, *operands: Value) -> Node | None:
         return self._by_key.get((opcode, (vt,), None, *operands))
@@ -155,10 +156,10 @@ class SelectionDAG:
         payload: object,
         flags: frozenset[str],
     ) -> Node:
-        if self._next_id > self.node_limit:
+        if (id := len(self._made)) > self.node_limit:
             raise error(f"this block expands to more than the limit of {self.node_limit:,} nodes", self.span)
-        node = Node(self._next_id, opcode, types, list(operands), payload, flags, self.order, self.span)
-        self._next_id += 1
+        node = Node(id, opcode, types, list(operands), payload, flags, self.order, self.span)
+        self._made.append(node)
         for operand in operands:
             users = operand.users
             users[node] = users[node] + 1 if node in users else 1
@@ -277,3 +278,10 @@ class SelectionDAG:
         assert len(ordered) == len(self.nodes), "the DAG has a cycle"
         self.nodes = dict.fromkeys(ordered)
         return ordered
+
+    def dissolve(self) -> None:
+        """Break every cycle, so that the nodes are freed at once and the next block reuses their memory."""
+        for node in self._made:
+            del node.node, node.results, node.key
+            node.operands.clear()
+        vars(self).clear()

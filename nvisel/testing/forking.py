@@ -26,7 +26,7 @@ class Fork:
         status = 1
         try:
             gc.freeze()  # A collection would copy every page, and close descriptors that are used again.
-            _move_to(streams, folder, environment)
+            _move_to(streams, folder, environment, dict(os.environ))
             os.closerange(3, os.sysconf("SC_OPEN_MAX"))
             signal.signal(signal.SIGPIPE, signal.SIG_IGN)
             status = _status_of(main)
@@ -46,10 +46,10 @@ class Call:
         own_streams = sys.stdin, sys.stdout, sys.stderr
         own = [os.dup(number) for number in range(3)], os.getcwd(), dict(os.environ)
         try:
-            _move_to(streams, folder, environment)
+            _move_to(streams, folder, environment, own[2])
             self._status = _status_of(main)
         finally:
-            _move_to(*own)
+            _move_to(*own, environment)
             sys.stdin, sys.stdout, sys.stderr = own_streams
             for descriptor in own[0]:
                 os.close(descriptor)
@@ -59,14 +59,16 @@ class Call:
         return self._status
 
 
-def _move_to(streams: Sequence[int], folder: str, environment: Mapping[str, str]) -> None:
+def _move_to(
+    streams: Sequence[int], folder: str, environment: Mapping[str, str], old: Mapping[str, str]
+) -> None:
     for number, descriptor in enumerate([*map(os.dup, streams)]):
         os.dup2(descriptor, number)
         os.close(descriptor)
     os.chdir(folder)
-    for name in os.environ.keys() - environment.keys():
+    for name in old.keys() - environment.keys():
         del os.environ[name]
-    os.environ.update(environment.items() - os.environ.items())
+    os.environ.update(environment.items() - old.items())
 
 
 def _status_of(main: Callable[[], int]) -> int:
