@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import time
+from collections.abc import Mapping
 from importlib.util import source_hash
 
 from nvisel.diagnostics import NviselError, Source, error, read_bytes
@@ -14,26 +15,33 @@ _SETTLED_SECONDS = 2
 
 
 class _Undecoded(Source):
-    """A source that is decoded on first use: a warm run needs only its digest."""
+    """A file that is decoded, and perhaps read, on first use: a warm run needs only its digest."""
 
-    __slots__ = ("content",)
+    __slots__ = ("content", "digest")
 
-    def __init__(self, name: str, content: bytes) -> None:
+    def __init__(self, name: str, content: bytes | None, digest: str = "") -> None:
         super().__init__(name, "")
         del self.text
-        self.content = content
+        self.content, self.digest = content, digest or source_hash(content or b"").hex()
 
     def __getattr__(self, attribute: str) -> str:
         if attribute != "text":
             raise AttributeError(attribute)
-        self.text = Source.decode(self.name, self.content).text
+        if self.content is None:
+            again = _Undecoded(*read_bytes(self.name))
+            if again.digest != self.digest:
+                raise error(f"'{self.name}' changed while nvisel was running")
+            self.content = again.content
+        self.text = Source.decode(self.name, self.content or b"").text
         return self.text
 
 
 class Files:
     """The files as they now read. One whose text is unchanged gives the same `Source` again."""
 
-    def __init__(self) -> None:
+    def __init__(self, digests: Mapping[object, str] = {}) -> None:
+        """A file whose stamp is among an earlier process's `digests` is read only when it has to be."""
+        self._digests = digests
         self.unsaved: dict[str, str] = {}
         """An editor's text, by real path. It stands for what is on the disk."""
         self._real_paths: dict[str, str] = {}
@@ -45,11 +53,20 @@ class Files:
         stamp = _stamp(path) if text is None else None
         if old and stamp and stamp == old_stamp:
             return old
-        source = _Undecoded(*read_bytes(path)) if text is None else Source(path, text)
+        if text is not None:
+            source = Source(path, text)
+        elif stamp in self._digests:
+            source = _Undecoded(path, None, self._digests[stamp])
+        else:
+            source = _Undecoded(*read_bytes(path))
         if old and digest(old) == digest(source):
             source = old
         self._known[path] = stamp, source
         return source
+
+    def digests(self) -> dict[object, str]:
+        """By the stamp of each file that has been read, and has settled."""
+        return {stamp: digest(source) for stamp, source in self._known.values() if stamp}
 
     def has_changed(self) -> bool:
         """Whether any file that has been read would now give another text."""
@@ -85,17 +102,18 @@ def _stamp(path: str) -> object:
 
 def digest(source: Source) -> str:
     """A hash of a file's bytes, or of an editor's text."""
+    if type(source) is _Undecoded:
+        return source.digest
     key = (digest,)
     if key not in source.caches:
-        content = source.content if type(source) is _Undecoded else source.text.encode(errors="surrogatepass")
-        source.caches[key] = source_hash(content).hex()
+        source.caches[key] = source_hash(source.text.encode(errors="surrogatepass")).hex()
     return str(source.caches[key])
 
 
 def anew(source: Source) -> Source:
     """The same text, with nothing cached."""
     return (
-        _Undecoded(source.name, source.content)
+        _Undecoded(source.name, source.content, source.digest)
         if type(source) is _Undecoded
         else Source(source.name, source.text)
     )

@@ -6,6 +6,7 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Callable
 from importlib import import_module
 
 from nvisel.cli.terminal import report
@@ -41,12 +42,16 @@ def _usage() -> str:
     )
 
 
+def _asks_for_version(arguments: list[str]) -> bool:
+    return arguments[:1] == ["--version"] or arguments[1:] in (["--version"], ["-version"])
+
+
 def _dispatch(arguments: list[str]) -> int:
     command = arguments[0] if arguments else "--help"
     if command in ("-h", "--help", "help"):
         sys.stdout.write(_usage())
         return 0
-    if command == "--version" or arguments[1:] in (["--version"], ["-version"]):
+    if _asks_for_version(arguments):
         from importlib.metadata import version
 
         print("nvisel", version("nvisel"))
@@ -82,7 +87,22 @@ def _fill_closed_streams() -> None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, access), "r" if name == "stdin" else "w"))
 
 
-def main(arguments: list[str] | None = None) -> int:
+def _compile_once(arguments: list[str]) -> int:
+    """`nvisel llc`, in a process that ends with it."""
+    from nvisel.cli.bundle import Bundle
+
+    sys.meta_path.insert(0, bundle := Bundle())
+    try:
+        bundle.import_all("nvisel.cli.llc")
+        from nvisel.cli import llc
+        from nvisel.target.loading import load_briefly
+
+        return llc.main(arguments[1:], load=load_briefly)
+    finally:
+        bundle.save()
+
+
+def main(arguments: list[str] | None = None, run: Callable[[list[str]], int] = _dispatch) -> int:
     _fill_closed_streams()
     # A compilation allocates much and frees little, so frequent collections only cost time.
     gc.set_threshold(3_000_000, 50, 100)
@@ -91,7 +111,7 @@ def main(arguments: list[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")
     try:
         try:
-            return _dispatch(sys.argv[1:] if arguments is None else arguments)
+            return run(sys.argv[1:] if arguments is None else arguments)
         finally:
             sys.stdout.flush()  # Also when --help exits, so that a failure to write is met here.
     except NviselError as problem:
@@ -117,15 +137,11 @@ def main(arguments: list[str] | None = None) -> int:
 
 def script() -> int:
     """The `nvisel` program."""
-    if sys.argv[1:2] != ["llc"]:
+    if sys.argv[1:2] != ["llc"] or _asks_for_version(sys.argv[1:]):
         status = main()
         gc.freeze()  # Or Python would search everything for cycles once more, just to exit.
         return status
-    from nvisel.cli.bundle import Bundle
-
-    sys.meta_path.insert(0, bundle := Bundle())
-    status = main()
-    bundle.save()
+    status = main(run=_compile_once)
     os._exit(status)  # A compilation leaves nothing to flush or tidy, and Python takes 5 ms to shut down.
 
 

@@ -9,9 +9,10 @@ import mmap
 import os
 import sys
 from contextlib import suppress
+from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import cache_from_source
-from types import CodeType
+from types import CodeType, ModuleType
 
 from nvisel.diagnostics import NviselError
 from nvisel.files import replace_file
@@ -43,13 +44,33 @@ class Bundle:
         self._missed: list[str] = []
         self._index: dict[str, tuple[str, tuple[int, int] | None, int, int]] = {}
         """By name: a module's file, its stamp, and where its code starts and ends."""
+        self._order: list[str] = []
+        """The modules that `import_all` needed, each after those that it imports."""
         with (
             suppress(OSError, ValueError, EOFError, TypeError),
             open(self._path, "rb", buffering=0) as stream,
         ):
             self._content = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
-            home, index = marshal.loads(self._content[int.from_bytes(self._content[:_HEADER_SIZE]) :])
-            self._index = index if home == (__file__, sys.version) else {}
+            home, *parts = marshal.loads(self._content[int.from_bytes(self._content[:_HEADER_SIZE]) :])
+            self._index, self._order = parts if home == (__file__, sys.version) else ({}, [])
+
+    def import_all(self, name: str) -> None:
+        """Import a module and all that it imports. If none has changed, they just run in the known order."""
+        entries = [self._index.get(each, ("", None, 0, 0)) for each in self._order]
+        if not entries or any(not path or _stamp(path) != stamp for path, stamp, _, _ in entries):
+            before = {*sys.modules}
+            import_module(name)
+            self._order = [each for each in sys.modules if each.startswith("nvisel.") and each not in before]
+            return
+        for each, (path, *_) in zip(self._order, entries, strict=True):
+            module = sys.modules[each] = ModuleType(each)
+            module.__file__ = path
+            if path.endswith("__init__.py"):
+                module.__path__ = [os.path.dirname(path)]
+        for each, (*_, start, end) in zip(self._order, entries, strict=True):
+            exec(marshal.loads(self._content[start:end]), vars(sys.modules[each]))
+            package, _, last = each.rpartition(".")
+            setattr(sys.modules[package], last, sys.modules[each])
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         path, stamp, start, end = self._index.get(name, ("", None, 0, 0))
@@ -80,4 +101,6 @@ class Bundle:
                 index[name] = path, stamp, _HEADER_SIZE + len(body), _HEADER_SIZE + len(body) + len(code)
                 body += code
             header = (_HEADER_SIZE + len(body)).to_bytes(_HEADER_SIZE)
-            replace_file(self._path, header + body + marshal.dumps(((__file__, sys.version), index)))
+            replace_file(
+                self._path, header + body + marshal.dumps(((__file__, sys.version), index, self._order))
+            )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import re
 
-from nvisel.cli.terminal import Parser
+from nvisel.cli.parser import Parser
 from nvisel.device.cpu.execution import call
 from nvisel.diagnostics import Source
 from nvisel.ptx.reader import read_ptx

@@ -17,9 +17,9 @@ from pathlib import Path
 from nvisel.cli import update_checks
 from nvisel.cli.findings import Report, checking_parser, save_tests
 from nvisel.cli.lit import runner_for
+from nvisel.cli.parser import Parser
 from nvisel.cli.programs import description_options
 from nvisel.cli.sides import Choice, Sides, add_side_arguments, new_choice, own_witnesses
-from nvisel.cli.terminal import Parser
 from nvisel.diagnostics import NviselError, Source, error
 from nvisel.testing.features import find_ptxas
 from nvisel.testing.format import TestResult

@@ -7,9 +7,9 @@ import os
 from collections.abc import Sequence
 
 from nvisel import ir
-from nvisel.cli import common
 from nvisel.cli.explain import line_range
-from nvisel.cli.terminal import Parser, report, write_output
+from nvisel.cli.parser import Parser, description_from
+from nvisel.cli.terminal import report, write_output
 from nvisel.diagnostics import Diagnostic, error, note, warning
 from nvisel.ir.reader import read_file
 from nvisel.pipeline import compile_module
@@ -36,8 +36,6 @@ def _parser() -> Parser:
     group.add_argument("--block", action="append", default=[], metavar="LABEL")
     group.add_argument("--line", action="append", default=[], type=line_range, metavar="N[-M]")
     group.add_argument("--stage", action="append", default=[], choices=STAGES, help="a page has them all")
-    common.add_description_arguments(parser)
-    common.add_llc_arguments(parser)
     return parser
 
 
@@ -69,11 +67,11 @@ def _json(graphs: Sequence[Graph], diagnostics: Sequence[Diagnostic]) -> str:
 
 
 def main(arguments: list[str]) -> int:
-    given = common.parse_llc_arguments(_parser(), arguments)
+    given = _parser().parse_with_llc_flags(arguments)
     suffix = os.path.splitext(given.output)[1][1:].lower()
     form = given.format or (suffix if suffix in _FORMATS else "text")
     is_page, blocks = form == "html", [name.removeprefix("%") for name in given.block]
-    module, description = read_file(given.file), common.description_from(given)
+    module, description = read_file(given.file), description_from(given)
     focus = Focus(tuple(given.line))
     functions = written_functions(module, chosen_functions(module, given.function, focus))
     if given.line and not functions:
@@ -85,7 +83,7 @@ def main(arguments: list[str]) -> int:
     compilation = compile_module(
         module,
         description,
-        common.options_from(given),
+        given.options,
         warnings.append,
         observer=capture,
         only=functions,

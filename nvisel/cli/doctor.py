@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import json
 
-from nvisel.cli import common
-from nvisel.cli.terminal import Parser
+from nvisel.cli.parser import Parser, description_from
 from nvisel.diagnostics import error
 from nvisel.target.code.drift import accept, forget_accepted
 from nvisel.tools.doctor import diagnose
@@ -28,9 +27,9 @@ def main(arguments: list[str]) -> int:
     choice.add_argument("--forget", action="store_true", help="undo --accept")
     parser.add_argument("--all", action="store_true", help="list every difference")
     parser.add_argument("--format", choices=("text", "json"), default="text")
-    common.add_description_arguments(parser)
+    parser.add_description_arguments()
     given = parser.parse_args(arguments)
-    description = common.description_from(given)
+    description = description_from(given)
     if (given.accept is not None or given.forget) and not description.code.modelled:
         raise error("only a checkout has C++ to accept; name one with --llvm")
     if given.accept is not None:

@@ -6,8 +6,8 @@ import argparse
 import json
 import sys
 
-from nvisel.cli import common
-from nvisel.cli.terminal import Parser, report
+from nvisel.cli.parser import Parser, description_from
+from nvisel.cli.terminal import report
 from nvisel.diagnostics import NviselError
 from nvisel.ir.reader import read_file
 from nvisel.tools.explain import render
@@ -39,20 +39,18 @@ def _parser() -> Parser:
         metavar="TEXT",
         help="a part of its name, or a node's opcode",
     )
-    common.add_description_arguments(parser)
-    common.add_llc_arguments(parser)
     return parser
 
 
 def _explain(given: argparse.Namespace) -> Explanation:
-    module, description = read_file(given.file), common.description_from(given)
+    module, description = read_file(given.file), description_from(given)
     focus = Focus(tuple(given.line), tuple(given.intrinsic))
     detail = Detail.ALL if given.verbose or given.format == "json" else Detail.SCREENFUL
-    return explained(module, description, common.options_from(given), given.function, focus, detail)
+    return explained(module, description, given.options, given.function, focus, detail)
 
 
 def main(arguments: list[str]) -> int:
-    given = common.parse_llc_arguments(_parser(), arguments)
+    given = _parser().parse_with_llc_flags(arguments)
     try:
         explanation = _explain(given)
     except NviselError as problem:

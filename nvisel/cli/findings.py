@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from nvisel.cli.common import add_description_arguments
-from nvisel.cli.terminal import Parser, report, write_output
+from nvisel.cli.parser import Parser
+from nvisel.cli.terminal import report, write_output
 from nvisel.diagnostics import Diagnostic, Source, Span, error
 from nvisel.files import replace_file
 from nvisel.target.loading import locate
@@ -60,7 +60,7 @@ def checking_parser(command: str, purpose: str, checks: Mapping[str, Check], sav
         parser.add_argument(
             "-j", "--jobs", type=int, metavar="N", help="processes (default: one for each core)"
         )
-    add_description_arguments(parser)
+    parser.add_description_arguments()
     return parser
 
 

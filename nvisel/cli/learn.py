@@ -10,7 +10,8 @@ from collections import Counter
 from contextlib import redirect_stderr
 from pathlib import Path
 
-from nvisel.cli.terminal import Parser, report, write_output
+from nvisel.cli.parser import Parser
+from nvisel.cli.terminal import report, write_output
 from nvisel.course.exercise import (
     ANSWER,
     BUILT_IN,

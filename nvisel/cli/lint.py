@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from nvisel.cli.common import description_from
 from nvisel.cli.findings import FIXED, Report, checking_parser
+from nvisel.cli.parser import description_from
 from nvisel.cli.sides import Choice, Sides
 from nvisel.target.inventory import pattern_records
 from nvisel.tools.findings import counted

@@ -18,9 +18,9 @@ from pathlib import Path
 import lit.cl_arguments
 
 from nvisel import cli
-from nvisel.cli import common
+from nvisel.cli.parser import Parser, description_from
 from nvisel.cli.programs import act_as, description_options, is_for_llvm
-from nvisel.cli.terminal import Parser, report, write_output
+from nvisel.cli.terminal import report, write_output
 from nvisel.diagnostics import error
 from nvisel.target.description import Description
 from nvisel.target.loading import locate
@@ -53,7 +53,7 @@ def _parser() -> Parser:
         "--allow-not-modelled", action="store_true", help="count tests that nvisel refuses as unsupported"
     )
     parser.add_argument("--scratch", metavar="DIR", help="keep %%t files and lit's timings in DIR/nvisel-lit")
-    common.add_description_arguments(parser)
+    parser.add_description_arguments()
     return parser
 
 
@@ -103,7 +103,7 @@ def main(arguments: list[str]) -> int:
         )
         runner.lit_options, runner.allow_not_modelled = lit_options, given.allow_not_modelled
         runner.ptxas = find_ptxas() if given.ptxas or os.environ.get("LLVM_PTXAS_EXECUTABLE") else None
-        load, run = partial(common.description_from, given), partial(_run, given, runner)
+        load, run = partial(description_from, given), partial(_run, given, runner)
         if given.watch:
             main_file = Path(locate(given.td, given.include, given.llvm)[0])
             Watch(runner, paths, main_file, load, run, report).forever()

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from importlib.util import find_spec
 
-from nvisel.cli import common, llc
-from nvisel.cli.terminal import Parser
+from nvisel.cli import llc
+from nvisel.cli.parser import Parser
 from nvisel.diagnostics import error
 from nvisel.editor.runs import Choice
 from nvisel.options import Options
@@ -16,7 +16,7 @@ from nvisel.target.loading import locate
 def _flags(arguments: list[str]) -> tuple[Choice, Options]:
     given = llc.parse([each for each in arguments if each.lstrip("-") not in ("h", "help")])
     # Opening a file must not start a program that the file names.
-    options = common.options_from(given)._replace(prepare_with="")
+    options = given.options._replace(prepare_with="")
     return Choice(given.td, tuple(given.include), given.llvm), options
 
 
@@ -25,7 +25,7 @@ def main(arguments: list[str]) -> int:
         "lsp", "Serve an editor. The description is found from each open file, unless one is given."
     )
     parser.add_argument("--stdio", action="store_true", help="use the standard streams, as it always does")
-    common.add_description_arguments(parser)
+    parser.add_description_arguments()
     given = parser.parse_args(arguments)
     locate(given.td, given.include, given.llvm)
     if not find_spec("pygls"):

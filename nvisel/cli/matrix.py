@@ -5,8 +5,7 @@ from __future__ import annotations
 import json
 import sys
 
-from nvisel.cli import common
-from nvisel.cli.terminal import Parser
+from nvisel.cli.parser import Parser, description_from
 from nvisel.tools.matrix.render import table
 from nvisel.tools.matrix.rows import find_intrinsic, rows
 from nvisel.tools.terminal import Screen
@@ -20,12 +19,10 @@ def main(arguments: list[str]) -> int:
     )
     parser.add_argument("intrinsic", help="its name, with or without llvm.nvvm., or its record's")
     parser.add_argument("--format", choices=("text", "json"), default="text")
-    common.add_description_arguments(parser)
-    common.add_llc_arguments(parser)
-    given = common.parse_llc_arguments(parser, arguments)
-    description = common.description_from(given)
+    given = parser.parse_with_llc_flags(arguments)
+    description = description_from(given)
     intrinsic, name = find_intrinsic(description, given.intrinsic)
-    found = rows(description, intrinsic, name, common.options_from(given))
+    found = rows(description, intrinsic, name, given.options)
     if given.format == "json":
         print(json.dumps({"intrinsic": intrinsic.name, "rows": [row.as_json() for row in found]}, indent=2))
     else:

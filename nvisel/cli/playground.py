@@ -7,8 +7,8 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from nvisel.cli import common
-from nvisel.cli.terminal import Parser
+from nvisel.cli.flags import LLC_FLAGS, options_from, refuse_others, take_flags
+from nvisel.cli.parser import Parser
 from nvisel.course.exercise import BUILT_IN, read_exercises
 from nvisel.diagnostics import error
 from nvisel.options import Options
@@ -16,12 +16,12 @@ from nvisel.options import Options
 
 def read_flags(text: str) -> Options:
     """llc's flags, as they are typed into the page."""
-    parser = Parser("llc", "")
-    common.add_llc_arguments(parser)
     try:
-        options = common.options_from(common.parse_llc_arguments(parser, shlex.split(text)))
-    except (ValueError, SystemExit):
+        values, others = take_flags(shlex.split(text), LLC_FLAGS, "nvisel llc")
+    except ValueError:
         raise error("expected llc's flags, such as -mcpu=sm_90 -mattr=+ptx80 --nvptx-short-ptr") from None
+    options = options_from(values)
+    refuse_others(others, "nvisel llc")
     if options.prepare_with:
         raise error("--prepare-with runs a real llc, which the playground cannot")
     return options

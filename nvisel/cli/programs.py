@@ -96,7 +96,7 @@ def _llc_of_checkout(arguments: list[str], entry: journal.Entry) -> int:
                 "--keep-going and -debug-only as flags of LLVM's llc; run `nvisel llc` for them"
             )
         module = read_file(given.file)
-        if not (given.march or given.mtriple or module.triple):
+        if not (given.options.march or given.options.mtriple or module.triple):
             raise not_modelled(
                 "a RUN line with no triple, for which llc compiles for the host; add -mtriple=nvptx64"
             )

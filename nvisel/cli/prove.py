@@ -6,10 +6,9 @@ import argparse
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from nvisel.cli.common import description_from
 from nvisel.cli.findings import FIXED, Report, checking_parser
+from nvisel.cli.parser import Parser, description_from
 from nvisel.cli.sides import Choice, Sides
-from nvisel.cli.terminal import Parser
 from nvisel.diagnostics import Source, error
 from nvisel.target.description import Description
 from nvisel.target.inventory import PatternRecord, pattern_records

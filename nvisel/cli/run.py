@@ -9,8 +9,8 @@ import math
 import re
 from typing import TYPE_CHECKING, Any
 
-from nvisel.cli import common
-from nvisel.cli.terminal import Parser, report
+from nvisel.cli.parser import Parser, description_from
+from nvisel.cli.terminal import report
 from nvisel.device.gpu.worker import Worker, require_package
 from nvisel.device.job import LaunchError
 from nvisel.diagnostics import error
@@ -45,8 +45,6 @@ def _parser() -> Parser:
         "-o", dest="output", metavar="FILE.npz", help="save the buffers as the kernel left them"
     )
     parser.add_argument("--format", choices=("text", "json"), default="text")
-    common.add_description_arguments(parser)
-    common.add_llc_arguments(parser)
     return parser
 
 
@@ -118,7 +116,7 @@ def _launch(given: argparse.Namespace) -> dict[str, Any]:
     from nvisel.device.launchfile import read_launch_file
     from nvisel.device.launching import Cpu, plan_launch, run_plan
 
-    file, options = read_launch_file(given.file), common.options_from(given)
+    file, options = read_launch_file(given.file), given.options
     options = options._replace(mcpu=options.mcpu or file.mcpu, mattr=options.mattr or file.mattr)
     gpu, fault, expected, checks = None, None, file.expected_error, []
     cpu = Cpu((given.block or (0, 0, 0), given.thread or (0, 0, 0)) if given.trace else None)
@@ -126,7 +124,7 @@ def _launch(given: argparse.Namespace) -> dict[str, Any]:
         device = cpu if given.device == "cpu" else worker
         asked = None if given.dry_run and device is worker else device
         plan = plan_launch(
-            file.ir, file.launch, common.description_from(given), options, asked, report, file.buffers
+            file.ir, file.launch, description_from(given), options, asked, report, file.buffers
         )
         if not given.dry_run:
             gpu = str(worker.gpu()) if device is worker else None
@@ -153,7 +151,7 @@ def _launch(given: argparse.Namespace) -> dict[str, Any]:
 
 
 def main(arguments: list[str]) -> int:
-    given = common.parse_llc_arguments(_parser(), arguments)
+    given = _parser().parse_with_llc_flags(arguments)
     if given.dry_run and given.output:
         raise error("--dry-run leaves no buffers for -o to save")
     if given.trace and given.device != "cpu":

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import attrs
 
-from nvisel.cli import common, llc
-from nvisel.cli.terminal import Parser
+from nvisel.cli import llc
+from nvisel.cli.parser import Parser
 from nvisel.diagnostics import Source, error
 from nvisel.target.description import Description
 from nvisel.target.loading import load_description, locate
@@ -118,6 +118,6 @@ def own_witnesses(paths: Sequence[str]) -> dict[str, Witness]:
             for each in (line[1].split() if line else ())
             if each.startswith("-") and each not in ("-", "-o")
         ]
-        options = common.options_from(llc.parse(flags))
+        options = llc.parse(flags).options
         found |= split_functions(source, options._replace(mcpu="", mattr=""))
     return found

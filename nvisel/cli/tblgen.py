@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from nvisel.cli.terminal import Parser, report, write_output
+from nvisel.cli.parser import Parser
+from nvisel.cli.terminal import report, write_output
 from nvisel.tablegen import dump
 from nvisel.tablegen.reader import read_records
 

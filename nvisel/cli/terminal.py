@@ -1,30 +1,13 @@
-"""What commands share for talking to the user: argument errors, diagnostics and output files."""
+"""What commands share for talking to the user: diagnostics and output files."""
 
 from __future__ import annotations
 
-import argparse
 import os
 import sys
-from functools import partial
-from typing import NoReturn
 
-from nvisel.diagnostics import Diagnostic, error
+from nvisel.diagnostics import Diagnostic
 
 _STYLES = {"error": "bold red", "warning": "bold magenta", "note": "bold cyan"}
-
-
-class Parser(argparse.ArgumentParser):
-    """A command's options. A usage mistake is an ordinary error, with exit status 1."""
-
-    def __init__(self, command: str, description: str) -> None:
-        # With no width given, argparse imports shutil and three compression modules to ask the terminal.
-        formatter = partial(argparse.HelpFormatter, width=100)
-        super().__init__(
-            f"nvisel {command}", None, description, formatter_class=formatter, allow_abbrev=False
-        )
-
-    def error(self, message: str) -> NoReturn:
-        raise error(f"{message} (see `{self.prog} --help`)")
 
 
 def report(diagnostic: Diagnostic) -> None:

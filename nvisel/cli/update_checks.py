@@ -7,9 +7,10 @@ import os
 from functools import partial
 from pathlib import Path
 
-from nvisel.cli import common, llc
+from nvisel.cli import llc
+from nvisel.cli.parser import Parser
 from nvisel.cli.programs import description_options, names_description
-from nvisel.cli.terminal import Parser, report
+from nvisel.cli.terminal import report
 from nvisel.diagnostics import Diagnostic, NviselError, error, note
 from nvisel.files import replace_file
 from nvisel.ir.reader import read_file
@@ -28,7 +29,7 @@ def _parser() -> Parser:
         help="a real llc, to run the IR passes and to compare the output with",
     )
     parser.add_argument("--force", action="store_true", help="also write checks that LLVM's llc might fail")
-    common.add_description_arguments(parser)
+    parser.add_description_arguments()
     return parser
 
 
@@ -80,5 +81,5 @@ def _compile(given: argparse.Namespace, path: str, refused: dict[str, Diagnostic
                 run.span,
                 [note("check it with `nvisel llc` in this RUN line, or write its checks by hand")],
             )
-        refused.update(refusals(doubts, text, module, common.options_from(line)))
+        refused.update(refusals(doubts, text, module, line.options))
     return text

@@ -7,10 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nvisel.cli.common import description_from
 from nvisel.cli.findings import FIXED, Report, checking_parser
+from nvisel.cli.parser import Parser, description_from
 from nvisel.cli.sides import Choice, Sides
-from nvisel.cli.terminal import Parser
 from nvisel.diagnostics import listed
 from nvisel.programs import find_program
 from nvisel.testing.features import find_ptxas

@@ -21,7 +21,6 @@ from nvisel.select.scope import SelectorScope
 from nvisel.select.stand_in import Selection, StandIn, StandIns
 from nvisel.select.trace import Observer
 from nvisel.semantics.valuetypes import bits, unsigned
-from nvisel.target.flagwords import flag_words
 from nvisel.target.model import INTRINSIC_OPCODES
 
 KEPT = frozenset(
@@ -74,7 +73,7 @@ class Selector:
             return
         dag.order, dag.span = node.order, node.span
         root = root_of(node) if node.opcode in INTRINSIC_OPCODES else node.opcode
-        if root != node.opcode:
+        if root != node.opcode and self.context.description.has_flag_words:
             self._check_flags(node, root)
         if root not in self._usable_stand_ins:
             has_patterns = root != node.opcode and self.context.description.patterns(root)
@@ -98,6 +97,8 @@ class Selector:
 
     def _check_flags(self, node: Node, intrinsic: str) -> None:
         """Refuse a flag argument that breaks its FlagWord's layout, even if a pattern takes any value."""
+        from nvisel.target.flagwords import flag_words
+
         for word in flag_words(self.context.description, intrinsic):
             argument = arguments_of(node)[word.argument]
             if argument.opcode not in CONSTANTS:

@@ -4,8 +4,6 @@ A stand-in runs only when no pattern matches, and never for an intrinsic that ha
 LLVM moves into its tables is selected by those tables at once.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -39,7 +37,7 @@ class Selection:
         self._node: Node
         self._label = ""
 
-    def run(self, stand_in: StandIn, node: Node) -> Sequence[Value] | None:
+    def run(self, stand_in: "StandIn", node: Node) -> Sequence[Value] | None:
         self._node, self._label = node, stand_in.label
         return stand_in.select(self, node)
 

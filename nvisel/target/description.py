@@ -7,13 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from nvisel.caching import Caches, Memo
 from nvisel.diagnostics import Source, Span
 from nvisel.target.code.files import TargetCode
 from nvisel.target.intrinsics import Intrinsic
-from nvisel.target.model import Instruction, Pattern, RegisterClass, RootPatterns
+from nvisel.target.model import Feature, Instruction, Pattern, Processor, RegisterClass, RootPatterns
 from nvisel.target.store.built import Built
 from nvisel.target.store.cache import code_digest
 
@@ -22,25 +22,6 @@ if TYPE_CHECKING:
     from nvisel.target.store.frozen import Entry, Frozen, Tables
 
 _Value = TypeVar("_Value")
-
-
-class Feature(NamedTuple):
-    """A SubtargetFeature: `ptx80` sets the subtarget's `PTXVersion` to `80`."""
-
-    name: str
-    field: str
-    value: str
-    implies: tuple[str, ...]
-    span: Span
-    record: str = ""
-
-
-class Processor(NamedTuple):
-    name: str
-    features: tuple[str, ...]
-    span: Span
-
-
 _CODE = ("target", "target/store", "tablegen", "cpp/snippet.py", "semantics/valuetypes.py", "diagnostics.py")
 """All that decides what is built from a description's text."""
 
@@ -141,6 +122,10 @@ class Description:
             return None
         intrinsic = self.catalog.intrinsics[self._tables.intrinsics[name]]
         return intrinsic if name == called_name or intrinsic.is_overloaded else None
+
+    @cached_property
+    def has_flag_words(self) -> bool:
+        return self.built.get("has flag words", lambda: bool(self._tables.listed["FlagWord"]))
 
     @property
     def unknown_intrinsic_notes(self) -> list[str]:

@@ -14,6 +14,7 @@ from nvisel.diagnostics import error
 from nvisel.files import Files, anew
 from nvisel.target.code.files import TargetCode, checkout_version
 from nvisel.target.description import Description
+from nvisel.target.store import cache as store
 from nvisel.target.store.snapshots import Snapshot, Snapshots
 
 _CHECKOUT_MAIN = os.path.join("lib", "Target", "NVPTX", "NVPTX.td")
@@ -107,3 +108,16 @@ def load_description(
     if len(_live) > _LIVE_LIMIT:
         del _live[next(iter(_live))]
     return loader.load()
+
+
+def load_briefly(td: str | None, include_dirs: Sequence[str], llvm: str | None) -> Description:
+    """For a process that ends before its files change. It reads only those whose text it needs."""
+    main, *folders = locate(td, include_dirs, llvm)
+    if not os.path.isfile(main):
+        return load_description(td, include_dirs, llvm)
+    key = "digests", os.path.abspath(main)
+    files = Files(known := store.load(key) or {})
+    description = Loader(main, folders, files).load()
+    if files.digests() != known:
+        store.save(key, files.digests())
+    return description

@@ -128,3 +128,20 @@ class RootPatterns(NamedTuple):
     """One for each rule that is missing from the patterns because it is wrong."""
     warnings: tuple[Diagnostic, ...]
     """For the rules that LLVM drops, as they can never match."""
+
+
+class Feature(NamedTuple):
+    """A SubtargetFeature: `ptx80` sets the subtarget's `PTXVersion` to `80`."""
+
+    name: str
+    field: str
+    value: str
+    implies: tuple[str, ...]
+    span: Span
+    record: str = ""
+
+
+class Processor(NamedTuple):
+    name: str
+    features: tuple[str, ...]
+    span: Span

@@ -7,6 +7,9 @@ import sys
 
 import pytest
 
+from nvisel import Options
+from nvisel.cli import llc
+
 GOOD = "define i32 @good(i32 %x) {\n  %r = mul i32 %x, 3\n  ret i32 %r\n}\n"
 BAD = "define void @bad(ptr %p, fp128 %q) {\n  %r = fneg fp128 %q\n  store fp128 %r, ptr %p\n  ret void\n}\n"
 
@@ -59,7 +62,9 @@ def test_a_failure_leaves_the_output_as_it_was(nvisel, tmp_path):
         ("llc -global-isel", "not modelled: the flag '-global-isel'"),
         ("llc -stop-after=greedy", "not modelled: -stop-after=greedy"),
         ("llc -mtriple=x86_64-linux", "the target is 'x86_64'"),
-        ("llc -O9", "invalid choice"),
+        ("llc -O9", "-O takes 0, 1, 2 or 3, not '9'"),
+        ("llc -mcpu", "-mcpu needs a value"),
+        ("llc -asm-verbose=yes", "-asm-verbose takes true or false, not 'yes'"),
         ("llc missing.ll", "cannot read 'missing.ll': No such file or directory"),
         ("llc - extra.ll", "unexpected argument 'extra.ll'"),
         ("llc -o missing/out.ptx", "cannot write 'missing/out.ptx'"),
@@ -110,3 +115,16 @@ def test_compiling_imports_no_heavy_library(nvisel):
     imports = nvisel("llc", stdin=GOOD, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "nvisel.pipeline" in imports
     assert not re.findall(r"\| +(?:attrs|rich|networkx|numpy|nvisel\.tablegen\.parser)$", imports, re.M)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "-mcpu=sm_80 -mattr=+ptx70,+sm_80 -O3 -nvptx-short-ptr -Ia -I b k.ll -o out",
+        "--mcpu sm_80 -mattr +ptx70 --mattr=+sm_80 -O=3 --nvptx-short-ptr=1 -I=a -Ib -o=out k.ll",
+        "-mcpu=sm_90 -mcpu=sm_80 -mattr=+ptx70,+sm_80 -O 3 -nvptx-short-ptr=TRUE -Ia -Ib --o out -- k.ll",
+    ],
+)
+def test_flags_may_be_spelt_in_each_of_llvms_ways(line):
+    options = Options(mcpu="sm_80", mattr="+ptx70,+sm_80", opt_level=3, nvptx_short_ptr=True)
+    assert llc.parse(line.split()) == llc.Invocation("k.ll", options, ["a", "b"], o="out")

@@ -19,8 +19,8 @@ from pathlib import Path
 
 from open_world import KINDS, PAGE, World
 
-from nvisel import ir
-from nvisel.cli import common, llc
+from nvisel import ir, load_description
+from nvisel.cli import llc
 from nvisel.device.job import Geometry
 from nvisel.diagnostics import NviselError, Source
 from nvisel.ir.reader import read_file
@@ -142,8 +142,8 @@ class Pair:
 
     def __init__(self, path, flags, theirs, given):
         line = llc.parse([*(["--llvm", given.llvm] if given.llvm else []), *flags, str(path)])
-        options, self.module = common.options_from(line), read_file(path)
-        ours = compile_module(self.module, common.description_from(line), options, keep_going=True).ptx()
+        options, self.module = line.options, read_file(path)
+        ours = compile_module(self.module, load_description(llvm=line.llvm), options, keep_going=True).ptx()
         self.layout, self.given = data_layout(self.module, options), given
         self.functions = {symbol(each): each for each in self.module.functions.values()}
         self.texts, self.bodies = (with_whole_bytes(theirs), ours), (bodies(theirs), bodies(ours))

@@ -6,7 +6,6 @@ it must not. To add a case, write the function and record llc's output:
 `python tests/rules/test_rules.py LLC [LLC_22]`. The second records `llvm_22.ll`, which follows LLVM 22.
 """
 
-import argparse
 import ast
 import importlib
 import inspect
@@ -20,7 +19,7 @@ from pathlib import Path
 import pytest
 
 from nvisel import Options, load_description
-from nvisel.cli import common
+from nvisel.cli.llc import parse
 from nvisel.diagnostics import NviselError, Source
 from nvisel.ir.reader import read_module
 from nvisel.nvptx.lowering import lowering_for
@@ -84,9 +83,7 @@ def flags(path):
 
 
 def options(path):
-    parser = argparse.ArgumentParser()
-    common.add_llc_arguments(parser)
-    return common.options_from(common.parse_llc_arguments(parser, flags(path)))
+    return parse(flags(path)).options
 
 
 def record(llc, path):

@@ -8,7 +8,7 @@ import sys
 import pytest
 from target.toy import HERE, write
 
-from nvisel import Options, compile_file
+from nvisel import Options, compile_file, files
 from nvisel.diagnostics import NviselError
 from nvisel.target import loading
 from nvisel.target.loading import load_description
@@ -165,3 +165,22 @@ def test_a_checkout_is_found_from_its_root_its_llvm_folder_or_the_environment(tm
         load_description(llvm=target)
     with pytest.raises(NviselError, match="--td and --llvm each name a description"):
         load_description(target / "NVPTX.td", llvm=tmp_path / "tree")
+
+
+def test_a_brief_process_reads_a_settled_file_only_if_it_has_changed_or_is_needed(
+    tmp_path, folder, monkeypatch
+):
+    def load():
+        return loading.load_briefly(str(main), [str(HERE)], None)
+
+    monkeypatch.setattr(files, "_SETTLED_SECONDS", -1)
+    main = write(tmp_path, rule(asm="first"))
+    load()
+    read, reading = [], files.read_bytes
+    monkeypatch.setattr(files, "read_bytes", lambda path: read.append(path) or reading(path))
+    earlier = load()
+    assert not read
+    main.write_text(main.read_text().replace("first", "second"))
+    assert load().instruction("A").asm == "second"
+    with pytest.raises(NviselError, match="changed while nvisel was running"):
+        str(earlier.span)

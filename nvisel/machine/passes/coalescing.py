@@ -19,8 +19,6 @@ _start, _end = itemgetter(0), itemgetter(1)
 
 
 def coalesce_registers(machine: MachineFunction) -> None:
-    if not any(block.holds("COPY") for block in machine.blocks):
-        return
     flow = Flow(machine.blocks)
 
     def priority(block: MachineBlock) -> tuple[int, int, int]:

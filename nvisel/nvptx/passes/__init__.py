@@ -5,7 +5,7 @@ has a PTX spelling. Those that -O0 leaves out change how the code looks, and nev
 """
 
 from nvisel.context import Context
-from nvisel.machine.passes import coalescing, cse, deadcode, phis
+from nvisel.machine.passes import cse, deadcode, phis
 from nvisel.nvptx.passes import frame, handles, rewrites
 
 
@@ -38,7 +38,9 @@ def run_machine_passes(context: Context) -> None:
         deadcode.drop_implicit_definitions(machine)
     phis.eliminate_phis(machine)
     phis.tie_operands(machine)
-    if is_above_o0:
+    if is_above_o0 and any(block.holds("COPY") for block in machine.blocks):
+        from nvisel.machine.passes import coalescing
+
         coalescing.coalesce_registers(machine)
     frame.lay_out_frame(context)
     if optimises:

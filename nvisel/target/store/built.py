@@ -14,7 +14,7 @@ from nvisel.diagnostics import Source
 from nvisel.target.store import cache
 from nvisel.target.store.pool import shard_number
 
-_SHARDS = 32
+_SHARDS = 128
 _Value = TypeVar("_Value")
 
 

@@ -34,20 +34,16 @@ def digest(text: str) -> str:
 
 @cache
 def code_digest(*names: str) -> str:
-    """For a key: it changes with Python, and with the named files and folders of nvisel."""
-    return digest(sys.version + "".join(map(_own_digest, names)))
+    """For a key: it changes with Python and, as bytecode does, with the named files and folders of nvisel."""
+    return digest(sys.version + "".join(map(_stamps, names)))
 
 
 @cache
-def _own_digest(name: str) -> str:
+def _stamps(name: str) -> str:
     path = os.path.join(os.path.dirname(os.path.dirname(os.path.dirname(__file__))), name)
     files = [path] if name.endswith(".py") else sorted([each.path for each in os.scandir(path)])
-    parts = []
-    for file in files:
-        if file.endswith(".py"):
-            with open(file, "rb", buffering=0) as stream:
-                parts.append(source_hash(stream.readall()))
-    return b"".join(parts).hex()
+    states = [os.stat(each) for each in files if each.endswith(".py")]
+    return str([(each.st_size, each.st_ctime_ns) for each in states])
 
 
 def folder() -> str:
@@ -59,7 +55,7 @@ def folder() -> str:
 
 
 def _path(key: Key) -> str:
-    return os.path.join(folder(), f"{digest(ascii(key))}.{key[0]}")
+    return f"{folder()}/{digest(ascii(key))}.{key[0]}"
 
 
 def load(key: Key) -> Any:

@@ -11,7 +11,7 @@ import functools
 import marshal
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from nvisel.diagnostics import NviselError, Source
 from nvisel.files import Files, digest
@@ -26,13 +26,16 @@ _CODE = ("tablegen", "target/store", "diagnostics.py", "files.py")
 """All that decides what an entry of the cache holds."""
 
 
-class Snapshot(NamedTuple):
-    tables: Callable[[], Tables | None]
-    """None if they are damaged. A run that finds all that it needs already built does not ask."""
-    digests: dict[str, str]
-    """Of the text of each file, by its path."""
-    absent: tuple[str, ...]
-    """Where includes looked and found nothing."""
+class Snapshot:
+    def __init__(
+        self, tables: Callable[[], Tables | None], digests: dict[str, str], absent: tuple[str, ...]
+    ) -> None:
+        self.tables = tables
+        """None if they are damaged. A run that finds all that it needs already built does not ask."""
+        self.digests = digests
+        """Of the text of each file, by its path."""
+        self.absent = absent
+        """Where includes looked and found nothing."""
 
 
 class Snapshots:
@@ -112,7 +115,7 @@ class Snapshots:
         if self.is_stored:
             shards = [marshal.dumps(tables[1:]), *tables.records.shards]
             statements = list(self.last.digests.items()), self._history.plain()
-            whole = list(map(len, shards)), *self.last[1:]
+            whole = list(map(len, shards)), self.last.digests, absent
             cache.save_all(
                 [(("statements", *self._key), statements, ()), (("description", *self._key), whole, shards)]
             )
