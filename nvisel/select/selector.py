@@ -119,7 +119,7 @@ class Selector:
             return None
         if rule.build is None:
             rule.build = ResultBuilder(rule.pattern, self.context.description)
-        original = _copy(node) if observer else node
+        original = _copy(node) if observer and observer.wants_originals else node
         results: list[Value] = rule.build(node, values, scope)
         if observer:
             observer.matched(original, rule.pattern, results)
@@ -146,7 +146,7 @@ class Selector:
         return winner, bound
 
     def _stand_in(self, node: Node, stand_in: StandIn) -> Sequence[Value] | None:
-        original = _copy(node) if self.observer else node
+        original = _copy(node) if self.observer and self.observer.wants_originals else node
         results = self._selection.run(stand_in, node)
         if results is not None and self.observer:
             self.observer.stood_in(original, stand_in, results)

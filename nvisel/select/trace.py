@@ -19,6 +19,8 @@ from nvisel.target.model import Pattern
 class Observer(StageObserver):
     wants_candidates = False
     """Whether to hear of every pattern that loses. The matcher then tries them all, without its index."""
+    wants_originals = True
+    """Whether `matched` and `stood_in` need the node as it was before selection."""
 
     def started(self, context: Context) -> None:
         """Compilation of a function begins, before its IR passes."""

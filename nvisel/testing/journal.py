@@ -25,6 +25,8 @@ VARIABLE = "NVISEL_LIT_JOURNAL"
 
 @attrs.define
 class Entry(Observer):
+    wants_originals = False
+
     program: str
     selected: Counter[str] = attrs.field(factory=Counter, converter=Counter)
     """How often each pattern won, by the name of its record."""

@@ -55,7 +55,7 @@ for _ in sys.stdin:
 """
 
     def __init__(self, tree, file):
-        super().__init__(sys.executable, "-c", self.SCRIPT, tree, file)
+        super().__init__(sys.executable, "-P", "-c", self.SCRIPT, tree, file)
 
     def answer(self):
         self.write(b"\n")

@@ -55,13 +55,14 @@ class _PatternReader:
     """Whether each variable that has been named so far is a `string` or a `number`."""
 
     def read(self, kind: str, span: Span, is_literal: bool = False) -> list[Piece]:
-        if not span.text and kind != "EMPTY":
+        text = span.text
+        if not text and kind != "EMPTY":
             raise error("this directive has no pattern", span)
-        if span.text and kind == "EMPTY":
+        if text and kind == "EMPTY":
             raise error("an -EMPTY directive takes no pattern", span)
         if is_literal or kind == "EMPTY":
-            return [Piece("text", span.text)]
-        pieces = list(self._pieces(span))
+            return [Piece("text", text)]
+        pieces = list(self._pieces(span)) if "{{" in text or "[[" in text else [Piece("text", text)]
         if kind == "LABEL" and any(each.kind in ("variable", "sum") or each.defines for each in pieces):
             if any(each.kind == "sum" for each in pieces):
                 raise needs_llvm("a number in a -LABEL directive", span)
@@ -174,7 +175,8 @@ def read_directives(source: Source, options: CheckOptions) -> tuple[list[Directi
         raise error(
             f"{opening.name}: no directive comes before it, so it has no line to follow", opening.span
         )
-    unused = [each for each in options.prefixes if each not in dict(found)]
+    used = dict(found)
+    unused = [each for each in options.prefixes if each not in used]
     is_excused = (found and "allow-unused-prefixes" in options.switches) or (
         everywhere and options.has_default_prefix
     )
