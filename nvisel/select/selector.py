@@ -13,14 +13,12 @@ from nvisel.context import Context
 from nvisel.dag.graph import SelectionDAG
 from nvisel.dag.node import Node, Value
 from nvisel.diagnostics import NotModelledError
-from nvisel.select.intrinsics import arguments_of, root_of
+from nvisel.select.intrinsics import check_flag_words, root_of
 from nvisel.select.matcher import Matcher, Miss, index_for
-from nvisel.select.nodes import CONSTANTS
 from nvisel.select.results import ResultBuilder
 from nvisel.select.scope import SelectorScope
 from nvisel.select.stand_in import Selection, StandIn, StandIns
 from nvisel.select.trace import Observer
-from nvisel.semantics.valuetypes import bits, unsigned
 from nvisel.target.model import INTRINSIC_OPCODES
 
 KEPT = frozenset(
@@ -73,8 +71,8 @@ class Selector:
             return
         dag.order, dag.span = node.order, node.span
         root = root_of(node) if node.opcode in INTRINSIC_OPCODES else node.opcode
-        if root != node.opcode and self.context.description.has_flag_words:
-            self._check_flags(node, root)
+        if root != node.opcode:
+            check_flag_words(self.context.description, node)
         if root not in self._usable_stand_ins:
             has_patterns = root != node.opcode and self.context.description.patterns(root)
             self._usable_stand_ins[root] = None if has_patterns else self._stand_ins(root)
@@ -94,16 +92,6 @@ class Selector:
             )
         if not node.is_machine:
             dag.replace_node(node, results)
-
-    def _check_flags(self, node: Node, intrinsic: str) -> None:
-        """Refuse a flag argument that breaks its FlagWord's layout, even if a pattern takes any value."""
-        from nvisel.target.flagwords import flag_words
-
-        for word in flag_words(self.context.description, intrinsic):
-            argument = arguments_of(node)[word.argument]
-            if argument.opcode not in CONSTANTS:
-                raise word.not_constant(node.span)
-            word.check(unsigned(argument.number, bits(argument.type)), node.span)
 
     def _by_pattern(self, node: Node, root: str) -> Sequence[Value] | None:
         """Apply the first pattern that fits. Returns what replaces the node's results, or None."""

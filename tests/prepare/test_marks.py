@@ -159,8 +159,8 @@ def test_a_checkout_does_not_take_the_ir_of_a_later_release(llvm_tree, statement
 @pytest.mark.parametrize(
     ("flag", "message"),
     [
-        ("-code-model=tiny", "invalid choice: 'tiny'"),
-        ("-frame-pointer=bogus", "invalid choice: 'bogus'"),
+        ("-code-model=tiny", "takes small, medium or large, not 'tiny'"),
+        ("-frame-pointer=bogus", "or none, not 'bogus'"),
         ("-enable-misched", "not modelled: the machine scheduler"),
     ],
 )
