@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from nvisel.dag.factory import DAG
 from nvisel.dag.node import Value
@@ -46,7 +46,24 @@ def is_non_negative(dag: DAG, value: Value) -> bool:
     return not is_vector(value.type) and are_zero(dag, value, 1 << bits(value.type) - 1)
 
 
+def inverted_operands(pair: Value) -> Iterator[tuple[Value, Value, Value]]:
+    """For each way in which a value is `~m op y`: `~m`, m and y."""
+    for one, other in (pair.operands, pair.operands[::-1]):
+        if one.opcode == "xor" and one.operands[1].opcode == "Constant" and one.operands[1].number == -1:
+            yield one, one.operands[0], other
+
+
+def _is_masked_apart(one: Value, other: Value) -> bool:
+    """Whether they are `~m & x`, and m or `m & y`."""
+    masks = (other, *other.operands) if other.opcode == "and" else (other,)
+    return any(mask in masks for _, mask, _ in inverted_operands(one))
+
+
 def share_no_bits(dag: DAG, left: Value, right: Value) -> bool:
+    if (left.opcode == "and" and _is_masked_apart(left, right)) or (
+        right.opcode == "and" and _is_masked_apart(right, left)
+    ):
+        return True
     zero = known_bits(dag, left)[0]
     return zero != 0 and are_zero(dag, right, ~zero)
 
@@ -87,6 +104,14 @@ def _either(dag: DAG, value: Value, depth: int) -> Known:
     return zero & other_zero, one & other_one
 
 
+def _signed_extreme(dag: DAG, value: Value, depth: int) -> Known:
+    """A constant on the far side of zero settles the sign."""
+    (zero, one), bound, sign = _either(dag, value, depth), value.operands[1], 1 << bits(value.type) - 1
+    if bound.opcode != "Constant" or (bound.number < 0) != (value.opcode == "smin"):
+        return zero, one
+    return (zero, one | sign) if bound.number < 0 else (zero | sign, one)
+
+
 def _load(dag: DAG, value: Value, depth: int) -> Known:
     return extended(NOTHING, bits(value.memory.type), value.memory.extension)
 
@@ -107,7 +132,8 @@ ANALYSES: dict[str, Callable[[DAG, Value, int], Known]] = {
     **dict.fromkeys(["and", "or", "xor", "add", "sub", "mul"], _binary),
     **dict.fromkeys(["shl", "srl", "sra"], _shift),
     **dict.fromkeys(["any_extend", "sign_extend", "zero_extend", "sign_extend_inreg", "assertzext"], _extend),
-    **dict.fromkeys(["select", "smin", "smax", "umax"], _either),
+    **dict.fromkeys(["select", "umax"], _either),
+    **dict.fromkeys(["smin", "smax"], _signed_extreme),
     **dict.fromkeys(["umin", "urem"], _no_more_than_either),
     **dict.fromkeys(["ctlz", "cttz", "ctpop"], _count),
     "Constant": lambda dag, value, depth: (~value.number, value.number),

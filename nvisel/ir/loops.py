@@ -8,6 +8,8 @@ from typing import Generic
 from nvisel.diagnostics import Span, error
 from nvisel.ir.cfg import DominatorTree, Vertex
 
+TRIPS = 31
+"""How much likelier LLVM takes staying in a loop to be than leaving it."""
 _DEEPEST_NEST = 256
 """Each loop lists the blocks of those inside it, so the work grows with the square of this."""
 

@@ -42,6 +42,7 @@ INEXACT = {
     "fuse_multiply_add",
     "contract_by_fma_level",
     "distribute_over_one",
+    "truncate_as_a_float",
 }
 """Flags or options let these change a result."""
 TOO_WIDE = {

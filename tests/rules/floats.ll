@@ -146,3 +146,9 @@ define float @distribute_over_one(float %x, float %y) {
   %r = fmul fast float %y, %rest
   ret float %r
 }
+
+define float @truncate_as_a_float(float %x) "no-signed-zeros-fp-math"="true" {
+  %i = fptosi float %x to i32
+  %r = sitofp i32 %i to float
+  ret float %r
+}

@@ -115,14 +115,6 @@ define i32 @absorb_and(i32 %x, i32 %y) {
   ret i32 %r
 }
 
-define i32 @merge_under_mask(i32 %x, i32 %y, i32 %m) {
-  %a = and i32 %x, %m
-  %n = xor i32 %m, -1
-  %b = and i32 %y, %n
-  %r = or i32 %a, %b
-  ret i32 %r
-}
-
 define i32 @mark_disjoint(i64 %x) {
   %s = shl i64 %x, 4
   %a = xor i64 %s, 4
@@ -502,4 +494,20 @@ define ptr @shift_back_before_extension(ptr %p, i32 %i) {
   %index = zext i32 %word to i64
   %r = getelementptr i32, ptr %p, i64 %index
   ret ptr %r
+}
+
+define i32 @share_with_commuted(i32 %x, i32 %y) {
+  %a = add nsw i32 %x, %y
+  %n = sub i32 0, %x
+  %b = sub i32 %y, %n
+  %r = and i32 %a, %b
+  ret i32 %r
+}
+
+define i32 @merge_under_mask(i32 %m, i32 %x, i32 %y) {
+  %n = xor i32 %m, -1
+  %a = and i32 %m, %x
+  %b = and i32 %n, %y
+  %r = xor i32 %a, %b
+  ret i32 %r
 }

@@ -13,6 +13,7 @@ from nvisel.dag.factory import Lowering
 from nvisel.dag.legalize.shapes import register_types
 from nvisel.diagnostics import Span, error
 from nvisel.ir.cfg import reverse_postorder
+from nvisel.ir.loops import NaturalLoop
 from nvisel.machinecode import FrameObject, MachineBlock, MachineInstruction, Register
 
 
@@ -68,11 +69,23 @@ class FunctionState:
             while after := self.following.get(machine.blocks[-1].source):
                 machine.blocks.append(self.blocks[after])
 
+    @cached_property
+    def _loop_of(self) -> dict[ir.Block, NaturalLoop[ir.Block]]:
+        """It is first asked for before any switch has been lowered."""
+        from nvisel.passes.analysis.shape import Shape
+
+        return (
+            Shape(self.context.module, self.context.function).loop_of
+            if self.context.options.opt_level
+            else {}
+        )
+
     def _lower_switch(self, home: ir.Block) -> list[ir.Block]:
         from nvisel.dag.build.switches import SwitchTree
 
         switch, start = home.terminator, len(home.instructions) - 1
-        tree = SwitchTree(self.context, home, self.following)
+        loop = self._loop_of.get(home)
+        tree = SwitchTree(self.context, home, self.following, loop.blocks if loop else None)
         for block in tree.created:
             self.blocks[block] = MachineBlock(len(self.blocks), block)
             self.endings[block] = Ending(0, {}, tree.passed_on, None)

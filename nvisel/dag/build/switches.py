@@ -6,10 +6,13 @@ were: what they receive is settled in the switch's own block.
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from nvisel import ir
 from nvisel.context import Context
 from nvisel.dag.build.clusters import Cluster, ranges_of, with_bit_tests, with_tables
 from nvisel.diagnostics import error
+from nvisel.ir.loops import TRIPS
 
 _LONGEST_CHAIN = 3
 _MOST_CLUSTERS = 16_384
@@ -19,22 +22,30 @@ _AS_WRITTEN = frozenset({"as_written"})
 """A branch with this flag is never inverted, and has no jump to the block that follows."""
 
 
-def _case_weights(switch: ir.Instruction) -> list[float]:
-    """The chance of the default and of each case."""
+def _case_weights(switch: ir.Instruction, loop: Container[ir.Block] | None) -> list[float]:
+    """The chance of the default and of each case. `loop` has the blocks of the innermost one around it."""
     profile = switch.metadata.get("prof")
     weights: list[float] = (
         [each.value for each in profile.operands if isinstance(each, ir.ConstantInt)] if profile else []
     )
     if len(weights) != len(switch.blocks) or not any(weights):
         weights = [2**-20 if each.terminator.opcode == "unreachable" else 1 for each in switch.blocks]
+        pairs = zip(weights, switch.blocks, strict=True)
+        weights = [weight / TRIPS if loop and each not in loop else weight for weight, each in pairs]
     total = sum(weights)
     return [weight / total for weight in weights]
 
 
 class SwitchTree:
-    def __init__(self, context: Context, block: ir.Block, following: dict[ir.Block, ir.Block]) -> None:
+    def __init__(
+        self,
+        context: Context,
+        block: ir.Block,
+        following: dict[ir.Block, ir.Block],
+        loop: Container[ir.Block] | None,
+    ) -> None:
         """Lower the block's switch. `following` maps each block to the next, and is updated."""
-        default, *weights = _case_weights(block.terminator)  # While it is there: it may go to its own block.
+        default, *weights = _case_weights(block.terminator, loop)  # First, as it may go to its own block.
         switch = block.instructions.pop()
         self.created: list[ir.Block] = []
         self.weights: dict[ir.Block, dict[ir.Block, float]] = {}

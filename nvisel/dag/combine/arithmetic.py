@@ -5,7 +5,8 @@ from __future__ import annotations
 from nvisel.dag.combine.table import ITSELF, Rules, both_ways, constant, constant_operand, negated
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.knownbits import is_non_negative, known_bits, share_no_bits
-from nvisel.dag.node import NO_FLAGS, Node, Value
+from nvisel.dag.node import NO_FLAGS, Memory, Node, Value
+from nvisel.semantics.operations import COMMUTATIVE
 from nvisel.semantics.valuetypes import bits, is_vector, ones, unsigned
 
 RULES = Rules()
@@ -63,6 +64,9 @@ def move_constants_outward(dag: DAG, node: Node) -> Replacement:
 def regroup_to_share(dag: DAG, node: Node) -> Replacement:
     """(x + y) + z is (x + z) + y if x + z is computed anyway. Like comparisons also come together."""
     opcode, vt = node.opcode, node.type
+    is_offset = opcode == "add" and node.operands[1].opcode == "Constant"
+    if is_offset and all(isinstance(user.payload, Memory) for user in node.users):
+        return None  # The accesses add it for free.
     for inner, z in both_ways(node):
         if inner.opcode != opcode or not inner.has_one_use:
             continue
@@ -192,3 +196,16 @@ def settle_extreme(dag: DAG, node: Node) -> Replacement:
         if ranges[lesser][1] <= ranges[greater][0]:
             return lesser if node.opcode.endswith("min") else greater
     return None
+
+
+LAST_RULES = Rules()
+"""These come after the target's own."""
+
+
+@LAST_RULES.on(*sorted(COMMUTATIVE))
+def share_with_commuted(dag: DAG, node: Node) -> Replacement:
+    """x + y is y + x, if that is computed anyway."""
+    twin = dag.existing(node.opcode, node.type, *node.operands[::-1]) if len(node.operands) == 2 else None
+    if twin:
+        twin.flags &= node.flags
+    return twin

@@ -174,6 +174,25 @@ def share_a_reciprocal(dag: DAG, node: Node) -> Replacement:
     return dag.binary("fmul", node.operands[0], reciprocal, node.flags)
 
 
+def _subtracted_run(dag: DAG, node: Node) -> Replacement:
+    """(a * b + c * d) - e, or the opposite, is two fmas, if the sum is one already."""
+    for total, other in both_ways(node):
+        product = total.operands[2] if total.opcode == "fma" and total.has_one_use else total
+        if product.opcode != "fmul" or product is total or not {"reassoc", "contract"} <= product.node.flags:
+            continue
+        (a, b, _), (c, d) = total.operands, product.operands
+        if total is node.operands[0] and product.has_one_use:
+            other = _negate(dag, other)
+        elif total is node.operands[1] and ("nsz" in node.flags or dag.context.allows("no-signed-zeros")):
+            a, c = _negate(dag, a), _negate(dag, c)
+        else:
+            continue
+        return dag.op(
+            "fma", node.type, a, b, dag.op("fma", node.type, c, d, other, flags=node.flags), flags=node.flags
+        )
+    return None
+
+
 @RULES.on("fadd", "fsub")
 def fuse_multiply_add(dag: DAG, node: Node) -> Replacement:
     """a * b + c is an fma. Of two products, the one with fewer users is fused.
@@ -200,7 +219,9 @@ def fuse_multiply_add(dag: DAG, node: Node) -> Replacement:
     if subtracts and left.opcode == "fneg" and is_product(left.operands[0]):
         a, b = left.operands[0].operands
         return fused(_negate(dag, a), b, _negate(dag, right))
-    if subtracts or not ("reassoc" in node.flags or context.allows("unsafe")):
+    if subtracts:
+        return _subtracted_run(dag, node) if {"reassoc", "contract"} <= node.flags else None
+    if not ("reassoc" in node.flags or context.allows("unsafe")):
         return None
     outer, addend = (left, right) if left.opcode == "fma" and left.has_one_use else (right, left)
     steps: list[Value] = []
@@ -290,7 +311,8 @@ def simplify_fma(dag: DAG, node: Node) -> Replacement:
         return dag.binary("fadd", a, c, node.flags)
     if number(b) == -1 and number(c) != 0 and dag.can_create("fsub", node.type):
         return dag.binary("fsub", c, a, node.flags)
-    return None
+    opposite = negation(dag, node)
+    return dag.op("fneg", node.type, opposite.make()) if opposite and opposite.saves else None
 
 
 @RULES.on("fneg", "fabs")
@@ -386,3 +408,13 @@ def integer_round_trip(dag: DAG, node: Node) -> Replacement:
     if digits > FORMATS[scalar(real.type)].fraction_bits + 1 or not dag.can_create_type(node.type):
         return None
     return dag.resize(source, node.type, "sign" if was_signed and node.opcode == "fp_to_sint" else "zero")
+
+
+@RULES.on("sint_to_fp", "uint_to_fp", over="fp_to_sint fp_to_uint")
+def truncate_as_a_float(dag: DAG, node: Node) -> Replacement:
+    """Converting to an integer and back is ftrunc, but for the sign of a zero."""
+    (whole,), vt = node.operands, node.type
+    if whole.opcode != f"fp_to_{node.opcode[:4]}" or whole.operands[0].type != vt:
+        return None
+    is_allowed = dag.context.allows("no-signed-zeros") and dag.lowering.is_legal("ftrunc", vt)
+    return dag.op("ftrunc", vt, whole.operands[0]) if is_allowed else None

@@ -6,7 +6,7 @@ from nvisel.dag.combine.arithmetic import DISJOINT
 from nvisel.dag.combine.table import Rules, both_ways, constant, constant_operand
 from nvisel.dag.factory import DAG, Replacement
 from nvisel.dag.folding import INTEGER_EXTENDS
-from nvisel.dag.knownbits import are_zero, share_no_bits
+from nvisel.dag.knownbits import are_zero, inverted_operands, share_no_bits
 from nvisel.dag.node import Node, Value
 from nvisel.semantics import conditions
 from nvisel.semantics.valuetypes import is_integer
@@ -170,17 +170,18 @@ def absorb_and(dag: DAG, node: Node) -> Replacement:
     return None
 
 
-@RULES.on("or")
+@RULES.on("and", "or", over="and or")
 def merge_under_mask(dag: DAG, node: Node) -> Replacement:
-    """x & m | y & ~m is (x ^ y) & m ^ y, one operation fewer."""
-    if node.type == "i1" or not all(each.opcode == "and" and each.has_one_use for each in node.operands):
+    """(m & x) | (~m & y) is ((x ^ y) & m) ^ y, and so is (~m | x) & (m | y)."""
+    inner = "and" if node.opcode == "or" else "or"
+    if node.type == "i1" or not all(each.opcode == inner and each.has_one_use for each in node.operands):
         return None
-    for kept, rest in both_ways(node):
-        for inverse, y in both_ways(rest.node):
-            if constant_operand(inverse, "xor") == -1 and inverse.has_one_use:
-                for mask, x in both_ways(kept.node):
-                    if mask is inverse.operands[0]:
-                        return dag.binary("xor", dag.binary("and", dag.binary("xor", x, y), mask), y)
+    for one, other in both_ways(node):
+        for inverse, mask, y in inverted_operands(one):
+            if inverse.has_one_use and mask in other.operands:
+                x = other.operands[other.operands[0] is mask]
+                x, y = (x, y) if inner == "and" else (y, x)
+                return dag.binary("xor", dag.binary("and", dag.binary("xor", x, y), mask), y)
     return None
 
 

@@ -8,12 +8,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from nvisel import ir
+from nvisel.ir.loops import TRIPS
 from nvisel.machine.passes.flow import Flow
 from nvisel.machinecode import MachineBlock, MachineFunction
 
 _ORDINARY, _COLD, _NO_RETURN, _UNREACHABLE = 0xFFFFF, 0xFFFF, 1, 0
-_TRIPS = 31
-"""How much likelier staying in a loop is than leaving it."""
 _MOST_TRIPS = 4096
 _SCALE = 2**31
 _LIKELY, _UNLIKELY, _CERTAIN = 5 / 8, 3 / 8, 1 - 2**-20
@@ -95,7 +94,7 @@ def _by_destination(block: MachineBlock, flow: Flow, rare: dict[MachineBlock, in
     for successor in block.successors:
         weight = rare.get(successor, _ORDINARY)
         leaves_loop = loop is not None and successor not in loop.blocks
-        weights.append(max(weight // _TRIPS, 1) if weight and leaves_loop else weight)
+        weights.append(max(weight // TRIPS, 1) if weight and leaves_loop else weight)
     return weights if any(weights) and set(weights) != {_ORDINARY} else None
 
 

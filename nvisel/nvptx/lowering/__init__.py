@@ -6,6 +6,7 @@ from nvisel import ir
 from nvisel.caching import owned_cache
 from nvisel.dag.build.builder import Builder
 from nvisel.dag.combine import COMBINES
+from nvisel.dag.combine.arithmetic import LAST_RULES
 from nvisel.dag.combine.table import Rules, merged
 from nvisel.dag.factory import DAG, Lowering, Replacement, Rule
 from nvisel.dag.node import Node, Value
@@ -43,7 +44,7 @@ class NVPTXLowering(Lowering):
         } - _NEVER_LEGALISED
         wanted = {*tables.combined, *_ESTIMATES}
         own = Rules({op: each for op, each in RULES.items() if op in wanted or "::" in op})
-        self.combines = merged(COMBINES, own, release_combines.RULES, permutes.RULES)
+        self.combines = merged(COMBINES, own, release_combines.RULES, permutes.RULES, LAST_RULES)
         self.combines_by_outline = {}
         self._rules: dict[tuple[str, ...], Rule | None] = {}
 

@@ -125,6 +125,7 @@ def _root_estimate(dag: DAG, value: Value, reciprocal: bool, flags: frozenset[st
     if is_wanted is False or (is_wanted is None and needs_exact_root(dag.context)):
         return None
     inverts = reciprocal or steps > 0
+    dag.locate(value.node)
     if value.type == "f32":
         root, flush = "rsqrt" if inverts else "sqrt", ".ftz" if flushes_denormals(dag.context) else ""
         estimate = dag.intrinsic(f"llvm.nvvm.{root}.approx{flush}.f", "f32", value)
@@ -154,12 +155,24 @@ def estimate_root(dag: DAG, node: Node) -> Replacement:
 
 @RULES.on("fdiv")
 def estimate_reciprocal_root(dag: DAG, node: Node) -> Replacement:
-    """x / sqrt(y) is x * rsqrt(y)."""
-    left, root = node.operands
-    if root.opcode != "fsqrt" or "arcp" not in node.flags:
+    """x / sqrt(y) is x * rsqrt(y), and x / (z * sqrt(y)) is x * (rsqrt(y) / z)."""
+    (left, divisor), flags = node.operands, node.flags
+    factors = both_ways(divisor.node) if divisor.opcode == "fmul" else [(divisor, None)]
+    root, factor = next((each for each in factors if each[0].opcode == "fsqrt"), (None, None))
+    if not root or "arcp" not in flags:
         return None
-    estimate = _root_estimate(dag, root.operands[0], reciprocal=True, flags=node.flags)
-    return estimate and dag.binary("fmul", left, estimate, node.flags)
+    (value,) = root.operands
+    if factor and "reassoc" in flags & divisor.node.flags and divisor.has_one_use and root.has_one_use:
+        is_magnitude = factor.opcode == "fabs" and factor.has_one_use
+        if is_magnitude or factor is value:  # It is not negative, so it can go under the root.
+            z = factor.operands[0] if is_magnitude else factor
+            value, factor = dag.binary("fmul", dag.binary("fmul", z, z, flags), value, flags), None
+    estimate = _root_estimate(dag, value, reciprocal=True, flags=flags)
+    if estimate and factor:
+        dag.locate(divisor.node)
+        estimate = dag.binary("fdiv", estimate, factor, flags)
+    dag.locate(node)
+    return estimate and dag.binary("fmul", left, estimate, flags)
 
 
 @RULES.on("and")

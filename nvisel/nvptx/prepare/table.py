@@ -83,6 +83,7 @@ PASSES = (
     Pass("infer-address-spaces", "nvptx-lower-alloca", lambda: prepare.infer_address_spaces.run, _POINTERS),
     Pass("local-atomics", "nvptx-atomic-lower", lambda: prepare.local_atomics.run, "atomicrmw"),
     Pass("constant-offsets", "separate-const-offset-from-gep", lambda: passes.constant_offsets.run, "index"),
+    Pass("dead-code", "separate-const-offset-from-gep", lambda: remove_dead_code, "constant-offsets"),
     Pass("speculate", "speculative-execution", lambda: passes.speculate.run, "blocks"),
     Pass("straight-line", "slsr", lambda: passes.straight_line.run, "arithmetic"),
     Pass("dead-code", "early-cse", lambda: remove_dead_code, "always"),
