@@ -511,3 +511,9 @@ define i32 @merge_under_mask(i32 %m, i32 %x, i32 %y) {
   %r = xor i32 %a, %b
   ret i32 %r
 }
+
+define i32 @clamp_with_one_sign(i32 %x) {
+  %low = call i32 @llvm.smax.i32(i32 %x, i32 0)
+  %r = call i32 @llvm.umin.i32(i32 %low, i32 255)
+  ret i32 %r
+}

@@ -198,6 +198,22 @@ def settle_extreme(dag: DAG, node: Node) -> Replacement:
     return None
 
 
+@RULES.on("umin", over="smax")
+def clamp_with_one_sign(dag: DAG, node: Node) -> Replacement:
+    """umin(smax(x, A), B) is smin(smax(x, A), B), if neither A nor B is negative."""
+    if (
+        node.operands[0].opcode != "smax"
+        or is_vector(node.type)
+        or not dag.lowering.is_legal("smin", node.type)
+    ):
+        return None
+    return (
+        dag.op("smin", node.type, *node.operands)
+        if all(is_non_negative(dag, each) for each in node.operands)
+        else None
+    )
+
+
 LAST_RULES = Rules()
 """These come after the target's own."""
 

@@ -28,7 +28,9 @@ def negation(dag: DAG, value: Value, depth: int = 0) -> Negation | None:
     if opcode == "build_vector" and all(lane.opcode == "ConstantFP" for lane in operands):
         return Negation(False, lambda: dag.vector([dag.op("fneg", lane.type, lane) for lane in operands]))
     if opcode in ("fmul", "fdiv", "fp_extend", "fp_round"):
-        return _through(dag, value, _best(dag, operands, depth))
+        best = _best(dag, operands, depth)
+        is_doubling = opcode == "fmul" and 1 in best and operands[1] is dag.real(2, value.type)
+        return None if is_doubling else _through(dag, value, best)  # That becomes a sum.
     if opcode == "select":
         arms = {at: found for at in (1, 2) if (found := negation(dag, operands[at], depth + 1))}
         return (
