@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     import nvisel.passes.count_zeros
     import nvisel.passes.early_cse
     import nvisel.passes.empty_blocks
+    import nvisel.passes.equal_values
     import nvisel.passes.fold_branches
     import nvisel.passes.forward_loads
     import nvisel.passes.hoist_allocas
@@ -99,6 +100,7 @@ PASSES = (
     Pass("loop-reduce", "loop-reduce", lambda: passes.loop_reduce.run, "counters"),
     Pass("masked-accesses", "scalarize-masked-mem-intrin", lambda: passes.masked_accesses.run, "llvm.masked"),
     Pass("reductions", "expand-reductions", lambda: passes.reductions.run, "llvm.vector"),
+    Pass("equal-values", "early-cse", lambda: passes.equal_values.run, "O3"),
     Pass("dead-code", "early-cse", lambda: remove_unused, _EXPANSIONS),
     Pass("early-cse", "early-cse", lambda: passes.early_cse.run, _EXPANSIONS),
     Pass("vectorise", "load-store-vectorizer", lambda: passes.vectorise.run, "accesses"),
