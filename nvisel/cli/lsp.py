@@ -8,16 +8,16 @@ from importlib.util import find_spec
 from nvisel.cli import llc
 from nvisel.cli.parser import Parser
 from nvisel.diagnostics import error
-from nvisel.editor.runs import Choice
+from nvisel.editor.runs import DescriptionPaths
 from nvisel.options import Options
 from nvisel.target.loading import locate
 
 
-def _flags(arguments: list[str]) -> tuple[Choice, Options]:
+def _flags(arguments: list[str]) -> tuple[DescriptionPaths, Options]:
     given = llc.parse([each for each in arguments if each.lstrip("-") not in ("h", "help")])
     # Opening a file must not start a program that the file names.
     options = given.options._replace(prepare_with="")
-    return Choice(given.td, tuple(given.include), given.llvm), options
+    return DescriptionPaths(given.td, tuple(given.include), given.llvm), options
 
 
 def main(arguments: list[str]) -> int:
@@ -34,5 +34,5 @@ def main(arguments: list[str]) -> int:
         raise error("the language server needs a system that can fork; on Windows, run it under WSL")
     from nvisel.editor.server import serve
 
-    serve(Choice(given.td, tuple(given.include), given.llvm), _flags)
+    serve(DescriptionPaths(given.td, tuple(given.include), given.llvm), _flags)
     return 0

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from nvisel.diagnostics import NviselError, Source
-from nvisel.editor.runs import Choice
+from nvisel.editor.runs import DescriptionPaths
 from nvisel.target.loading import builtin_target, locate
 
 Paths = tuple[str, ...]
@@ -18,7 +18,7 @@ _IN_CHECKOUT = Path("lib/Target/NVPTX", _MAIN)
 _INCLUDE = re.compile(r'^\s*include\s+"([^"\n]+)"', re.MULTILINE)
 
 
-def _located(choice: Choice) -> Paths:
+def _located(choice: DescriptionPaths) -> Paths:
     return tuple(map(os.path.realpath, locate(*choice)))
 
 
@@ -27,7 +27,7 @@ def _checkout_around(path: str) -> str | None:
     return next((str(top) for top in tops if (top / _IN_CHECKOUT).is_file()), None)
 
 
-def for_program(path: str, own: Choice, default: Choice) -> Paths:
+def for_program(path: str, own: DescriptionPaths, default: DescriptionPaths) -> Paths:
     """Its RUN line's, the server's, the checkout or the `td` folder near it, or else the usual one."""
     if own.td or own.llvm:
         return _located(own)
@@ -35,19 +35,19 @@ def for_program(path: str, own: Choice, default: Choice) -> Paths:
     if default.td or default.llvm:
         return _located(default._replace(include=include))
     if checkout := _checkout_around(path):
-        return _located(Choice(None, include, checkout))
+        return _located(DescriptionPaths(None, include, checkout))
     near = (folder / "td" / _MAIN for folder in Path(path).parents)
-    return _located(Choice(next((str(each) for each in near if each.is_file()), None), include))
+    return _located(DescriptionPaths(next((str(each) for each in near if each.is_file()), None), include))
 
 
-def for_table(source: Source, default: Choice) -> Paths:
+def for_table(source: Source, default: DescriptionPaths) -> Paths:
     """A file that nothing beside it includes is a description of its own, such as an experiment."""
     main, checkout = _outermost_includer(source.name), _checkout_around(source.name)
     if checkout and (Path(main) == Path(checkout, _IN_CHECKOUT) or not _names_target(source)):
-        return _located(Choice(None, default.include, checkout))
+        return _located(DescriptionPaths(None, default.include, checkout))
     if default.td and not _names_target(source) and os.path.basename(main) != _MAIN:
         return _located(default)
-    usual = _located(Choice(None, (), checkout or default.llvm))
+    usual = _located(DescriptionPaths(None, (), checkout or default.llvm))
     beside = os.path.dirname(main)
     return (
         main,

@@ -15,7 +15,7 @@ _LINE = re.compile(r"\b(RUN|(?:RE)?DEFINE):(.*)")
 _LLC = re.compile(r"(?:^|[\s{])(?:nvisel[ -])?llc\s(.*?)(?:[|;&]|\d?>|%\}|$)")
 
 
-class Choice(NamedTuple):
+class DescriptionPaths(NamedTuple):
     """Of a description, as the command line makes it."""
 
     td: str | None = None
@@ -23,12 +23,12 @@ class Choice(NamedTuple):
     llvm: str | None = None
 
 
-ParseFlags = Callable[[list[str]], tuple[Choice, Options]]
+ParseFlags = Callable[[list[str]], tuple[DescriptionPaths, Options]]
 
 
 class LlcLine(NamedTuple):
     span: Span
-    choice: Choice
+    choice: DescriptionPaths
     options: Options
     problem: NviselError | None = None
     """Why its flags cannot be taken."""
@@ -67,12 +67,14 @@ def read_runs(source: Source, parse: ParseFlags) -> list[LlcLine]:
                     [re.sub("%[Sp]", lambda _: folder, each) for each in words]
                 )
             except NviselError as problem:
-                runs.append(LlcLine(span, Choice(), Options(), problem))
+                runs.append(LlcLine(span, DescriptionPaths(), Options(), problem))
                 continue
             td, llvm = (each and os.path.join(folder, each) for each in (td, llvm))
             runs.append(
                 LlcLine(
-                    span, Choice(td, tuple([os.path.join(folder, each) for each in include]), llvm), options
+                    span,
+                    DescriptionPaths(td, tuple([os.path.join(folder, each) for each in include]), llvm),
+                    options,
                 )
             )
     return runs
@@ -80,5 +82,5 @@ def read_runs(source: Source, parse: ParseFlags) -> list[LlcLine]:
 
 def chosen_run(source: Source, parse: ParseFlags) -> LlcLine:
     """The first whose flags are modelled, or else the first. A file with none gets llc's defaults."""
-    runs = read_runs(source, parse) or [LlcLine(Span(source, 0, 0), Choice(), Options())]
+    runs = read_runs(source, parse) or [LlcLine(Span(source, 0, 0), DescriptionPaths(), Options())]
     return next((run for run in runs if not run.problem), runs[0])

@@ -20,7 +20,7 @@ from nvisel.editor import expansion, jobs, programs
 from nvisel.editor.completion import complete
 from nvisel.editor.names import NameIndex, word_at
 from nvisel.editor.places import Document, code_block, escaped, moved, real_path
-from nvisel.editor.runs import Choice, ParseFlags
+from nvisel.editor.runs import DescriptionPaths, ParseFlags
 from nvisel.editor.session import Session, Workbench
 from nvisel.tablegen.limits import STACK_FRAMES
 
@@ -147,7 +147,7 @@ def _on_table(bench: Workbench, document: Document, offset: int) -> str:
     return ""
 
 
-def serve(default: Choice, parse: ParseFlags) -> None:
+def serve(default: DescriptionPaths, parse: ParseFlags) -> None:
     """Speak the protocol on the standard streams, until the editor says to stop or goes away."""
     # The limit is the whole process's, so it must not go up and down as one thread reads tables.
     sys.setrecursionlimit(STACK_FRAMES)

@@ -21,7 +21,7 @@ from nvisel.editor.places import Document, Places, real_path
 from nvisel.editor.programs import LineSelections
 from nvisel.editor.projects import Project
 from nvisel.editor.reach import Reach
-from nvisel.editor.runs import Choice, LlcLine, ParseFlags, chosen_run
+from nvisel.editor.runs import DescriptionPaths, LlcLine, ParseFlags, chosen_run
 from nvisel.files import Files
 from nvisel.options import Options
 
@@ -70,7 +70,7 @@ class Workbench:
 
 
 class Session:
-    def __init__(self, server: LanguageServer, default: Choice, parse: ParseFlags) -> None:
+    def __init__(self, server: LanguageServer, default: DescriptionPaths, parse: ParseFlags) -> None:
         self.documents: dict[str, Document] = {}
         """By real path, as are the others."""
         self.runs: dict[str, LlcLine] = {}
@@ -151,7 +151,9 @@ class Session:
         if description and not bench.is_warm:
             # What the first compilation imports and works out is then there for every job.
             sample, bench.is_warm = Document("", "sample.ll", _SAMPLE), True
-            programs.explain(sample, 3, LlcLine(Span(sample, 0, 0), Choice(), Options()), description)
+            programs.explain(
+                sample, 3, LlcLine(Span(sample, 0, 0), DescriptionPaths(), Options()), description
+            )
         for path in self.runs:
             if self.bench(path) is bench:
                 self._tasks.start(path, self._select(bench, self.documents[path], is_news=True))

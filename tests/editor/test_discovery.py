@@ -8,7 +8,7 @@ from nvisel.cli.lsp import _flags
 from nvisel.diagnostics import Source
 from nvisel.editor import discovery
 from nvisel.editor.places import Document, code_block, escaped, moved
-from nvisel.editor.runs import Choice, read_runs
+from nvisel.editor.runs import DescriptionPaths, read_runs
 from nvisel.target.loading import builtin_target
 
 TARGET = "tree/llvm/lib/Target/NVPTX"
@@ -41,7 +41,7 @@ def top(tmp_path):
     ],
 )
 def test_a_table_finds_its_main_file(top, file, main):
-    found, *folders = discovery.for_table(Source.read(top / file), Choice())
+    found, *folders = discovery.for_table(Source.read(top / file), DescriptionPaths())
     assert found == str(top / main)
     assert folders[-1] == (
         str(top / "tree/llvm/include") if "tree" in file else os.path.dirname(builtin_target())
@@ -49,11 +49,16 @@ def test_a_table_finds_its_main_file(top, file, main):
 
 
 def test_a_program_takes_its_run_line_then_the_servers_choice_then_its_checkout(top):
-    test, mine = str(top / "tree/llvm/test/CodeGen/NVPTX/a.ll"), Choice(str(top / "away/idea.td"))
-    assert discovery.for_program(test, Choice(), Choice())[0] == str(top / TARGET / "NVPTX.td")
-    assert discovery.for_program(test, Choice(), mine)[0] == mine.td
-    assert discovery.for_program(test, mine, Choice(llvm=str(top / "tree")))[0] == mine.td
-    assert discovery.for_program(str(top / "a.ll"), Choice(), Choice())[0] == builtin_target()
+    test, mine = str(top / "tree/llvm/test/CodeGen/NVPTX/a.ll"), DescriptionPaths(str(top / "away/idea.td"))
+    assert discovery.for_program(test, DescriptionPaths(), DescriptionPaths())[0] == str(
+        top / TARGET / "NVPTX.td"
+    )
+    assert discovery.for_program(test, DescriptionPaths(), mine)[0] == mine.td
+    assert discovery.for_program(test, mine, DescriptionPaths(llvm=str(top / "tree")))[0] == mine.td
+    assert (
+        discovery.for_program(str(top / "a.ll"), DescriptionPaths(), DescriptionPaths())[0]
+        == builtin_target()
+    )
 
 
 def test_run_lines_as_people_write_them():
