@@ -4,8 +4,8 @@ The names in `__all__` are the Python API, which docs/python.md describes. Every
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
+TYPE_CHECKING = False  # A command imports `typing` only once it has made collections of garbage rare.
 if TYPE_CHECKING:
     from nvisel.api import Compiled, compile_file, compile_ir, extend_description, selection_dags
     from nvisel.device.api import launch

@@ -9,9 +9,6 @@ import sys
 from collections.abc import Callable
 from importlib import import_module
 
-from nvisel.cli.terminal import report
-from nvisel.diagnostics import NviselError, error
-
 COMMANDS = {
     "llc": "compile LLVM IR to PTX, with llc's flags",
     "explain": "say which pattern each node got, and why the others lost",
@@ -70,6 +67,9 @@ def _dispatch(arguments: list[str]) -> int:
 
 def _system_failure(problem: OSError) -> int:
     """A closed pipe ends the command quietly, and anything else, such as a full disk, with a message."""
+    from nvisel.cli.terminal import report
+    from nvisel.diagnostics import error
+
     try:
         sys.stdout.flush()
     except OSError:
@@ -91,7 +91,8 @@ def _compile_once(arguments: list[str]) -> int:
     """`nvisel llc`, in a process that ends with it."""
     from nvisel.cli.bundle import Bundle
 
-    sys.meta_path.insert(0, bundle := Bundle())
+    bundle = Bundle()
+    bundle.install()
     try:
         bundle.import_all("nvisel.cli.llc")
         from nvisel.cli import llc
@@ -106,6 +107,9 @@ def main(arguments: list[str] | None = None, run: Callable[[list[str]], int] = _
     _fill_closed_streams()
     # A compilation allocates much and frees little, so frequent collections only cost time.
     gc.set_threshold(3_000_000, 50, 100)
+    from nvisel.cli.terminal import report
+    from nvisel.diagnostics import NviselError, error
+
     # Reports quote the input, which the locale may be unable to spell.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

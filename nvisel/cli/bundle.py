@@ -4,6 +4,7 @@ A small compilation imports over 150 modules, and finding and opening them takes
 Like a .pyc file, an entry is used only while its source has the same size and time.
 """
 
+import collections
 import marshal
 import mmap
 import os
@@ -46,13 +47,26 @@ class Bundle:
         """By name: a module's file, its stamp, and where its code starts and ends."""
         self._order: list[str] = []
         """The modules that `import_all` needed, each after those that it imports."""
+        self._constructors: dict[str, CodeType] = {}
+        """What `collections.namedtuple` evaluates for each class, by its source."""
         with (
             suppress(OSError, ValueError, EOFError, TypeError),
             open(self._path, "rb", buffering=0) as stream,
         ):
             self._content = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
             home, *parts = marshal.loads(self._content[int.from_bytes(self._content[:_HEADER_SIZE]) :])
-            self._index, self._order = parts if home == (__file__, sys.version) else ({}, [])
+            if home == (__file__, sys.version):
+                self._index, self._order, self._constructors = parts
+
+    def install(self) -> None:
+        """Serve this process's imports from now on, and the code of its named tuples."""
+        sys.meta_path.insert(0, self)
+        vars(collections)["eval"] = self._evaluate
+
+    def _evaluate(self, source: str, names: dict[str, object]) -> object:
+        if source not in self._constructors:
+            self._constructors[source] = compile(source, "<string>", "eval")
+        return eval(self._constructors[source], names)
 
     def import_all(self, name: str) -> None:
         """Import a module and all that it imports. If none has changed, they just run in the known order."""
@@ -102,5 +116,8 @@ class Bundle:
                 body += code
             header = (_HEADER_SIZE + len(body)).to_bytes(_HEADER_SIZE)
             replace_file(
-                self._path, header + body + marshal.dumps(((__file__, sys.version), index, self._order))
+                self._path,
+                header
+                + body
+                + marshal.dumps(((__file__, sys.version), index, self._order, self._constructors)),
             )
