@@ -22,6 +22,8 @@ SIZE_LIMIT = 128 << 20
 ENTRY_LIMIT = 4096
 _SMALL_ENTRY = 1 << 18
 """Rewriting one this small is no reason to look through the folder."""
+_RECENT = 60.0
+"""Seconds for which one use of an entry stands for all."""
 _PATIENCE = 60.0
 """Seconds to wait for another process that is building the same entry; it may have been suspended."""
 
@@ -69,11 +71,18 @@ def load_with_bulk(key: Key) -> tuple[Any, Callable[[], memoryview | None]]:
     The bulk is mapped, not copied. That is safe because an entry is only ever replaced, never changed.
     """
     with suppress(OSError, ValueError), open(_path(key), "rb", buffering=0) as stream:
-        whole = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
+        status = os.fstat(stream.fileno())
+        is_small = status.st_size <= _SMALL_ENTRY
+        whole = memoryview(
+            stream.read(status.st_size)
+            if is_small
+            else mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        )
         end = 8 + int.from_bytes(whole[:8])
         if head := _checked(whole[8:end]):
-            with suppress(OSError):
-                os.utime(stream.name)
+            if time.time() - status.st_mtime > _RECENT:
+                with suppress(OSError):
+                    os.utime(stream.name)
             return marshal.loads(head), lambda: _checked(whole[end:])
     return None, lambda: None
 
