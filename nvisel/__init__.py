@@ -5,7 +5,7 @@ The names in `__all__` are the Python API, which docs/python.md describes. Every
 
 from importlib import import_module
 
-TYPE_CHECKING = False  # A command imports `typing` only once it has made collections of garbage rare.
+TYPE_CHECKING = False  # Importing `typing` is quicker after `cli.main` has turned down the collector.
 if TYPE_CHECKING:
     from nvisel.api import Compiled, compile_file, compile_ir, extend_description, selection_dags
     from nvisel.device.api import launch

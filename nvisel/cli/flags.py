@@ -65,7 +65,7 @@ def usage_error(problem: str, program: str) -> NviselError:
 def _value(name: str, flag: Flag, text: str, program: str) -> object:
     try:
         value = _TRUTHS[text.lower()] if flag.kind is bool else flag.kind(text)
-        if not flag.choices or value in flag.choices:
+        if value in flag.choices if flag.choices else flag.kind is not int or text.isdecimal():
             return value
     except (KeyError, ValueError):
         pass

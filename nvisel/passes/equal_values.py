@@ -13,6 +13,8 @@ from nvisel.ir.cfg import Dominators, predecessors, reverse_postorder
 from nvisel.passes.work import Work
 
 _DEFINED = ir.Instruction, ir.Argument, ir.ConstantInt
+_MOST_USES = 128
+"""A value with more is left alone, or a chain of tests of it would take quadratic time."""
 
 
 def _equalities(function: ir.Function) -> Iterator[tuple[ir.Block, ir.Block, list[ir.Value]]]:
@@ -40,8 +42,10 @@ def run(work: Work) -> None:
             uses[value].append((user, at))
     for source, target, pair in equalities:
         older, newer = sorted(pair, key=lambda each: ages.get(each, -1))
+        if newer not in ages or newer is older or len(uses[newer]) > _MOST_USES:
+            continue
         is_only_way = all(each is source or dominators.dominates(target, each) for each in sources[target])
-        for user, at in uses[newer] if newer in ages and newer is not older else ():
+        for user, at in uses[newer]:
             place = user.blocks[at] if user.opcode == "phi" else user.block
             is_on_edge = user.opcode == "phi" and place is source and user.block is target
             if is_on_edge or (is_only_way and dominators.dominates(target, place)):

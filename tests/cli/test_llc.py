@@ -63,6 +63,7 @@ def test_a_failure_leaves_the_output_as_it_was(nvisel, tmp_path):
         ("llc -stop-after=greedy", "not modelled: -stop-after=greedy"),
         ("llc -mtriple=x86_64-linux", "the target is 'x86_64'"),
         ("llc -O9", "-O takes 0, 1, 2 or 3, not '9'"),
+        ("llc -tail-dup-size=-1", "-tail-dup-size takes a whole number, not '-1'"),
         ("llc -mcpu", "-mcpu needs a value"),
         ("llc -asm-verbose=yes", "-asm-verbose takes true or false, not 'yes'"),
         ("llc missing.ll", "cannot read 'missing.ll': No such file or directory"),

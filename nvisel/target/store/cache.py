@@ -21,7 +21,7 @@ from nvisel.files import replace_file
 SIZE_LIMIT = 128 << 20
 ENTRY_LIMIT = 4096
 _SMALL_ENTRY = 1 << 18
-"""Rewriting one this small is no reason to look through the folder."""
+"""One this small is read and not mapped, and rewriting it is no reason to look through the folder."""
 _RECENT = 60.0
 """Seconds for which one use of an entry stands for all."""
 _PATIENCE = 60.0
@@ -68,7 +68,7 @@ def load(key: Key) -> Any:
 def load_with_bulk(key: Key) -> tuple[Any, Callable[[], memoryview | None]]:
     """The function checks the bulk, which most runs never need, and gives None if it is damaged.
 
-    The bulk is mapped, not copied. That is safe because an entry is only ever replaced, never changed.
+    A large bulk is mapped, not copied. That is safe because an entry is only ever replaced, never changed.
     """
     with suppress(OSError, ValueError), open(_path(key), "rb", buffering=0) as stream:
         status = os.fstat(stream.fileno())
